@@ -1,0 +1,1 @@
+"""memwelld: the process that owns the database, the vector index and the models."""

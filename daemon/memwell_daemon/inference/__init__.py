@@ -1,0 +1,1 @@
+"""Models: fetching, converting, running, and sharing the processor between callers."""

@@ -1,0 +1,1 @@
+"""Finding memories: lanes, scoring, reranking, and keeping the vectors up to date."""

@@ -1,0 +1,1 @@
+"""SQLite connections, migrations, the change log and the vector index."""
