@@ -1,0 +1,106 @@
+"""What a memory is, and the small records that travel with it."""
+
+import base64
+import hashlib
+import os
+import re
+from typing import Any, Literal
+
+import msgspec
+
+KINDS = (
+    "fact",
+    "preference",
+    "decision",
+    "architecture",
+    "pattern",
+    "snippet",
+    "bug",
+    "problem",
+    "todo",
+    "intent",
+    "milestone",
+    "note",
+    "credential",
+    "turn",
+)
+ID = re.compile(r"[a-z2-7]{13}")
+
+Origin = Literal["user", "agent"]
+State = Literal["active", "archived", "superseded", "expired"]
+
+
+class Fields(msgspec.Struct, omit_defaults=True, kw_only=True):
+    """Everything that one revision says. This is the stored format. Times are epoch ms."""
+
+    content: Any
+    project: str = ""
+    key: str | None = None
+    title: str | None = None
+    kind: str = "note"
+    tags: list[str] = []
+    importance: int = 3
+    confidence: float | None = None
+    origin: Origin = "agent"
+    sources: list[str] = []
+    files: list[str] = []
+    metadata: dict[str, Any] = {}
+    pinned: bool = False
+    observed_at: int | None = None
+    valid_from: int | None = None
+    valid_to: int | None = None
+    expires_at: int | None = None
+    review_at: int | None = None
+    thread: str | None = None
+    speaker: str | None = None
+    session: str | None = None
+    window: str | None = None
+    branch: str | None = None
+
+
+class Revision(msgspec.Struct):
+    """One revision of a memory, with the memory's standing."""
+
+    seq: int
+    memory: str
+    number: int
+    project: int
+    state: State
+    superseded_by: str | None
+    author: str
+    recorded_at: int
+    fields: Fields
+
+    @property
+    def observed_at(self) -> int:
+        return self.recorded_at if self.fields.observed_at is None else self.fields.observed_at
+
+    def state_at(self, now: int) -> State:
+        expires_at = self.fields.expires_at
+        is_expired = self.state == "active" and expires_at is not None and expires_at <= now
+        return "expired" if is_expired else self.state
+
+
+class Notice(msgspec.Struct, omit_defaults=True):
+    """A warning in a reply. It names ids and never quotes a memory, so it can be kept."""
+
+    code: str
+    message: str
+    ids: list[str] = []
+
+
+def new_id() -> str:
+    return _as_id(os.urandom(8))
+
+
+def derived_id(*source: str) -> str:
+    """The same id for the same source, so that importing it again adds nothing."""
+    return _as_id(hashlib.blake2b("\0".join(source).encode(), digest_size=8).digest())
+
+
+def digest(data: bytes) -> bytes:
+    return hashlib.blake2b(data, digest_size=12).digest()
+
+
+def _as_id(bits: bytes) -> str:
+    return base64.b32encode(bits).decode()[:13].lower()

@@ -1,0 +1,139 @@
+"""Settings: `config.toml`, with MEMWELL_<SECTION>_<KEY> in the environment taking precedence."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from memwell.errors import MemwellError
+from memwell_daemon.core import arguments
+from memwell_daemon.core.arguments import about
+from memwell_daemon.core.files import write_atomically
+
+Mode = Literal["fast", "auto", "quality"]
+
+
+class Daemon(msgspec.Struct, frozen=True):
+    readers: Annotated[int, about("Threads that read the database", ge=1, le=32)] = 3
+    max_connections: Annotated[int, about("Clients at once", ge=1, le=4096)] = 512
+
+
+class Log(msgspec.Struct, frozen=True):
+    level: Annotated[Literal["debug", "info", "warning", "error"], about("Least level")] = "info"
+    max_kb: Annotated[int, about("Size at which the log is rotated", ge=1, le=10**6)] = 2048
+    backups: Annotated[int, about("Rotated logs to keep", ge=1, le=100)] = 3
+
+
+class Models(msgspec.Struct, frozen=True):
+    embedding: Annotated[str, about("default, multilingual, off, a model or a folder")] = "default"
+    reranker: Annotated[str, about("default, off, a model or a folder")] = "default"
+    download: Annotated[bool, about("Fetch a missing model")] = True
+    device: Annotated[Literal["auto", "cpu"], about("auto uses CUDA where it works")] = "auto"
+    workers: Annotated[int, about("Model runs at once; 0: the cores, up to 4", ge=0, le=64)] = 0
+    reranker_idle_s: Annotated[int, about("Unload the reranker after", ge=1, le=10**6)] = 300
+
+
+class Search(msgspec.Struct, frozen=True):
+    mode: Annotated[Mode, about("The mode of a search that names none")] = "auto"
+    rerank_ms: Annotated[int, about("Time that auto may spend reranking", ge=1, le=10**4)] = 120
+
+
+class Settings(msgspec.Struct, frozen=True):
+    daemon: Daemon = Daemon()
+    log: Log = Log()
+    models: Models = Models()
+    search: Search = Search()
+
+
+class Setting(msgspec.Struct):
+    name: str
+    value: Any
+    source: Literal["default", "file", "environment"]
+    description: str | None
+
+
+SECTIONS: dict[str, type[msgspec.Struct]] = {
+    field.name: field.type for field in msgspec.structs.fields(Settings)
+}
+
+
+def load(path: Path, environ: Mapping[str, str] = os.environ) -> Settings:
+    return _validate(_parse(path, _read(path)), environ, path)
+
+
+def describe(path: Path) -> list[Setting]:
+    settings, in_file = load(path), _parse(path, _read(path))
+    described = []
+    for section, struct in SECTIONS.items():
+        for key, argument in arguments.arguments_of(struct).items():
+            setting = Setting(f"{section}.{key}", None, "default", argument.description)
+            setting.value = getattr(getattr(settings, section), key)
+            if variable(setting.name) in os.environ:
+                setting.source = "environment"
+            elif key in in_file.get(section, {}):
+                setting.source = "file"
+            described.append(setting)
+    return described
+
+
+def save(path: Path, name: str, value: str) -> None:
+    """Set `section.key` in the file, keeping its comments and its order."""
+    import tomlkit
+
+    section, _, key = name.partition(".")
+    checked = _validate({section: {key: value}}, {}, path)
+    text = _read(path)
+    _check_sections(_parse(path, text), path)
+    document = tomlkit.parse(text)
+    document.setdefault(section, tomlkit.table())[key] = getattr(getattr(checked, section), key)
+    write_atomically(path, tomlkit.dumps(document).encode())
+
+
+def variable(name: str) -> str:
+    return "MEMWELL_" + name.replace(".", "_").upper()
+
+
+def _validate(in_file: dict[str, Any], environ: Mapping[str, str], path: Path) -> Settings:
+    _check_sections(in_file, path)
+    sections: dict[str, Any] = {}
+    for section, struct in SECTIONS.items():
+        variables = {key: variable(f"{section}.{key}") for key in struct.__struct_fields__}
+        overrides = {key: environ[name] for key, name in variables.items() if environ.get(name)}
+        try:
+            sections[section] = arguments.parse(struct, in_file.get(section, {}) | overrides)
+        except MemwellError as error:
+            key = error.field or ""
+            name, source = f"{section}.{key}", variables[key] if key in overrides else path
+            message = error.message.replace(f"`{key}`", f"The setting `{name}` (in {source})")
+            hint = "Correct it, or remove it for the default." if key in variables else error.hint
+            raise MemwellError("bad_setting", message, hint, name) from None
+    return Settings(**sections)
+
+
+def _check_sections(in_file: dict[str, Any], path: Path) -> None:
+    for name, section in in_file.items():
+        if name not in SECTIONS or not isinstance(section, dict):
+            message = f"`{name}` (in {path}) is not a section of the settings."
+            raise MemwellError("bad_setting", message, f"Use: {', '.join(SECTIONS)}.", name)
+
+
+def _parse(path: Path, text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        message = f"{path} is not valid TOML: {error}."
+        raise MemwellError("bad_setting", message, "Correct that line.") from None
+
+
+def _read(path: Path) -> str:
+    try:
+        data = path.read_bytes()
+        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except FileNotFoundError:
+        return ""
+    except (OSError, UnicodeDecodeError) as error:
+        message = f"{path} cannot be read: {error}."
+        raise MemwellError("bad_setting", message, "Save it as readable UTF-8.") from None

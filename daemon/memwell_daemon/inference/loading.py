@@ -1,0 +1,54 @@
+"""Getting a model onto the machine and into fastembed, on CUDA where that works."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import onnxruntime
+
+from memwell.errors import MemwellError
+from memwell_daemon.core import child
+from memwell_daemon.inference import catalog
+from memwell_daemon.inference.catalog import Manifest, Role
+
+T = TypeVar("T")
+OnProgress = Callable[[float, str], None]
+
+CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+
+log = logging.getLogger(__name__)
+
+
+def fetch(role: Role, name: str, may_download: bool, on_progress: OnProgress | None) -> Manifest:
+    """Blocks until the model is prepared. Raises: MemwellError."""
+    if manifest := catalog.find(role, name):
+        return manifest
+    module = "memwell_daemon.inference.prepare"
+    for share, message in child.run(module, [role, name, may_download], tuple[float, str]):
+        if on_progress:
+            on_progress(share, message)
+    if manifest := catalog.find(role, name):
+        return manifest
+    raise MemwellError("model_unavailable", f"The files of {name} changed.", "Try again.")
+
+
+def on_best_device(name: str, manifest: Manifest, device: str, load: Callable[..., T]) -> T:
+    """`load` takes fastembed's options, and must run the model once to prove that it works."""
+    options: dict[str, Any] = {
+        "specific_model_path": manifest.folder,
+        "cache_dir": manifest.folder,
+        "threads": 1,  # more would spin; the pool gives the parallelism
+        "enable_cpu_mem_arena": False,  # an arena never shrinks
+    }
+    if device == "auto" and CUDA in onnxruntime.get_available_providers():
+        try:
+            return load(providers=[CUDA, CPU], **options)
+        except Exception as error:
+            log.warning("CUDA does not work (%s); using the CPU", type(error).__name__)
+    try:
+        return load(providers=[CPU], **options)
+    except Exception as error:
+        reason = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
+        hint = f"Replace or delete {manifest.folder}, then run `memctl models pull`."
+        message = f"The model {name} cannot be loaded ({reason})."
+        raise MemwellError("model_unavailable", message, hint) from error

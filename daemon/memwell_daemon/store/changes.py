@@ -1,0 +1,48 @@
+"""The append-only log of changes to shared data, from which every derived table can be rebuilt."""
+
+from typing import Any, Literal, NamedTuple
+
+from memwell_daemon.core.content import as_json
+from memwell_daemon.core.records import new_id
+from memwell_daemon.core.times import now_ms
+from memwell_daemon.store.database import Db
+
+Action = Literal["revise", "archive", "restore", "supersede", "move", "erase", "project"]
+
+COUNTER_BITS = 16
+
+
+class Change(NamedTuple):
+    seq: int
+    recorded_at: int
+
+
+def append(db: Db, subject: str, action: Action, author: str, data: Any = None) -> Change:
+    store, clock, parent = db.execute(
+        "SELECT id, clock, (SELECT id FROM changes WHERE subject = ? ORDER BY seq DESC) FROM store",
+        (subject,),
+    ).get
+    clock = max(now_ms() << COUNTER_BITS, clock + 1)  # never goes back, though the wall clock may
+    db.execute(
+        """UPDATE OR FAIL store SET clock = ?;
+        INSERT OR FAIL INTO changes (id, subject, action, parents, author, store, clock, data)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
+        (
+            clock,
+            *(new_id(), subject, action, parent or "", author, store, clock),
+            None if data is None else as_json(data),
+        ),
+    )
+    return Change(db.last_insert_rowid(), clock >> COUNTER_BITS)
+
+
+def erase(db: Db, subject: str, author: str) -> None:
+    """Destroys a subject's history, and leaves a tombstone that says nothing about it."""
+    db.execute("DELETE FROM changes WHERE subject = ?", (subject,))
+    append(db, subject, "erase", author)
+
+
+def last_action(db: Db, subject: str) -> Action | None:
+    query = "SELECT action FROM changes WHERE subject = ? ORDER BY seq DESC LIMIT 1"
+    action: Action | None = db.execute(query, (subject,)).get
+    return action

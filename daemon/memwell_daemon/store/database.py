@@ -1,0 +1,193 @@
+"""The database: one writer thread with group commits, and a read connection for each thread."""
+
+import logging
+import queue
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import apsw
+import msgspec
+import sqlite_vec
+
+from memwell.errors import MemwellError
+from memwell_daemon.store import migrations
+
+Db = apsw.Connection
+T = TypeVar("T")
+
+SAFE_WAL_VERSION = 3_051_003  # older versions can lose commits
+MAX_QUEUED_WRITES = 4096
+SLICE_S = 0.02  # how long one commit, or one step of bulk work, keeps other writers waiting
+BUSY_TIMEOUT_MS = 10_000
+
+log = logging.getLogger(__name__)
+
+
+class Write(NamedTuple):
+    function: Callable[[Db], Any]
+    future: Future[Any]
+    alone: bool = False  # runs outside any transaction
+
+
+class Database:
+    def __init__(self, path: Path, readers: int) -> None:
+        self._path = path
+        self._writer = _open_for_writing(path)
+        self._writes: queue.Queue[Write | None] = queue.Queue(MAX_QUEUED_WRITES)
+        self._thread = threading.Thread(target=self._write_until_closed, name="writer", daemon=True)
+        self._readers = ThreadPoolExecutor(readers, "reader")
+        self._local = threading.local()
+        self._read_connections: list[Db] = []
+        self.after_commit: Callable[[], None] = lambda: None
+        self._thread.start()
+
+    def write(self, function: Callable[[Db], T]) -> Future[T]:
+        """Runs `function` atomically, in the order given. Resolves once that is on disk."""
+        return self._enqueue(Write(function, Future()))
+
+    def truncate_wal(self) -> Future[None]:
+        """Leaves no copy of deleted rows in the write-ahead log."""
+        return self._enqueue(Write(_truncate_wal, Future(), alone=True))
+
+    def read(self, function: Callable[[Db], T]) -> Future[T]:
+        def run() -> T:
+            with self.reading() as db:
+                return function(db)
+
+        return self._readers.submit(run)
+
+    @contextmanager
+    def reading(self) -> Iterator[Db]:
+        """One consistent view, on the calling thread's own connection."""
+        if not hasattr(self._local, "db"):
+            self._local.db = _open_for_reading(self._path)
+            self._read_connections.append(self._local.db)
+        with self._local.db as db:
+            yield db
+
+    def close(self) -> None:
+        self._readers.shutdown()
+        self._writes.put(None)
+        self._thread.join()
+        for db in [*self._read_connections, self._writer]:
+            db.close(force=True)
+
+    def _enqueue(self, write: Write) -> Future[Any]:
+        write.future.set_running_or_notify_cancel()  # a caller that leaves does not cancel it
+        try:
+            self._writes.put_nowait(write)
+        except queue.Full:
+            message = f"The write queue is at its limit of {MAX_QUEUED_WRITES}."
+            raise MemwellError("busy", message, "Nothing was stored; try again shortly.") from None
+        return write.future
+
+    def _write_until_closed(self) -> None:
+        while first := self._writes.get():
+            outcomes: list[tuple[Write, Any]] = []
+            try:
+                if first.alone:
+                    outcomes.append((first, first.function(self._writer)))
+                else:
+                    self._commit_group(first, outcomes)
+            except Exception as error:
+                log.error("a commit failed", exc_info=error)
+                outcomes = [(write, error) for write, _ in outcomes or [(first, None)]]
+            for write, outcome in outcomes:
+                if isinstance(outcome, Exception):
+                    write.future.set_exception(explained(outcome))
+                else:
+                    write.future.set_result(outcome)
+            self.after_commit()
+
+    def _commit_group(self, write: Write, outcomes: list[tuple[Write, Any]]) -> None:
+        db, deadline = self._writer, time.monotonic() + SLICE_S
+        db.execute("BEGIN IMMEDIATE")
+        try:
+            while True:
+                try:
+                    with db:  # a savepoint: one failed write leaves the others standing
+                        outcome = write.function(db)
+                except Exception as error:
+                    outcome = error
+                outcomes.append((write, outcome))
+                if not db.in_transaction:  # SQLite gave up on the whole group: a full disk, say
+                    raise outcome
+                if time.monotonic() > deadline or not (following := self._next_in_group()):
+                    break
+                write = following
+            db.execute("COMMIT")
+        finally:
+            if db.in_transaction:
+                db.execute("ROLLBACK")
+
+    def _next_in_group(self) -> Write | None:
+        with self._writes.mutex:
+            waiting = self._writes.queue[0] if self._writes.queue else None
+        return self._writes.get() if waiting and not waiting.alone else None
+
+
+def each(values: Iterable[int | str]) -> str:
+    """The parameter for `IN (SELECT value FROM json_each(?))`."""
+    return msgspec.json.encode(list(values)).decode()
+
+
+def explained(error: Exception) -> Exception:
+    """SQLite's errors that a user can do something about."""
+    match error:
+        case apsw.FullError() | apsw.IOError():
+            hint = "Nothing was stored. Free some space, or check the disk, and try again."
+            return MemwellError("storage", f"The database cannot be written: {error}.", hint)
+        case apsw.ReadOnlyError() | apsw.CantOpenError():
+            hint = "Check the permissions of the memory's folder and its files."
+            return MemwellError("storage", f"The database cannot be opened: {error}.", hint)
+        case apsw.CorruptError() | apsw.NotADBError():
+            hint = "Stop the daemon, move memory.db aside, and put a backup in its place."
+            return MemwellError("bad_database", f"The database is damaged: {error}.", hint)
+        case apsw.BusyError():
+            hint = "Close the other program that has memory.db open, and try again."
+            return MemwellError("busy", "The database is locked.", hint)
+    return error
+
+
+def _open_for_writing(path: Path) -> Db:
+    if apsw.SQLITE_VERSION_NUMBER < SAFE_WAL_VERSION:
+        message = f"SQLite {apsw.sqlite_lib_version()} can lose commits."
+        raise MemwellError("storage", message, "Upgrade the apsw package to 3.51.3 or later.")
+    try:
+        db = Db(str(path))
+        db.set_busy_timeout(BUSY_TIMEOUT_MS)
+        migrations.check(db)
+        db.pragma("auto_vacuum", "incremental")
+        db.pragma("journal_mode", "wal")
+        db.pragma("synchronous", "full")
+        db.pragma("fullfsync", True)  # on macOS a plain fsync stops at the drive's cache
+        db.pragma("secure_delete", True)
+        db.pragma("temp_store", "memory")
+        db.pragma("cache_size", -16_000)
+        db.pragma("wal_autocheckpoint", 4000)
+        db.pragma("journal_size_limit", 32 << 20)
+        migrations.migrate(db)
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()  # an erase may have been cut short just before it
+    except apsw.Error as error:
+        raise explained(error) from error
+    return db
+
+
+def _open_for_reading(path: Path) -> Db:
+    db = Db(str(path), flags=apsw.SQLITE_OPEN_READONLY)
+    db.set_busy_timeout(BUSY_TIMEOUT_MS)
+    db.pragma("temp_store", "memory")
+    db.pragma("cache_size", -8_000)
+    db.enable_load_extension(True)
+    db.load_extension(sqlite_vec.loadable_path())
+    db.enable_load_extension(False)
+    return db
+
+
+def _truncate_wal(db: Db) -> None:
+    db.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)

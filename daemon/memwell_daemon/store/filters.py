@@ -1,0 +1,117 @@
+"""Which revisions a read may see, as SQL over `revisions r`."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import apsw
+import msgspec
+
+from memwell_daemon.core.records import State
+from memwell_daemon.core.terms import fold
+from memwell_daemon.store.database import Db, each
+from memwell_daemon.store.revisions import state_at_sql
+
+Order = Literal["recent", "importance"]
+Parameters = list[apsw.SQLiteValue]
+
+_ORDER_SQL = {
+    "recent": "r.observed_at DESC, r.seq DESC",
+    "importance": "r.importance DESC, r.observed_at DESC, r.seq DESC",
+}
+
+
+class Filter(msgspec.Struct, frozen=True, kw_only=True):
+    projects: Sequence[int]
+    now: int
+    state: State | Literal["all"] = "active"
+    kinds: Sequence[str] = ()
+    not_kinds: Sequence[str] = ()
+    tags: Sequence[str] = ()
+    min_importance: int | None = None
+    pinned: bool = False
+    author: str | None = None
+    thread: str | None = None
+    session: str | None = None
+    window: str | None = None
+    branch: str | None = None
+    since: int | None = None
+    until: int | None = None
+    known_at: int | None = None
+    valid_at: int | None = None
+
+    @property
+    def moment(self) -> int:
+        """The time at which expiry is judged."""
+        return min(t for t in (self.now, self.known_at, self.valid_at) if t is not None)
+
+    def sql(self, *, scanning: bool = True) -> tuple[str, Parameters]:
+        """`scanning` is for a query that this filter drives; else it tests rows found otherwise."""
+        conditions = [f"r.project IN ({', '.join(map(str, self.projects))})"]
+        conditions += [*self._revision_in_force(), *self._in_state()]
+        # Bound, not written in, so that the usual statement is the same one each time.
+        parameters: Parameters = [self.moment] if self.state in ("active", "expired") else []
+
+        def require(condition: str, *values: apsw.SQLiteValue) -> None:
+            if all(value is not None for value in values):
+                conditions.append(condition)
+                parameters.extend(values)
+
+        for operator, kinds in (("IN", self.kinds), ("NOT IN", self.not_kinds)):
+            if kinds:
+                require(f"r.kind {operator} ({', '.join('?' * len(kinds))})", *kinds)
+        for tag in map(fold, self.tags):
+            if scanning:
+                require("r.seq IN (SELECT revision FROM tags WHERE tag = ?)", tag)
+            else:
+                require("EXISTS (SELECT 1 FROM tags WHERE revision = r.seq AND tag = ?)", tag)
+        if self.pinned:
+            require("r.pinned = 1")
+        for column in ("author", "thread", "session", "window", "branch"):
+            require(f"r.{column} = ?", getattr(self, column))
+        require("r.importance >= ?", self.min_importance)
+        require("r.observed_at >= ?", self.since)
+        require("r.observed_at <= ?", self.until)
+        return " AND ".join(conditions), parameters
+
+    def _revision_in_force(self) -> list[str]:
+        known, valid = self.known_at, self.valid_at
+        if known is None and valid is None:
+            return ["r.replaced_at IS NULL"]
+        conditions = [] if known is None else [f"r.recorded_at <= {known:d}"]
+        later = "later.memory = r.memory AND later.number > r.number"
+        if known is not None:
+            later += f" AND later.recorded_at <= {known:d}"
+        if valid is not None:
+            conditions.append(f"coalesce(r.valid_from <= {valid:d}, 1)")
+            conditions.append(f"coalesce(r.valid_to > {valid:d}, 1)")
+            # A revision that became true only later leaves the one before it true until then.
+            later += f" AND coalesce(later.valid_from <= {valid:d}, 1)"
+        return [*conditions, f"NOT EXISTS (SELECT 1 FROM revisions later WHERE {later})"]
+
+    def _in_state(self) -> list[str]:
+        if self.state == "all":
+            return []
+        state = "r.state" if self.known_at is None else state_at_sql(self.known_at)
+        if self.state in ("archived", "superseded"):
+            return [f"{state} != 'active'", f"{state} = '{self.state}'"]
+        if self.state == "expired":
+            return [f"{state} = 'active'", "r.expires_at <= ?"]
+        is_active = f"{state} = 'active'"
+        if self.valid_at is not None:
+            still_true = f"{state} = 'superseded' AND r.superseded_at > {self.valid_at:d}"
+            is_active = f"({is_active} OR {still_true})"
+        return [is_active, "coalesce(r.expires_at > ?, 1)"]
+
+
+def listed(db: Db, wanted: Filter, order: Order, limit: int, offset: int = 0) -> list[int]:
+    where, parameters = wanted.sql()
+    query = f"SELECT r.seq FROM revisions r WHERE {where} ORDER BY {_ORDER_SQL[order]} LIMIT ?, ?"
+    return [seq for (seq,) in db.execute(query, [*parameters, offset, limit])]
+
+
+def passing(db: Db, wanted: Filter, seqs: Sequence[int]) -> list[int]:
+    """Those of `seqs` that the filter lets through, in the same order."""
+    where, parameters = wanted.sql(scanning=False)
+    query = f"""SELECT json_group_array(r.seq)
+        FROM json_each(?) CROSS JOIN revisions r ON r.seq = value WHERE {where}"""
+    return msgspec.json.decode(db.execute(query, [each(seqs), *parameters]).get, type=list[int])

@@ -1,0 +1,20 @@
+"""Receipts make a resent write happen once."""
+
+from memwell_daemon.core.times import DAY_MS, now_ms
+from memwell_daemon.store.database import Db
+
+KEPT_MS = 7 * DAY_MS  # a laptop may sleep between a call and its resend
+
+
+def find(db: Db, client: str, number: int) -> str | None:
+    query = "SELECT result FROM receipts WHERE client = ? AND number = ?"
+    result: str | None = db.execute(query, (client, number)).get
+    return result
+
+
+def issue(db: Db, client: str, number: int, result: str) -> None:
+    db.execute("INSERT INTO receipts VALUES (?, ?, ?, ?)", (client, number, result, now_ms()))
+
+
+def prune(db: Db) -> None:
+    db.execute("DELETE FROM receipts WHERE issued_at < ?", (now_ms() - KEPT_MS,))

@@ -1,0 +1,91 @@
+"""Reading revisions back, by any of the things that name one."""
+
+from collections.abc import Iterable
+
+import apsw
+import msgspec
+
+from memwell.errors import MemwellError
+from memwell_daemon.core.records import Fields, Revision
+from memwell_daemon.store import changes
+from memwell_daemon.store.database import Db, each
+
+_decode_fields = msgspec.json.Decoder(Fields).decode
+
+
+def select(db: Db, where: str, *parameters: apsw.SQLiteValue) -> list[Revision]:
+    rows = db.execute(
+        f"""SELECT r.seq, r.memory, r.number, r.project, r.state, r.superseded_by, r.author,
+                   r.recorded_at, (SELECT data FROM changes WHERE seq = r.seq)
+            FROM revisions r WHERE {where}""",
+        parameters,
+    )
+    return [Revision(*row[:-1], fields=_decode_fields(row[-1])) for row in rows]  # type: ignore[misc]
+
+
+def by_seq(db: Db, seqs: Iterable[int]) -> list[Revision]:
+    """In the order given."""
+    order = list(seqs)
+    found = {r.seq: r for r in select(db, "r.seq IN (SELECT value FROM json_each(?))", each(order))}
+    return [found[seq] for seq in order if seq in found]
+
+
+def current(db: Db, memory: str) -> Revision | None:
+    found = select(db, "r.memory = ? ORDER BY r.number DESC LIMIT 1", memory)
+    return found[0] if found else None
+
+
+def require(db: Db, memory: str, field: str) -> Revision:
+    if revision := current(db, memory):
+        return revision
+    if changes.last_action(db, memory) == "erase":
+        raise MemwellError("not_found", f"{memory} was erased.", "Store it anew if need be.", field)
+    message = f"No memory has the id {memory[:40]!r}."
+    raise MemwellError("not_found", message, "Use an id that `search` gave.", field)
+
+
+def by_key(db: Db, project: int, key: str) -> Revision | None:
+    found = select(db, "r.project = ? AND r.key = ? AND r.replaced_at IS NULL", project, key)
+    return found[0] if found else None
+
+
+def history(db: Db, memory: str) -> list[Revision]:
+    """Oldest first: the revisions of this memory, and of all in its chain of supersessions."""
+    return select(
+        db,
+        """r.memory IN (
+            WITH RECURSIVE chain (memory) AS (
+                VALUES (?)
+                UNION SELECT memory_before.memory FROM revisions memory_before, chain
+                      WHERE memory_before.superseded_by = chain.memory
+                UNION SELECT superseded_by FROM revisions JOIN chain USING (memory)
+                      WHERE superseded_by IS NOT NULL
+            ) SELECT memory FROM chain
+        ) ORDER BY r.seq""",
+        memory,
+    )
+
+
+def as_known_at(db: Db, memory: str, moment: int) -> Revision | None:
+    found = select(
+        db, "r.memory = ? AND r.recorded_at <= ? ORDER BY r.number DESC LIMIT 1", memory, moment
+    )
+    return rewind(db, found[0], moment) if found else None
+
+
+def rewind(db: Db, revision: Revision, moment: int) -> Revision:
+    """Gives `revision` the state that its memory had at `moment`."""
+    query = f"SELECT {state_at_sql(moment)} FROM revisions r WHERE r.seq = ?"
+    revision.state = db.execute(query, (revision.seq,)).get
+    if revision.state != "superseded":
+        revision.superseded_by = None
+    return revision
+
+
+def state_at_sql(moment: int) -> str:
+    return f"""(
+        SELECT CASE action WHEN 'archive' THEN 'archived' WHEN 'supersede' THEN 'superseded'
+               ELSE 'active' END
+        FROM changes WHERE subject = r.memory AND action != 'move'
+            AND clock >> {changes.COUNTER_BITS} <= {moment:d}
+        ORDER BY seq DESC LIMIT 1)"""

@@ -1,0 +1,160 @@
+"""`Client`: Memwell's operations for Python programs."""
+
+import json
+import os
+import threading
+from collections.abc import Callable
+from itertools import count
+from typing import Any, Self
+
+from memwell import wire
+from memwell.connection import (
+    START_TIMEOUT_S,
+    Connection,
+    connect,
+    connect_if_running,
+    not_answering,
+)
+from memwell.errors import MemwellError
+from memwell.paths import Home
+from memwell.stamp import Stamper
+from memwell.version import __version__
+
+Result = dict[str, Any]
+OnProgress = Callable[[float, str], None]
+
+
+class Client:
+    """A connection to the daemon, which it starts if need be. Safe to share between threads.
+
+    Methods take the arguments of the tool of the same name, return its result as a dict, and
+    raise `MemwellError`. A call that a daemon crash cuts off is sent again, and happens once.
+
+    Args:
+        project: A name or a folder; by default the working folder decides.
+        home: The memory's folder; by default MEMWELL_HOME, else the user's data folder.
+        name: Recorded as the author of what this client writes.
+        timeout: Seconds to wait for the daemon to start or answer; None waits for answers for ever.
+        start: False makes calls fail with `not_running` instead of starting the daemon.
+    """
+
+    def __init__(
+        self,
+        project: str | os.PathLike[str] | None = None,
+        *,
+        home: str | os.PathLike[str] | None = None,
+        name: str = "python",
+        timeout: float | None = None,
+        start: bool = True,
+    ) -> None:
+        self._home = Home(home)
+        self._name = name
+        self._timeout = timeout
+        self._start = start
+        if isinstance(project, os.PathLike):
+            project = os.path.abspath(project)
+        self._stamper = Stamper(project)
+        self._request_ids = count(1)
+        self._lock = threading.Lock()
+        self._connection: Connection | None = None
+
+    def recall(self, **arguments: Any) -> Result:
+        return self.call("recall", arguments)
+
+    def remember(self, content: Any, **arguments: Any) -> Result:
+        return self.call("remember", {"content": content, **arguments})
+
+    def search(self, query: str | None = None, **arguments: Any) -> Result:
+        return self.call("search", {"query": query, **arguments})
+
+    def get(self, *ids: str, **arguments: Any) -> Result:
+        return self.call("get", {"ids": ids, **arguments})
+
+    def revise(self, id: str, **arguments: Any) -> Result:
+        return self.call("revise", {"id": id, **arguments})
+
+    def forget(self, *ids: str, **arguments: Any) -> Result:
+        return self.call("forget", {"ids": ids, **arguments})
+
+    def explore(self, view: str, **arguments: Any) -> Result:
+        return self.call("explore", {"view": view, **arguments})
+
+    def status(self) -> Result:
+        return self.call("status")
+
+    def call(
+        self,
+        tool: str,
+        arguments: dict[str, Any] | None = None,
+        *,
+        on_progress: OnProgress | None = None,
+    ) -> Result:
+        """Run any operation. A long one tells `on_progress` the share done and a message."""
+        with self._lock:
+            request = self._request(tool, arguments or {}, on_progress is not None)
+            for _ in range(wire.MAX_SENDS):
+                try:
+                    return _result(self._exchange(request, on_progress))
+                except TimeoutError:
+                    raise not_answering(self._home) from None
+                except ConnectionError:
+                    continue
+        raise wire.keeps_crashing()
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _request(self, tool: str, arguments: dict[str, Any], wants_progress: bool) -> bytes:
+        request_id = next(self._request_ids)
+        meta: wire.Message = {
+            wire.VERSION_KEY: wire.MODERN_VERSION,
+            wire.CAPABILITIES_KEY: {},
+            wire.CLIENT_INFO_KEY: {"name": self._name, "version": __version__},
+        }
+        if wants_progress:
+            meta["progressToken"] = request_id
+        params = {"name": tool, "arguments": arguments, "_meta": meta}
+        self._stamper.stamp(params)
+        request = {"jsonrpc": "2.0", "id": request_id, "method": "tools/call", "params": params}
+        return wire.encode(request)
+
+    def _exchange(self, request: bytes, on_progress: OnProgress | None) -> wire.Message:
+        try:
+            connection = self._connection = self._connection or self._connect()
+            connection.send(request)
+            reply: wire.Message
+            while "id" not in (reply := json.loads(connection.receive())):
+                if on_progress and reply["method"] == "notifications/progress":
+                    on_progress(reply["params"]["progress"], reply["params"].get("message", ""))
+            if wire.was_cut_off(reply):
+                raise ConnectionResetError
+        except BaseException:
+            self.close()  # a late answer must not be taken for the next call's
+            raise
+        return reply
+
+    def _connect(self) -> Connection:
+        hello = {"json": True, "tools": ["all", "local"]}
+        reach = connect if self._start else connect_if_running
+        connection = reach(self._home, hello, self._timeout or START_TIMEOUT_S)
+        if connection is None:
+            raise MemwellError("not_running", "The daemon is not running.", "Run `memctl start`.")
+        connection.socket.settimeout(self._timeout)
+        return connection
+
+
+def _result(reply: wire.Message) -> Result:
+    if "error" in reply:
+        raise MemwellError("bad_message", reply["error"]["message"], "Check the call's arguments.")
+    result: Result = json.loads(reply["result"]["content"][0]["text"])
+    if reply["result"].get("isError"):
+        raise MemwellError(**result["error"])
+    return result

@@ -1,0 +1,79 @@
+"""`memwell-shim`: the MCP server that an editor starts. It relays to the shared daemon."""
+
+import argparse
+import os
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+
+from memwell import wire
+from memwell.paths import Home
+from memwell.relay import Relay
+from memwell.version import __version__
+
+TOOL_SETS = ("admin", "chat", "all")
+LINGER_S = 1.8  # for answers still due after stdin closes
+PARENT_CHECK_S = 0.5
+
+
+def main() -> None:
+    options = _parser().parse_args()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    protocol = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever else prints cannot corrupt the protocol
+
+    def write(line: bytes) -> None:
+        protocol.write(line)
+        protocol.flush()
+
+    hello = {"json": options.json, "tools": options.tools, "read_only": options.read_only}
+    relay = Relay(Home(options.home), hello, options.project, write)
+    threading.Thread(target=_read_stdin, args=[relay], daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=[os.getppid()], daemon=True).start()
+    with suppress(BrokenPipeError):
+        relay.run()
+    sys.stderr.flush()
+    os._exit(0)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="memwell-shim", description="Serve Memwell to one MCP client over stdio."
+    )
+    add = parser.add_argument
+    add("--version", action="version", version=f"memwell-shim {__version__}")
+    add("--home", metavar="DIR", help="the memory's folder (default: MEMWELL_HOME)")
+    add("--project", help="a name or a folder (default: the folder that the client has open)")
+    add("--tools", type=_tool_sets, default=[], help="tool sets to add: admin, chat or all")
+    add("--read-only", action="store_true", help="leave out the tools that write")
+    add("--json", action="store_true", help="answer with JSON instead of text lines")
+    return parser
+
+
+def _tool_sets(value: str) -> list[str]:
+    names = [name.strip() for name in value.split(",") if name.strip()]
+    if unknown := [name for name in names if name not in TOOL_SETS]:
+        raise argparse.ArgumentTypeError(f"{unknown[0]!r} is not one of {', '.join(TOOL_SETS)}")
+    return names
+
+
+def _read_stdin(relay: Relay) -> None:
+    splitter = wire.LineSplitter()
+    with suppress(OSError):
+        chunk = b"start"
+        while chunk:
+            chunk = os.read(0, wire.READ_BYTES)
+            for line in splitter.feed(chunk):
+                relay.post(line)
+    relay.post_end()
+    time.sleep(LINGER_S)
+    os._exit(0)
+
+
+def _exit_with_parent(parent: int) -> None:
+    """A sibling may hold stdin open after the editor has died."""
+    while os.getppid() == parent:
+        time.sleep(PARENT_CHECK_S)
+    os._exit(0)

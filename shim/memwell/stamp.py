@@ -1,0 +1,49 @@
+"""The stamp on each tool call: it makes a resend safe, and says which project is meant."""
+
+import os
+from contextlib import suppress
+from itertools import count
+
+from memwell import place, wire
+
+
+class Stamper:
+    def __init__(self, project: str | None) -> None:
+        """`project` is a name or a folder. Without one, the surroundings decide."""
+        self.client = os.urandom(8).hex()
+        self.root: str | None = None  # the first of the client's MCP roots
+        self._numbers = count(1)
+        self._name: str | None = None
+        self._folder = _expanded(os.environ.get("CLAUDE_PROJECT_DIR"))
+        if project := _expanded(project):
+            if project.startswith(("/", "~", "./", "../")) or project in (".", ".."):
+                self._folder = os.path.abspath(os.path.expanduser(project))
+            else:
+                self._name = project
+
+    @property
+    def needs_roots(self) -> bool:
+        return not (self._name or self._folder)
+
+    def stamp(self, params: wire.Message) -> None:
+        arguments = params.get("arguments")
+        named = arguments.get("project") if isinstance(arguments, dict) else None
+        folder = named if isinstance(named, str) and named.startswith("/") else None
+        where = None
+        with suppress(OSError, ValueError):  # the working folder is gone, or the path is no path
+            where = place.describe(folder or self._folder or self.root or os.getcwd())
+        meta = params.get("_meta")
+        params["_meta"] = {
+            **(meta if isinstance(meta, dict) else {}),
+            wire.STAMP: {
+                "client": self.client,
+                "number": next(self._numbers),
+                "project": self._name,
+                "place": where,
+            },
+        }
+
+
+def _expanded(value: str | None) -> str | None:
+    """Some editors pass `${workspaceFolder}` through as it stands."""
+    return None if not value or "${" in value else value
