@@ -79,7 +79,9 @@ def schema(struct: type[msgspec.Struct], undescribed: frozenset[str]) -> dict[st
         if argument.description and name not in undescribed:
             properties[name]["description"] = argument.description
     required = [name for name, argument in arguments_of(struct).items() if argument.required]
-    return {"type": "object", "properties": properties} | ({"required": required} if required else {})
+    return {"type": "object", "properties": properties} | (
+        {"required": required} if required else {}
+    )
 
 
 @cache
@@ -109,7 +111,9 @@ def _coerce(name: str, argument: Argument, value: Any) -> Any:
     elif value == "":
         return None
     elif isinstance(value, str):
-        value = parse_json(name, value) if isinstance(kind, inspect.DictType) else value.strip().lower()
+        value = (
+            parse_json(name, value) if isinstance(kind, inspect.DictType) else value.strip().lower()
+        )
     try:
         converted = msgspec.convert(value, argument.annotation, strict=False)
     except msgspec.ValidationError:

@@ -88,7 +88,9 @@ class Embedder:
     def _embed(self, texts: Sequence[str], prefix: str) -> list[Embedding]:
         prefixed = [prefix + text for text in texts]
         output = self._model.onnx_embed(prefixed) if hasattr(self._model, "onnx_embed") else None
-        means = self._model._post_process_onnx_output(output) if output else self._model.embed(prefixed)
+        means = (
+            self._model._post_process_onnx_output(output) if output else self._model.embed(prefixed)
+        )
         embeddings = []
         for row, (mean, encoding) in enumerate(
             zip(means, self._tokenizer.encode_batch(prefixed), strict=True)

@@ -57,7 +57,9 @@ def prepare(role: Role, name: str, may_download: bool) -> None:
         if file == CHECKPOINT and not known:
             source, file = target, _convert(source, target)
         manifest = _describe(source, file, known)
-        manifest = msgspec.structs.replace(manifest, folder="." if source == target else str(source))
+        manifest = msgspec.structs.replace(
+            manifest, folder="." if source == target else str(source)
+        )
         write_atomically(target / catalog.MANIFEST, msgspec.json.encode(manifest))
 
 

@@ -17,7 +17,9 @@ log = logging.getLogger(__name__)
 
 
 class Slot(Generic[T]):
-    def __init__(self, name: str, load: Callable[[], T], on_settled: Callable[[], None] = lambda: None) -> None:
+    def __init__(
+        self, name: str, load: Callable[[], T], on_settled: Callable[[], None] = lambda: None
+    ) -> None:
         self.name = name
         self.value: T | None = None
         self.error: MemwellError | None = None

@@ -172,7 +172,9 @@ def _open_for_writing(path: Path) -> Db:
         db.pragma("wal_autocheckpoint", 4000)
         db.pragma("journal_size_limit", 32 << 20)
         migrations.migrate(db)
-        db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()  # an erase may have been cut short just before it
+        db.execute(
+            "PRAGMA wal_checkpoint(TRUNCATE)"
+        ).fetchall()  # an erase may have been cut short just before it
     except apsw.Error as error:
         raise explained(error) from error
     return db

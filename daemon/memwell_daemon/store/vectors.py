@@ -152,7 +152,9 @@ def by_key(db: Db, seqs: Sequence[int]) -> list[tuple[int, bytes]]:
 
 def erase(db: Db, revision: int) -> list[int]:
     """Returns the keys to take out of the vector indexes."""
-    seqs = [seq for (seq,) in db.execute("SELECT seq FROM passages WHERE revision = ?", (revision,))]
+    seqs = [
+        seq for (seq,) in db.execute("SELECT seq FROM passages WHERE revision = ?", (revision,))
+    ]
     _delete_passages(db, seqs)
     db.execute(
         "DELETE FROM pending WHERE generation IN (SELECT seq FROM generations) AND revision = ?",
