@@ -24,6 +24,7 @@ KINDS = (
     "credential",
     "turn",
 )
+ROLES = ("user", "assistant")
 ID = re.compile(r"[a-z2-7]{13}")
 
 Origin = Literal["user", "agent"]
@@ -57,6 +58,13 @@ class Fields(msgspec.Struct, omit_defaults=True, kw_only=True):
     window: str | None = None
     branch: str | None = None
 
+    def observed(self, otherwise: int) -> int:
+        return otherwise if self.observed_at is None else self.observed_at
+
+    @property
+    def named_speaker(self) -> str | None:
+        return None if (self.speaker or "").lower() in ROLES else self.speaker
+
 
 class Revision(msgspec.Struct):
     """One revision of a memory, with the memory's standing."""
@@ -69,16 +77,22 @@ class Revision(msgspec.Struct):
     superseded_by: str | None
     author: str
     recorded_at: int
+    observed_at: int  # as stated, or else when this content was first recorded
     fields: Fields
-
-    @property
-    def observed_at(self) -> int:
-        return self.recorded_at if self.fields.observed_at is None else self.fields.observed_at
 
     def state_at(self, now: int) -> State:
         expires_at = self.fields.expires_at
         is_expired = self.state == "active" and expires_at is not None and expires_at <= now
         return "expired" if is_expired else self.state
+
+
+class Project(msgspec.Struct):
+    seq: int
+    id: str
+    name: str
+    description: str
+    aliases: list[str]
+    archived: bool
 
 
 class Notice(msgspec.Struct, omit_defaults=True):

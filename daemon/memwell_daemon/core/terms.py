@@ -1,4 +1,4 @@
-"""Text to search terms. It is done here, not in an FTS5 tokenizer, so any tool can read the file."""
+"""Text to search terms. A custom FTS5 tokenizer would make the file unreadable to other tools."""
 
 import re
 import threading

@@ -1,7 +1,7 @@
 """Getting a model onto the machine and into fastembed, on CUDA where that works."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from typing import Any, TypeVar
 
 import onnxruntime
@@ -12,21 +12,22 @@ from memwell_daemon.inference import catalog
 from memwell_daemon.inference.catalog import Manifest, Role
 
 T = TypeVar("T")
-OnProgress = Callable[[float, str], None]
 
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 
 log = logging.getLogger(__name__)
 
 
-def fetch(role: Role, name: str, may_download: bool, on_progress: OnProgress | None) -> Manifest:
-    """Blocks until the model is prepared. Raises: MemwellError."""
-    if manifest := catalog.find(role, name):
-        return manifest
-    module = "memwell_daemon.inference.prepare"
-    for share, message in child.run(module, [role, name, may_download], tuple[float, str]):
-        if on_progress:
-            on_progress(share, message)
+def fetching(role: Role, name: str, may_download: bool) -> Generator[tuple[float, str], None, None]:
+    """Prepares the model if need be, and yields the share done. Raises: MemwellError."""
+    if not catalog.find(role, name):
+        module = "memwell_daemon.inference.prepare"
+        yield from child.run(module, [role, name, may_download], tuple[float, str])
+
+
+def fetch(role: Role, name: str, may_download: bool) -> Manifest:
+    for _ in fetching(role, name, may_download):
+        pass
     if manifest := catalog.find(role, name):
         return manifest
     raise MemwellError("model_unavailable", f"The files of {name} changed.", "Try again.")

@@ -23,8 +23,8 @@ class Reranker:
         self.name = settings.reranker
         self._settings = settings
         self._pool = pool
-        fetch = partial(loading.fetch, "reranker", self.name, settings.download, None)
-        self.files = Slot(self.name, fetch)
+        fetch = partial(loading.fetch, "reranker", self.name, settings.download)
+        self.files: Slot[Manifest] = Slot(self.name, fetch)
         self._model: Slot[Any] | None = None
         self._lock = threading.Lock()
         self._last_used = 0.0
@@ -61,9 +61,8 @@ class Reranker:
         with self._lock:
             self._last_used = time.monotonic()
             if not self._model:
-                load = partial(_open, self.files.value)
-                arguments = (self.name, self.files.value, self._settings.device, load)
-                self._model = Slot(self.name, partial(loading.on_best_device, *arguments))
+                device = self._settings.device
+                self._model = Slot(self.name, partial(load, self.name, self.files.value, device))
                 self._model.start()
             slot = self._model
         slot.settled.wait(max(deadline - time.monotonic(), 0))
@@ -85,6 +84,10 @@ class Reranker:
                 self._model.close()
             self._model = None
         release_memory()
+
+
+def load(name: str, manifest: Manifest, device: str) -> Any:
+    return loading.on_best_device(name, manifest, device, partial(_open, manifest))
 
 
 def _open(manifest: Manifest, **options: Any) -> Any:

@@ -7,7 +7,7 @@ from memwell_daemon.core.records import new_id
 from memwell_daemon.core.times import now_ms
 from memwell_daemon.store.database import Db
 
-Action = Literal["revise", "archive", "restore", "supersede", "move", "erase", "project"]
+Action = Literal["revise", "archive", "restore", "supersede", "erase", "project"]
 
 COUNTER_BITS = 16
 
@@ -17,7 +17,9 @@ class Change(NamedTuple):
     recorded_at: int
 
 
-def append(db: Db, subject: str, action: Action, author: str, data: Any = None) -> Change:
+def append(
+    db: Db, subject: str, action: Action, author: str, data: Any = None, id: str | None = None
+) -> Change:
     store, clock, parent = db.execute(
         "SELECT id, clock, (SELECT id FROM changes WHERE subject = ? ORDER BY seq DESC) FROM store",
         (subject,),
@@ -29,7 +31,7 @@ def append(db: Db, subject: str, action: Action, author: str, data: Any = None) 
         VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
         (
             clock,
-            *(new_id(), subject, action, parent or "", author, store, clock),
+            *(id or new_id(), subject, action, parent or "", author, store, clock),
             None if data is None else as_json(data),
         ),
     )
@@ -40,6 +42,12 @@ def erase(db: Db, subject: str, author: str) -> None:
     """Destroys a subject's history, and leaves a tombstone that says nothing about it."""
     db.execute("DELETE FROM changes WHERE subject = ?", (subject,))
     append(db, subject, "erase", author)
+
+
+def knows(db: Db, id: str) -> bool:
+    """Whether a change, or the subject of one, has this id. An erased subject still does."""
+    query = "SELECT 1 FROM changes WHERE id = ?1 OR subject = ?1 LIMIT 1"
+    return db.execute(query, (id,)).get is not None
 
 
 def last_action(db: Db, subject: str) -> Action | None:

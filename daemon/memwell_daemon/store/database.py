@@ -43,7 +43,6 @@ class Database:
         self._readers = ThreadPoolExecutor(readers, "reader")
         self._local = threading.local()
         self._read_connections: list[Db] = []
-        self.after_commit: Callable[[], None] = lambda: None
         self._thread.start()
 
     def write(self, function: Callable[[Db], T]) -> Future[T]:
@@ -54,8 +53,14 @@ class Database:
         """Leaves no copy of deleted rows in the write-ahead log."""
         return self._enqueue(Write(_truncate_wal, Future(), alone=True))
 
-    def read(self, function: Callable[[Db], T]) -> Future[T]:
+    def read(
+        self, function: Callable[[Db], T], first: Callable[[], None] | None = None
+    ) -> Future[T]:
+        """`first` runs on the same thread, before the view is taken."""
+
         def run() -> T:
+            if first:
+                first()
             with self.reading() as db:
                 return function(db)
 
@@ -102,7 +107,6 @@ class Database:
                     write.future.set_exception(explained(outcome))
                 else:
                     write.future.set_result(outcome)
-            self.after_commit()
 
     def _commit_group(self, write: Write, outcomes: list[tuple[Write, Any]]) -> None:
         db, deadline = self._writer, time.monotonic() + SLICE_S
@@ -134,6 +138,11 @@ class Database:
 def each(values: Iterable[int | str]) -> str:
     """The parameter for `IN (SELECT value FROM json_each(?))`."""
     return msgspec.json.encode(list(values)).decode()
+
+
+def numbers(db: Db, query: str, *parameters: apsw.SQLiteValue) -> list[int]:
+    """The result of `SELECT json_group_array(…)`. Each row would give up the GIL; this is one."""
+    return msgspec.json.decode(db.execute(query, parameters).get, type=list[int])
 
 
 def explained(error: Exception) -> Exception:

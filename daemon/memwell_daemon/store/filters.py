@@ -8,11 +8,13 @@ import msgspec
 
 from memwell_daemon.core.records import State
 from memwell_daemon.core.terms import fold
-from memwell_daemon.store.database import Db, each
+from memwell_daemon.store.database import Db, each, numbers
 from memwell_daemon.store.revisions import state_at_sql
 
 Order = Literal["recent", "importance"]
 Parameters = list[apsw.SQLiteValue]
+
+LONGEST_MENTION_DAYS = 31  # a mention of a whole year says little about one day in it
 
 _ORDER_SQL = {
     "recent": "r.observed_at DESC, r.seq DESC",
@@ -38,6 +40,7 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
     until: int | None = None
     known_at: int | None = None
     valid_at: int | None = None
+    dated: tuple[int, int] | None = None  # holds a date within these days, as ordinals
 
     @property
     def moment(self) -> int:
@@ -64,6 +67,14 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
                 require("r.seq IN (SELECT revision FROM tags WHERE tag = ?)", tag)
             else:
                 require("EXISTS (SELECT 1 FROM tags WHERE revision = r.seq AND tag = ?)", tag)
+        if self.dated:
+            first, last = self.dated
+            overlaps = "first BETWEEN ? AND ? AND last >= ?"
+            if scanning:
+                condition = f"r.seq IN (SELECT revision FROM dates WHERE {overlaps})"
+            else:
+                condition = f"EXISTS (SELECT 1 FROM dates WHERE revision = r.seq AND {overlaps})"
+            require(condition, first - LONGEST_MENTION_DAYS, last, first)
         if self.pinned:
             require("r.pinned = 1")
         for column in ("author", "thread", "session", "window", "branch"):
@@ -114,4 +125,4 @@ def passing(db: Db, wanted: Filter, seqs: Sequence[int]) -> list[int]:
     where, parameters = wanted.sql(scanning=False)
     query = f"""SELECT json_group_array(r.seq)
         FROM json_each(?) CROSS JOIN revisions r ON r.seq = value WHERE {where}"""
-    return msgspec.json.decode(db.execute(query, [each(seqs), *parameters]).get, type=list[int])
+    return numbers(db, query, each(seqs), *parameters)

@@ -16,7 +16,7 @@ _decode_fields = msgspec.json.Decoder(Fields).decode
 def select(db: Db, where: str, *parameters: apsw.SQLiteValue) -> list[Revision]:
     rows = db.execute(
         f"""SELECT r.seq, r.memory, r.number, r.project, r.state, r.superseded_by, r.author,
-                   r.recorded_at, (SELECT data FROM changes WHERE seq = r.seq)
+                   r.recorded_at, r.observed_at, (SELECT data FROM changes WHERE seq = r.seq)
             FROM revisions r WHERE {where}""",
         parameters,
     )
@@ -45,7 +45,10 @@ def require(db: Db, memory: str, field: str) -> Revision:
 
 
 def by_key(db: Db, project: int, key: str) -> Revision | None:
-    found = select(db, "r.project = ? AND r.key = ? AND r.replaced_at IS NULL", project, key)
+    # Merging two projects can leave a key on several memories, of which one is active.
+    where = """r.project = ? AND r.key = ? AND r.replaced_at IS NULL
+        ORDER BY r.state = 'active' DESC, r.seq DESC LIMIT 1"""
+    found = select(db, where, project, key)
     return found[0] if found else None
 
 
@@ -86,6 +89,5 @@ def state_at_sql(moment: int) -> str:
     return f"""(
         SELECT CASE action WHEN 'archive' THEN 'archived' WHEN 'supersede' THEN 'superseded'
                ELSE 'active' END
-        FROM changes WHERE subject = r.memory AND action != 'move'
-            AND clock >> {changes.COUNTER_BITS} <= {moment:d}
+        FROM changes WHERE subject = r.memory AND clock >> {changes.COUNTER_BITS} <= {moment:d}
         ORDER BY seq DESC LIMIT 1)"""

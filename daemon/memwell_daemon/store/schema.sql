@@ -51,7 +51,8 @@ CREATE TABLE projects (
     name TEXT NOT NULL,
     description TEXT NOT NULL DEFAULT '',
     aliases TEXT NOT NULL DEFAULT '[]',
-    archived INTEGER NOT NULL DEFAULT 0
+    archived INTEGER NOT NULL DEFAULT 0,
+    merged_into INTEGER
 ) STRICT;
 INSERT INTO projects (seq, id, name, description)
 VALUES (1, 'global', 'global', 'What applies everywhere');
@@ -66,6 +67,7 @@ CREATE TABLE revisions (
     seq INTEGER PRIMARY KEY,
     memory TEXT NOT NULL,
     number INTEGER NOT NULL,
+    position INTEGER NOT NULL,  -- the seq of the memory's first revision, which orders turns
     project INTEGER NOT NULL,
     state TEXT NOT NULL DEFAULT 'active',
     superseded_by TEXT,
@@ -84,6 +86,7 @@ CREATE TABLE revisions (
     key TEXT,
     title TEXT,              -- folded
     thread TEXT,
+    speaker TEXT,
     session TEXT,
     window TEXT,
     branch TEXT,
@@ -102,7 +105,8 @@ CREATE INDEX revisions_by_expiry ON revisions (project, expires_at) WHERE expire
 CREATE INDEX revisions_pinned ON revisions (project, pinned, observed_at) WHERE pinned = 1;
 CREATE INDEX revisions_by_key ON revisions (project, key) WHERE key IS NOT NULL;
 CREATE INDEX revisions_by_title ON revisions (project, title) WHERE title IS NOT NULL;
-CREATE INDEX revisions_by_thread ON revisions (project, thread, observed_at) WHERE thread IS NOT NULL;
+CREATE INDEX revisions_by_thread ON revisions (project, thread, observed_at, position)
+WHERE thread IS NOT NULL;
 CREATE INDEX revisions_by_session ON revisions (project, session) WHERE session IS NOT NULL;
 CREATE INDEX revisions_by_window ON revisions (project, window) WHERE window IS NOT NULL;
 CREATE INDEX revisions_by_branch ON revisions (project, branch) WHERE branch IS NOT NULL;

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from memwell_daemon.core.records import new_id
 from memwell_daemon.core.times import now_ms
-from memwell_daemon.store.database import Db, each
+from memwell_daemon.store.database import Db, each, numbers
 
 MAX_RETRY_MS = 3_600_000
 
@@ -81,9 +81,9 @@ def due(db: Db, generation: int, count: int) -> list[int]:
     return [revision for (revision,) in db.execute(query, (generation, now_ms(), count))]
 
 
-def is_pending(db: Db, generation: int, revision: int) -> bool:
-    query = "SELECT 1 FROM pending WHERE generation = ? AND revision = ? AND NOT failures"
-    return db.execute(query, (generation, revision)).get is not None
+def has_passages(db: Db, generation: int) -> bool:
+    query = "SELECT 1 FROM passages WHERE generation = ? LIMIT 1"
+    return db.execute(query, (generation,)).get is not None
 
 
 def has_untried(db: Db, generation: int) -> bool:
@@ -138,11 +138,10 @@ def store(
     return stored
 
 
-def keys(db: Db, generation: int) -> str:
-    """As a JSON array, which is far quicker than a row for each."""
+def keys(db: Db, generation: int) -> list[int]:
     query = """SELECT json_group_array(seq) FROM passages INDEXED BY passages_by_revision
         WHERE generation = ?"""
-    return str(db.execute(query, (generation,)).get)
+    return numbers(db, query, generation)
 
 
 def by_key(db: Db, seqs: Sequence[int]) -> list[tuple[int, bytes]]:

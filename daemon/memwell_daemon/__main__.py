@@ -1,0 +1,3 @@
+from memwell_daemon.main import main
+
+main()

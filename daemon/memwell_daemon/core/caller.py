@@ -1,0 +1,21 @@
+"""Who makes a call, and from where."""
+
+import msgspec
+
+
+class Place(msgspec.Struct, frozen=True):
+    """The client's evidence of the folder that it works in."""
+
+    root: str
+    git_dir: str | None = None
+    remote: str | None = None
+    root_commit: str | None = None
+    branch: str | None = None
+
+
+class Caller(msgspec.Struct, frozen=True):
+    author: str = "unknown"
+    client: str | None = None  # with `number`, identifies a call across resends
+    number: int = 0
+    project: str | None = None  # the default project's name, which goes before `place`
+    place: Place | None = None

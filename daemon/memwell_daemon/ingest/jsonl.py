@@ -1,0 +1,53 @@
+"""JSON Lines whose objects are `remember`'s arguments."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from memwell_daemon.core.records import digest
+from memwell_daemon.ingest.lines import Progress, numbered_lines
+from memwell_daemon.ingest.rows import Rejected, Row
+
+MAX_COUNTED = 200_000
+
+
+def rows(path: Path, progress: Progress) -> Iterator[Row | Rejected]:
+    seen: Counter[str] = Counter()
+    for number, line in numbered_lines(path, progress):
+        try:
+            arguments = _object(line)
+            identity = digest(json.dumps(arguments, sort_keys=True).encode()).hex()
+        except (ValueError, RecursionError) as error:
+            yield Rejected(number, _reason(error))
+            continue
+        # A conversation may say "ok" twice, and a key may go back to an earlier value.
+        if arguments.keys() & {"thread", "speaker", "key"}:
+            if len(seen) >= MAX_COUNTED:
+                seen.clear()
+            seen[identity] += 1
+            identity += f"/{seen[identity]}"
+        yield Row(number, identity, arguments)
+
+
+def _object(line: bytes | None) -> dict[str, Any]:
+    if line is None:
+        raise ValueError("The line is over 32 MiB. Put each memory on a line of its own.")
+    value = json.loads(line.decode(), strict=False)
+    if not isinstance(value, dict):
+        raise ValueError('The line is not an object. Write it as {"content": "…"}.')
+    return value
+
+
+def _reason(error: Exception) -> str:
+    match error:
+        case UnicodeDecodeError():
+            return "The line is not UTF-8. Save the file as UTF-8."
+        case json.JSONDecodeError():
+            return (
+                f"The line is not JSON ({error.msg}, column {error.colno}). Put one object on each."
+            )
+        case RecursionError():
+            return "The line is nested too deeply. Flatten the JSON."
+    return str(error)

@@ -1,0 +1,72 @@
+"""`memwelld`: runs the daemon, or works on its files without it."""
+
+import argparse
+import os
+import resource
+import sys
+from contextlib import suppress
+
+from memwell import __version__, wire
+from memwell.errors import MemwellError
+from memwell.paths import Home
+from memwell_daemon import offline
+from memwell_daemon.core import logs, settings
+from memwell_daemon.core.lock import Lock
+
+SWITCH_INTERVAL_S = 0.0005  # each SQLite call may wait this long to get the GIL back
+DESCRIPTORS = 8192
+
+
+def main() -> None:
+    options = _parser().parse_args()
+    os.umask(0o077)
+    home = Home(options.home)
+    try:
+        if options.command:
+            return offline.run(home, options)
+        _run(home, options.detach)
+    except MemwellError as error:
+        is_for_a_program = options.detach or options.command
+        sys.exit(wire.error_text(error) if is_for_a_program else f"memwelld: {error}")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="memwelld", description="Run Memwell's daemon.")
+    parser.add_argument("--version", action="version", version=f"memwelld {__version__}")
+    parser.add_argument("--home", metavar="DIR", help="the memory's folder (default: MEMWELL_HOME)")
+    parser.add_argument("--detach", action="store_true", help="run in the background")
+    offline.add_commands(parser)
+    return parser
+
+
+def _run(home: Home, detach: bool) -> None:
+    chosen = settings.load(home.config)
+    home.create()
+    if detach:
+        if os.fork():
+            os._exit(0)
+        os.setsid()
+    os.chdir("/")  # so that it keeps no one's folder in use
+    lock = Lock(home.lock)
+    logs.start(home.log, chosen.log)
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
+    _allow_descriptors()
+    from memwell_daemon.transport.serving import serve  # slow, and so only with the lock held
+
+    serve(home, chosen, lock, _close_pipes if detach else lambda: None)
+    os._exit(0)  # a model may still be loading, and cannot be interrupted
+
+
+def _allow_descriptors() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        most = DESCRIPTORS if hard == resource.RLIM_INFINITY else min(DESCRIPTORS, hard)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, most), hard))
+
+
+def _close_pipes() -> None:
+    """Tells whoever started the daemon that it is ready."""
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(nowhere, descriptor)
+    os.close(nowhere)

@@ -1,0 +1,144 @@
+"""From what a caller stated to the fields of a revision: checked, redacted and filled in."""
+
+import re
+from datetime import timedelta
+from pathlib import PurePosixPath
+from typing import Any
+
+import msgspec
+
+from memwell.errors import MemwellError, invalid, too_large
+from memwell_daemon.core import budget, kinds
+from memwell_daemon.core.arguments import parse_json
+from memwell_daemon.core.caller import Place
+from memwell_daemon.core.content import text_of
+from memwell_daemon.core.records import Fields, Notice
+from memwell_daemon.core.redaction import redact_json
+from memwell_daemon.core.terms import fold, normalise
+from memwell_daemon.core.times import parse_ms
+from memwell_daemon.memories.arguments import Stated
+
+MAX_BYTES = 1 << 20
+
+_AS_GIVEN = ("importance", "confidence", "origin", "pinned")
+_LINES = ("title", "thread", "speaker")
+_COLLECTIONS = ("tags", "sources", "files", "metadata")
+_TIMES = ("observed_at", "valid_from", "valid_to", "expires_at", "review_at")
+_FREE_TEXT = ("content", "key", "kind", *_LINES, *_COLLECTIONS)
+_KIND = re.compile(r"[^\W\d_][\w-]{0,39}")
+
+
+def changes_of(stated: Stated, place: Place | None) -> tuple[dict[str, Any], list[Notice]]:
+    """The fields that the caller gave, as they will be stored."""
+    given = {
+        name: value
+        for name in (*_AS_GIVEN, *_FREE_TEXT, *_TIMES)
+        if (value := getattr(stated, name, None)) is not None
+    }
+    if "content" in given:
+        given["content"] = _content(stated)
+    _check_size(given)
+    notices = _redact(given)
+    for name in given.keys() & _LINES:
+        given[name] = budget.one_line(given[name]) or None
+    for name in given.keys() & _TIMES:
+        is_cleared = given[name].strip().lower() in ("", "never", "none")
+        given[name] = None if is_cleared else parse_ms(name, given[name])
+    if "key" in given:
+        given["key"] = normal_key(given["key"]) or None
+    if kind := given.pop("kind", "").strip():
+        given["kind"] = normal_kind(kind)
+    if "tags" in given:
+        given["tags"] = list({fold(tag): budget.one_line(tag) for tag in given["tags"]}.values())
+    if "files" in given:
+        given["files"] = [_within_project(file, place) for file in given["files"]]
+    if isinstance(content := given.get("content"), str) and not content.strip():
+        raise invalid("content", "is empty", "Say what to remember, outside <private> tags.")
+    return given, notices
+
+
+def first(given: dict[str, Any], now: int) -> Fields:
+    """A new memory, with whatever was left out inferred."""
+    fields = Fields(**given)
+    if "kind" not in given:
+        is_turn = fields.thread or fields.speaker
+        fields.kind = "turn" if is_turn else kinds.infer_kind(text_of(fields.content))
+    if "importance" not in given:
+        fields.importance = kinds.default_importance(fields.kind)
+    if "origin" not in given and (fields.speaker or "").lower() == "user":
+        fields.origin = "user"
+    if "expires_at" not in given and not fields.pinned:
+        fields.expires_at = _default_expiry(fields.kind, now)
+    return _checked(fields)
+
+
+def following(given: dict[str, Any], before: Fields, now: int) -> Fields:
+    """The next revision. What was left out carries over."""
+    fields = msgspec.structs.replace(before, **given)
+    has_expired = before.expires_at is not None and before.expires_at <= now
+    has_new_lifetime = fields.kind != before.kind and (
+        kinds.default_lifetime(before.kind) or before.expires_at is None
+    )
+    if "expires_at" not in given and (has_expired or has_new_lifetime):
+        fields.expires_at = _default_expiry(fields.kind, now)
+    if fields.pinned and "expires_at" not in given and kinds.default_lifetime(fields.kind):
+        fields.expires_at = None
+    _check_size({name: getattr(fields, name) for name in _FREE_TEXT})
+    return _checked(fields)
+
+
+def normal_key(key: str) -> str:
+    return budget.one_line(normalise(key))
+
+
+def normal_kind(kind: str) -> str:
+    if not _KIND.fullmatch(normal := "-".join(kind.lower().split())):
+        raise invalid("kind", "must be one word of at most 40 letters", "Try `fact` or `decision`.")
+    return normal
+
+
+def _content(stated: Stated) -> Any:
+    content = stated.content
+    if stated.content_type == "json" and isinstance(content, str):
+        return parse_json("content", content)
+    if isinstance(content, str) and budget.is_cut(content):
+        message = "`content` is a cut preview, and storing it would lose the rest."
+        raise MemwellError("cut_content", message, "`get` the whole memory first.", "content")
+    return content
+
+
+def _check_size(given: dict[str, Any]) -> None:
+
+    content = given.get("content")
+    encoded = content.encode() if isinstance(content, str) else msgspec.json.encode(content)
+    if len(encoded) > MAX_BYTES:
+        raise too_large("content", "1 MiB", "Store it as several memories, or import the file.")
+    if given.get("metadata") and len(msgspec.json.encode(given["metadata"])) > MAX_BYTES:
+        raise too_large("metadata", "1 MiB", "Keep metadata small; it is not searched.")
+
+
+def _redact(given: dict[str, Any]) -> list[Notice]:
+    found: dict[str, None] = {}
+    for name in given.keys() & _FREE_TEXT:
+        given[name], secrets = redact_json(given[name])
+        found |= dict.fromkeys(secrets)
+    if not found:
+        return []
+    return [Notice("redacted", f"Left out before storing: {', '.join(sorted(found))}.")]
+
+
+def _within_project(file: str, place: Place | None) -> str:
+    path = PurePosixPath(file)
+    return str(path.relative_to(place.root) if place and path.is_relative_to(place.root) else path)
+
+
+def _default_expiry(kind: str, now: int) -> int | None:
+    lifetime = kinds.default_lifetime(kind)
+    return now + lifetime // timedelta(milliseconds=1) if lifetime else None
+
+
+def _checked(fields: Fields) -> Fields:
+    start, end = fields.valid_from, fields.valid_to
+    if start is not None and end is not None and end <= start:
+        raise invalid("valid_to", "is not after `valid_from`", "Correct one of them.")
+    return fields

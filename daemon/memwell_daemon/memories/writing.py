@@ -1,0 +1,170 @@
+"""Storing a memory, or its next revision."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from memwell.errors import MemwellError, invalid
+from memwell_daemon.core.caller import Caller
+from memwell_daemon.core.records import Fields, Notice, Project, Revision, new_id
+from memwell_daemon.core.redaction import redact
+from memwell_daemon.core.times import now_ms
+from memwell_daemon.memories import entries, fields, standing
+from memwell_daemon.memories.arguments import Remember, Revise, Stated
+from memwell_daemon.memories.entries import Entries
+from memwell_daemon.store import changes, revisions
+from memwell_daemon.store.database import Db
+
+Status = Literal["created", "duplicate", "revised"]
+
+
+class Draft(msgspec.Struct, array_like=True):
+    """A `remember` that has passed every check that needs no database."""
+
+    given: dict[str, Any]
+    fields: Fields  # should it be a new memory
+    entries: Entries
+    author: str
+    supersedes: list[str]
+    expected_revision: int | None
+    notices: list[Notice]
+
+
+class Outcome(msgspec.Struct):
+    status: Status
+    revision: Revision
+    notices: list[Notice]
+    replaced: Revision | None = None
+
+
+def draft(stated: Remember, caller: Caller) -> Draft:
+    now = now_ms()
+    given, notices = fields.changes_of(stated, caller.place)
+    if stated.expected_revision and not given.get("key"):
+        raise invalid("expected_revision", "needs a `key`", "Pass the key, or `revise` by id.")
+    new = fields.first(given, now)
+    new.branch = caller.place.branch if caller.place else None
+    return Draft(
+        given,
+        new,
+        entries.derive(new, new.observed(now)),
+        _author(stated, caller),
+        stated.supersedes or [],
+        stated.expected_revision,
+        notices,
+    )
+
+
+def remember(db: Db, project: Project, draft: Draft, id: str | None = None) -> Outcome:
+    """`id` names the change, and the memory too if it is new."""
+    new, now = draft.fields, now_ms()
+    before = revisions.by_key(db, project.seq, new.key) if new.key else None
+    if before and before.state == "superseded":
+        before = None  # its successor had another key, so this one is free
+    _check_expected(draft.expected_revision, before, now)
+    if before:
+        outcome = _next_revision(db, before, draft.given, draft.author, id)
+    elif repeated := _exact_repeat(db, project, draft, now):
+        outcome = Outcome("duplicate", repeated, _unapplied(repeated, draft.given))
+    else:
+        new.project, id = project.id, id or new_id()
+        change = changes.append(db, id, "revise", draft.author, new, id)
+        times = change.recorded_at, new.observed(change.recorded_at)
+        revision = Revision(
+            change.seq, id, 1, project.seq, "active", None, draft.author, *times, new
+        )
+        entries.add(db, revision, draft.entries)
+        outcome = Outcome("created", revision, [])
+    outcome.notices += draft.notices
+    for older in draft.supersedes:
+        replaced = standing.supersede(db, older, outcome.revision, draft.author)
+        outcome.replaced = outcome.replaced or replaced
+    return outcome
+
+
+def revise(db: Db, before: Revision, stated: Revise, caller: Caller) -> Outcome:
+    given, notices = fields.changes_of(stated, caller.place)
+    if not given:
+        raise invalid("content", "or another field is required", "Say what should change.")
+    if before.state == "superseded":
+        message = f"{before.memory} was superseded by {before.superseded_by}."
+        raise MemwellError("conflict", message, "Revise that one instead.", "id")
+    if before.state == "archived":
+        hint = "Restore it first, with `forget` and action=restore."
+        raise MemwellError("conflict", f"{before.memory} is archived.", hint, "id")
+    _check_expected(stated.expected_revision, before, now_ms())
+    outcome = _next_revision(db, before, given, _author(stated, caller))
+    outcome.notices += notices
+    return outcome
+
+
+def restore(db: Db, revision: Revision, author: str) -> bool:
+    """Makes a memory active again, whatever ended it. False if it was."""
+    state = revision.state_at(now := now_ms())
+    if revision.state != "active":
+        standing.reactivate(db, revision, author)
+    if revision.state_at(now) == "expired":
+        _next_revision(db, revision, {"expires_at": None}, author)
+    return state != "active"
+
+
+def _next_revision(
+    db: Db, before: Revision, given: dict[str, Any], author: str, id: str | None = None
+) -> Outcome:
+    now = now_ms()
+    after = fields.following(given, before.fields, now)
+    was_archived = before.state == "archived"
+    if was_archived:
+        standing.reactivate(db, before, author)
+    if after == before.fields and not id:
+        return Outcome("revised" if was_archived else "duplicate", before, [])
+    change = changes.append(db, before.memory, "revise", author, after, id)
+    is_same = after.content == before.fields.content
+    revision = msgspec.structs.replace(
+        before,
+        seq=change.seq,
+        number=before.number + 1,
+        author=author,
+        recorded_at=change.recorded_at,
+        # A new tag does not make the statement any newer.
+        observed_at=after.observed(before.observed_at if is_same else change.recorded_at),
+        fields=after,
+    )
+    entries.add(db, revision, entries.derive(after, revision.observed_at))
+    return Outcome("revised", revision, [], before)
+
+
+def _exact_repeat(db: Db, project: Project, draft: Draft, now: int) -> Revision | None:
+    new = draft.fields
+    if new.kind == "turn" or new.key:
+        return None
+    found = revisions.select(
+        db,
+        """r.digest = ? AND +r.project = ? AND r.replaced_at IS NULL AND r.state = 'active'
+        AND r.kind != 'turn' AND coalesce(r.expires_at > ?, 1) LIMIT 1""",
+        *(draft.entries.digest, project.seq, now),
+    )
+    return found[0] if found else None
+
+
+def _unapplied(existing: Revision, given: dict[str, Any]) -> list[Notice]:
+    names = [n for n, v in given.items() if n != "content" and getattr(existing.fields, n) != v]
+    if not names:
+        return []
+    message = f"It keeps its {', '.join(names)}; to change that, `revise` {existing.memory}."
+    return [Notice("fields_kept", message, [existing.memory])]
+
+
+def _check_expected(expected: int | None, before: Revision | None, now: int) -> None:
+    if expected is None or expected == (before.number if before else 0):
+        return
+    if before:
+        message = f"{before.memory} is at revision {before.number} ({before.state_at(now)})."
+        hint = f"`get` it, and call again with expected_revision={before.number}."
+    else:
+        message, hint = "No memory has that key.", "Use expected_revision=0 to create it."
+    raise MemwellError("conflict", message, hint, "expected_revision")
+
+
+def _author(stated: Stated, caller: Caller) -> str:
+    return " ".join(redact(stated.author)[0].split()) if stated.author else caller.author

@@ -1,0 +1,42 @@
+"""A revision that a lane has put forward, and what is known about it."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from memwell_daemon.store.database import Db, each
+
+
+class Candidate(msgspec.Struct):
+    seq: int
+    kind: str
+    importance: int
+    observed_at: int
+    thread: str | None
+    speaker: str | None
+    language: str
+    length: int
+    uses: int
+    head: str  # terms, with a space on each side of each
+    body: str
+    signals: dict[str, float] = {}
+    shares: dict[str, float] = {}  # of the score, by signal
+    score: float = 0.0
+    passage: tuple[int, int] | None = None  # the best one, once it has been embedded
+    dated_at: int | None = None  # where its text holds a date that was asked for
+    date_match: str | None = None
+    before: int | None = None  # the neighbouring turns
+    after: int | None = None
+
+
+def load(db: Db, seqs: Iterable[int]) -> list[Candidate]:
+    rows = db.execute(
+        """SELECT r.seq, r.kind, r.importance, r.observed_at, r.project || ' ' || r.thread,
+               r.speaker, r.language, r.length,
+               coalesce((SELECT count FROM uses WHERE memory = r.memory), 0),
+               ' ' || head || ' ', ' ' || body || ' '
+        FROM json_each(?) CROSS JOIN revisions r ON r.seq = value
+        CROSS JOIN terms ON terms.rowid = r.seq""",
+        (each(dict.fromkeys(seqs)),),
+    )
+    return [Candidate(*row) for row in rows]

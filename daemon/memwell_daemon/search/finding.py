@@ -1,0 +1,63 @@
+"""A search from end to end, short of the reranker."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from memwell_daemon.core.budget import one_line
+from memwell_daemon.core.records import ID, Revision
+from memwell_daemon.core.terms import fold, normalise
+from memwell_daemon.search import confidence, fusion
+from memwell_daemon.search.candidates import Candidate
+from memwell_daemon.search.confidence import Confidence
+from memwell_daemon.search.gathering import Gathering
+from memwell_daemon.search.question import Question
+from memwell_daemon.search.space import Space
+from memwell_daemon.search.statistics import Remembered
+from memwell_daemon.search.when import When
+from memwell_daemon.store import filters, revisions
+from memwell_daemon.store.database import Db, numbers
+from memwell_daemon.store.filters import Filter
+
+RERANKED = 16
+MAX_NAMESAKES = 100
+
+
+class Found(msgspec.Struct):
+    question: Question
+    confidence: Confidence
+    ranked: list[Candidate]  # the best first
+    relevant: set[int]
+    revisions: dict[int, Revision]
+
+
+def named(db: Db, query: str, wanted: Filter) -> list[int]:
+    """The revisions whose id, key or title the query is."""
+    name = one_line(normalise(query))
+    projects = ", ".join(map(str, wanted.projects))
+    sql = f"""SELECT json_group_array(seq) FROM (
+        SELECT seq FROM revisions WHERE memory = ?
+        UNION ALL SELECT seq FROM revisions WHERE project IN ({projects}) AND key = ?
+        UNION ALL SELECT seq FROM revisions WHERE project IN ({projects}) AND title = ?)"""
+    seqs = numbers(db, sql, name if ID.fullmatch(name) else None, name, fold(one_line(query)))
+    newest_first = sorted(set(seqs), reverse=True)
+    return filters.passing(db, wanted, newest_first)[:MAX_NAMESAKES] if seqs else []
+
+
+def find(
+    db: Db, asked: When, wanted: Filter, count: int, space: Space | None, remembered: Remembered
+) -> Found:
+    gathering = Gathering(db, asked, wanted, space, remembered)
+    gathering.collect(count)
+    ranked = fusion.rank(gathering.candidates, wanted.now)
+    judged, relevant = confidence.judge(ranked, gathering)
+    best = _best(ranked, relevant, max(count, RERANKED))
+    loaded = {revision.seq: revision for revision in revisions.by_seq(db, (c.seq for c in best))}
+    return Found(gathering.question, judged, best, {c.seq for c in relevant}, loaded)
+
+
+def _best(
+    ranked: Sequence[Candidate], relevant: Sequence[Candidate], count: int
+) -> list[Candidate]:
+    kept = {candidate.seq for candidate in [*ranked[:count], *relevant[:count]]}
+    return [candidate for candidate in ranked if candidate.seq in kept]

@@ -1,0 +1,77 @@
+"""Collects a query's candidates from every lane, and measures their signals."""
+
+from collections.abc import Iterable
+
+from memwell_daemon.search import candidates, fusion, question, turns, when, wording
+from memwell_daemon.search.candidates import Candidate
+from memwell_daemon.search.lanes import Lanes
+from memwell_daemon.search.meaning import Meaning
+from memwell_daemon.search.space import Space
+from memwell_daemon.search.statistics import Remembered, Statistics
+from memwell_daemon.search.when import When
+from memwell_daemon.store import filters
+from memwell_daemon.store.database import Db
+from memwell_daemon.store.filters import Filter
+
+PER_LANE = 24
+PER_SIDE_LANE = 10  # phrases and dates
+TURNS_WITH_CONTEXT = 12
+
+
+class Gathering:
+    def __init__(
+        self, db: Db, asked: When, wanted: Filter, space: Space | None, remembered: Remembered
+    ) -> None:
+        self._db = db
+        self._wanted = wanted
+        self._periods = asked.periods
+        self._lanes = Lanes(db, wanted)
+        self._statistics = Statistics(db, self._lanes.narrow, remembered)
+        self.scope_size = (
+            self._statistics.size if self._lanes.narrow is None else len(self._lanes.narrow)
+        )
+        self.question = question.read(asked.rest, self._statistics)
+        has_meaning = space and self.scope_size and asked.rest.strip()
+        self.meaning = Meaning(space, self.question) if space and has_meaning else None
+        self.candidates: list[Candidate] = []
+
+    def collect(self, count: int) -> None:
+        if not self.scope_size:
+            return
+        seqs = self._best_of(self._lanes, max(PER_LANE, count))
+        for phrase in self.question.phrases:
+            seqs += self._lanes.by_phrase(phrase, self._statistics.languages, PER_SIDE_LANE)
+        for period in self._periods:
+            for dated in when.narrowed(self._wanted, period):
+                seqs += self._best_dated(dated, max(PER_SIDE_LANE, count))
+        self.add(seqs)
+        if any(candidate.thread for candidate in self.candidates):
+            best = sorted(self.candidates, key=fusion.first_glance, reverse=True)
+            around = [seq for c in best[:TURNS_WITH_CONTEXT] for seq in (c.before, c.after) if seq]
+            self.add(filters.passing(self._db, self._wanted, around))
+        turns.measure(self.candidates, self.question)
+
+    def add(self, seqs: Iterable[int]) -> None:
+        known = {candidate.seq for candidate in self.candidates}
+        new = candidates.load(self._db, (seq for seq in seqs if seq not in known))
+        wording.measure(new, self.question, self._statistics.average_length)
+        if self.meaning:
+            self.meaning.measure(self._db, new)
+        if self._periods:
+            when.measure(self._db, new, self._periods)
+        turns.link(self._db, new)
+        self.candidates += new
+
+    def _best_of(self, lanes: Lanes, count: int) -> list[int]:
+        if lanes.narrow is not None and len(lanes.narrow) <= 2 * count:
+            return list(lanes.narrow)
+        seqs = lanes.by_keyword(self.question, self._statistics.size, count)
+        if self.meaning:
+            seqs += lanes.by_vector(self.meaning.space, self.meaning.vector, count)
+        return seqs
+
+    def _best_dated(self, dated: Filter, count: int) -> list[int]:
+        best = self._best_of(Lanes(self._db, dated), count)
+        return (
+            best if len(best) >= count else best + filters.listed(self._db, dated, "recent", count)
+        )

@@ -1,0 +1,94 @@
+"""Signals from the encoder: the nearest passage, and late interaction between tokens."""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memwell_daemon.core.terms import WORD
+from memwell_daemon.inference.embedder import agreement, cosines
+from memwell_daemon.search.candidates import Candidate
+from memwell_daemon.search.question import Question, query_forms
+from memwell_daemon.search.space import Space
+from memwell_daemon.store.database import Db, each
+
+PASSAGES_READ = 4  # of one memory, by nearness
+MAX_QUERY_CHARACTERS = 1000
+MAX_QUERY_TOKENS = 48
+STOP_WORD_WEIGHT = 0.3
+
+
+class Meaning:
+    def __init__(self, space: Space, question: Question) -> None:
+        self.space = space
+        text = question.text[:MAX_QUERY_CHARACTERS]
+        embedding = space.embed_query(text)
+        self.vector = embedding.vector
+        weights = _token_weights(text, embedding.offsets, question)
+        weightiest = np.argsort(-weights, kind="stable")[:MAX_QUERY_TOKENS]
+        self._signs = embedding.signs[weightiest]
+        self._weights = weights[weightiest] / weights[weightiest].sum()
+
+    def measure(self, db: Db, candidates: Sequence[Candidate]) -> None:
+        """A candidate that has yet to be embedded gets no signals."""
+        embedder, by_seq = self.space.embedder, {c.seq: c for c in candidates}
+        rows = db.execute(
+            """SELECT revision, seq, start, stop, vector FROM json_each(?)
+            CROSS JOIN passages ON revision = value AND generation = ?""",
+            (each(by_seq), self.space.generation),
+        ).fetchall()
+        if not rows:
+            return
+        revisions, keys, starts, stops, blobs = zip(*rows, strict=True)
+        matrix = np.frombuffer(b"".join(blobs), np.int8).reshape(len(rows), -1)
+        nearness = _above(cosines(self.vector, matrix), embedder.vector_floor)
+        chosen: dict[int, list[int]] = {}
+        for row in np.argsort(-nearness).tolist():
+            if len(kept := chosen.setdefault(revisions[row], [])) < PASSAGES_READ:
+                kept.append(row)
+        order = [row for kept in chosen.values() for row in kept]
+        matches = _above(self._best_matches(db, [keys[row] for row in order]), embedder.token_floor)
+        late = (self._weights @ matches).tolist()
+        firsts = np.cumsum([0, *map(len, chosen.values())])[:-1]
+        spread = (self._weights @ np.maximum.reduceat(matches, firsts, axis=1)).tolist()
+        for index, (first, (revision, kept)) in enumerate(zip(firsts, chosen.items(), strict=True)):
+            own = late[first : first + len(kept)]
+            best = kept[own.index(max(own))]
+            by_seq[revision].passage = starts[best], stops[best]
+            by_seq[revision].signals |= {
+                "vector": float(nearness[kept[0]]),
+                "late": max(own),
+                "spread": spread[index],
+            }
+
+    def _best_matches(self, db: Db, keys: Sequence[int]) -> NDArray[np.float32]:
+        """For each query token (a row) and each passage (a column)."""
+        query = "SELECT signs FROM json_each(?) CROSS JOIN token_signs ON passage = value"
+        blobs: list[bytes] = [signs for (signs,) in db.execute(query, (each(keys),))]
+        width = self._signs.shape[1]
+        tokens = np.frombuffer(b"".join(blobs), np.uint8).reshape(-1, width)
+        firsts = np.cumsum([0, *map(len, blobs)])[:-1] // width
+        return np.maximum.reduceat(agreement(self._signs, tokens), firsts, axis=1)
+
+
+def _token_weights(text: str, ends: Sequence[int], question: Question) -> NDArray[np.float32]:
+    """A token weighs what its word does. The pieces of one word share in that."""
+    by_word = {term.word: term.weight for term in question.terms}
+    found = list(WORD.finditer(text))
+    word_ends = [word.end() for word in found]
+    owners = [bisect_left(word_ends, end) for end in ends]
+    pieces = Counter(owners)
+    weights = []
+    for end, owner in zip(ends, owners, strict=True):
+        if owner == len(found) or end <= found[owner].start():  # punctuation
+            weights.append(0.01)
+            continue
+        parts = [by_word.get(form, STOP_WORD_WEIGHT) for form in query_forms(found[owner][0])]
+        weights.append(max(parts, default=STOP_WORD_WEIGHT) * (len(parts) / pieces[owner]) ** 0.5)
+    return np.array(weights, np.float32) + np.float32(1e-6)
+
+
+def _above(values: NDArray[np.float32], floor: float) -> NDArray[np.float32]:
+    return (values - np.float32(floor)) / np.float32(1 - floor)

@@ -1,0 +1,81 @@
+"""A query, read into the terms that matter and how much each of them does."""
+
+import re
+
+import msgspec
+
+from memwell_daemon.core import languages
+from memwell_daemon.core.terms import WORD, forms, is_unspaced, normalise, split_humps, stem, words
+from memwell_daemon.search.statistics import Statistics
+
+MAX_TERMS = 32
+MAX_WORDS = 400
+MAX_PHRASE_WORDS = 16
+SHORTEST_PREFIX = 3
+
+_QUOTED = re.compile(r'["“«「]([^"“”«»「」]+)["”»」]')
+
+
+class Term(msgspec.Struct):
+    word: str
+    stems: dict[str, str]  # by the language of the memory that it is looked for in
+    match: str  # in FTS5's syntax
+    is_prefix: bool
+    postings: int
+    weight: float = 0.0
+
+
+class Question(msgspec.Struct):
+    text: str  # as the models are given it
+    language: str
+    words: list[str]
+    terms: list[Term]
+    phrases: list[list[str]]  # quoted
+
+    @property
+    def total_weight(self) -> float:
+        return sum(term.weight for term in self.terms) or 1.0
+
+
+def read(text: str, statistics: Statistics) -> Question:
+    text = normalise(text)
+    found = list(WORD.finditer(text))[:MAX_WORDS]
+    every_word = [form for word in found for form in query_forms(word[0])]
+    language = languages.detect(every_word)
+    stop_words = languages.STOP_WORDS.get(language, frozenset()) | languages.STOP_WORDS["english"]
+    # In capitals, a stop word is a name: IT, US, WHO.
+    names = {w[0].lower() for w in found if len(w[0]) > 1 and w[0].isupper() and not text.isupper()}
+    starred = {forms(w[0])[0] for w in found if text[w.end() : w.end() + 1] == "*" and forms(w[0])}
+    telling = [word for word in every_word if word not in stop_words or word in names | starred]
+    terms = [
+        _term(word, language, word in starred, statistics)
+        for word in dict.fromkeys(telling or every_word)
+    ]
+    if len(terms) > MAX_TERMS:
+        rarest = sorted(terms, key=lambda term: (not term.postings, term.postings))[:MAX_TERMS]
+        terms = [term for term in terms if term in rarest]
+    for term in terms:
+        term.weight = statistics.weight(term.match, term.postings)
+    phrases = [words(quoted)[:MAX_PHRASE_WORDS] for quoted in _QUOTED.findall(text)[:4]]
+    return Question(split_humps(text), language, every_word, terms, [p for p in phrases if p])
+
+
+def query_forms(word: str) -> tuple[str, ...]:
+    """A run without spaces is asked for by its pairs alone."""
+    return forms(word)[:-1] if len(word) > 1 and is_unspaced(word) else forms(word)
+
+
+def _term(word: str, language: str, is_starred: bool, statistics: Statistics) -> Term:
+    stems = {known: stem(word, known) for known in statistics.languages}
+    likely = {stems[known] for known in stems if known in (language, *statistics.main_languages)}
+    is_prefix = is_starred or (len(word) == 1 and is_unspaced(word))
+    if not is_prefix:
+        for spellings in dict.fromkeys([frozenset(likely), frozenset(stems.values())]):
+            match = " OR ".join(f'"{spelling}"' for spelling in sorted(spellings))
+            if match and (postings := statistics.postings(match)):
+                return Term(word, stems, match, False, postings)
+    # A word that no memory holds may be the beginning of one.
+    if is_prefix or len(word) >= SHORTEST_PREFIX:
+        match = " OR ".join([f'"{word}"*', *(f'"{spelling}"' for spelling in sorted(likely))])
+        return Term(word, stems, match, True, statistics.postings(match))
+    return Term(word, stems, "", False, 0)

@@ -1,0 +1,52 @@
+"""How rare a term is among the memories that are searched."""
+
+import math
+from collections.abc import Sequence
+
+from memwell_daemon.store.database import Db, numbers
+
+MAIN_LANGUAGE_SHARE = 0.02
+COMMON = 500  # postings, from which counting is slow enough to be worth remembering
+MOST_COUNTED_LOCALLY = 20_000
+PRIOR_MEMORIES = 20  # a small scope borrows this much evidence from the whole store
+MAX_REMEMBERED = 10_000
+
+Remembered = dict[str, tuple[int, int]]  # a match's postings, and the store's size at the time
+
+
+class Statistics:
+    def __init__(self, db: Db, narrow: Sequence[int] | None, remembered: Remembered) -> None:
+        """`narrow` lists the revisions in scope, if they are few."""
+        rows = list(db.execute("SELECT language, revisions, length FROM corpus WHERE revisions"))
+        self.size: int = sum(count for _, count, _ in rows) or 1
+        self.average_length: float = sum(length for *_, length in rows) / self.size or 1
+        self.languages: list[str] = [language for language, *_ in rows]
+        self.main_languages = [row[0] for row in rows if row[1] >= MAIN_LANGUAGE_SHARE * self.size]
+        self._db = db
+        self._remembered = remembered
+        self._narrow = set(narrow) if narrow and len(narrow) < 0.8 * self.size else None
+        self._span = (min(narrow), max(narrow)) if narrow else (0, 0)
+
+    def postings(self, match: str) -> int:
+        count, size = self._remembered.get(match, (0, 0))
+        if abs(size - self.size) < size / 20:
+            return count
+        count = self._db.execute("SELECT count(*) FROM terms(?)", (match,)).get
+        if count >= COMMON:
+            if len(self._remembered) >= MAX_REMEMBERED:
+                self._remembered.clear()
+            self._remembered[match] = count, self.size
+        return count
+
+    def weight(self, match: str, postings: int) -> float:
+        """The inverse document frequency. A name can be rare in the store and common in a project."""
+        count, size = float(postings), self.size
+        if self._narrow:
+            size = len(self._narrow) + PRIOR_MEMORIES
+            count = postings / self.size * size
+            if 0 < postings <= MOST_COUNTED_LOCALLY:
+                query = "SELECT json_group_array(rowid) FROM terms(?) WHERE rowid BETWEEN ? AND ?"
+                holders = self._narrow.intersection(numbers(self._db, query, match, *self._span))
+                count = len(holders) + postings / self.size * PRIOR_MEMORIES
+        # The prior again: among three memories, a word that all of them hold still says something.
+        return math.log(1 + (size + PRIOR_MEMORIES - count) / (count + 0.5))

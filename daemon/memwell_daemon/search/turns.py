@@ -1,0 +1,55 @@
+"""A turn of a conversation is understood through its neighbours, and through who said it."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from memwell_daemon.core.terms import words
+from memwell_daemon.search.candidates import Candidate
+from memwell_daemon.search.question import Question
+from memwell_daemon.store.database import Db, each
+
+_PRONOUNS = {"user": {"i", "my", "me"}, "assistant": {"you", "your"}}
+_ADJACENT = """(
+    SELECT n.seq FROM revisions n INDEXED BY revisions_by_thread
+    WHERE n.project = r.project AND n.thread = r.thread AND n.replaced_at IS NULL
+      AND n.state = r.state AND (n.observed_at, n.position) {0} (r.observed_at, r.position)
+    ORDER BY n.observed_at {1}, n.position {1} LIMIT 1)"""
+
+
+def neighbours(db: Db, seqs: Sequence[int]) -> dict[int, tuple[int | None, int | None]]:
+    """The turn before and the turn after each of these that is in a thread."""
+    query = f"""SELECT r.seq, {_ADJACENT.format("<", "DESC")}, {_ADJACENT.format(">", "ASC")}
+        FROM json_each(?) CROSS JOIN revisions r ON r.seq = value WHERE r.thread IS NOT NULL"""
+    return {seq: (before, after) for seq, before, after in db.execute(query, (each(seqs),))}
+
+
+def link(db: Db, candidates: Sequence[Candidate]) -> None:
+    if turns := {candidate.seq: candidate for candidate in candidates if candidate.thread}:
+        for seq, (before, after) in neighbours(db, list(turns)).items():
+            turns[seq].before, turns[seq].after = before, after
+
+
+def measure(candidates: Sequence[Candidate], question: Question) -> None:
+    @cache
+    def position(speaker: str) -> int | None:
+        """Where the query first names the speaker."""
+        names = _PRONOUNS.get(speaker.lower()) or set(words(speaker))
+        return next((at for at, word in enumerate(question.words) if word in names), None)
+
+    speakers = {candidate.speaker for candidate in candidates if candidate.speaker}
+    named = {speaker: at for speaker in speakers if (at := position(speaker)) is not None}
+    for candidate in candidates:
+        if candidate.speaker in named:
+            is_subject = named[candidate.speaker] == min(named.values())
+            candidate.signals["speaker"] = 1.0 if is_subject else 0.5
+
+
+def around(db: Db, seq: int, count: int) -> tuple[list[int], list[int]]:
+    """Up to `count` turns on each side, in the order in which they were said."""
+    sides: tuple[list[int], list[int]] = ([], [])
+    for side, found in enumerate(sides):
+        at: int | None = seq
+        while at and len(found) < count:
+            if at := neighbours(db, [at]).get(at, (None, None))[side]:
+                found.append(at)
+    return sides[0][::-1], sides[1]

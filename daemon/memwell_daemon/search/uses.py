@@ -1,0 +1,37 @@
+"""Counts how often memories are of use. The counts are written in batches, off the read path."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+
+from memwell.errors import MemwellError
+from memwell_daemon.core.times import now_ms
+from memwell_daemon.store.database import Database, Db
+
+
+class Uses:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._counts: Counter[str] = Counter()
+        self._lock = threading.Lock()
+
+    def count(self, memories: Iterable[str]) -> None:
+        with self._lock:
+            self._counts.update(memories)
+
+    def flush(self) -> None:
+        with self._lock:
+            counts, self._counts = self._counts, Counter()
+
+        def write(db: Db) -> None:
+            db.executemany(
+                """INSERT INTO uses SELECT ?1, ?2, ?3
+                WHERE EXISTS (SELECT 1 FROM revisions WHERE memory = ?1)
+                ON CONFLICT DO UPDATE SET count = count + ?2, last_used_at = ?3""",
+                [(memory, count, now_ms()) for memory, count in counts.items()],
+            )
+
+        if counts:
+            with suppress(MemwellError):  # a full queue has better things to do
+                self._database.write(write)

@@ -1,0 +1,122 @@
+"""The days that a query asks about, and how well a candidate answers to them."""
+
+from collections.abc import Sequence
+from datetime import date, datetime, tzinfo
+from typing import NamedTuple
+
+import msgspec
+
+from memwell.errors import invalid
+from memwell_daemon.core.dates import read_query
+from memwell_daemon.core.languages import ENGLISH, STOP_WORDS
+from memwell_daemon.core.terms import words
+from memwell_daemon.core.times import DAY_MS, day_span, parse_ms, parse_time
+from memwell_daemon.search.candidates import Candidate
+from memwell_daemon.store.database import Db, each
+from memwell_daemon.store.filters import Filter
+
+LATE_TELLING_DAYS = 4  # people tell of a thing for some days after it happened
+OTHERWISE_DATED = 0.5  # what observation counts for in a memory that names other days
+
+_KNOWING = {"know", "knew", "known", "believe", "believed"}
+_EXAMPLE = "Write it as 2026-01-08/2026-01-10."
+
+
+class Period(NamedTuple):
+    first: date
+    last: date
+    since: int
+    until: int
+    phrase: str | None
+
+    @property
+    def window(self) -> str:
+        ends = (
+            ".." if day in (date.min, date.max) else str(day) for day in (self.first, self.last)
+        )
+        return "/".join(ends)
+
+
+class When(msgspec.Struct):
+    rest: str  # the query without its dates
+    periods: list[Period] = []
+    known_at: int | None = None
+    ambiguous: list[str] = []
+
+    @property
+    def has_words(self) -> bool:
+        """ "What did we know as of May" asks for a list, not for memories about knowing."""
+        if self.known_at is None:
+            return bool(self.rest.strip())
+        return not set(words(self.rest)) <= STOP_WORDS[ENGLISH] | _KNOWING
+
+
+def read(query: str, windows: Sequence[str] | None, now: datetime) -> When:
+    """Explicit windows, even none at all, stand in for whatever the query says."""
+    if windows is not None:
+        return When(query, [_explicit(window) for window in windows])
+    found, zone = read_query(query, now.date()), now.tzinfo
+    periods = [_period(w.first, w.last, w.phrase, zone) for w in found.windows]
+    known_at = day_span(found.as_of, found.as_of, zone)[1] if found.as_of else None
+    return When(found.rest if periods or known_at else query, periods, known_at, found.ambiguous)
+
+
+def narrowed(wanted: Filter, period: Period) -> list[Filter]:
+    """To the memories that name a day of the period, and to those observed in it."""
+    since = period.since if wanted.since is None else max(period.since, wanted.since)
+    until = period.until if wanted.until is None else min(period.until, wanted.until)
+    return [
+        msgspec.structs.replace(wanted, dated=(period.first.toordinal(), period.last.toordinal())),
+        msgspec.structs.replace(wanted, since=since, until=until),
+    ]
+
+
+def measure(db: Db, candidates: Sequence[Candidate], periods: Sequence[Period]) -> None:
+    by_seq = {candidate.seq: candidate for candidate in candidates}
+    query = "SELECT d.* FROM json_each(?) CROSS JOIN dates d ON revision = value"
+    named: dict[int, float] = {}
+    for seq, first, last, start, _ in db.execute(query, (each(by_seq),)):
+        share = max(_share_within(first, last, period) for period in periods)
+        if share > named.setdefault(seq, 0.0):
+            named[seq], by_seq[seq].dated_at = share, start
+    for candidate in candidates:
+        content = named.get(candidate.seq, 0.0)
+        observed = max(_closeness(candidate.observed_at, period) for period in periods)
+        if content:
+            candidate.date_match = "content"
+        elif observed == 1:
+            candidate.date_match = "observation"
+        if candidate.seq in named and not content:
+            observed *= OTHERWISE_DATED
+        candidate.signals |= {"date": content, "observed": observed * (1 - content)}
+
+
+def _share_within(first: int, last: int, period: Period) -> float:
+    days = min(last, period.last.toordinal()) - max(first, period.first.toordinal()) + 1
+    return float((max(days, 0) / (last - first + 1)) ** 0.25)
+
+
+def _closeness(moment: int, period: Period) -> float:
+    if period.since <= moment <= period.until:
+        return 1.0
+    days = max((moment - period.until) / LATE_TELLING_DAYS, period.since - moment) / DAY_MS
+    return 0.7 * max(1 - days / 2, 0)
+
+
+def _period(first: date, last: date, phrase: str | None, zone: tzinfo | None) -> Period:
+    return Period(first, last, *day_span(first, last, zone), phrase)
+
+
+def _explicit(window: str) -> Period:
+    start, slash, end = (part.strip() for part in window.partition("/"))
+    start, end = ("" if part == ".." else part for part in (start, end if slash else start))
+    if "/" in end or not (start or end):
+        raise invalid("time_windows", "holds a window that is not START/END", _EXAMPLE)
+    first = parse_time("time_windows", start).date() if start else date.min
+    last = parse_time("time_windows", end).date() if end else date.max
+    whole = _period(first, last, None, None)
+    since = parse_ms("time_windows", start) or whole.since
+    until = parse_ms("time_windows", end, end_of_day=True) or whole.until
+    if until < since:
+        raise invalid("time_windows", "holds a window that ends before it starts", _EXAMPLE)
+    return whole._replace(since=since, until=until)

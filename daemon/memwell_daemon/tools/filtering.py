@@ -1,0 +1,49 @@
+"""The arguments that narrow a search or a bulk change."""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+from memwell_daemon.core.arguments import about
+from memwell_daemon.core.times import parse_ms
+from memwell_daemon.memories.arguments import MAX_TAGS, Name
+from memwell_daemon.memories.fields import normal_kind
+from memwell_daemon.store.filters import Filter
+
+ProjectNames = Annotated[
+    str,
+    about("A name, several with commas, an absolute path, or * for all. Default: this folder's"),
+]
+
+
+class Narrowing(msgspec.Struct, kw_only=True):
+    project: ProjectNames | None = None
+    kind: Annotated[str, about("One, or several with commas", max_length=1000)] | None = None
+    tags: Annotated[list[Name], about("All must be present", max_length=MAX_TAGS)] | None = None
+    state: (
+        Annotated[
+            Literal["active", "archived", "superseded", "expired", "all"], about("Default: active")
+        ]
+        | None
+    ) = None
+    min_importance: Annotated[int, msgspec.Meta(ge=1, le=5)] | None = None
+    author: Name | None = None
+    thread: Name | None = None
+    since: Annotated[str, about("Observed from: ISO 8601, or like -7d")] | None = None
+    until: str | None = None
+
+
+def filter_of(narrowing: Narrowing, projects: list[int], now: int) -> Filter:
+    kinds = (kind.strip(' []"') for kind in (narrowing.kind or "").split(","))
+    return Filter(
+        projects=projects,
+        now=now,
+        state=narrowing.state or "active",
+        kinds=[normal_kind(kind) for kind in kinds if kind],
+        tags=narrowing.tags or (),
+        min_importance=narrowing.min_importance,
+        author=narrowing.author or None,
+        thread=narrowing.thread or None,
+        since=parse_ms("since", narrowing.since),
+        until=parse_ms("until", narrowing.until, end_of_day=True),
+    )

@@ -1,0 +1,166 @@
+"""`forget` and `forget_matching`: archiving, restoring and erasing."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import Annotated, Literal
+
+import anyio
+import msgspec
+
+from memwell.errors import invalid
+from memwell_daemon.core import budget
+from memwell_daemon.core.arguments import about
+from memwell_daemon.core.records import Revision
+from memwell_daemon.core.times import now_ms
+from memwell_daemon.memories import standing, writing
+from memwell_daemon.memories.arguments import Name
+from memwell_daemon.store import filters, revisions
+from memwell_daemon.store.database import Db
+from memwell_daemon.store.filters import Filter
+from memwell_daemon.tools import hits
+from memwell_daemon.tools.call import Call
+from memwell_daemon.tools.filtering import Narrowing, filter_of
+from memwell_daemon.tools.hits import Hit
+from memwell_daemon.tools.operation import Operation, counted
+
+Action = Literal["archive", "restore", "erase"]
+
+PER_SLICE = {"archive": 200, "restore": 200, "erase": 20}
+SAMPLE = 20
+_DONE = {"archive": "archived", "restore": "restored", "erase": "erased"}
+
+
+class Forget(msgspec.Struct, kw_only=True):
+    ids: Annotated[list[Name], msgspec.Meta(max_length=1000)]
+    action: Annotated[Action, about("Default: archive. Only erase cannot be undone")] = "archive"
+
+
+class Forgotten(msgspec.Struct):
+    action: Action
+    ids: list[str]
+    unchanged: list[str]
+
+
+class ForgetMatching(Narrowing, kw_only=True):
+    action: Action = "archive"
+    dry_run: Annotated[bool, about("Default: true, which only shows what matches")] = True
+
+
+class Matched(msgspec.Struct):
+    action: Action
+    dry_run: bool
+    project: str
+    count: int
+    sample: list[Hit]  # in a dry run
+
+
+async def forget(call: Call, asked: Forget) -> Forgotten:
+    if not asked.ids:
+        raise invalid("ids", "is empty", "Pass the ids that `search` gave.")
+
+    def write(db: Db, erased: list[int]) -> Forgotten:
+        found = {r.memory: r for r in (call.memory(db, id, "ids") for id in asked.ids)}
+        done = _apply(db, list(found.values()), asked.action, call.caller.author, erased)
+        return Forgotten(asked.action, done, [id for id in found if id not in done])
+
+    async with _scrubbing(call, asked.action) as erased:
+        return await call.write_once(partial(write, erased=erased), Forgotten)
+
+
+async def forget_matching(call: Call, asked: ForgetMatching) -> Matched:
+    if asked.state is None and asked.action != "archive":
+        asked.state = "archived" if asked.action == "restore" else "all"
+
+    def read(db: Db) -> tuple[Filter, Matched]:
+        scope = call.scope(db, asked.project)
+        wanted = filter_of(asked, scope.own, now_ms())  # global only where it is named
+        seqs = filters.listed(db, wanted, "recent", -1)
+        sample = hits.hits_of(db, revisions.by_seq(db, seqs[:SAMPLE]), wanted.now)
+        shown = hits.fit(call, sample, scope.name, 10**9, 30) if asked.dry_run else []
+        return wanted, Matched(asked.action, asked.dry_run, scope.name, len(seqs), shown)
+
+    wanted, matched = await call.read(read)
+    if not asked.dry_run:
+        matched.count = await forget_all(call, wanted, asked.action)
+    return matched
+
+
+async def forget_all(call: Call, wanted: Filter, action: Action) -> int:
+    """A slice at a time, so that other writers are not held up."""
+    seqs = await call.read(lambda db: filters.listed(db, wanted, "recent", -1))
+
+    def write(db: Db, some: list[int], erased: list[int]) -> list[str]:
+        unchanged_since = revisions.by_seq(db, filters.passing(db, wanted, some))
+        return _apply(db, unchanged_since, action, call.caller.author, erased)
+
+    count, step = 0, PER_SLICE[action]
+    for start in range(0, len(seqs), step * 50):
+        async with _scrubbing(call, action) as erased:
+            for at in range(start, min(start + step * 50, len(seqs)), step):
+                count += len(
+                    await call.write(partial(write, some=seqs[at : at + step], erased=erased))
+                )
+        await call.progress(count / len(seqs), f"{count} {_DONE[action]}")
+    return count
+
+
+def _apply(
+    db: Db, found: Sequence[Revision], action: Action, author: str, erased: list[int]
+) -> list[str]:
+    """Returns the ids that changed, and adds the keys of erased vectors to `erased`."""
+    if action == "erase":
+        erased += [key for revision in found for key in standing.erase(db, revision.memory, author)]
+        return [revision.memory for revision in found]
+    change = standing.archive if action == "archive" else writing.restore
+    return [revision.memory for revision in found if change(db, revision, author)]
+
+
+@asynccontextmanager
+async def _scrubbing(call: Call, action: Action) -> AsyncIterator[list[int]]:
+    """An erasure reaches the log and the vector index too, even if its caller leaves."""
+    erased: list[int] = []
+    with anyio.CancelScope(shield=True):
+        yield erased
+        if action == "erase":
+            await asyncio.wrap_future(call.services.database.truncate_wal())
+            await anyio.to_thread.run_sync(call.services.generations.forget, erased)
+
+
+def render(forgotten: Forgotten) -> str:
+    lines = [f"{_DONE[forgotten.action]} {', '.join(forgotten.ids)}"] if forgotten.ids else []
+    if forgotten.unchanged:
+        state = "active" if forgotten.action == "restore" else "out of search"
+        lines.append(f"already {state}: {', '.join(forgotten.unchanged)}")
+    return "\n".join(lines)
+
+
+def render_matched(matched: Matched) -> str:
+    amount = f"{counted(matched.count, 'memory', 'memories')} in {matched.project}"
+    if not matched.dry_run:
+        return f"{_DONE[matched.action]} {amount}"
+    lines = "\n".join(hits.line(hit, matched.project) for hit in matched.sample)
+    summary = f"would {matched.action} {amount}; dry_run=false does it"
+    return f"{summary}\n{budget.fence(lines, matched.project)}" if lines else summary
+
+
+FORGET = Operation(
+    name="forget",
+    description="Archive memories that no longer apply, restore them, or erase them for good.",
+    arguments=Forget,
+    handler=forget,
+    render=render,
+    access="write",
+    is_destructive=True,
+)
+FORGET_MATCHING = Operation(
+    name="forget_matching",
+    description="Archive, restore or erase every memory of a project that matches a filter.",
+    arguments=ForgetMatching,
+    handler=forget_matching,
+    render=render_matched,
+    access="admin",
+    tool_set="admin",
+    is_destructive=True,
+)

@@ -1,0 +1,122 @@
+"""A memory as one line of a list, and fitting such lines into a budget."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from memwell_daemon.core import budget
+from memwell_daemon.core.content import text_of
+from memwell_daemon.core.records import Revision, State
+from memwell_daemon.core.times import from_ms, iso, parse_ms
+from memwell_daemon.store.database import Db
+from memwell_daemon.tools.call import Call
+from memwell_daemon.workspace import projects
+
+SHORTEST_PREVIEW = 30
+SHOWN_TAGS = 4
+
+
+class Hit(msgspec.Struct, omit_defaults=True):
+    id: str
+    text: str
+    kind: str
+    project: str
+    score: float
+    revision: int
+    observed_at: str
+    state: State = "active"
+    superseded_by: str | None = None
+    title: str | None = None
+    key: str | None = None
+    tags: list[str] = []
+    pinned: bool = False
+    thread: str | None = None
+    speaker: str | None = None
+    date_match: str | None = None  # content or observation
+    explain: dict[str, float] | None = None  # each signal's share of the score
+
+
+def hits_of(db: Db, revisions: Sequence[Revision], now: int) -> list[Hit]:
+    """With their whole text, which `fit` then cuts."""
+    names = projects.names(db, (revision.project for revision in revisions))
+    return [
+        Hit(
+            id=revision.memory,
+            text=text_of(revision.fields.content),
+            kind=revision.fields.kind,
+            project=names[revision.project],
+            score=0.0,
+            revision=revision.number,
+            observed_at=iso(revision.observed_at),
+            state=revision.state_at(now),
+            superseded_by=revision.superseded_by,
+            title=revision.fields.title,
+            key=revision.fields.key,
+            tags=revision.fields.tags,
+            pinned=revision.fields.pinned,
+            thread=revision.fields.thread,
+            speaker=revision.fields.speaker,
+        )
+        for revision in revisions
+    ]
+
+
+def fit(
+    call: Call,
+    hits: Sequence[Hit],
+    project: str,
+    tokens: int,
+    longest: int,
+    foci: Sequence[int] = (),
+) -> list[Hit]:
+    """As many as fit in `tokens`. Short texts leave their room to long ones, up to `longest`."""
+
+    def cost(hit: Hit, text: str) -> int:
+        return call.cost(msgspec.structs.replace(hit, text=text), lambda h: line(h, project))
+
+    sizes = [min(budget.tokens(hit.text[: longest * 4 + 1]), longest) for hit in hits]
+    marked = [cost(hit, "…" + budget.cut_mark(len(hit.text))) for hit in hits]
+    count, needed = 0, 0
+    while (
+        count < len(hits)
+        and (needed := needed + marked[count] + min(sizes[count], SHORTEST_PREVIEW)) <= tokens
+    ):
+        count += 1
+    allowance = _fair_share(sizes[:count], tokens - sum(marked[:count]), longest)
+    fitted = []
+    for index, hit in enumerate(hits[:count]):
+        focus, limit = foci[index] if foci else 0, allowance
+        room = min(tokens, marked[index] + allowance)
+        # Escapes make a text longer in the reply than it is by itself.
+        while (
+            over := cost(hit, text := budget.preview(hit.text, limit, focus)) - room
+        ) > 0 and limit:
+            limit = max(limit - over, limit // 2)
+        tokens -= room + over
+        fitted.append(msgspec.structs.replace(hit, text=text))
+    return fitted
+
+
+def line(hit: Hit, project: str) -> str:
+    labels = [hit.kind, f"{from_ms(parse_ms('observed_at', hit.observed_at) or 0):%Y-%m-%d}"]
+    labels += [f"in {hit.project}"] if hit.project != project else []
+    labels += [f"key {hit.key}"] if hit.key else []
+    labels += [" ".join(f"#{tag}" for tag in hit.tags[:SHOWN_TAGS])] if hit.tags else []
+    if hit.state != "active":
+        labels.append(f"superseded by {hit.superseded_by}" if hit.superseded_by else hit.state)
+    if hit.date_match:
+        labels.append("names the date" if hit.date_match == "content" else "observed then")
+    lead = "".join(f"{part}: " for part in (hit.speaker, hit.title) if part)
+    text = budget.one_line(f"{hit.id} [{', '.join(labels)}] {lead}{hit.text}")
+    if hit.explain is None:
+        return text
+    shares = " ".join(f"{name} {share:+.2f}" for name, share in hit.explain.items())
+    return f"{text}\n  score {hit.score:.2f} = {shares}"
+
+
+def _fair_share(sizes: Sequence[int], tokens: int, longest: int) -> int:
+    for done, size in enumerate(sorted(sizes)):
+        if size > (share := tokens // (len(sizes) - done)):
+            return share
+        tokens -= size
+    return longest

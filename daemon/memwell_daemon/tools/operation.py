@@ -1,0 +1,39 @@
+"""An operation, defined once: its arguments, its handler, its text form and its access level."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Generic, Literal, TypeVar
+
+import msgspec
+
+from memwell_daemon.core.records import Notice
+from memwell_daemon.tools.call import Call
+
+A = TypeVar("A", bound=msgspec.Struct)
+R = TypeVar("R", bound=msgspec.Struct)
+
+Access = Literal["read", "write", "admin"]
+# "local" is for `memctl` and Python programs: no model is ever offered those.
+ToolSet = Literal["core", "admin", "chat", "local"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Operation(Generic[A, R]):
+    name: str
+    description: str
+    arguments: type[A]
+    handler: Callable[[Call, A], Awaitable[R]]
+    render: Callable[[R], str]
+    access: Access
+    tool_set: ToolSet = "core"
+    is_destructive: bool = False
+    is_idempotent: bool = True
+    undescribed: frozenset[str] = frozenset()  # arguments that another tool explains already
+
+
+def with_warnings(text: str, warnings: Sequence[Notice]) -> str:
+    return "\n".join([text, *(f"! {warning.message}" for warning in warnings)])
+
+
+def counted(count: int, singular: str, plural: str = "") -> str:
+    return f"{count} {singular if count == 1 else plural or singular + 's'}"

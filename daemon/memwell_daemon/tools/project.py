@@ -1,0 +1,114 @@
+"""`project`: renaming, describing, merging, archiving and erasing projects."""
+
+import asyncio
+from typing import Annotated, Literal
+
+import msgspec
+
+from memwell.errors import invalid
+from memwell_daemon.core.arguments import about
+from memwell_daemon.core.budget import one_line
+from memwell_daemon.core.records import Notice, Project
+from memwell_daemon.core.redaction import redact
+from memwell_daemon.core.times import now_ms
+from memwell_daemon.memories import moving
+from memwell_daemon.store import filters
+from memwell_daemon.store.database import Db
+from memwell_daemon.store.filters import Filter
+from memwell_daemon.tools.call import Call
+from memwell_daemon.tools.forget import forget_all
+from memwell_daemon.tools.operation import Operation, with_warnings
+from memwell_daemon.workspace import projects
+
+Action = Literal["rename", "describe", "merge", "archive", "restore", "erase"]
+
+
+class ChangeProject(msgspec.Struct, kw_only=True):
+    action: Action
+    project: Annotated[str, about("Its name")]
+    name: Annotated[str, about("For rename")] | None = None
+    into: Annotated[str, about("For merge: the project that remains")] | None = None
+    description: Annotated[str, about("For describe", max_length=500)] | None = None
+
+
+class ProjectChanged(msgspec.Struct):
+    action: Action
+    project: str  # its name afterwards
+    erased: int
+    warnings: list[Notice]
+
+
+async def change_project(call: Call, asked: ChangeProject) -> ProjectChanged:
+    if asked.action == "erase":
+        return await _erase(call, asked)
+
+    def write(db: Db) -> ProjectChanged:
+        project, author = _changeable(db, asked), call.caller.author
+        if asked.action == "merge":
+            target = projects.require(db, _needed("into", asked.into), "into")
+            if target.seq == project.seq:
+                raise invalid("into", "is the same project", "Name another.")
+            notices = moving.merge_projects(db, project, target, author)
+            return ProjectChanged("merge", target.name, 0, notices)
+        if asked.action == "rename":
+            projects.rename(db, project, _needed("name", asked.name), author)
+        elif asked.action == "describe":
+            project.description = one_line(redact(asked.description or "")[0])
+            projects.save(db, project, author)
+        else:
+            project.archived = asked.action == "archive"
+            projects.save(db, project, author)
+        return ProjectChanged(asked.action, project.name, 0, [])
+
+    return await call.write_once(write, ProjectChanged)
+
+
+async def _erase(call: Call, asked: ChangeProject) -> ProjectChanged:
+    project = await call.read(lambda db: _changeable(db, asked))
+    everything = Filter(projects=[project.seq], now=now_ms(), state="all")
+
+    def erase_if_empty(db: Db) -> bool:
+        if is_empty := not filters.listed(db, everything, "recent", 1):
+            projects.erase(db, project, call.caller.author)
+        return is_empty
+
+    erased = 0
+    while not await call.write(erase_if_empty):  # an agent may still be writing to it
+        erased += await forget_all(call, everything, "erase")
+    await asyncio.wrap_future(call.services.database.truncate_wal())
+    return ProjectChanged("erase", project.name, erased, [])
+
+
+def _changeable(db: Db, asked: ChangeProject) -> Project:
+    project = projects.require(db, asked.project)
+    if project.seq == projects.GLOBAL and asked.action != "describe":
+        hint = "Use `memctl forget --project global` for its memories."
+        raise invalid("project", "is global, which always stays", hint)
+    return project
+
+
+def _needed(field: str, value: str | None) -> str:
+    if not value:
+        raise invalid(field, "is required for this action", "Pass a project's name.")
+    return value
+
+
+def render(changed: ProjectChanged) -> str:
+    done = {
+        "rename": f"renamed to {changed.project}",
+        "merge": f"merged into {changed.project}",
+        "erase": f"erased {changed.project} and its {changed.erased} memories",
+    }.get(changed.action, f"{changed.action}d {changed.project}")
+    return with_warnings(done, changed.warnings)
+
+
+PROJECT = Operation(
+    name="project",
+    description="Change a project. Old names keep working; an archived one is left out of *.",
+    arguments=ChangeProject,
+    handler=change_project,
+    render=render,
+    access="admin",
+    tool_set="admin",
+    is_destructive=True,
+)

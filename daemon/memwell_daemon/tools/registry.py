@@ -1,0 +1,74 @@
+"""Every operation. MCP, the command line and the reference all come from this list."""
+
+import logging
+import time
+from collections.abc import Collection
+from typing import Any
+
+from memwell.errors import MemwellError
+from memwell_daemon.core import arguments
+from memwell_daemon.core.content import as_json
+from memwell_daemon.store.database import explained
+from memwell_daemon.tools import (
+    explore,
+    forget,
+    get,
+    importing,
+    models,
+    project,
+    recall,
+    remember,
+    search,
+    status,
+)
+from memwell_daemon.tools.call import Call
+from memwell_daemon.tools.operation import Operation
+
+Offered = dict[str, Operation[Any, Any]]
+
+OPERATIONS: list[Operation[Any, Any]] = [
+    recall.RECALL,
+    remember.REMEMBER,
+    search.SEARCH,
+    get.GET,
+    remember.REVISE,
+    forget.FORGET,
+    explore.EXPLORE,
+    status.STATUS,
+    forget.FORGET_MATCHING,
+    project.PROJECT,
+    importing.IMPORT,
+    models.MODELS,
+    models.REINDEX,
+]
+
+log = logging.getLogger(__name__)
+
+
+def offered(tool_sets: Collection[str], read_only: bool) -> Offered:
+    sets = {"core", *tool_sets, *(("admin", "chat") if "all" in tool_sets else ())}
+    return {
+        operation.name: operation
+        for operation in OPERATIONS
+        if operation.tool_set in sets and (operation.access == "read" or not read_only)
+    }
+
+
+async def run(available: Offered, name: str, given: dict[str, Any], call: Call) -> str:
+    """The reply's text. Raises: MemwellError, whatever goes wrong."""
+    if not (operation := available.get(name)):
+        message = f"No tool here is named {name[:60]!r}."
+        raise MemwellError("unknown_tool", message, f"Use one of: {', '.join(available)}.")
+    started = time.perf_counter()
+    try:
+        result = await operation.handler(call, arguments.parse(operation.arguments, given))
+        return as_json(result) if call.as_json else operation.render(result)
+    except Exception as error:
+        if isinstance(known := explained(error), MemwellError):
+            log.debug("%s was refused: %s", name, known.code)
+            raise known from None
+        log.error("%s failed", name, exc_info=error)
+        message = f"{name} failed with an unexpected {type(error).__name__}."
+        raise MemwellError("internal", message, "`memctl logs` shows where.") from None
+    finally:
+        log.debug("%s took %.1f ms", name, (time.perf_counter() - started) * 1000)

@@ -1,0 +1,101 @@
+"""`remember` and `revise`."""
+
+from typing import ClassVar
+
+import msgspec
+
+from memwell_daemon.core import budget
+from memwell_daemon.core.content import text_of
+from memwell_daemon.core.records import Notice
+from memwell_daemon.memories import writing
+from memwell_daemon.memories.arguments import Remember, Revise, Stated
+from memwell_daemon.memories.writing import Outcome, Status
+from memwell_daemon.store.database import Db
+from memwell_daemon.tools.call import Call
+from memwell_daemon.tools.operation import Operation, with_warnings
+from memwell_daemon.workspace import projects
+
+REPLACED_TOKENS = 40
+
+
+class Written(msgspec.Struct, omit_defaults=True):
+    QUOTES: ClassVar = ("replaced",)
+
+    id: str
+    revision: int
+    status: Status
+    project: str
+    kind: str
+    warnings: list[Notice]
+    replaced: str | None = None  # a preview of what this took the place of
+
+
+async def remember(call: Call, stated: Remember) -> Written:
+    def write(db: Db) -> Written:
+        draft = writing.draft(stated, call.caller)
+        draft.supersedes = [call.memory(db, id, "supersedes").memory for id in draft.supersedes]
+        project, notices = call.target(db, stated.project)
+        outcome = writing.remember(db, project, draft)
+        outcome.notices += notices
+        return _written(outcome, project.name)
+
+    return await call.write_once(write, Written)
+
+
+async def revise(call: Call, stated: Revise) -> Written:
+    def write(db: Db) -> Written:
+        before = call.memory(db, stated.id, "id")
+        outcome = writing.revise(db, before, stated, call.caller)
+        return _written(outcome, projects.by_seq(db, before.project).name)
+
+    return await call.write_once(write, Written)
+
+
+def _written(outcome: Outcome, project: str) -> Written:
+    revision, before = outcome.revision, outcome.replaced
+    written = Written(
+        revision.memory,
+        revision.number,
+        outcome.status,
+        project,
+        revision.fields.kind,
+        outcome.notices,
+    )
+    if before and before.fields.content != revision.fields.content:
+        written.replaced = budget.preview(text_of(before.fields.content), REPLACED_TOKENS)
+    return written
+
+
+def render(written: Written) -> str:
+    verb = "already stored as" if written.status == "duplicate" else written.status
+    text = f"{verb} {written.id} ({written.kind}, revision {written.revision}) in {written.project}"
+    if written.replaced:
+        text += "; it replaces:\n" + budget.fence(
+            budget.one_line(written.replaced), written.project
+        )
+    return with_warnings(text, written.warnings)
+
+
+REMEMBER = Operation(
+    name="remember",
+    description=(
+        "Store one thing worth knowing in a later session: a decision, preference, fact, fix or "
+        "todo. Do it unprompted. Only content is required."
+    ),
+    arguments=Remember,
+    handler=remember,
+    render=render,
+    access="write",
+)
+REVISE = Operation(
+    name="revise",
+    description=(
+        "Correct a memory. Takes remember's fields; those left out carry over, an empty one is "
+        "cleared, and history keeps the old revision."
+    ),
+    arguments=Revise,
+    handler=revise,
+    render=render,
+    access="write",
+    undescribed=frozenset(Stated.__struct_fields__),
+)

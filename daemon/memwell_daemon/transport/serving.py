@@ -1,0 +1,56 @@
+"""The daemon's life, from listening to the drain."""
+
+import gc
+import logging
+import os
+import signal
+from collections.abc import AsyncIterator, Callable
+
+import anyio
+
+from memwell import __version__
+from memwell.paths import Home
+from memwell_daemon.core.lock import Lock
+from memwell_daemon.core.settings import Settings
+from memwell_daemon.tools.services import Services
+from memwell_daemon.transport.unix_socket import UnixSocket
+
+TICK_S = 2
+
+log = logging.getLogger(__name__)
+
+
+def serve(home: Home, settings: Settings, lock: Lock, on_ready: Callable[[], None]) -> None:
+    services = Services(home, settings)
+    services.start()
+    gc.freeze()  # a full collection would otherwise walk every imported module
+    try:
+        anyio.run(_serve, services, lock, on_ready)
+    finally:
+        services.close()
+    log.info("stopped")
+
+
+async def _serve(services: Services, lock: Lock, on_ready: Callable[[], None]) -> None:
+    with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
+        async with anyio.create_task_group() as tasks:
+            unix_socket = UnixSocket(services, tasks)
+            await unix_socket.listen()
+            log.info("memwelld %s is listening, as process %d", __version__, os.getpid())
+            on_ready()
+            while await _is_quiet(signals) and lock.is_in_place():
+                try:
+                    await unix_socket.mend()
+                    await anyio.to_thread.run_sync(services.tidy)
+                except Exception as error:
+                    log.error("tidying failed", exc_info=error)
+            log.info("draining")
+            unix_socket.drain(owns_path=lock.is_in_place())
+
+
+async def _is_quiet(signals: AsyncIterator[signal.Signals]) -> bool:
+    """Waits for one tick. False if a signal ends it."""
+    with anyio.move_on_after(TICK_S):
+        await anext(signals)
+        return False
+    return True

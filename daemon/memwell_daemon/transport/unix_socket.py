@@ -1,0 +1,113 @@
+"""The Unix socket: who may connect, how many, and the drain at the end."""
+
+import logging
+import os
+import socket
+import struct
+import sys
+from pathlib import Path
+
+import anyio
+from anyio.abc import SocketAttribute, SocketListener, SocketStream, TaskGroup
+
+from memwell.errors import MemwellError
+from memwell.paths import make_private_folder
+from memwell_daemon.tools.services import Services
+from memwell_daemon.transport import mcp_server
+from memwell_daemon.transport.connection import Connection
+
+BACKLOG = 1024
+DRAIN_S = 5
+
+log = logging.getLogger(__name__)
+
+
+class UnixSocket:
+    """Only the holder of the daemon's lock may make one."""
+
+    def __init__(self, services: Services, tasks: TaskGroup) -> None:
+        self._services = services
+        self._path = services.home.socket
+        self._tasks = tasks
+        self._server = mcp_server.create()
+        self._connections: set[Connection] = set()
+        self._accepting = anyio.CancelScope()
+
+    async def listen(self) -> None:
+        self._accepting.cancel()
+        self._accepting = anyio.CancelScope()
+        listener = await SocketListener.from_socket(_bind(self._path))
+        self._tasks.start_soon(self._accept, listener, self._accepting)
+
+    async def mend(self) -> None:
+        if not self._path.exists():
+            log.warning("the socket was deleted, and is made again")
+            await self.listen()
+
+    def drain(self, owns_path: bool) -> None:
+        """What is still unanswered after that, a client sends again to the next daemon."""
+        self._accepting.cancel()
+        if owns_path:
+            self._path.unlink(missing_ok=True)
+        for connection in self._connections:
+            connection.drain()
+        self._tasks.cancel_scope.deadline = anyio.current_time() + DRAIN_S
+
+    async def _accept(self, listener: SocketListener, accepting: anyio.CancelScope) -> None:
+        with accepting:
+            async with listener:
+                while True:
+                    try:
+                        self._tasks.start_soon(self._serve, await listener.accept())
+                    except OSError as error:  # out of descriptors, say
+                        log.error("accepting a client failed: %s", error.strerror)
+                        await anyio.sleep(0.5)
+
+    async def _serve(self, stream: SocketStream) -> None:
+        connection = Connection(stream)
+        try:
+            async with stream:
+                if refusal := self._refusal(stream):
+                    return await connection.refuse(refusal)
+                if self._accepting.cancel_called:
+                    return None
+                self._connections.add(connection)
+                self._services.connections = len(self._connections)
+                await connection.serve(self._server, self._services)
+        except Exception as error:
+            log.error("a connection failed", exc_info=error)
+        finally:
+            self._connections.discard(connection)
+            self._services.connections = len(self._connections)
+
+    def _refusal(self, stream: SocketStream) -> MemwellError | None:
+        if _peer_uid(stream.extra(SocketAttribute.raw_socket)) != os.getuid():
+            return MemwellError("forbidden", "This is another user's memory.", "Use your own.")
+        if len(self._connections) >= (most := self._services.settings.daemon.max_connections):
+            message = f"The daemon is at its limit of {most} connections."
+            return MemwellError("busy", message, "Close a client, or raise daemon.max_connections.")
+        return None
+
+
+def _bind(path: Path) -> socket.socket:
+    make_private_folder(path.parent)
+    listening = socket.socket(socket.AF_UNIX)
+    try:
+        path.unlink(missing_ok=True)
+        listening.bind(os.fsencode(path))
+        path.chmod(0o600)
+        listening.listen(BACKLOG)
+    except OSError as error:
+        listening.close()
+        message = f"The socket {path} cannot be made: {error.strerror}."
+        raise MemwellError("bad_home", message, "Put MEMWELL_HOME on a local disk.") from error
+    return listening
+
+
+def _peer_uid(peer: socket.socket) -> int:
+    if sys.platform == "linux":
+        credentials = peer.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+    else:
+        credentials = peer.getsockopt(0, 1, 76)  # SOL_LOCAL, LOCAL_PEERCRED: a struct xucred
+    uid: int = struct.unpack_from("2I", credentials)[1]
+    return uid

@@ -1,0 +1,94 @@
+"""Matches the folder that a client works in to a project. In doubt, it is a new one."""
+
+import os
+from collections.abc import Iterator
+from itertools import count
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from memwell_daemon.core.caller import Place
+from memwell_daemon.core.records import Project
+from memwell_daemon.store.database import Db
+from memwell_daemon.workspace import projects
+
+
+class Location(NamedTuple):
+    path: str
+    root: str
+    remote: str | None
+    root_commit: str | None
+    project: int
+
+
+def match(db: Db, place: Place) -> Project | None:
+    for location in _matches(db, place):
+        return projects.by_seq(db, location.project)
+    # A project that so far is only a name belongs to the first folder of that name.
+    named = projects.find(db, folder_name(place))
+    is_free = named and named.seq != projects.GLOBAL and not roots(db, named)
+    return named if is_free else None
+
+
+def record(db: Db, place: Place, project: Project) -> None:
+    path = place.git_dir or place.root
+    location = Location(path, _main_root(place), place.remote, place.root_commit, project.seq)
+    if _where(db, "path", path) != [location]:
+        db.execute("INSERT OR REPLACE INTO locations VALUES (?, ?, ?, ?, ?)", location)
+
+
+def roots(db: Db, project: Project) -> list[str]:
+    return list(dict.fromkeys(found.root for found in _where(db, "project", project.seq)))
+
+
+def unused_name(db: Db, place: Place) -> str:
+    """The folder's name; if that is taken, its parent's name goes before it."""
+    name = folder_name(place)
+    if not projects.find(db, name):
+        return name
+    longer = projects.from_folder_name(f"{PurePosixPath(_main_root(place)).parent.name}-{name}")
+    candidates = (longer if number == 1 else f"{longer}-{number}" for number in count(1))
+    return next(candidate for candidate in candidates if not projects.find(db, candidate))
+
+
+def folder_name(place: Place) -> str:
+    return projects.from_folder_name(PurePosixPath(_main_root(place)).name.removesuffix(".git"))
+
+
+def _matches(db: Db, place: Place) -> Iterator[Location]:
+    """The surest first."""
+    if not place.git_dir:
+        yield from _where(db, "path", place.root)
+        yield from _where(db, "root", place.root)  # a repository that has lost its .git
+        return
+    for location in _where(db, "path", place.git_dir):
+        if not _is_another_repository(location, place):
+            yield location
+    if place.remote:
+        yield from _where(db, "remote", place.remote)
+        yield from _where(db, "path", place.remote)  # a clone of a local repository
+    yield from _where(db, "remote", place.git_dir)
+    if place.root_commit:
+        # While the old folder stands, this may be a fork or a child of the same template.
+        related = _where(db, "root_commit", place.root_commit)
+        yield from (location for location in related if not os.path.exists(location.path))
+    # A plain folder that has since become a repository.
+    if not _where(db, "path", place.git_dir):
+        yield from _where(db, "path", place.root)
+
+
+def _is_another_repository(known: Location, place: Place) -> bool:
+    """Whether the path has been reused. Rewriting history changes the root commit alone."""
+    if not (known.root_commit and place.root_commit) or known.root_commit == place.root_commit:
+        return False
+    return known.remote != place.remote
+
+
+def _main_root(place: Place) -> str:
+    """A worktree is named after the checkout that it belongs to."""
+    git_dir = PurePosixPath(place.git_dir or "")
+    return str(git_dir.parent) if git_dir.name == ".git" else place.root
+
+
+def _where(db: Db, column: str, value: str | int) -> list[Location]:
+    rows = db.execute(f"SELECT * FROM locations WHERE {column} = ?", (value,))
+    return [Location(*row) for row in rows]
