@@ -130,8 +130,10 @@ class Client:
         try:
             connection = self._connection = self._connection or self._connect()
             connection.send(request)
-            reply: wire.Message
-            while "id" not in (reply := json.loads(connection.receive())):
+            while True:
+                reply: wire.Message = json.loads(connection.receive())
+                if "id" in reply:
+                    break
                 if on_progress and reply["method"] == "notifications/progress":
                     on_progress(reply["params"]["progress"], reply["params"].get("message", ""))
             if wire.was_cut_off(reply):

@@ -141,11 +141,12 @@ def not_answering(home: Home) -> MemwellError:
 
 def _connect_unless_outdated(home: Home, hello: wire.Message, deadline: float) -> Connection | None:
     connection = connect_if_running(home, hello, _seconds_until(deadline))
-    if connection and connection.is_outdated:
-        if _read(home.start_lock) != _failed_upgrade(connection):
-            connection.close()
-            return None
-    return connection
+    if not connection or not connection.is_outdated:
+        return connection
+    if _read(home.start_lock) == _failed_upgrade(connection):
+        return connection
+    connection.close()
+    return None
 
 
 def _failed_upgrade(connection: Connection) -> str:

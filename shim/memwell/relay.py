@@ -121,7 +121,10 @@ class Relay:
         message = json.loads(line)
         if wire.was_cut_off(message):
             self._disconnect()
-        elif message.get("id") is None or self._unanswered.pop(message["id"], None):
+        elif message.get("id") is None:
+            self._write(line)
+        elif message["id"] in self._unanswered:
+            del self._unanswered[message["id"]]
             self._write(line)
 
     def _listen(self, connection: Connection) -> None:

@@ -117,10 +117,10 @@ def _coerce(name: str, argument: Argument, value: Any) -> Any:
     try:
         converted = msgspec.convert(value, argument.annotation, strict=False)
     except msgspec.ValidationError:
-        if (most := getattr(kind, "max_length", None)) and isinstance(value, str | list):
-            if len(value) > most:
-                unit = "characters" if isinstance(value, str) else "items"
-                raise too_large(name, f"{most} {unit}", "Send less.") from None
+        most = getattr(kind, "max_length", None)
+        if most and isinstance(value, str | list) and len(value) > most:
+            unit = "characters" if isinstance(value, str) else "items"
+            raise too_large(name, f"{most} {unit}", "Send less.") from None
         raise invalid(name, f"must be {_form(kind)}", "Correct it and call again.") from None
     check_value(name, converted if isinstance(converted, float) else None)
     return converted

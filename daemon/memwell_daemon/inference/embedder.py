@@ -115,7 +115,8 @@ def cosines(vector: NDArray[np.int8], matrix: NDArray[np.int8]) -> NDArray[np.fl
 def agreement(rows: NDArray[np.uint8], columns: NDArray[np.uint8]) -> NDArray[np.float32]:
     """For each pair of tokens: 1 if all their signs agree, 0 if half do."""
     differing = numkong.cdist(rows, columns, "hamming", dtype="uint1", out_dtype="float32")
-    return 1 - np.asarray(differing).reshape(len(rows), -1) / np.float32(rows.shape[1] * 4)
+    halves = np.asarray(differing).reshape(len(rows), -1) / np.float32(rows.shape[1] * 4)
+    return np.asarray(1 - halves, np.float32)
 
 
 def _open(manifest: Manifest, options: dict[str, Any]) -> Any:

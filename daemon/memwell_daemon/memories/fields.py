@@ -108,7 +108,6 @@ def _content(stated: Stated) -> Any:
 
 
 def _check_size(given: dict[str, Any]) -> None:
-
     content = given.get("content")
     encoded = content.encode() if isinstance(content, str) else msgspec.json.encode(content)
     if len(encoded) > MAX_BYTES:

@@ -11,7 +11,8 @@ def merge_projects(db: Db, source: Project, target: Project, author: str) -> lis
     """Where both hold a key, the later memory supersedes the earlier."""
     clashes: list[tuple[int, int]] = list(
         db.execute(
-            """SELECT min(a.seq, b.seq), max(a.seq, b.seq) FROM revisions a JOIN revisions b USING (key)
+            """SELECT min(a.seq, b.seq), max(a.seq, b.seq)
+            FROM revisions a JOIN revisions b USING (key)
             WHERE a.project = ? AND a.replaced_at IS NULL AND a.state = 'active'
               AND b.project = ? AND b.replaced_at IS NULL AND b.state = 'active'""",
             (source.seq, target.seq),

@@ -21,7 +21,8 @@ class Lanes:
         self._db = db
         self._wanted = wanted
         where, parameters = wanted.sql()
-        query = f"SELECT json_group_array(seq) FROM (SELECT r.seq FROM revisions r WHERE {where} LIMIT ?)"
+        query = f"""SELECT json_group_array(seq)
+            FROM (SELECT r.seq FROM revisions r WHERE {where} LIMIT ?)"""
         seqs = numbers(db, query, *parameters, NARROW + 1)
         self.narrow = seqs if len(seqs) <= NARROW else None
 

@@ -31,7 +31,7 @@ class Statistics:
         count, size = self._remembered.get(match, (0, 0))
         if abs(size - self.size) < size / 20:
             return count
-        count = self._db.execute("SELECT count(*) FROM terms(?)", (match,)).get
+        count = int(self._db.execute("SELECT count(*) FROM terms(?)", (match,)).get)
         if count >= COMMON:
             if len(self._remembered) >= MAX_REMEMBERED:
                 self._remembered.clear()
@@ -39,7 +39,7 @@ class Statistics:
         return count
 
     def weight(self, match: str, postings: int) -> float:
-        """The inverse document frequency. A name can be rare in the store and common in a project."""
+        """Inverse document frequency. A name can be rare in the store and common in a project."""
         count, size = float(postings), self.size
         if self._narrow:
             size = len(self._narrow) + PRIOR_MEMORIES

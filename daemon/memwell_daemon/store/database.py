@@ -18,6 +18,7 @@ from memwell.errors import MemwellError
 from memwell_daemon.store import migrations
 
 Db = apsw.Connection
+Value = int | float | str | bytes | None
 T = TypeVar("T")
 
 SAFE_WAL_VERSION = 3_051_003  # older versions can lose commits
@@ -140,7 +141,7 @@ def each(values: Iterable[int | str]) -> str:
     return msgspec.json.encode(list(values)).decode()
 
 
-def numbers(db: Db, query: str, *parameters: apsw.SQLiteValue) -> list[int]:
+def numbers(db: Db, query: str, *parameters: Value) -> list[int]:
     """The result of `SELECT json_group_array(…)`. Each row would give up the GIL; this is one."""
     return msgspec.json.decode(db.execute(query, parameters).get, type=list[int])
 
@@ -181,9 +182,8 @@ def _open_for_writing(path: Path) -> Db:
         db.pragma("wal_autocheckpoint", 4000)
         db.pragma("journal_size_limit", 32 << 20)
         migrations.migrate(db)
-        db.execute(
-            "PRAGMA wal_checkpoint(TRUNCATE)"
-        ).fetchall()  # an erase may have been cut short just before it
+        # An erase may have been cut short just before this step.
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
     except apsw.Error as error:
         raise explained(error) from error
     return db

@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from typing import Literal
 
-import apsw
 import msgspec
 
 from memwell_daemon.core.records import State
 from memwell_daemon.core.terms import fold
-from memwell_daemon.store.database import Db, each, numbers
+from memwell_daemon.store.database import Db, Value, each, numbers
 from memwell_daemon.store.revisions import state_at_sql
 
 Order = Literal["recent", "importance"]
-Parameters = list[apsw.SQLiteValue]
+Parameters = list[Value]
 
 LONGEST_MENTION_DAYS = 31  # a mention of a whole year says little about one day in it
 
@@ -54,7 +53,7 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
         # Bound, not written in, so that the usual statement is the same one each time.
         parameters: Parameters = [self.moment] if self.state in ("active", "expired") else []
 
-        def require(condition: str, *values: apsw.SQLiteValue) -> None:
+        def require(condition: str, *values: Value) -> None:
             if all(value is not None for value in values):
                 conditions.append(condition)
                 parameters.extend(values)

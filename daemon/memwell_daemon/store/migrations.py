@@ -1,7 +1,7 @@
 """Brings a database to the current format. Each step commits together with its version."""
 
 from collections.abc import Sequence
-from importlib.resources import files
+from pathlib import Path
 
 import apsw
 
@@ -9,17 +9,23 @@ from memwell.errors import MemwellError
 
 APPLICATION_ID = 0x4D57454C  # "MWEL"
 
+
+def _script(folder: str) -> str:
+    parts = sorted(Path(__file__).with_name(folder).glob("*.sql"))
+    return "\n".join(part.read_text(encoding="utf-8") for part in parts)
+
+
 # Step n makes format n. A released step never changes.
-STEPS: Sequence[str] = [files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")]
+STEPS: Sequence[str] = [_script("format1")]
 
 
 def check(db: apsw.Connection, steps: Sequence[str] = STEPS) -> None:
     """Refuses, before anything is written, a file that this version must not touch."""
     version = db.pragma("user_version")
-    if db.pragma("application_id") != APPLICATION_ID and db.pragma("schema_version"):
-        if db.execute("SELECT count(*) FROM sqlite_schema").get:
-            message = f"{db.filename} is another program's database."
-            raise MemwellError("bad_database", message, "Move it, or choose another MEMWELL_HOME.")
+    has_tables = db.execute("SELECT count(*) FROM sqlite_schema").get
+    if has_tables and db.pragma("application_id") != APPLICATION_ID:
+        message = f"{db.filename} is another program's database."
+        raise MemwellError("bad_database", message, "Move it, or choose another MEMWELL_HOME.")
     if version > len(steps):
         message = f"{db.filename} has format {version}, which is newer than {len(steps)}."
         raise MemwellError("newer_format", message, "Upgrade Memwell; the file is untouched.")

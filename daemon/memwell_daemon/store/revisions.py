@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable
 
-import apsw
 import msgspec
 
 from memwell.errors import MemwellError
 from memwell_daemon.core.records import Fields, Revision
 from memwell_daemon.store import changes
-from memwell_daemon.store.database import Db, each
+from memwell_daemon.store.database import Db, Value, each
 
 _decode_fields = msgspec.json.Decoder(Fields).decode
 
 
-def select(db: Db, where: str, *parameters: apsw.SQLiteValue) -> list[Revision]:
+def select(db: Db, where: str, *parameters: Value) -> list[Revision]:
     rows = db.execute(
         f"""SELECT r.seq, r.memory, r.number, r.project, r.state, r.superseded_by, r.author,
                    r.recorded_at, r.observed_at, (SELECT data FROM changes WHERE seq = r.seq)

@@ -16,6 +16,8 @@ from memwell_daemon.core.files import write_atomically
 
 Vector = NDArray[np.int8]
 
+EXPANSION_ADD, EXPANSION_SEARCH = 128, 256
+
 _CHECKSUM = struct.Struct("<I")
 _ADDS_PER_LOCK = 8  # so that a search never waits long
 
@@ -32,8 +34,8 @@ class VectorIndex:
             metric="cos",
             dtype="i8",
             connectivity=16,
-            expansion_add=128,
-            expansion_search=256,
+            expansion_add=EXPANSION_ADD,
+            expansion_search=EXPANSION_SEARCH,
         )
         self._lock = threading.Lock()
         self._saving = threading.Lock()
@@ -54,9 +56,9 @@ class VectorIndex:
             return
         del saved, data
         with self._lock:
-            expansions = self._index.expansion_add, self._index.expansion_search
-            self._index.load(self.path)
-            self._index.expansion_add, self._index.expansion_search = expansions
+            self._index.load(self.path)  # which resets the expansions
+            self._index.expansion_add = EXPANSION_ADD  # type: ignore[misc]
+            self._index.expansion_search = EXPANSION_SEARCH  # type: ignore[misc]
 
     def save(self) -> None:
         with self._saving:

@@ -114,7 +114,8 @@ class Connection:
         elif raw.get("id") is not None and "method" in raw:
             raise wire.not_json_rpc(line)
         elif raw.get("method") == "notifications/cancelled":
-            if isinstance(cancelled := dig(raw, "params", "requestId"), wire.RequestId):
+            cancelled = dig(raw, "params", "requestId")
+            if isinstance(cancelled, wire.RequestId):
                 self._unanswered.discard(cancelled)
         return message
 
@@ -128,7 +129,7 @@ class Connection:
             async for item in from_server:
                 await self._send(_encode(item.message))
                 if isinstance(item.message, types.JSONRPCResponse | types.JSONRPCError):
-                    self._unanswered.discard(item.message.id)  # type: ignore[arg-type]
+                    self._unanswered.discard(item.message.id)
                     self._answered.set()
 
     async def _send(self, line: bytes) -> None:

@@ -4,7 +4,6 @@ import difflib
 import re
 from collections.abc import Iterable
 
-import apsw
 import msgspec
 
 from memwell.errors import MemwellError, invalid
@@ -12,7 +11,7 @@ from memwell_daemon.core.content import as_json
 from memwell_daemon.core.records import Project, new_id
 from memwell_daemon.core.terms import normalise
 from memwell_daemon.store import changes
-from memwell_daemon.store.database import Db, each
+from memwell_daemon.store.database import Db, Value, each
 
 GLOBAL = 1
 MAX_NAME_LENGTH = 100
@@ -21,7 +20,7 @@ _PUNCTUATION = re.compile(r"[\s!\"$-*,-/:-@\[-`{-~]")  # + and # tell C++ from C
 _RESERVED = re.compile(r'^[/~.\s]+|[,*"<>\x00-\x1f\x7f-\x9f]')
 
 
-def select(db: Db, where: str = "1", *parameters: apsw.SQLiteValue) -> list[Project]:
+def select(db: Db, where: str = "1", *parameters: Value) -> list[Project]:
     rows = db.execute(
         f"""SELECT seq, id, name, description, aliases, archived FROM projects
         WHERE merged_into IS NULL AND {where}""",

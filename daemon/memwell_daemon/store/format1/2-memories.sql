@@ -1,49 +1,4 @@
--- Format 1. Times are epoch milliseconds. Each table is shared, local or derived.
-
--- Shared: the append-only history of memories and projects. Only erasing deletes from it.
-CREATE TABLE changes (
-    seq INTEGER PRIMARY KEY AUTOINCREMENT,
-    id TEXT NOT NULL UNIQUE,
-    subject TEXT NOT NULL,   -- the id of the memory, project or session that changed
-    action TEXT NOT NULL,
-    parents TEXT NOT NULL,   -- ids of the changes that this one follows, space-separated
-    author TEXT NOT NULL,
-    store TEXT NOT NULL,     -- the store that it was made in
-    clock INTEGER NOT NULL,  -- hybrid logical clock: milliseconds << 16, plus a counter
-    data TEXT                -- JSON
-) STRICT;
-CREATE INDEX changes_by_subject ON changes (subject);
-
--- Local: this store's identity, and the latest clock that it has given or seen.
-CREATE TABLE store (id TEXT NOT NULL, clock INTEGER NOT NULL) STRICT;
-INSERT INTO store VALUES (lower(hex(randomblob(8))), 0);
-
--- Local: where each project has been seen on this machine.
-CREATE TABLE locations (
-    path TEXT PRIMARY KEY,  -- a git common directory, or a plain folder
-    root TEXT NOT NULL,
-    remote TEXT,
-    root_commit TEXT,
-    project INTEGER NOT NULL
-) STRICT;
-
--- Local: what each recent write answered, without any text, so that a resend changes nothing.
-CREATE TABLE receipts (
-    client TEXT NOT NULL,
-    number INTEGER NOT NULL,
-    result TEXT NOT NULL,
-    issued_at INTEGER NOT NULL,
-    PRIMARY KEY (client, number)
-) STRICT, WITHOUT ROWID;
-
--- Local: how often each memory has been of use.
-CREATE TABLE uses (
-    memory TEXT PRIMARY KEY,
-    count INTEGER NOT NULL,
-    last_used_at INTEGER NOT NULL
-) STRICT, WITHOUT ROWID;
-
--- Everything below is derived from `changes`.
+-- Derived from `changes`.
 
 CREATE TABLE projects (
     seq INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -140,36 +95,3 @@ CREATE TABLE corpus (
     revisions INTEGER NOT NULL,
     length INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
-
--- One set of vectors, all from one model. A second one exists only while it is being built.
-CREATE TABLE generations (
-    seq INTEGER PRIMARY KEY AUTOINCREMENT,
-    id TEXT NOT NULL,
-    model TEXT NOT NULL,
-    fingerprint TEXT,  -- of the model's files, once it has been loaded
-    dropped INTEGER NOT NULL DEFAULT 0
-) STRICT;
-
--- Revisions that a generation has yet to embed.
-CREATE TABLE pending (
-    generation INTEGER NOT NULL,
-    revision INTEGER NOT NULL,
-    failures INTEGER NOT NULL DEFAULT 0,
-    retry_at INTEGER NOT NULL DEFAULT 0,
-    PRIMARY KEY (generation, revision)
-) STRICT, WITHOUT ROWID;
-
-CREATE TABLE passages (
-    seq INTEGER PRIMARY KEY AUTOINCREMENT,  -- never reused: it is the key in the vector index
-    generation INTEGER NOT NULL,
-    revision INTEGER NOT NULL,
-    start INTEGER NOT NULL,
-    stop INTEGER NOT NULL,
-    digest BLOB NOT NULL,  -- of the embedded text
-    vector BLOB NOT NULL   -- int8
-) STRICT;
-CREATE INDEX passages_by_revision ON passages (revision, generation);
-CREATE INDEX passages_by_digest ON passages (digest);
-
--- The signs of a passage's token vectors, kept apart so that scans of `passages` stay short.
-CREATE TABLE token_signs (passage INTEGER PRIMARY KEY, signs BLOB NOT NULL) STRICT;

@@ -1,0 +1,28 @@
+# Each target makes the environment in .venv first, with uv if it is there.
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: test lint format
+
+test: $(READY)
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+format: $(READY)
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+$(READY): pyproject.toml
+	if command -v uv >/dev/null; then \
+		uv venv -q --allow-existing --python '>=3.11' .venv && \
+		uv pip install -q --python $(BIN)/python --compile-bytecode -e '.[dev]'; \
+	else \
+		$(PYTHON) -m venv .venv && $(BIN)/pip install -q -e '.[dev]'; \
+	fi
+	touch $@
