@@ -1,0 +1,56 @@
+"""Reaching the memory: through the daemon, or through an offline command of `memwelld`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from memwell import Client
+from memwell.client import Result
+from memwell.errors import MemwellError
+from memwell.paths import Home
+from memwell_cli import output
+
+AUTHOR = "memctl"
+
+
+def client(*, start: bool = True, timeout: float | None = None) -> Client:
+    return Client(name=AUTHOR, start=start, timeout=timeout)
+
+
+def call(tool: str, /, **arguments: Any) -> Result:
+    """Runs an operation, starting the daemon if need be. Arguments that are None are left out."""
+    with client() as connected:
+        return connected.call(tool, given(arguments))
+
+
+def call_with_progress(label: str, tool: str, /, **arguments: Any) -> Result:
+    with client() as connected, output.progress(label) as advance:
+        return connected.call(tool, given(arguments), on_progress=advance)
+
+
+def offline(*arguments: str) -> Any:
+    """What `memwelld ARGUMENTS` prints."""
+    import subprocess
+
+    script = Path(sys.executable).with_name("memwelld")
+    program = [str(script)] if script.exists() else ["-P", "-m", "memwell_daemon"]
+    done = subprocess.run(
+        [sys.executable, *program, "--home", Home().folder, *arguments],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        check=False,
+    )
+    if done.returncode == 0:
+        return json.loads(done.stdout)
+    complaint = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    try:
+        error = MemwellError(**json.loads(complaint)["error"])
+    except (ValueError, LookupError, TypeError):
+        message = f"memwelld failed: {complaint or f'exit status {done.returncode}'}."
+        error = MemwellError("internal", message, f"Run `memwelld {arguments[0]}` to see more.")
+    raise error
+
+
+def given(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if value is not None}
