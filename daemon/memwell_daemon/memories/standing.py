@@ -2,7 +2,7 @@
 
 from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.records import Revision, State
-from memwell_daemon.memories import entries
+from memwell_daemon.memories import connections, entries
 from memwell_daemon.store import changes, revisions
 from memwell_daemon.store.database import Db
 
@@ -44,6 +44,7 @@ def supersede(db: Db, id: str, successor: Revision, author: str) -> Revision | N
 
 def erase(db: Db, memory: str, author: str) -> list[int]:
     """Returns the keys to take out of the vector indexes."""
+    connections.erase_memory(db, memory, author)
     query = "SELECT seq, superseded_by FROM revisions WHERE memory = ?"
     rows: list[tuple[int, str | None]] = list(db.execute(query, (memory,)))
     keys = [key for seq, _ in rows for key in entries.remove(db, seq)]

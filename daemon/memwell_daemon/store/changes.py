@@ -7,7 +7,21 @@ from memwell_daemon.core.records import new_id
 from memwell_daemon.core.times import now_ms
 from memwell_daemon.store.database import Db
 
-Action = Literal["revise", "archive", "restore", "supersede", "erase", "project"]
+Action = Literal[
+    "revise",
+    "archive",
+    "restore",
+    "supersede",
+    "erase",
+    "project",
+    "link",
+    "unlink",
+    "fact",
+    "end_fact",
+    "merge",
+    "unmerge",
+    "feedback",
+]
 
 COUNTER_BITS = 16
 

@@ -1,0 +1,1 @@
+"""How things connect: entities, links, facts and the walk over them."""

@@ -1,0 +1,50 @@
+"""The records in `changes` that links, facts, merges and feedback are made of.
+
+Each is a subject of its own: one record states it, and later ones may end it.
+"""
+
+from typing import NamedTuple
+
+import msgspec
+
+from memwell_daemon.core.records import new_id
+from memwell_daemon.store import changes
+from memwell_daemon.store.changes import COUNTER_BITS, Action
+from memwell_daemon.store.database import Db
+
+
+class Stamp(NamedTuple):
+    """What a record says beside its data."""
+
+    subject: str
+    author: str
+    clock: int
+
+    @property
+    def recorded_at(self) -> int:
+        return self.clock >> COUNTER_BITS
+
+
+class End(msgspec.Struct):
+    valid_to: int
+
+
+def append(
+    db: Db, action: Action, author: str, data: msgspec.Struct | None, subject: str | None = None
+) -> Stamp:
+    """Without `subject`, it starts a new one."""
+    id = new_id()
+    change = changes.append(db, subject or id, action, author, data, id)
+    clock = db.execute("SELECT clock FROM changes WHERE seq = ?", (change.seq,)).get
+    return Stamp(subject or id, author, clock)
+
+
+def erase(db: Db, table: str, where: str, value: str | int, author: str) -> None:
+    """Destroys the rows that match, and the records that they came from."""
+    for (id,) in db.execute(f"DELETE FROM {table} WHERE {where} RETURNING id", (value,)).fetchall():
+        changes.erase(db, str(id), author)
+
+
+def holds_sql(moment: int) -> str:
+    """Validity runs from `valid_from` up to, but not including, `valid_to`."""
+    return f"coalesce(valid_from <= {moment:d}, 1) AND coalesce(valid_to > {moment:d}, 1)"

@@ -1,0 +1,1 @@
+"""The views of `explore`: each reads in one function, and has a text form."""

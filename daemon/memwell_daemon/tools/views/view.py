@@ -1,0 +1,36 @@
+"""What the views of `explore` share: their arguments, and their shape."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Generic, Literal, TypeVar
+
+import msgspec
+
+from memwell_daemon.core.arguments import about
+from memwell_daemon.memories.arguments import Name
+from memwell_daemon.store.database import Db
+from memwell_daemon.tools.call import Call
+
+R = TypeVar("R", bound=msgspec.Struct)
+
+
+class Explore(msgspec.Struct, kw_only=True):
+    view: Literal["projects"] = "projects"
+    project: str | None = None
+    id: Annotated[Name, about("The memory to start from")] | None = None
+    entity: Annotated[Name, about("Or a technology, file, symbol, component or person")] | None = (
+        None
+    )
+    limit: Annotated[int, about("Default 50", ge=1, le=10_000)] = 50
+    offset: Annotated[int, msgspec.Meta(ge=0, le=2**31)] = 0
+
+
+@dataclass(frozen=True)
+class View(Generic[R]):
+    result: type[R]
+    read: Callable[[Db, Call, Explore], R]
+    render: Callable[[R], str]
+
+
+def more(next_offset: int | None) -> str:
+    return "" if next_offset is None else f"\nMore: offset={next_offset}."
