@@ -22,6 +22,10 @@ _WIDE_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 _BLANK = b" \t\x00\x1a"
 
 
+class DamagedFile(MemwellError):
+    """Compressed data that cannot be unpacked any further."""
+
+
 def numbered_lines(
     path: Path, progress: Progress | None = None
 ) -> Iterator[tuple[int, bytes | None]]:
@@ -29,7 +33,7 @@ def numbered_lines(
 
     Bytes that are not valid in a UTF-8 file are passed on for the caller to judge.
     """
-    for number, line in enumerate(_split_lines(file_chunks(path, progress)), 1):
+    for number, line in enumerate(split_lines(file_chunks(path, progress)), 1):
         if line is None:
             yield number, None
         elif trimmed := line.removeprefix(codecs.BOM_UTF8).strip(_BLANK):
@@ -80,15 +84,12 @@ def _decompress(file: IO[bytes], path: Path) -> Iterator[bytes]:
             zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
         )
     except zstandard.ZstdError as error:
-        raise damaged(path) from error
+        message = f"{path.name} is damaged and cannot be unpacked."
+        raise DamagedFile("invalid_argument", message, "Copy it again.", "path") from error
 
 
-def damaged(path: Path) -> MemwellError:
-    message = f"{path.name} is damaged and cannot be unpacked."
-    return MemwellError("invalid_argument", message, "Copy or export it again.", "path")
-
-
-def _split_lines(chunks: Iterable[bytes]) -> Iterator[bytes | None]:
+def split_lines(chunks: Iterable[bytes]) -> Iterator[bytes | None]:
+    """Every line as it stands, without its end, or None for one over `MAX_RECORD_BYTES`."""
     pieces: list[bytes] = []
     length = 0
     after_cr = False

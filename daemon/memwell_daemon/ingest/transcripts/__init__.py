@@ -1,0 +1,26 @@
+"""Reads the transcripts of coding agents and the exports of chat sites as one stream of events."""
+
+from memwell_daemon.ingest.transcripts.events import (
+    Conversation,
+    Edit,
+    Event,
+    Plan,
+    Skipped,
+    Step,
+    Turn,
+)
+from memwell_daemon.ingest.transcripts.formats import read, recognise
+from memwell_daemon.ingest.transcripts.locations import find_transcripts
+
+__all__ = [
+    "Conversation",
+    "Edit",
+    "Event",
+    "Plan",
+    "Skipped",
+    "Step",
+    "Turn",
+    "find_transcripts",
+    "read",
+    "recognise",
+]

@@ -1,0 +1,70 @@
+"""Tells which client wrote a file, and hands it to that client's reader."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Protocol
+
+from memwell.errors import invalid
+from memwell_daemon.ingest.lines import DamagedFile, Progress, file_chunks
+from memwell_daemon.ingest.transcripts import (
+    chatgpt,
+    claude_ai,
+    claude_code,
+    codex,
+    cursor,
+    exports,
+    gemini,
+)
+from memwell_daemon.ingest.transcripts.documents import outer_strings
+from memwell_daemon.ingest.transcripts.events import Event, Skipped
+from memwell_daemon.ingest.transcripts.records import Fields, Record, json_lines
+
+
+class _Format(Protocol):
+    CLIENT: str
+
+    def wrote(self, fields: Fields) -> bool: ...
+
+    def read(self, path: Path, progress: Progress | None) -> Iterator[Event]: ...
+
+
+_LOGS: tuple[_Format, ...] = (claude_code, codex, gemini, cursor)
+_EXPORTS: tuple[_Format, ...] = (chatgpt, claude_ai)
+_READERS = {format.CLIENT: format.read for format in _LOGS + _EXPORTS}
+
+# A log can open with a long run of bookkeeping; any conversation shows an export's kind.
+_LINES_TO_TRY = 200
+_CONVERSATIONS_TO_TRY = 5
+
+
+def recognise(path: Path) -> str | None:
+    """The client that wrote the file, judged by its content, or None if it is no transcript."""
+    if not exports.is_zip(path):
+        if client := _writer(islice(json_lines(path), _LINES_TO_TRY), _LOGS):
+            return client
+        if cursor.is_plain_text(path):
+            return cursor.CLIENT
+        if gemini.is_document(path) and gemini.wrote(outer_strings(file_chunks(path))):
+            return gemini.CLIENT
+    return _writer(islice(exports.conversations(path), _CONVERSATIONS_TO_TRY), _EXPORTS)
+
+
+def read(path: Path, client: str, progress: Progress | None = None) -> Iterator[Event]:
+    """The transcript's events in order. `progress` gets the share read now and then."""
+    if client not in _READERS:
+        raise invalid("client", "is not a known client", f"Use one of: {', '.join(_READERS)}.")
+    try:
+        yield from _READERS[client](path, progress)
+    except DamagedFile:
+        yield Skipped(0, exports.DAMAGED)
+
+
+def _writer(records: Iterable[Record | Skipped], formats: tuple[_Format, ...]) -> str | None:
+    for record in records:
+        # A top-level `content` marks a row of memories, whatever other keys it has.
+        if isinstance(record, Record) and "content" not in record.fields:
+            for format in formats:
+                if format.wrote(record.fields):
+                    return format.CLIENT
+    return None
