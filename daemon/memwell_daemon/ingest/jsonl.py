@@ -3,19 +3,18 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from memwell_daemon.core.records import digest
-from memwell_daemon.ingest.lines import Progress, numbered_lines
-from memwell_daemon.ingest.rows import Rejected, Row
+from memwell_daemon.ingest.lines import numbered_lines
+from memwell_daemon.ingest.rows import Rejected, Row, Source
 
 MAX_COUNTED = 200_000
 
 
-def rows(path: Path, progress: Progress) -> Iterator[Row | Rejected]:
+def rows(source: Source) -> Iterator[Row | Rejected]:
     seen: Counter[str] = Counter()
-    for number, line in numbered_lines(path, progress):
+    for number, line in numbered_lines(source.path, source.progress):
         try:
             arguments = _object(line)
             identity = digest(json.dumps(arguments, sort_keys=True).encode()).hex()

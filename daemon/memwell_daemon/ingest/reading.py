@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -10,8 +11,8 @@ from memwell import place
 from memwell.errors import MemwellError
 from memwell_daemon.core import arguments, child
 from memwell_daemon.core.caller import Caller, Place
-from memwell_daemon.ingest import jsonl
-from memwell_daemon.ingest.rows import Rejected, Row
+from memwell_daemon.ingest import formats
+from memwell_daemon.ingest.rows import Rejected, Row, Skipped, Source
 from memwell_daemon.memories import writing
 from memwell_daemon.memories.arguments import Remember
 from memwell_daemon.memories.writing import Draft
@@ -20,36 +21,51 @@ BATCH_COST = 200  # rows; about what the writer does in one slice
 CHARACTERS_PER_COST = 500
 
 
+class Request(msgspec.Struct):
+    path: str
+    format: str | None
+    project: str | None
+    author: str
+
+
 class Item(msgspec.Struct, array_like=True):
     line: int
     identity: str
     project: str | None
     place: Place | None  # where `project` is a path
     draft: Draft
+    file: str | None
 
 
 class Batch(msgspec.Struct):
+    format: str
     items: list[Item] = []
     rejected: list[Rejected] = []
+    skipped: dict[str, int] = {}
     share: float = 0.0  # of the file, read so far
 
 
-def batches(path: Path, caller: Caller) -> Iterator[Batch]:
-    batch, cost = Batch(), 0
+def batches(request: Request) -> Iterator[Batch]:
+    path, caller = Path(request.path), Caller(request.author)
+    path.stat()  # a missing file is not one of an unknown format
+    format = formats.choose(path, request.format)
+    batch, cost = Batch(format.name), 0
 
     def progress(share: float) -> None:
         batch.share = share
 
-    for row in jsonl.rows(path, progress):
+    for row in format.rows(Source(path, progress, request.project)):
         checked = _checked(row, caller) if isinstance(row, Row) else row
         if isinstance(checked, Item):
             batch.items.append(checked)
             cost += len(checked.draft.entries.body) // CHARACTERS_PER_COST
+        elif isinstance(checked, Skipped):
+            batch.skipped[checked.reason] = batch.skipped.get(checked.reason, 0) + 1
         else:
             batch.rejected.append(checked)
         if (cost := cost + 1) >= BATCH_COST:
             yield batch
-            batch, cost = Batch(share=batch.share), 0
+            batch, cost = Batch(format.name, share=batch.share), 0
     yield batch
 
 
@@ -58,13 +74,13 @@ def _checked(row: Row, caller: Caller) -> Item | Rejected:
         stated = arguments.parse(Remember, row.arguments)
         draft = writing.draft(stated, caller)
     except MemwellError as error:
-        return Rejected(row.line, str(error))
+        return Rejected(row.line, str(error), row.file)
+    draft.fields.branch = row.branch
     if not draft.fields.key:
         draft.given = {}  # only a revision needs it, and it would double what is sent
     is_path = stated.project and stated.project.startswith("/")
-    return Item(
-        row.line, row.identity, stated.project, _place(stated.project) if is_path else None, draft
-    )
+    where = _place(stated.project) if is_path else None
+    return Item(row.line, row.identity, stated.project, where, draft, row.file)
 
 
 @lru_cache(maxsize=256)
@@ -72,12 +88,13 @@ def _place(folder: str) -> Place | None:
     return msgspec.convert(place.describe(folder) if "\0" not in folder else None, Place | None)
 
 
-def main(path: str, author: str) -> None:
+def main(given: dict[str, Any]) -> None:
+    request = msgspec.convert(given, Request)
     try:
-        for batch in batches(Path(path), Caller(author)):
+        for batch in batches(request):
             child.emit(batch)
     except OSError as error:
-        message = f"{path} cannot be read: {error.strerror}."
+        message = f"{request.path} cannot be read: {error.strerror}."
         raise MemwellError("invalid_argument", message, "Check the path.", "path") from None
 
 

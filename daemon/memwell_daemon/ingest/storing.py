@@ -18,50 +18,78 @@ MAX_REPORTED = 100
 
 
 class Imported(msgspec.Struct):
+    format: str = ""
+    dry_run: bool = False
     created: int = 0
     revised: int = 0
     duplicates: int = 0
     rejected: int = 0
     redacted: int = 0
+    skipped: dict[str, int] = {}  # by reason
     projects: list[str] = []
     errors: list[Rejected] = []  # the first hundred
     warnings: list[Notice] = []
 
 
-def store(db: Db, batch: Batch, caller: Caller, default: str | None, tally: Imported) -> None:
-    """`default` is the project of a row that names none."""
-    targets: dict[str | None, Project] = {}
-    rejected = list(batch.rejected)
-    for item in batch.items:
-        try:
-            if item.project not in targets:
-                targets[item.project] = _target(db, item, caller, default, tally)
-            _store_item(db, item, targets[item.project], tally)
-        except MemwellError as error:
-            rejected.append(Rejected(item.line, str(error)))
-    tally.rejected += len(rejected)
-    tally.errors = [*tally.errors, *sorted(rejected, key=lambda row: row.line)][:MAX_REPORTED]
+class Importer:
+    def __init__(self, caller: Caller, default: str | None, dry_run: bool) -> None:
+        """`default` is the project of a row that names none."""
+        self.tally = Imported(dry_run=dry_run)
+        self._caller = caller
+        self._default = default
+        self._rehearsed: set[int] = set()  # what a dry run has stored and undone
 
+    def store(self, db: Db, batch: Batch) -> None:
+        if not self.tally.dry_run:
+            self._store(db, batch)
+            return
+        db.execute("SAVEPOINT rehearsal")
+        self._store(db, batch)
+        db.execute("ROLLBACK TO rehearsal; RELEASE rehearsal")
 
-def _target(db: Db, item: Item, caller: Caller, default: str | None, tally: Imported) -> Project:
-    if item.project:
-        caller = msgspec.structs.replace(caller, place=item.place)
-    project, notices = scope.for_writing(db, caller, item.project or default)
-    tally.warnings = [*tally.warnings, *notices][:MAX_REPORTED]
-    if project.name not in tally.projects:
-        tally.projects.append(project.name)
-    return project
+    def _store(self, db: Db, batch: Batch) -> None:
+        tally = self.tally
+        targets: dict[str | None, Project] = {}
+        rejected = list(batch.rejected)
+        for item in batch.items:
+            try:
+                if item.project not in targets:
+                    targets[item.project] = self._target(db, item)
+                self._store_item(db, item, targets[item.project])
+            except MemwellError as error:
+                rejected.append(Rejected(item.line, str(error), item.file))
+        rejected.sort(key=lambda row: (row.file or "", row.line))
+        tally.format = batch.format
+        tally.rejected += len(rejected)
+        tally.errors = [*tally.errors, *rejected][:MAX_REPORTED]
+        for reason, count in batch.skipped.items():
+            tally.skipped[reason] = tally.skipped.get(reason, 0) + count
 
+    def _target(self, db: Db, item: Item) -> Project:
+        caller, tally = self._caller, self.tally
+        if item.project:
+            caller = msgspec.structs.replace(caller, place=item.place)
+        project, notices = scope.for_writing(db, caller, item.project or self._default)
+        if project.name not in tally.projects:
+            tally.projects.append(project.name)
+            if not tally.dry_run:
+                tally.warnings = [*tally.warnings, *notices][:MAX_REPORTED]
+        return project
 
-def _store_item(db: Db, item: Item, project: Project, tally: Imported) -> None:
-    id = derived_id(project.id, item.identity)
-    if changes.knows(db, id):
-        tally.duplicates += 1
-        return
-    # A savepoint is slow beside FTS5, and only superseding can fail after something is written.
-    with db if item.draft.supersedes else nullcontext():
-        outcome = writing.remember(db, project, item.draft, id)
-    tally.created += outcome.status == "created"
-    tally.revised += outcome.status == "revised"
-    tally.duplicates += outcome.status == "duplicate"
-    tally.redacted += any(notice.code == "redacted" for notice in outcome.notices)
+    def _store_item(self, db: Db, item: Item, project: Project) -> None:
+        id, tally = derived_id(project.id, item.identity), self.tally
+        if changes.knows(db, id) or (tally.dry_run and self._is_rehearsed(project, item)):
+            tally.duplicates += 1
+            return
+        # A savepoint is slow beside FTS5, and only superseding can fail after something is written.
+        with db if item.draft.supersedes else nullcontext():
+            outcome = writing.remember(db, project, item.draft, id)
+        tally.created += outcome.status == "created"
+        tally.revised += outcome.status == "revised"
+        tally.duplicates += outcome.status == "duplicate"
+        tally.redacted += any(notice.code == "redacted" for notice in outcome.notices)
+
+    def _is_rehearsed(self, project: Project, item: Item) -> bool:
+        count = len(self._rehearsed)
+        self._rehearsed.add(hash((project.name, item.identity)))
+        return len(self._rehearsed) == count

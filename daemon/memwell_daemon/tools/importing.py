@@ -9,9 +9,9 @@ import msgspec
 from memwell.errors import invalid
 from memwell_daemon.core import child
 from memwell_daemon.core.arguments import about
-from memwell_daemon.ingest import reading, storing
-from memwell_daemon.ingest.reading import Batch
-from memwell_daemon.ingest.storing import Imported
+from memwell_daemon.ingest import reading
+from memwell_daemon.ingest.reading import Batch, Request
+from memwell_daemon.ingest.storing import Imported, Importer
 from memwell_daemon.tools.blocking import following
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
@@ -20,15 +20,17 @@ from memwell_daemon.tools.operation import Operation, with_warnings
 class Import(msgspec.Struct, kw_only=True):
     path: Annotated[str, about("An absolute path")]
     project: Annotated[str, about("For rows that name none")] | None = None
+    format: Annotated[str, about("Default: recognised from the content")] | None = None
+    dry_run: Annotated[bool, about("Count, and store nothing")] = False
 
 
 async def import_file(call: Call, asked: Import) -> Imported:
     """It needs no receipt: a row's id comes from the row, so a second run adds nothing."""
     if not asked.path.startswith("/") or "\0" in asked.path:
         raise invalid("path", "is not an absolute path", "Give the file's whole path.")
-    tally = Imported()
-    store = partial(storing.store, caller=call.caller, default=asked.project, tally=tally)
-    read = child.run(reading.__name__, [asked.path, call.caller.author], Batch)
+    importer = Importer(call.caller, asked.project, asked.dry_run)
+    request = Request(asked.path, asked.format, asked.project, call.caller.author)
+    read, tally = child.run(reading.__name__, [request], Batch), importer.tally
     previous: Awaitable[None] | None = None
     with call.services.indexer.held():
         async with following(read) as batches:
@@ -36,7 +38,7 @@ async def import_file(call: Call, asked: Import) -> Imported:
                 if previous:  # the next batch is read while this one is written
                     await previous
                     await call.progress(batch.share, f"{tally.created} stored")
-                previous = call.write(partial(store, batch=batch))
+                previous = call.write(partial(importer.store, batch=batch))
         if previous:
             await previous
     return tally
@@ -44,15 +46,17 @@ async def import_file(call: Call, asked: Import) -> Imported:
 
 def render(imported: Imported) -> str:
     counts = f"{imported.created} created, {imported.revised} revised, {imported.duplicates} known"
-    errors = (f"line {error.line}: {error.message}" for error in imported.errors)
-    return with_warnings(
-        "\n".join([f"{counts}, {imported.rejected} rejected", *errors]), imported.warnings
-    )
+    lines = [
+        f"{'Dry run: ' if imported.dry_run else ''}{counts}, {imported.rejected} rejected",
+        *(f"skipped {count}: {reason}" for reason, count in imported.skipped.items()),
+        *(f"{e.file or 'line'}:{e.line}: {e.message}" for e in imported.errors),
+    ]
+    return with_warnings("\n".join(lines), imported.warnings)
 
 
 IMPORT = Operation(
     name="import",
-    description="Store the rows of a JSON Lines file. A bad row is reported, and the rest go in.",
+    description="Store what a file holds. A bad row is reported, and the rest go in.",
     arguments=Import,
     handler=import_file,
     render=render,

@@ -5,6 +5,8 @@ from typing import Literal
 
 import msgspec
 
+from memwell_daemon.ingest.rows import Skipped as Skipped
+
 Role = Literal["user", "assistant"]
 Status = Literal["pending", "in_progress", "completed"]
 
@@ -44,13 +46,6 @@ class Edit(msgspec.Struct, frozen=True):
     """A file that the agent edited: absolute, or relative to the conversation's folder."""
 
     path: str
-
-
-class Skipped(msgspec.Struct, frozen=True):
-    """A record that could not be read. `line` is 0 where the damage has no line."""
-
-    line: int
-    reason: str
 
 
 Event = Turn | Plan | Edit | Skipped

@@ -1,0 +1,29 @@
+"""Every format that can be imported."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from memwell.errors import invalid
+from memwell_daemon.ingest import jsonl
+from memwell_daemon.ingest.rows import Read, Source
+
+
+class Format(NamedTuple):
+    name: str
+    recognises: Callable[[Path], bool]  # given a file or a folder
+    rows: Callable[[Source], Iterator[Read]]
+
+
+# The first that recognises a path reads it. JSON Lines takes any file, and so comes last.
+FORMATS = [
+    Format("jsonl", Path.is_file, jsonl.rows),
+]
+
+
+def choose(path: Path, name: str | None) -> Format:
+    for format in FORMATS:
+        if format.name == name if name else format.recognises(path):
+            return format
+    hint = f"The formats are: {', '.join(format.name for format in FORMATS)}."
+    raise invalid("format" if name else "path", "is not of a known format", hint)
