@@ -76,6 +76,9 @@ class Client:
     def forget(self, *ids: str, **arguments: Any) -> Result:
         return self.call("forget", {"ids": ids, **arguments})
 
+    def checkpoint(self, **arguments: Any) -> Result:
+        return self.call("checkpoint", arguments)
+
     def explore(self, view: str, **arguments: Any) -> Result:
         return self.call("explore", {"view": view, **arguments})
 
@@ -144,7 +147,8 @@ class Client:
         return reply
 
     def _connect(self) -> Connection:
-        hello = {"json": True, "tools": ["all", "local"]}
+        caller = {"client": self._stamper.client, "pid": os.getpid()}
+        hello = {"json": True, "tools": ["all", "local"], **caller}
         reach = connect if self._start else connect_if_running
         connection = reach(self._home, hello, self._timeout or START_TIMEOUT_S)
         if connection is None:

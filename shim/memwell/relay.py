@@ -1,6 +1,7 @@
 """Carries MCP between one client and whichever daemon is current, losing no call."""
 
 import json
+import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -34,9 +35,9 @@ class Relay:
         self, home: Home, hello: wire.Message, project: str | None, write: Callable[[bytes], None]
     ) -> None:
         self._home = home
-        self._hello = hello
         self._write = write
         self._stamper = Stamper(project)
+        self._hello = hello | {"client": self._stamper.client, "pid": os.getpid()}
         self._roots = Roots()
         self._events: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._connection: Connection | None = None

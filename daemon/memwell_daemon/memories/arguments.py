@@ -66,6 +66,8 @@ class Remember(Stated, kw_only=True):
         ]
         | None
     ) = None
+    session: Name | None = None
+    window: Name | None = None
     supersedes: Annotated[list[Name], about("Ids that this replaces", max_length=64)] | None = None
 
 

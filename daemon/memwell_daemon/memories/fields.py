@@ -1,6 +1,7 @@
 """From what a caller stated to the fields of a revision: checked, redacted and filled in."""
 
 import re
+from collections.abc import Collection
 from datetime import timedelta
 from pathlib import PurePosixPath
 from typing import Any
@@ -21,7 +22,7 @@ from memwell_daemon.memories.arguments import Stated
 MAX_BYTES = 1 << 20
 
 _AS_GIVEN = ("importance", "confidence", "origin", "pinned")
-_LINES = ("title", "thread", "speaker")
+_LINES = ("title", "thread", "speaker", "window")
 _COLLECTIONS = ("tags", "sources", "files", "metadata")
 _TIMES = ("observed_at", "valid_from", "valid_to", "expires_at", "review_at")
 _FREE_TEXT = ("content", "key", "kind", *_LINES, *_COLLECTIONS)
@@ -97,6 +98,11 @@ def normal_kind(kind: str) -> str:
     return normal
 
 
+def redaction_notices(found: Collection[str]) -> list[Notice]:
+    message = f"Left out before storing: {', '.join(sorted(found))}."
+    return [Notice("redacted", message)] if found else []
+
+
 def _content(stated: Stated) -> Any:
     content = stated.content
     if stated.content_type == "json" and isinstance(content, str):
@@ -121,9 +127,7 @@ def _redact(given: dict[str, Any]) -> list[Notice]:
     for name in given.keys() & _FREE_TEXT:
         given[name], secrets = redact_json(given[name])
         found |= dict.fromkeys(secrets)
-    if not found:
-        return []
-    return [Notice("redacted", f"Left out before storing: {', '.join(sorted(found))}.")]
+    return redaction_notices(found)
 
 
 def _within_project(file: str, place: Place | None) -> str:

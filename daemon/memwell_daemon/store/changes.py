@@ -21,6 +21,9 @@ Action = Literal[
     "merge",
     "unmerge",
     "feedback",
+    "session",
+    "checkpoint",
+    "instruction",
 ]
 
 COUNTER_BITS = 16
@@ -68,3 +71,14 @@ def last_action(db: Db, subject: str) -> Action | None:
     query = "SELECT action FROM changes WHERE subject = ? ORDER BY seq DESC LIMIT 1"
     action: Action | None = db.execute(query, (subject,)).get
     return action
+
+
+def last_seq(db: Db) -> int:
+    seq: int = db.execute("SELECT coalesce(max(seq), 0) FROM changes").get
+    return seq
+
+
+def subjects_since(db: Db, seq: int) -> list[str]:
+    return [
+        subject for (subject,) in db.execute("SELECT subject FROM changes WHERE seq > ?", (seq,))
+    ]

@@ -6,11 +6,13 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from memwell_daemon.continuity import sessions
+from memwell_daemon.continuity.sessions import Session
 from memwell_daemon.core import budget
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.content import as_json
 from memwell_daemon.core.records import Notice, Project, Revision
-from memwell_daemon.store import receipts, revisions
+from memwell_daemon.store import changes, receipts, revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.tools.services import Services
 from memwell_daemon.workspace import scope
@@ -32,6 +34,10 @@ class Call(msgspec.Struct):
     caller: Caller
     as_json: bool = True
     progress: OnProgress = _ignore_progress
+    may_write: bool = True
+    session: Session | None = None  # the caller's, looked up on the first visit to the database
+    has_looked: bool = False
+    changed: list[str] = []  # the subjects that this call has changed, if it is in a session
 
     def scope(self, db: Db, project: str | None) -> Scope:
         return scope.for_reading(db, self.caller, project)
@@ -42,14 +48,42 @@ class Call(msgspec.Struct):
     def memory(self, db: Db, id: str, field: str) -> Revision:
         return revisions.require(db, id.strip().lower(), field)
 
+    def use_session(self, db: Db, id: str | None) -> Session | None:
+        """The one named, or else the caller's own, if any."""
+        if id:
+            self.session = sessions.require(db, id)
+        return self.session
+
+    def open_session(
+        self, db: Db, project: str | None, id: str | None = None
+    ) -> tuple[Session, list[Notice]]:
+        """In a write: the one named, or else the caller's in that project, or else a new one."""
+        notices: list[Notice] = []
+        if (session := self.use_session(db, id)) and (id or not project):
+            seq = session.project
+        else:
+            target, notices = self.target(db, project)
+            seq, session = target.seq, None
+        self.session = self.services.roster.open(db, self.caller, seq, session)
+        return self.session, notices
+
     def read(
         self, function: Callable[[Db], T], first: Callable[[], None] | None = None
     ) -> Awaitable[T]:
-        return asyncio.wrap_future(self.services.database.read(function, first))
+        return asyncio.wrap_future(self.services.database.read(self._in_session(function), first))
 
     def write(self, function: Callable[[Db], T]) -> Awaitable[T]:
         """Queued at once, so that writes keep the order in which their calls arrived."""
-        future = self.services.database.write(function)
+
+        def noting_changes(db: Db) -> T:
+            if not self.session:
+                return function(db)
+            before = changes.last_seq(db)
+            answer = function(db)
+            self.changed += changes.subjects_since(db, before)
+            return answer
+
+        future = self.services.database.write(self._in_session(noting_changes))
         future.add_done_callback(lambda _: self.services.indexer.wake())
         return asyncio.wrap_future(future)
 
@@ -71,6 +105,14 @@ class Call(msgspec.Struct):
     def cost(self, item: T, line: Callable[[T], str]) -> int:
         """In tokens, in the form that this caller gets."""
         return budget.tokens(as_json(item) if self.as_json else line(item)) + 1
+
+    def _in_session(self, function: Callable[[Db], T]) -> Callable[[Db], T]:
+        def run(db: Db) -> T:
+            if not self.has_looked:
+                self.session, self.has_looked = self.services.roster.find(db, self.caller), True
+            return function(db)
+
+        return run
 
 
 def _without_quotes(result: msgspec.Struct) -> Any:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from memwell.errors import invalid
+from memwell_daemon.continuity import belongings
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.budget import one_line
 from memwell_daemon.core.records import Notice, Project
@@ -49,6 +50,7 @@ async def change_project(call: Call, asked: ChangeProject) -> ProjectChanged:
             if target.seq == project.seq:
                 raise invalid("into", "is the same project", "Name another.")
             notices = moving.merge_projects(db, project, target, author)
+            belongings.move(db, project.seq, target.seq)
             return ProjectChanged("merge", target.name, 0, notices)
         if asked.action == "rename":
             projects.rename(db, project, _needed("name", asked.name), author)
@@ -69,6 +71,7 @@ async def _erase(call: Call, asked: ChangeProject) -> ProjectChanged:
 
     def erase_if_empty(db: Db) -> bool:
         if is_empty := not filters.listed(db, everything, "recent", 1):
+            belongings.erase(db, call.services.roster, project.seq, call.caller.author)
             projects.erase(db, project, call.caller.author)
         return is_empty
 

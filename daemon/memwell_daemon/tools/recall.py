@@ -34,6 +34,14 @@ class Recalled(msgspec.Struct):
 
 
 async def recall(call: Call, asked: Recall) -> Recalled:
+    def open_session(db: Db) -> str:
+        call.scope(db, asked.project)
+        call.services.roster.sweep(db)
+        is_one = not {",", "*"} & set(asked.project or "")
+        return call.open_session(db, asked.project if is_one else None)[0].id
+
+    session = await call.write(open_session) if call.may_write else None
+
     def read(db: Db) -> Recalled:
         scope = call.scope(db, asked.project)
         wanted = Filter(projects=scope.projects, now=now_ms(), not_kinds=("turn", "credential"))
@@ -50,7 +58,9 @@ async def recall(call: Call, asked: Recall) -> Recalled:
                 room -= budget.tokens(lines[-1]) + 1
             shown.update(seqs)
         text = budget.fence("\n".join(lines), scope.name)
-        return Recalled(scope.name, None, text if lines else f"Nothing to recall in {scope.name}.")
+        return Recalled(
+            scope.name, session, text if lines else f"Nothing to recall in {scope.name}."
+        )
 
     return await call.read(read)
 

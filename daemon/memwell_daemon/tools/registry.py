@@ -10,11 +10,13 @@ from memwell_daemon.core import arguments
 from memwell_daemon.core.content import as_json
 from memwell_daemon.store.database import explained
 from memwell_daemon.tools import (
+    checkpoint,
     explore,
     forget,
     get,
     importing,
     models,
+    news,
     project,
     recall,
     remember,
@@ -22,7 +24,7 @@ from memwell_daemon.tools import (
     status,
 )
 from memwell_daemon.tools.call import Call
-from memwell_daemon.tools.operation import Operation
+from memwell_daemon.tools.operation import Operation, with_warnings
 
 Offered = dict[str, Operation[Any, Any]]
 
@@ -33,6 +35,7 @@ OPERATIONS: list[Operation[Any, Any]] = [
     get.GET,
     remember.REVISE,
     forget.FORGET,
+    checkpoint.CHECKPOINT,
     explore.EXPLORE,
     status.STATUS,
     forget.FORGET_MATCHING,
@@ -60,9 +63,11 @@ async def run(available: Offered, name: str, given: dict[str, Any], call: Call) 
         message = f"No tool here is named {name[:60]!r}."
         raise MemwellError("unknown_tool", message, f"Use one of: {', '.join(available)}.")
     started = time.perf_counter()
+    call.may_write = checkpoint.CHECKPOINT.name in available
     try:
         result = await operation.handler(call, arguments.parse(operation.arguments, given))
-        return as_json(result) if call.as_json else operation.render(result)
+        told = await news.add(call, result)
+        return as_json(result) if call.as_json else with_warnings(operation.render(result), told)
     except Exception as error:
         if isinstance(known := explained(error), MemwellError):
             log.debug("%s was refused: %s", name, known.code)

@@ -34,6 +34,9 @@ async def remember(call: Call, stated: Remember) -> Written:
     def write(db: Db) -> Written:
         draft = writing.draft(stated, call.caller)
         draft.supersedes = [call.memory(db, id, "supersedes").memory for id in draft.supersedes]
+        if session := call.use_session(db, stated.session):
+            draft.fields.session = session.id
+            draft.fields.window = draft.fields.window or session.window
         project, notices = call.target(db, stated.project)
         outcome = writing.remember(db, project, draft)
         outcome.notices += notices

@@ -4,6 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from memwell.paths import Home
+from memwell_daemon.continuity.roster import Roster
 from memwell_daemon.core.settings import Settings
 from memwell_daemon.inference.pool import ModelPool
 from memwell_daemon.inference.reranker import Reranker
@@ -31,6 +32,7 @@ class Services:
         self.reranking = ThreadPoolExecutor(self.pool.workers, "reranker")
         self.postings: Remembered = {}
         self.uses = Uses(self.database)
+        self.roster = Roster(self.database)
         self._pruned_at = self.started_at
 
     def start(self) -> None:
@@ -42,6 +44,7 @@ class Services:
     def tidy(self) -> None:
         """Called every few seconds. It writes nothing while the daemon is idle."""
         self.uses.flush()
+        self.roster.tidy()
         self.reranker.unload_if_idle()
         if time.monotonic() - self._pruned_at > PRUNE_EVERY_S:
             self._pruned_at = time.monotonic()
@@ -49,6 +52,7 @@ class Services:
 
     def close(self) -> None:
         self.uses.flush()
+        self.roster.close()
         self.indexer.close()
         self.generations.close()
         self.database.close()

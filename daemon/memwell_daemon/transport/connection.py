@@ -32,6 +32,8 @@ class Hello(msgspec.Struct):
     json: bool = False
     tools: list[str] = []
     read_only: bool = False
+    client: str | None = None  # as in the stamps of its calls
+    pid: int | None = None
 
 
 class Connection:
@@ -58,7 +60,8 @@ class Connection:
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(self._read, lines, to_server)
             tasks.start_soon(self._write, from_server)
-            await serve_dual_era_loop(server, requests, replies, lifespan_state=peer)
+            with services.roster.presence.connected(hello.client, hello.pid):
+                await serve_dual_era_loop(server, requests, replies, lifespan_state=peer)
 
     def drain(self) -> None:
         """Takes no more requests, and ends once those that it has taken are answered."""

@@ -1,0 +1,1 @@
+"""Sessions, checkpoints, the brief and scratch memory: how one agent follows another."""

@@ -1,0 +1,139 @@
+"""What each open session has been shown, and what has become of that since."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+
+import msgspec
+
+from memwell_daemon.core.records import Notice
+from memwell_daemon.store import changes
+from memwell_daemon.store.database import Db, each
+
+MAX_SHOWN = 2000  # for each session; the earliest give way
+MAX_NAMED = 5
+
+
+class _Seen(msgspec.Struct):
+    numbers: dict[str, int]  # the revision of each memory
+    checked_to: int = 0  # the seq of the last change that has been looked at
+    notices: list[Notice] = []
+
+
+class Attention:
+    """Kept in memory and saved in batches, so that reading writes nothing."""
+
+    def __init__(self) -> None:
+        self._seen: dict[str, _Seen] = {}
+        self._unsaved: defaultdict[str, set[str]] = defaultdict(set)
+        self._lock = threading.RLock()
+
+    @property
+    def has_unsaved(self) -> bool:
+        return bool(self._unsaved)
+
+    def shown(self, db: Db, session: str) -> set[str]:
+        with self._lock:
+            return set(self._of(db, session).numbers)
+
+    def show(self, db: Db, session: str, numbers: Mapping[str, int]) -> None:
+        """`numbers` gives the revision of each memory."""
+        with self._lock:
+            known = self._of(db, session).numbers
+            for memory, number in numbers.items():
+                if known.pop(memory, None) != number:
+                    self._unsaved[session].add(memory)
+                known[memory] = number
+            for memory in list(known)[:-MAX_SHOWN]:
+                self._unsaved[session].add(memory)
+                del known[memory]
+
+    def reset(self, db: Db, session: str) -> None:
+        """For when the agent's context has been compacted."""
+        with self._lock:
+            known = self._of(db, session).numbers
+            self._unsaved[session].update(known)
+            known.clear()
+
+    def tell(self, db: Db, session: str, notice: Notice) -> None:
+        """In the session's next reply."""
+        with self._lock:
+            notices = self._of(db, session).notices
+            notices[:] = [*notices, notice][-MAX_NAMED:]
+
+    def news(self, db: Db, session: str, own: Collection[str] = ()) -> list[Notice]:
+        """Each piece is given once. `own` are the memories that the session has just changed."""
+        with self._lock:
+            seen = self._of(db, session)
+            told, ids = [], []
+            for memory in dict.fromkeys([*_changed_lately(db, seen), *list(own)[-MAX_SHOWN:]]):
+                number, fate = _fate(db, memory)
+                is_news = not number or number > seen.numbers.get(memory, number)
+                if is_news and memory not in own:
+                    told.append(f"{memory} was {fate}")
+                    ids.append(memory)
+                if number:
+                    self.show(db, session, {memory: max(number, seen.numbers.get(memory, 0))})
+                elif seen.numbers.pop(memory, None):
+                    self._unsaved[session].add(memory)
+            notices, seen.notices = seen.notices, []
+        if told:
+            more = f"; and {len(told) - MAX_NAMED} more" if len(told) > MAX_NAMED else ""
+            message = f"Since you saw it: {'; '.join(told[:MAX_NAMED])}{more}."
+            notices.append(Notice("changed", message, ids[:MAX_NAMED]))
+        return notices
+
+    def save(self, db: Db) -> None:
+        with self._lock:
+            unsaved, self._unsaved = self._unsaved, defaultdict(set)
+            rows = [
+                (session, memory, self._seen[session].numbers.get(memory))
+                for session, memories in unsaved.items()
+                for memory in memories
+            ]
+        db.executemany(
+            "DELETE FROM shown WHERE session = ? AND memory = ?", [row[:2] for row in rows]
+        )
+        db.executemany(
+            "INSERT INTO shown SELECT ?1, ?2, ?3 FROM sessions WHERE id = ?1 AND state = 'open'",
+            [row for row in rows if row[2]],
+        )
+
+    def drop(self, db: Db, session: str) -> None:
+        with self._lock:
+            self._seen.pop(session, None)
+            self._unsaved.pop(session, None)
+        db.execute("DELETE FROM shown WHERE session = ?", (session,))
+
+    def _of(self, db: Db, session: str) -> _Seen:
+        if session not in self._seen:
+            query = "SELECT memory, number FROM shown WHERE session = ?"
+            self._seen[session] = _Seen(dict(db.execute(query, (session,))))
+        return self._seen[session]
+
+
+def _changed_lately(db: Db, seen: _Seen) -> list[str]:
+    last = changes.last_seq(db)
+    since, seen.checked_to = seen.checked_to, max(last, seen.checked_to)
+    if last - since <= len(seen.numbers):
+        return [memory for memory in changes.subjects_since(db, since) if memory in seen.numbers]
+    query = """SELECT value FROM json_each(?)
+        WHERE EXISTS (SELECT 1 FROM changes WHERE subject = value AND seq > ?)"""
+    return [memory for (memory,) in db.execute(query, (each(seen.numbers), since))]
+
+
+def _fate(db: Db, memory: str) -> tuple[int, str]:
+    """Its current revision, or 0 if it is active no longer, and what last happened to it."""
+    row = db.execute(
+        """SELECT number, state, superseded_by, author FROM revisions
+        WHERE memory = ? ORDER BY number DESC LIMIT 1""",
+        (memory,),
+    ).fetchone()
+    match row:
+        case (int(number), "active", _, author):
+            return number, f"revised by {author}"
+        case (_, "superseded", str(successor), _):
+            return 0, f"superseded by {successor}"
+        case (_, state, _, _):
+            return 0, str(state)
+    return 0, "erased"

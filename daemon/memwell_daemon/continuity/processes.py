@@ -1,0 +1,34 @@
+"""What the process table says about agents. psutil is slow to import, so that waits."""
+
+import os
+
+CLOCK_SLACK_MS = 5000
+# These stand between an agent and the hooks and servers that it starts.
+_LAUNCHERS = frozenset(
+    {"sh", "bash", "dash", "zsh", "fish", "env", "timeout", "uv", "uvx", "pipx", "disclaimer"}
+)
+
+
+def host_of(pid: int) -> int | None:
+    """The agent that started a shim or a hook."""
+    import psutil
+
+    try:
+        parent = psutil.Process(pid).parent()
+        while parent and parent.name() in _LAUNCHERS:
+            parent = parent.parent()
+    except (psutil.Error, ValueError, OverflowError):
+        return None
+    return parent.pid if parent and parent.pid not in (1, os.getpid()) else None
+
+
+def is_running(pid: int, seen_at: int) -> bool:
+    """A process that began after `seen_at` has only inherited the number."""
+    import psutil
+
+    try:
+        process = psutil.Process(pid)
+        is_same: bool = process.create_time() * 1000 <= seen_at + CLOCK_SLACK_MS
+        return is_same and process.status() != psutil.STATUS_ZOMBIE
+    except (psutil.Error, ValueError, OverflowError):
+        return False
