@@ -14,8 +14,20 @@ from memwell_cli import options, output
 
 # In the order of `--help`. They are imported one by one until the command is found.
 MODULES = (
+    "search",
+    "memories",
+    "edit",
+    "forget",
+    "importing",
+    "project",
     "daemon",
-)  # fmt: skip
+    "wait",
+    "logs",
+    "config",
+    "models",
+    "bench",
+    "call",
+)
 
 INTERRUPTED = 130
 

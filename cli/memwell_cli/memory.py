@@ -14,8 +14,10 @@ from memwell_cli import output
 AUTHOR = "memctl"
 
 
-def client(*, start: bool = True, timeout: float | None = None) -> Client:
-    return Client(name=AUTHOR, start=start, timeout=timeout)
+def client(
+    *, project: str | None = None, start: bool = True, timeout: float | None = None
+) -> Client:
+    return Client(project, name=AUTHOR, start=start, timeout=timeout)
 
 
 def call(tool: str, /, **arguments: Any) -> Result:

@@ -17,6 +17,7 @@ UNLIMITED_WIDTH = 100_000
 
 as_json = False
 
+_NEWS = ("project_created", "project_restored")  # among a result's warnings, but no cause for alarm
 # Control characters, and those that make a terminal reorder what follows.
 _UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -30,7 +31,7 @@ def show(result: Any, text: str | Callable[[], str]) -> None:
         say(shown)
     if isinstance(result, Mapping):
         for warning in result.get("warnings") or ():
-            note(f"warning: {warning['message']}")
+            note(f"{'' if warning['code'] in _NEWS else 'warning: '}{warning['message']}")
 
 
 def say(text: str) -> None:

@@ -167,7 +167,7 @@ def _page(call: Call, asked: Search, matches: Matches) -> Searched:
     reply.omitted = len(page) - len(reply.results)
     has_more = reply.omitted or (is_listing and len(seqs) > asked.limit)
     reply.next_offset = asked.offset + len(reply.results) if has_more else None
-    if found and found.confidence == "strong":
+    if found and found.confidence == "strong" and not asked.explain:  # inspecting is not using
         call.services.uses.count(hit.id for hit in reply.results[:1])
     return reply
 

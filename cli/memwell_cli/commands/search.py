@@ -1,0 +1,93 @@
+"""`search`."""
+
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from memwell.client import Result
+from memwell_cli import fields, memory, options, output, views
+
+app = typer.Typer()
+
+
+@app.command()
+def search(
+    query: Annotated[list[str] | None, Argument(help="A question or a few words.")] = None,
+    project: options.Project = None,
+    everywhere: fields.Everywhere = False,
+    limit: Annotated[int, Option("--limit", "-n", metavar="N", help="At most this many.")] = 10,
+    offset: Annotated[int | None, Option(metavar="N", help="Skip this many.")] = None,
+    kinds: fields.Kinds = None,
+    tags: fields.WithTags = None,
+    state: fields.State = None,
+    min_importance: fields.MinImportance = None,
+    author: fields.Author = None,
+    thread: fields.Thread = None,
+    since: fields.Since = None,
+    until: fields.Until = None,
+    known_at: fields.KnownAt = None,
+    valid_at: Annotated[str | None, Option(metavar="TIME", help="What was true then.")] = None,
+    now: Annotated[str | None, Option(metavar="TIME", help="Count 'yesterday' from then.")] = None,
+    windows: Annotated[
+        list[str] | None,
+        Option("--window", metavar="START/END", help="Dates to favour; '' ignores the query's."),
+    ] = None,
+    order: Annotated[
+        Literal["recent", "importance"] | None, Option(help="The order of a list.")
+    ] = None,
+    mode: Annotated[
+        Literal["fast", "auto", "quality"] | None, Option(help="quality reranks, and is slower.")
+    ] = None,
+    include_weak: Annotated[
+        bool, Option("--include-weak", help="Fill up to the limit with weak matches.")
+    ] = False,
+    explain: Annotated[bool, Option("--explain", help="Show what makes up each score.")] = False,
+) -> None:
+    """Find memories. With no query, list them."""
+    result = memory.call(
+        "search",
+        query=" ".join(query or ()),
+        project="*" if everywhere else project,
+        limit=limit,
+        offset=offset,
+        kind=",".join(kinds) if kinds else None,
+        tags=fields.split(tags),
+        state=state,
+        min_importance=min_importance,
+        author=author,
+        thread=thread,
+        since=since,
+        until=until,
+        known_at=known_at,
+        valid_at=valid_at,
+        now=now,
+        time_windows=windows or None,
+        order=order,
+        mode=mode,
+        include_weak=include_weak,
+        explain=explain,
+    )
+    output.show(result, lambda: views.hits(result["results"], result["project"]))
+    if not output.as_json:
+        for remark in _remarks(result, could_include_weak=bool(query) and not include_weak):
+            output.note(remark)
+
+
+def _remarks(result: Result, could_include_weak: bool) -> list[str]:
+    remarks = []
+    if not result["results"]:
+        is_everywhere = result["project"] == "*"
+        wider = ["--all"] * (not is_everywhere) + ["--include-weak"] * could_include_weak
+        remarks.append(f"Nothing found in {'any project' if is_everywhere else result['project']}.")
+        remarks[0] += f" Try {' or '.join(wider)}." if wider else ""
+    elif result["confidence"] != "strong":
+        remarks.append("These are weak matches.")
+    dates = result.get("dates", {})
+    if dates.get("phrases"):
+        remarks.append(f'Read "{", ".join(dates["phrases"])}" as {", ".join(dates["windows"])}.')
+    if dates.get("known_at"):
+        remarks.append(f"As known at {output.local_time(dates['known_at'])}.")
+    if result.get("next_offset") is not None:
+        remarks.append(f"There are more: --offset {result['next_offset']}.")
+    return remarks

@@ -1,0 +1,42 @@
+"""Text and JSON that the user hands over, as their editor or shell really saves it."""
+
+import json
+import sys
+from typing import IO, Any
+
+from memwell.errors import MemwellError, invalid, too_large
+from memwell.wire import MAX_MESSAGE_BYTES
+from memwell_cli import output
+
+STDIN = "-"
+
+
+def text(path: str) -> str:
+    if path != STDIN:
+        with open(path, "rb") as file:
+            return _decoded(file, path)
+    if output.is_terminal(sys.stdin):
+        output.note("Type the text, then Ctrl-D on a line of its own.")
+    return _decoded(sys.stdin.buffer, "The input") if sys.stdin else ""
+
+
+def json_object(name: str, source: str) -> dict[str, Any]:
+    hint = """Write it like '{"name": "value"}', in single quotes."""
+    try:
+        value = json.loads(source)
+    except (ValueError, RecursionError) as error:
+        raise invalid(name, f"is not valid JSON ({error})", hint) from None
+    if not isinstance(value, dict):
+        raise invalid(name, "is not a JSON object", hint)
+    return value
+
+
+def _decoded(stream: IO[bytes], name: str) -> str:
+    data = stream.read(MAX_MESSAGE_BYTES + 1)
+    if len(data) > MAX_MESSAGE_BYTES:
+        raise too_large("input", "16 MiB", "For a large file, use `memctl import`.")
+    try:
+        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        message = f"{name} is not UTF-8 text (at byte {error.start})."
+        raise MemwellError("invalid_argument", message, "Save it as UTF-8.") from None

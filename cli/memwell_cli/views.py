@@ -1,0 +1,93 @@
+"""Memories as a person reads them."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from memwell.client import Result
+from memwell_cli import output
+
+PREVIEW = 240
+_TIMES = ("observed_at", "recorded_at", "valid_from", "valid_to", "expires_at", "review_at")
+_PLAIN = ("superseded_by", "title", "key", "confidence", "thread", "speaker", "session", "branch")
+
+
+def content(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
+
+
+def hits(found: Sequence[Result], project: str) -> str:
+    """The project has a column only when some of them are not in `project`."""
+    if not found:
+        return ""
+    columns = {
+        "ID": [hit["id"] for hit in found],
+        "KIND": [hit["kind"] for hit in found],
+        "DATE": [output.local_time(hit["observed_at"], day_only=True) for hit in found],
+    }
+    if any(hit["project"] != project for hit in found):
+        columns["PROJECT"] = [output.one_line(hit["project"], 20) for hit in found]
+    columns["MEMORY"] = [_summary(hit) for hit in found]
+    return output.table(list(columns), zip(*columns.values(), strict=True))
+
+
+def whole(memory: Result) -> str:
+    labels = [memory["kind"], f"revision {memory['revision']}", memory["state"]]
+    labels += [flag for flag in ("pinned", "stale") if memory.get(flag)]
+    details = {
+        "id": f"{memory['id']} ({', '.join(labels)})",
+        "project": memory["project"],
+        "from": f"the {memory['origin']}, through {memory['author']}",
+        "importance": memory["importance"],
+        **{name.replace("_", " "): memory.get(name) for name in _PLAIN},
+        **{name: ", ".join(memory[name]) for name in ("tags", "files", "sources")},
+        "metadata": (memory["metadata"] and content(memory["metadata"])) or None,
+        **{_time_label(name): output.local_time(memory.get(name)) for name in _TIMES},
+    }
+    parts = [output.details(details), content(memory["content"])]
+    for heading in ("before", "after", "history"):
+        if others := memory.get(heading):
+            parts.append(f"{heading.capitalize()}:\n{_revisions(others)}")
+    return "\n\n".join(parts)
+
+
+def written(result: Result) -> str:
+    verb = {"created": "Stored", "revised": "Revised", "duplicate": "Already stored as"}
+    text = (
+        f"{verb[result['status']]} {result['id']} "
+        f"({result['kind']}, revision {result['revision']}) in {result['project']}."
+    )
+    if replaced := result.get("replaced"):
+        text += f"\nIt replaces: {output.one_line(replaced)}"
+    return text
+
+
+def _summary(hit: Result) -> str:
+    lead = "".join(f"{hit[name]}: " for name in ("speaker", "title") if hit.get(name))
+    marks = [f"#{tag}" for tag in hit.get("tags", ())]
+    marks += [f"[key {hit['key']}]"] if hit.get("key") else []
+    marks += [f"[{flag}]" for flag in ("pinned", "stale") if hit.get(flag)]
+    marks += [f"[{hit['state']}]"] if hit.get("state", "active") != "active" else []
+    summary = " ".join([output.one_line(lead + hit["text"], PREVIEW), *marks])
+    if shares := hit.get("explain"):
+        terms = " ".join(f"{name} {share:+.2f}" for name, share in shares.items())
+        summary += f"\nscore {hit['score']:.2f} = {terms}"
+    return summary
+
+
+def _revisions(memories: Sequence[Result]) -> str:
+    rows = (
+        [
+            memory["id"],
+            memory["revision"],
+            output.local_time(memory["observed_at" if memory.get("thread") else "recorded_at"]),
+            output.one_line(memory.get("speaker") or memory["author"], 20),
+            content(memory["content"]),
+        ]
+        for memory in memories
+    )
+    return output.table(["ID", "REV", "WHEN", "BY", "MEMORY"], rows)
+
+
+def _time_label(name: str) -> str:
+    return name.removesuffix("_at").replace("_", " ")
