@@ -1,0 +1,217 @@
+"""The three things that Memwell adds to a client: a server entry, hooks and instructions.
+
+Each turns a file's text into the text with it or without it. `remove` is also given the text from
+before Memwell, if that is known, so that it drops only the empty containers that Memwell made.
+"""
+
+import os
+import shlex
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+from memwell.paths import Home
+from memwell_cli import installation
+from memwell_cli.clients.formats import markdown
+from memwell_cli.clients.formats.document import Document
+from memwell_cli.clients.formats.keys import Keys, Uneditable
+from memwell_cli.clients.table import NAME, Client, Hooks, locate
+
+SHIM = "memwell-shim"
+HOOK = "memwell-hook"
+
+INSTRUCTIONS = """\
+## Memory
+
+Memwell (the `memwell` MCP server) is a lasting memory that all my agents share.
+
+- Call `recall` at the start of a conversation, unless its brief is already in your context.
+- Call `search` before you ask me something that I may have said before.
+- Call `remember` when you learn a decision, a preference, a convention or a fix worth keeping.
+- Call `checkpoint` before you finish, so that the next session can carry on.
+"""
+
+
+@dataclass(frozen=True)
+class Entry:
+    label: ClassVar = "entry"
+    client: Client
+    path: Path
+
+    def add(self, text: str, home: Home) -> str:
+        """An entry that is there keeps what the user has added to it."""
+        document, shape = Document(text, self.path.suffix), self.client.shape
+        old = document.get(*self._keys)
+        if self._is_foreign(old):
+            raise Uneditable(f"it has a `{NAME}` entry of your own, which does not run {SHIM}")
+        words = self._words(old)
+        is_ours = bool(words) and os.path.basename(words[0]) == SHIM
+        options = _without_home(words[1:]) if is_ours else list(self.client.arguments)
+        words = [installation.command(SHIM), *options, *installation.home_arguments(home)]
+        launch: dict[str, Any] = {shape.command: words}
+        if shape.arguments:
+            launch = {shape.command: words[0], shape.arguments: words[1:]}
+        variables = installation.environment()
+        if not isinstance(old, dict):
+            document.put(self._keys, {**shape.fixed, **launch, shape.environment: variables})
+            return document.text
+        missing = {key: value for key, value in shape.fixed.items() if key not in old}
+        for key, value in (missing | launch).items():
+            document.put((*self._keys, key), value)
+        for name, value in variables.items():
+            document.put((*self._keys, shape.environment, name), value)
+        return document.text
+
+    def remove(self, text: str, original: str | None) -> str:
+        document = Document(text, self.path.suffix)
+        entry = document.get(*self._keys)
+        if entry is not None and not self._is_foreign(entry):
+            document.drop(self._keys)
+            _prune(document, self._keys[:1], original, self.path)
+        return document.text
+
+    def commands(self, text: str) -> list[list[str]]:
+        """The command lines that the client would run. A server reached by URL has no words."""
+        entry = Document(text, self.path.suffix).get(*self._keys)
+        return [] if entry is None else [self._words(entry)]
+
+    def is_complete(self, text: str) -> bool:
+        return bool(self.commands(text))
+
+    @property
+    def _keys(self) -> Keys:
+        return self.client.shape.section, NAME
+
+    def _words(self, entry: Any) -> list[str]:
+        shape = self.client.shape
+        if not isinstance(entry, dict) or not (command := entry.get(shape.command)):
+            return []
+        parts = [command, entry.get(shape.arguments) or []]
+        return [str(word) for part in parts for word in (part if type(part) is list else [part])]
+
+    def _is_foreign(self, entry: Any) -> bool:
+        """Whether the user reaches Memwell another way: over HTTP, or through ssh or docker."""
+        if words := self._words(entry):
+            return os.path.basename(words[0]) != SHIM and bool(shutil.which(words[0]))
+        return isinstance(entry, dict) and any(key in entry for key in _ADDRESS_KEYS)
+
+
+_ADDRESS_KEYS = ("url", "uri", "httpUrl", "serverUrl")
+
+
+@dataclass(frozen=True)
+class HookSet:
+    label: ClassVar = "hooks"
+    client: Client
+    path: Path
+    hooks: Hooks
+
+    def add(self, text: str, home: Home) -> str:
+        document = Document(text, self.path.suffix)
+        for key, value in self.hooks.required.items():
+            if document.get(key) is None:
+                document.put((key,), value)
+        start = [installation.command(HOOK), self.client.name]
+        for event in self.hooks.events:
+            found = list(self._ours(document, event))
+            for keys, words in found:
+                words = [*start, *_without_home(words[2:]), *installation.home_arguments(home)]
+                document.put((*keys, "command"), shlex.join(words))
+            if not found:
+                command = shlex.join([*start, *installation.home_arguments(home)])
+                hook: dict[str, Any] = {"command": command, "timeout": self.hooks.timeout}
+                if self.hooks.is_grouped:
+                    hook = {"hooks": [{"type": "command", **hook}]}
+                document.put(("hooks", event, len(_items(document, "hooks", event))), hook)
+        return document.text
+
+    def remove(self, text: str, original: str | None) -> str:
+        document = Document(text, self.path.suffix)
+        events = document.get("hooks")
+        for event in events if isinstance(events, dict) else ():
+            for keys, _ in reversed(list(self._ours(document, event))):
+                is_alone = len(document.get(*keys[:-1])) == 1
+                document.drop(keys[:3] if is_alone else keys)
+                _prune(document, keys[:2], original, self.path)
+        return document.text
+
+    def commands(self, text: str) -> list[list[str]]:
+        document = Document(text, self.path.suffix)
+        return [words for event in self.hooks.events for _, words in self._ours(document, event)]
+
+    def is_complete(self, text: str) -> bool:
+        document = Document(text, self.path.suffix)
+        return all(any(self._ours(document, event)) for event in self.hooks.events)
+
+    def _ours(self, document: Document, event: str) -> Iterator[tuple[Keys, list[str]]]:
+        hooks = _items(document, "hooks", event)
+        if self.hooks.is_grouped:
+            hooks = [hook for group in hooks for hook in _items(document, *group, "hooks")]
+        for keys in hooks:
+            try:
+                words = shlex.split(str(document.get(*keys, "command")))
+            except ValueError:
+                continue
+            if words and os.path.basename(words[0]) == HOOK:
+                yield keys, words
+
+
+@dataclass(frozen=True)
+class Instructions:
+    label: ClassVar = "instructions"
+    client: Client
+    path: Path
+
+    def add(self, text: str, home: Home) -> str:
+        return markdown.put(text or self.client.front_matter, INSTRUCTIONS)
+
+    def remove(self, text: str, original: str | None) -> str:
+        left = markdown.drop(text)
+        return "" if left != text and left == self.client.front_matter else left
+
+    def commands(self, text: str) -> list[list[str]]:
+        return []
+
+    def is_complete(self, text: str) -> bool:
+        return markdown.has_block(text)
+
+
+Part = Entry | HookSet | Instructions
+
+
+def parts_of(client: Client, *, everywhere: bool = False) -> list[Part]:
+    """In the files that the client reads now, or `everywhere` that a part may have been put."""
+
+    def files(choices: tuple[str, ...]) -> list[Path]:
+        paths = [locate(choice) for choice in choices]
+        if everywhere:
+            return list(dict.fromkeys(paths))
+        return [path for path in paths if os.path.exists(path)][:1] or paths[-1:]
+
+    parts: list[Part] = [Entry(client, path) for path in files(client.settings)]
+    if client.hooks:
+        parts.append(HookSet(client, locate(client.hooks.file), client.hooks))
+    return parts + [Instructions(client, path) for path in files(client.instructions)]
+
+
+def _items(document: Document, *keys: str | int) -> list[Keys]:
+    found = document.get(*keys)
+    return [(*keys, index) for index in range(len(found))] if isinstance(found, list) else []
+
+
+def _prune(document: Document, keys: Keys, original: str | None, path: Path) -> None:
+    while keys and original is not None and document.get(*keys) in ({}, []):
+        if Document(original, path.suffix).get(*keys) is not None:
+            return
+        document.drop(keys)
+        keys = keys[:-1]
+
+
+def _without_home(words: list[str]) -> list[str]:
+    return [
+        word
+        for before, word in zip(["", *words], words, strict=False)
+        if "--home" not in (before, word.partition("=")[0])
+    ]

@@ -1,0 +1,255 @@
+"""The clients, as data.
+
+A path starts at `~` or at a `{folder}` of `FOLDERS`. Of several paths for one file, the first that
+exists is used, and else the last. A client that keeps settings in two places has two rows.
+"""
+
+import os
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+NAME = "memwell"
+
+# Each is the first choice whose variable is set.
+FOLDERS = {
+    "config": ("$XDG_CONFIG_HOME", "~/.config"),
+    "apps": ("~/Library/Application Support",) if sys.platform == "darwin" else ("{config}",),
+    "zed": ("~/.config/zed",) if sys.platform == "darwin" else ("{config}/zed",),
+    "extensions": ("{apps}/Code/User/globalStorage",),
+    "claude": ("$CLAUDE_CONFIG_DIR", "~/.claude"),
+    "claude_state": ("$CLAUDE_CONFIG_DIR", "~"),
+    "cline": ("$CLINE_DIR", "~/.cline"),
+    "cline_data": ("$CLINE_DATA_DIR", "{cline}/data"),
+    "cline_file": ("$CLINE_MCP_SETTINGS_PATH", "{cline_data}/settings/cline_mcp_settings.json"),
+    "codex": ("$CODEX_HOME", "~/.codex"),
+    "continue": ("$CONTINUE_GLOBAL_DIR", "~/.continue"),
+    "copilot": ("$COPILOT_HOME", "~/.copilot"),
+    "gemini": ("$GEMINI_CLI_HOME/.gemini", "~/.gemini"),
+    "goose": ("$GOOSE_PATH_ROOT/config", "{config}/goose"),
+    "opencode_file": ("$OPENCODE_CONFIG", "{config}/opencode/opencode.json"),
+}
+
+
+@dataclass(frozen=True)
+class Shape:
+    """How a client writes down a server. With no `arguments` key, the command is a list."""
+
+    section: str = "mcpServers"
+    fixed: dict[str, Any] = field(default_factory=dict)
+    command: str = "command"
+    arguments: str | None = "args"
+    environment: str = "env"
+
+
+@dataclass(frozen=True)
+class Hooks:
+    file: str
+    events: tuple[str, ...]
+    timeout: int  # in the client's own unit
+    is_grouped: bool = True
+    required: dict[str, Any] = field(default_factory=dict)  # at the top of the file
+
+
+@dataclass(frozen=True)
+class Client:
+    name: str
+    title: str
+    signs: tuple[str, ...]  # it is installed if any of these paths, or programs on PATH, exists
+    settings: tuple[str, ...]
+    shape: Shape = field(default_factory=Shape)
+    arguments: tuple[str, ...] = ()
+    hooks: Hooks | None = None
+    instructions: tuple[str, ...] = ()
+    front_matter: str = ""
+    advice: str = ""
+
+
+_STDIO = Shape(fixed={"type": "stdio"})
+_OPENCODE = Shape("mcp", {"type": "local", "enabled": True}, "command", None, "environment")
+_CLINE = Shape(fixed={"timeout": 60})  # its default is shorter than a cold start
+_CLAUDE_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd")
+_GEMINI_EVENTS = ("SessionStart", "BeforeAgent", "AfterAgent", "PreCompress", "SessionEnd")
+_CURSOR_EVENTS = ("sessionStart", "beforeSubmitPrompt", "stop", "preCompact", "sessionEnd")
+
+CLIENTS = (
+    Client(
+        "claude-code",
+        "Claude Code",
+        signs=("{claude}", "{claude_state}/.claude.json", "claude"),
+        settings=("{claude_state}/.claude.json",),
+        shape=_STDIO,
+        hooks=Hooks("{claude}/settings.json", _CLAUDE_EVENTS, timeout=5),
+        instructions=("{claude}/CLAUDE.md",),
+    ),
+    Client(
+        "claude-desktop",
+        "Claude Desktop",
+        signs=("{apps}/Claude",),
+        settings=("{apps}/Claude/claude_desktop_config.json",),
+    ),
+    Client(
+        "cursor",
+        "Cursor",
+        signs=("~/.cursor", "cursor", "cursor-agent"),
+        settings=("~/.cursor/mcp.json",),
+        shape=_STDIO,
+        arguments=("--project", "${workspaceFolder}"),  # it often starts servers in the home folder
+        hooks=Hooks("~/.cursor/hooks.json", _CURSOR_EVENTS, 5, False, required={"version": 1}),
+    ),
+    Client(
+        "vscode",
+        "VS Code",
+        signs=("{apps}/Code/User", "code"),
+        settings=("{apps}/Code/User/mcp.json",),
+        shape=Shape("servers", {"type": "stdio"}),
+        instructions=("~/.copilot/instructions/memwell.instructions.md",),
+        front_matter='---\napplyTo: "**"\n---\n',
+    ),
+    Client(
+        "copilot",
+        "Copilot CLI",
+        signs=("{copilot}", "copilot"),
+        settings=("{copilot}/mcp-config.json",),
+        shape=Shape(fixed={"type": "local", "tools": ["*"]}),
+        instructions=("{copilot}/copilot-instructions.md",),
+    ),
+    Client(
+        "codex",
+        "Codex",
+        signs=("{codex}", "codex"),
+        settings=("{codex}/config.toml",),
+        shape=Shape("mcp_servers", {"startup_timeout_sec": 30}),
+        hooks=Hooks("{codex}/hooks.json", _CLAUDE_EVENTS, timeout=3),  # SessionEnd's most
+        instructions=("{codex}/AGENTS.override.md", "{codex}/AGENTS.md"),
+        advice="Codex skips new hooks until you trust them with /hooks.",
+    ),
+    Client(
+        "gemini",
+        "Gemini CLI",
+        signs=("{gemini}", "gemini"),
+        settings=("{gemini}/settings.json",),
+        hooks=Hooks("{gemini}/settings.json", _GEMINI_EVENTS, timeout=5000),
+        instructions=("{gemini}/GEMINI.md",),
+        advice="Gemini CLI starts MCP servers only in folders that you trust.",
+    ),
+    Client(
+        "antigravity",
+        "Antigravity",
+        signs=("~/.gemini/config", "~/.gemini/antigravity", "antigravity"),
+        settings=(
+            "~/.gemini/config/mcp_config.json",
+            "~/.gemini/antigravity/mcp_config.json",
+            "~/.gemini/config/mcp_config.json",
+        ),
+        instructions=("~/.gemini/GEMINI.md",),
+    ),
+    Client(
+        "windsurf",
+        "Windsurf",
+        signs=("~/.codeium/windsurf", "windsurf"),
+        settings=("~/.codeium/windsurf/mcp_config.json",),
+        instructions=("~/.codeium/windsurf/memories/global_rules.md",),
+    ),
+    Client(
+        "windsurf",
+        "Windsurf (Devin Local)",
+        signs=("~/.config/devin",),
+        settings=("~/.config/devin/mcp_config.json",),
+        instructions=("~/.config/devin/AGENTS.md",),
+    ),
+    Client(
+        "opencode",
+        "OpenCode",
+        signs=("{config}/opencode", "opencode"),
+        settings=("{opencode_file}", "{config}/opencode/opencode.jsonc", "{opencode_file}"),
+        shape=_OPENCODE,
+        # A new AGENTS.md would hide the CLAUDE.md that OpenCode falls back on.
+        instructions=(
+            "{config}/opencode/AGENTS.md",
+            "~/.claude/CLAUDE.md",
+            "{config}/opencode/AGENTS.md",
+        ),
+    ),
+    Client(
+        "cline",
+        "Cline",
+        signs=("{cline}", "{cline_data}", "{cline_file}", "cline"),
+        settings=("{cline_file}",),
+        shape=_CLINE,
+        instructions=("~/Documents/Cline/Rules/memwell.md",),
+    ),
+    Client(
+        "cline",
+        "Cline (older extension)",
+        signs=("{extensions}/saoudrizwan.claude-dev",),
+        settings=("{extensions}/saoudrizwan.claude-dev/settings/cline_mcp_settings.json",),
+        shape=_CLINE,
+        instructions=("~/Documents/Cline/Rules/memwell.md",),
+    ),
+    Client(
+        "roo",
+        "Roo Code",
+        signs=("{extensions}/rooveterinaryinc.roo-cline",),
+        settings=("{extensions}/rooveterinaryinc.roo-cline/settings/mcp_settings.json",),
+        instructions=("~/.roo/rules/memwell.md",),
+    ),
+    Client(
+        "kilo",
+        "Kilo Code",
+        signs=("{config}/kilo",),
+        settings=("{config}/kilo/kilo.json", "{config}/kilo/kilo.jsonc"),
+        shape=_OPENCODE,
+        instructions=("{config}/kilo/AGENTS.md",),
+    ),
+    Client(
+        "kilo",
+        "Kilo Code (older extension)",
+        signs=("{extensions}/kilocode.kilo-code/settings",),
+        settings=("{extensions}/kilocode.kilo-code/settings/mcp_settings.json",),
+    ),
+    Client(
+        "zed",
+        "Zed",
+        signs=("{zed}",),
+        settings=("{zed}/settings.json",),
+        shape=Shape("context_servers"),
+        instructions=("{zed}/AGENTS.md",),
+    ),
+    Client(
+        "goose",
+        "Goose",
+        signs=("{goose}",),
+        settings=("{goose}/config.yaml",),
+        shape=Shape(
+            "extensions",
+            {"name": NAME, "type": "stdio", "enabled": True, "timeout": 300},
+            command="cmd",
+            environment="envs",
+        ),
+        instructions=("{goose}/.goosehints",),
+    ),
+    Client(
+        "continue",
+        "Continue",
+        signs=("{continue}",),
+        settings=("{continue}/mcpServers/memwell.json",),
+        instructions=("{continue}/rules/memwell.md",),
+    ),
+)
+
+NAMES = tuple(dict.fromkeys(client.name for client in CLIENTS))
+
+
+def locate(path: str) -> Path:
+    start, _, rest = path.partition("/")
+    if start.startswith("{"):
+        choices = FOLDERS[start.strip("{}")]
+        return locate(next(choice for choice in choices if _is_set(choice))) / rest
+    folder = os.environ[start[1:]] if start.startswith("$") else start
+    return Path(folder).expanduser().absolute() / rest
+
+
+def _is_set(path: str) -> bool:
+    return not path.startswith("$") or bool(os.environ.get(path[1:].partition("/")[0]))

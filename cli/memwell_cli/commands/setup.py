@@ -1,0 +1,152 @@
+"""`memctl setup`: connects the clients on this machine, or disconnects them."""
+
+import textwrap
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from memwell.errors import MemwellError
+from memwell.paths import Home
+from memwell_cli import options, output
+from memwell_cli.clients.table import CLIENTS, NAMES, Client
+
+if TYPE_CHECKING:
+    from memwell_cli.clients.changes import Change
+
+app = typer.Typer()
+
+DONE = {"create": "Created", "edit": "Edited", "delete": "Deleted"}
+LONGEST_LINE = 200
+
+Clients = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--client",
+        "-c",
+        metavar="NAME",
+        help=f"Only this one, installed or not; may be repeated: {', '.join(NAMES)}.",
+    ),
+]
+
+
+@app.command()
+def setup(
+    client: Clients = None,
+    remove: Annotated[bool, typer.Option("--remove", help="Take Memwell out again.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the changes.")] = False,
+    only_print: Annotated[
+        bool, typer.Option("--print", help="Print what to paste, and change nothing.")
+    ] = False,
+    yes: options.Yes = False,
+) -> None:
+    """Connect the installed AI clients: server entry, hooks and instructions."""
+    from memwell_cli.clients import survey
+    from memwell_cli.clients.changes import Setup
+
+    if remove and only_print:
+        message = "--print and --remove do not go together."
+        raise MemwellError("usage", message, "Use --remove --dry-run to see what would go.")
+    home = Home()
+    names = [name.strip() for given in client or () for name in given.split(",")]
+    clients = survey.named(names, home) if names else CLIENTS if remove else survey.installed(home)
+    if only_print:
+        return _print(clients, home)
+    if not clients:
+        hint = "Name one with --client, or get an entry to paste with --print."
+        return output.show(_result([], is_applied=False), f"No client was found. {hint}")
+    work = Setup(home, clients, remove=remove)
+    changes = work.plan()
+    due = [change for change in changes if change.is_due]
+    is_applied = bool(due) and not dry_run
+    if dry_run or not yes:
+        for change in due:
+            output.say(_preview(change))
+    if is_applied:
+        output.confirm(f"Change {output.counted(len(due), 'file')}?", yes)
+        changes = work.apply()
+    output.show(_result(changes, is_applied), lambda: _summary(changes, is_applied, remove))
+    return _report_problems(changes, remove)
+
+
+def _print(clients: Sequence[Client], home: Home) -> None:
+    from memwell_cli.clients.parts import parts_of
+
+    any_client = Client("other", "Any MCP client", (), ("~/its settings",))
+    snippets: dict[tuple[str, Path], str] = {}
+    for client in clients or [any_client]:
+        for part in parts_of(client):
+            key = client.title, part.path if clients else Path(part.path.name)
+            snippets[key] = part.add(snippets.get(key, ""), home)
+    listed = [
+        {"client": t, "path": str(path), "text": text} for (t, path), text in snippets.items()
+    ]
+    shown = (f"# {title}: {_short(path)}\n{text}" for (title, path), text in snippets.items())
+    output.show({"snippets": listed}, "\n".join(shown).rstrip())
+
+
+def _preview(change: "Change") -> str:
+    lines = (
+        line if len(line) <= LONGEST_LINE else f"{line[:LONGEST_LINE]}…"
+        for line in change.diff().splitlines()
+    )
+    heading = f"{_titles([change])}: {change.action} {_short(change.path)}"
+    return heading + "\n" + textwrap.indent("\n".join(lines), "  ") + "\n"
+
+
+def _summary(changes: list["Change"], is_applied: bool, remove: bool) -> str:
+    due = [change for change in changes if change.is_due]
+    if not due:
+        if any(change.problem for change in changes):
+            return "Nothing was changed."
+        return "Nothing to remove." if remove else f"Already set up: {_titles(changes)}."
+    if not is_applied:
+        return f"{output.counted(len(due), 'file')} would change."
+    lines = [f"{DONE[c.action]} {_short(c.path)} ({_labels(c)})" for c in due]
+    if backup := next((change.backup for change in due if change.backup), None):
+        lines.append(f"The earlier versions are in {_short(backup.parent)}.")
+    lines.append(f"Restart {_titles(due)} to {'finish' if remove else 'connect'}.")
+    advice = [part.client.advice for change in due for part in change.parts if not remove]
+    return "\n".join([*lines, *filter(None, dict.fromkeys(advice))])
+
+
+def _report_problems(changes: list["Change"], remove: bool) -> None:
+    skipped = [change for change in changes if change.problem]
+    for change in skipped:
+        printing = f"memctl setup --print --client {change.parts[0].client.name}"
+        by_hand = "take Memwell out by hand" if remove else f"paste what `{printing}` shows"
+        output.note(
+            f"memctl: {_short(change.path)} was left alone: {change.problem}. "
+            f"Put that right and run this again, or {by_hand}."
+        )
+    if skipped:
+        raise typer.Exit(1)
+
+
+def _result(changes: list["Change"], is_applied: bool) -> dict[str, Any]:
+    described = [
+        {
+            "path": str(change.path),
+            "clients": list(dict.fromkeys(part.client.name for part in change.parts)),
+            "parts": list(dict.fromkeys(part.label for part in change.parts)),
+            "action": change.action,
+            "diff": change.diff(),
+            "problem": change.problem,
+            "backup": change.backup and str(change.backup),
+        }
+        for change in changes
+    ]
+    return {"applied": is_applied, "files": described}
+
+
+def _titles(changes: list["Change"]) -> str:
+    return ", ".join(dict.fromkeys(part.client.title for c in changes for part in c.parts))
+
+
+def _labels(change: "Change") -> str:
+    return ", ".join(dict.fromkeys(part.label for part in change.parts))
+
+
+def _short(path: Path) -> str:
+    return f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path)

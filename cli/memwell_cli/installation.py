@@ -1,0 +1,34 @@
+"""How another program, with hardly any environment, starts this installation on this home."""
+
+import os
+import sys
+from pathlib import Path
+
+from memwell.paths import Home, model_folder
+
+
+def command(name: str) -> str:
+    """An absolute path that outlives an upgrade: a link to the command, where there is one."""
+    installed = Path(sys.executable).with_name(name)
+    invoked = Path(sys.argv[0]).absolute()
+    if not installed.exists() and invoked.name == "memctl":  # pip install --user
+        installed = invoked.resolve().with_name(name)
+    on_path = [Path(folder) for folder in os.get_exec_path() if os.path.isabs(folder)]
+    for folder in (invoked.parent, Path.home() / ".local" / "bin", *on_path):
+        link = Path(os.path.normpath(folder / name))
+        if link.resolve() == installed.resolve() != link:
+            return str(link)
+    return str(installed)
+
+
+def home_arguments(home: Home) -> list[str]:
+    """Empty only where a process finds this home whatever variables it is started with."""
+    data = "Library/Application Support" if sys.platform == "darwin" else ".local/share"
+    defaults = [Path.home() / data, Path(os.environ.get("XDG_DATA_HOME") or Path.home() / data)]
+    is_default = all((folder / "memwell").resolve() == home.folder for folder in defaults)
+    return [] if is_default else ["--home", str(home.folder)]
+
+
+def environment() -> dict[str, str]:
+    is_moved = os.environ.get("MEMWELL_MODEL_DIR") or os.environ.get("XDG_CACHE_HOME")
+    return {"MEMWELL_MODEL_DIR": str(model_folder())} if is_moved else {}
