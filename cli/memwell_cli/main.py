@@ -27,6 +27,8 @@ MODULES = (
     "models",
     "bench",
     "call",
+    "setup",
+    "service",
 )
 
 INTERRUPTED = 130

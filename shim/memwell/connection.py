@@ -12,12 +12,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from memwell import wire
+from memwell import manager, wire
 from memwell.errors import MemwellError
 from memwell.paths import Home
 from memwell.version import __version__
 
 START_TIMEOUT_S = 60.0
+MANAGER_PATIENCE_S = 15.0  # launchd leaves 10 s between two starts
 POLL_S = 0.02
 
 
@@ -72,11 +73,7 @@ def connect(home: Home, hello: wire.Message, timeout: float = START_TIMEOUT_S) -
         if connection := _connect_unless_outdated(home, hello, deadline):
             return connection
         stop_daemon(home, _seconds_until(deadline), only_if_outdated=True)
-        while not (connection := connect_if_running(home, hello, _seconds_until(deadline))):
-            if not is_locked(home):
-                _start_daemon(home, deadline)
-            else:
-                _pause(home, deadline)
+        connection = _start_and_dial(home, hello, deadline)
         if connection.is_outdated:
             home.start_lock.write_text(_failed_upgrade(connection))
             print(
@@ -90,14 +87,9 @@ def connect(home: Home, hello: wire.Message, timeout: float = START_TIMEOUT_S) -
 def connect_if_running(
     home: Home, hello: wire.Message, timeout: float = START_TIMEOUT_S
 ) -> Connection | None:
-    if home.socket.parent != home.folder:
-        home.create()  # checks that the socket's folder, which is under /tmp, is this user's
-    try:
-        return Connection(home, hello, time.monotonic() + timeout)
-    except TimeoutError:
-        raise not_answering(home) from None
-    except OSError:
-        return None
+    if manager.is_managed(home) and not is_locked(home):
+        return None  # connecting to systemd's socket would start it
+    return _dial(home, hello, time.monotonic() + timeout)
 
 
 def stop_daemon(
@@ -107,14 +99,17 @@ def stop_daemon(
     deadline = time.monotonic() + timeout
     while not (connection := connect_if_running(home, {}, _seconds_until(deadline))):
         if not is_locked(home):
+            if not only_if_outdated:
+                _ask_manager(home, "stop", deadline)  # which may be about to start one
             return False
         _pause(home, deadline)
     connection.close()
     if only_if_outdated and not connection.is_outdated:
         return False
-    with suppress(ProcessLookupError):
-        os.kill(connection.pid, signal.SIGTERM)
-    while is_locked(home) and _lock_holder(home) == str(connection.pid):
+    if not _ask_manager(home, "stop", deadline) or _holds_lock(home, connection.pid):
+        with suppress(ProcessLookupError):
+            os.kill(connection.pid, signal.SIGTERM)
+    while _holds_lock(home, connection.pid):
         _pause(home, deadline)
     return True
 
@@ -139,8 +134,19 @@ def not_answering(home: Home) -> MemwellError:
     )
 
 
+def _dial(home: Home, hello: wire.Message, deadline: float) -> Connection | None:
+    if home.socket.parent != home.folder:
+        home.create()  # checks that the socket's folder, which is under /tmp, is this user's
+    try:
+        return Connection(home, hello, deadline)
+    except TimeoutError:
+        raise not_answering(home) from None
+    except OSError:
+        return None
+
+
 def _connect_unless_outdated(home: Home, hello: wire.Message, deadline: float) -> Connection | None:
-    connection = connect_if_running(home, hello, _seconds_until(deadline))
+    connection = _dial(home, hello, deadline)
     if not connection or not connection.is_outdated:
         return connection
     if _read(home.start_lock) == _failed_upgrade(connection):
@@ -152,6 +158,35 @@ def _connect_unless_outdated(home: Home, hello: wire.Message, deadline: float) -
 def _failed_upgrade(connection: Connection) -> str:
     """Noted when a restart brought an old daemon back, so that nobody restarts it for ever."""
     return f"{__version__} started {connection.version} as {connection.pid}"
+
+
+def _start_and_dial(home: Home, hello: wire.Message, deadline: float) -> Connection:
+    """A service manager gets one try. A start without it then works, or says what is wrong."""
+    is_managers_turn = manager.is_managed(home)
+    while not (connection := connect_if_running(home, hello, _seconds_until(deadline))):
+        if is_locked(home):
+            _pause(home, deadline)
+        elif is_managers_turn:
+            is_managers_turn = False
+            _start_service(home, deadline)
+        else:
+            _ask_manager(home, "stop", deadline)  # or its retries would compete for the socket
+            _start_daemon(home, deadline)
+    return connection
+
+
+def _start_service(home: Home, deadline: float) -> None:
+    if _ask_manager(home, "start", deadline):
+        patience = time.monotonic() + MANAGER_PATIENCE_S
+        while not is_locked(home) and time.monotonic() < patience:
+            _pause(home, deadline)
+
+
+def _ask_manager(home: Home, action: str, deadline: float) -> bool:
+    try:
+        return manager.ask(home, action, deadline)
+    except TimeoutError:
+        raise not_answering(home) from None
 
 
 def _start_daemon(home: Home, deadline: float) -> None:
@@ -213,6 +248,10 @@ def _pause(home: Home, deadline: float) -> None:
 
 def _seconds_until(deadline: float) -> float:
     return max(deadline - time.monotonic(), 0.001)
+
+
+def _holds_lock(home: Home, pid: int) -> bool:
+    return is_locked(home) and _lock_holder(home) == str(pid)
 
 
 def _lock_holder(home: Home) -> str:

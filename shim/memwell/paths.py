@@ -22,6 +22,7 @@ class Home:
         self.log = self.folder / "logs" / "memwelld.log"
         self.lock = self.folder / "daemon.lock"
         self.start_lock = self.folder / "start.lock"
+        self.service = self.folder / "service.json"
         self.socket = self.folder / "daemon.sock"
         if len(name := os.fsencode(self.socket)) > MAX_SOCKET_PATH_BYTES:
             digest = f"{zlib.crc32(name):08x}{zlib.crc32(name[::-1]):08x}"

@@ -13,6 +13,7 @@ from memwell.paths import Home
 from memwell_daemon.core.lock import Lock
 from memwell_daemon.core.settings import Settings
 from memwell_daemon.tools.services import Services
+from memwell_daemon.transport import systemd
 from memwell_daemon.transport.unix_socket import UnixSocket
 
 TICK_S = 2
@@ -38,6 +39,7 @@ async def _serve(services: Services, lock: Lock, on_ready: Callable[[], None]) -
             await unix_socket.listen()
             log.info("memwelld %s is listening, as process %d", __version__, os.getpid())
             on_ready()
+            systemd.notify("READY=1")
             while await _is_quiet(signals) and lock.is_in_place():
                 try:
                     await unix_socket.mend()
@@ -45,6 +47,7 @@ async def _serve(services: Services, lock: Lock, on_ready: Callable[[], None]) -
                 except Exception as error:
                     log.error("tidying failed", exc_info=error)
             log.info("draining")
+            systemd.notify("STOPPING=1")
             unix_socket.drain(owns_path=lock.is_in_place())
 
 

@@ -5,6 +5,7 @@ import os
 import socket
 import struct
 import sys
+from os.path import samestat
 from pathlib import Path
 
 import anyio
@@ -13,7 +14,7 @@ from anyio.abc import SocketAttribute, SocketListener, SocketStream, TaskGroup
 from memwell.errors import MemwellError
 from memwell.paths import make_private_folder
 from memwell_daemon.tools.services import Services
-from memwell_daemon.transport import mcp_server
+from memwell_daemon.transport import mcp_server, systemd
 from memwell_daemon.transport.connection import Connection
 
 BACKLOG = 1024
@@ -32,22 +33,27 @@ class UnixSocket:
         self._server = mcp_server.create()
         self._connections: set[Connection] = set()
         self._accepting = anyio.CancelScope()
+        self._file: os.stat_result | None = None
+        self._is_inherited = False
 
     async def listen(self) -> None:
         self._accepting.cancel()
         self._accepting = anyio.CancelScope()
-        listener = await SocketListener.from_socket(_bind(self._path))
+        inherited = systemd.inherited_socket(self._path)
+        listening = inherited or _bind(self._path)
+        self._file, self._is_inherited = self._path.stat(), bool(inherited)
+        listener = await SocketListener.from_socket(listening)
         self._tasks.start_soon(self._accept, listener, self._accepting)
 
     async def mend(self) -> None:
-        if not self._path.exists():
-            log.warning("the socket was deleted, and is made again")
+        if not (self._file and self._path.exists() and samestat(self._file, self._path.stat())):
+            log.warning("the socket was deleted or replaced, and is made again")
             await self.listen()
 
     def drain(self, owns_path: bool) -> None:
         """What is still unanswered after that, a client sends again to the next daemon."""
         self._accepting.cancel()
-        if owns_path:
+        if owns_path and not self._is_inherited:  # systemd holds calls for the next daemon
             self._path.unlink(missing_ok=True)
         for connection in self._connections:
             connection.drain()

@@ -1,0 +1,43 @@
+"""Starting and stopping the daemon through its service manager, where it has one.
+
+`memctl service install` leaves the manager's commands in the home, with the variables that they
+need, because a client starts the shim with neither a useful PATH nor XDG_RUNTIME_DIR.
+"""
+
+import json
+import os
+import time
+
+from memwell.paths import Home
+
+
+def is_managed(home: Home) -> bool:
+    return os.path.exists(home.service)
+
+
+def ask(home: Home, action: str, deadline: float) -> bool:
+    """Whether the manager did `start` or `stop`. Of its commands, only the last must succeed.
+
+    Raises: TimeoutError.
+    """
+    if not is_managed(home):
+        return False
+    import subprocess
+
+    status = None
+    try:
+        record = json.loads(home.service.read_bytes())
+        for command in record[action]:
+            status = subprocess.run(
+                command,
+                env={**os.environ, **record["environment"]},
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=max(deadline - time.monotonic(), 0.001),
+                check=False,
+            ).returncode
+    except subprocess.TimeoutExpired:
+        raise TimeoutError from None
+    except (OSError, ValueError, LookupError, TypeError):
+        return False
+    return status == 0
