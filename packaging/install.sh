@@ -1,0 +1,188 @@
+#!/bin/sh
+# Installs Memwell for this user, or upgrades it. docs/install.md describes it.
+#
+# Each run builds a whole new environment and tries it. Only then does the link `current` move
+# to it. Everything else goes through that link, so a failure changes nothing, and a shim that
+# is already running starts the new daemon.
+set -eu
+
+source=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)
+prefix=${MEMWELL_INSTALL_DIR:-$HOME/.local/lib/memwell}
+bin=${MEMWELL_BIN_DIR:-$HOME/.local/bin}
+case $prefix in /*) ;; *) prefix=$PWD/$prefix ;; esac
+case $bin in /*) ;; *) bin=$PWD/$bin ;; esac
+current=$prefix/current
+build=builds/$(date +%Y%m%d-%H%M%S)-$$
+may_use_uv=yes
+previous=
+
+unset PYTHONHOME PYTHONPATH PIP_PREFIX PIP_TARGET
+export PIP_USER=no
+
+usage() {
+    cat <<EOF
+Usage: install.sh [--no-uv]
+
+Installs Memwell for this user, or upgrades it.
+
+  --no-uv               use venv and pip, even where uv is present
+  MEMWELL_PYTHON        the Python to use (3.11 or later)
+  MEMWELL_INSTALL_DIR   where the program goes (default: ~/.local/lib/memwell)
+  MEMWELL_BIN_DIR       where the commands are linked (default: ~/.local/bin)
+EOF
+}
+
+say() { printf '%s\n' "$@"; }
+
+fail() {
+    say "install.sh: $1" >&2
+    [ -z "$previous" ] || say "The version that you had is still installed." >&2
+    exit 1
+}
+
+lock() {
+    mkdir -p "$prefix/builds" "$bin" || fail "cannot create $prefix and $bin."
+    if holder=$(readlink "$prefix/installing"); then
+        ! kill -0 "$holder" 2>/dev/null || fail "another installer is running, as process $holder."
+        rm -f "$prefix/installing"
+    fi
+    ln -s $$ "$prefix/installing" || fail "cannot lock $prefix."
+    trap tidy EXIT
+    trap 'exit 130' INT HUP TERM
+}
+
+# Whatever happened, only the build in use stays.
+tidy() {
+    in_use=$(readlink "$current" || true)
+    for folder in "$prefix"/builds/[0-9]*-*-*; do
+        [ "$folder" = "$prefix/$in_use" ] || rm -rf "$folder"
+    done
+    rm -f "$prefix/installing"
+    rmdir "$prefix/builds" "$prefix" 2>/dev/null || true
+}
+
+is_recent() { "$1" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; }
+
+find_python() {
+    for python in ${MEMWELL_PYTHON:+"$MEMWELL_PYTHON"} \
+        python3 python3.13 python3.12 python3.11 python3.14 python /usr/bin/python3; do
+        if is_recent "$python" && "$python" -c 'import ensurepip, venv' 2>/dev/null; then
+            return
+        fi
+        [ -z "${MEMWELL_PYTHON:-}" ] || fail "$python has no venv module. Install that, or uv."
+    done
+    fail "no Python 3.11 or later with venv was found. Install uv, or Python (and python3-venv)."
+}
+
+build_environment() {
+    if [ -n "${MEMWELL_PYTHON:-}" ] && ! is_recent "$MEMWELL_PYTHON"; then
+        fail "MEMWELL_PYTHON ($MEMWELL_PYTHON) is not Python 3.11 or later."
+    fi
+    if [ $may_use_uv = yes ] && command -v uv >/dev/null; then
+        say "Installing with uv into $prefix"
+        uv venv --quiet --no-project --python "${MEMWELL_PYTHON:->=3.11}" "$prefix/$build" &&
+            uv pip install --quiet --compile-bytecode --reinstall-package memwell \
+                --python "$prefix/$build/bin/python" "$source" ||
+            fail "uv could not install it; the reason is above. --no-uv uses pip instead."
+    else
+        find_python
+        say "Installing with pip into $prefix; this takes a minute or two"
+        "$python" -m venv "$prefix/$build" &&
+            "$prefix/$build/bin/python" -m pip install --quiet --disable-pip-version-check \
+                --compile "$source" ||
+            fail "pip could not install it; the reason is above."
+    fi
+}
+
+# The names of the commands in an environment.
+commands_in() {
+    for path in "$1"/bin/memctl "$1"/bin/memwell*; do
+        [ ! -f "$path" ] || say "${path##*/}"
+    done
+}
+
+is_our_link() { [ "$(readlink "$1" || true)" = "$current/bin/${1##*/}" ]; }
+
+check_names_are_free() {
+    for name in $(commands_in "$prefix/$build"); do
+        if [ -e "$bin/$name" ] && ! is_our_link "$bin/$name"; then
+            fail "$bin/$name exists, and is not this installer's. Move it, or set MEMWELL_BIN_DIR."
+        fi
+    done
+}
+
+# A process then knows its Python by a path that outlives this build.
+run_commands_through_current() {
+    for name in $(commands_in "$prefix/$build"); do
+        script=$prefix/$build/bin/$name
+        LC_ALL=C sed "s|/$build/bin/|/current/bin/|" "$script" >"$script.new"
+        chmod +x "$script.new"
+        mv -f "$script.new" "$script"
+    done
+}
+
+switch_to() {
+    rm -f "$current.new"
+    ln -s "$1" "$current.new"
+    # No portable mv replaces a link to a folder in one step.
+    "$prefix/$build/bin/python" -I -c 'import os, sys; os.replace(*sys.argv[1:])' \
+        "$current.new" "$current"
+    for link in "$bin"/memwell*; do
+        if [ ! -e "$link" ] && is_our_link "$link"; then rm "$link"; fi
+    done
+    for name in $(commands_in "$current"); do
+        is_our_link "$bin/$name" || ln -sf "$current/bin/$name" "$bin/$name"
+    done
+}
+
+# A restart, since a daemon with the same version number would not be replaced by itself.
+start_daemon() {
+    if "$bin/memctl" restart >/dev/null; then
+        say "The daemon is running."
+    elif [ -n "$previous" ]; then
+        switch_to "$previous"
+        "$bin/memctl" start >/dev/null || true
+        fail "the new daemon did not start; the reason is above."
+    else
+        fail "Memwell is installed, but its daemon did not start. Fix the above, then run: memctl start"
+    fi
+}
+
+say_what_is_next() {
+    version=$("$bin/memctl" --version)
+    say "" "Memwell ${version#memctl } is installed."
+    case ":$PATH:" in
+    *":$bin:"* | *":$bin/:"*) ;;
+    *) say "" "$bin is not on your PATH. Add this line to your shell's profile:" \
+        "  export PATH=\"$bin:\$PATH\"" ;;
+    esac
+    if [ -n "$previous" ]; then
+        say "Agents that are running carry on with it."
+        return
+    fi
+    say "" "Next:" \
+        "  memctl setup                       connect your editors and agents" \
+        "  memctl add 'We deploy on Fridays'  store a memory" \
+        "  memctl search when do we deploy    find it" \
+        "Any other MCP client runs: $bin/memwell-shim"
+}
+
+for option in "$@"; do
+    case $option in
+    --no-uv) may_use_uv=no ;;
+    -h | --help) usage && exit ;;
+    *) usage >&2 && exit 2 ;;
+    esac
+done
+
+[ -f "$source/pyproject.toml" ] || fail "run this script from a clone of Memwell."
+lock
+if [ -x "$current/bin/python" ]; then previous=$(readlink "$current"); fi
+build_environment
+check_names_are_free
+"$prefix/$build/bin/python" -I "$source/packaging/trial.py" ||
+    fail "the trial run failed; the reason is above."
+run_commands_through_current
+switch_to "$build"
+start_daemon
+say_what_is_next
