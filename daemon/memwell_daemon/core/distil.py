@@ -1,0 +1,236 @@
+"""Picks from a turn of conversation the few statements that are worth remembering.
+
+A statement is kept when it makes sense alone and its wording marks it as a decision, preference,
+todo, bug or milestone. The turn itself stays searchable, so a doubtful statement is dropped.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+import msgspec
+
+from memwell_daemon.core.kinds import kind_scores
+
+Role = Literal["user", "assistant"] | None
+
+_LONGEST = 400
+_LEAST_SCORE = {"milestone": 3, "decision": 5, "preference": 5, "todo": 5, "bug": 4}
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    """Spaces in the pattern are literal, and line breaks are only layout."""
+    return re.compile(re.sub(r"\n {4}", "", pattern), re.I)
+
+
+_INJECTED = re.compile(r"<memwell(?=[\s>]|\Z).*?(?:</memwell\s*>|\Z)", re.S | re.I)
+_NOT_PROSE = re.compile(
+    r"```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z)|<([a-z]{1,20}[-_][a-z_-]{1,30}|thinking)>.*?(?:</\1>|\Z)",
+    re.S,
+)
+_LOG_LINE = re.compile(
+    r"""\s*+(?:[>$|{}@+]|\#+\ |//|at\ \S+\ ?\(|File\ "|Traceback|E\ \ |npm\ (?:ERR|WARN)
+    |[\w./-]+:\d+:|\[?(?:ERROR|WARN|INFO|DEBUG|FAIL|PASS)
+    |\[?\d[\d:/T.,Z\ -]{7,30}\]?\ ?\[?(?:ERROR|WARN|INFO|DEBUG)
+    |[\w.]*(?:Error|Exception):|(?:error|warning|fatal|panic)[:\[])""",
+    re.X,
+)
+_BULLET = re.compile(r"^\s*(?:[-*•✓✅]|\d{1,2}[.)])\s+(?:\[x\] )?")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s+|(?<=[。！？])")
+_OPENER = _words(
+    r"""^(?:(?:ok|okay|yes|yeah|yep|sure|great|good|perfect|thanks|alright|right|so|also|and|but|oh
+    |well|actually|btw|by the way|fyi|heads up|got it|understood|done|cool|nice|hmm|anyway
+    |wait|one more thing|good news|sounds good|agreed)(?:[,:!]| [-—–])? )+"""
+)
+_QUESTION = _words(
+    r"""[?？吗]\W{0,3}$|^(?:why|how|what|which|where|who|(?:can|could|would|should|shall|do|did|does)
+     (?:you|we|i|it|the)|is (?:it|there|the|this|that))\b"""
+)
+_UNSURE = _words(
+    r"""^(?:if|unless|suppose|imagine|assuming|say|in case|once|either|option)\b|\b(?:maybe|perhaps
+    |might|probably|possibly|could|(?<!i )would(?! rather)|not sure|wonder\w*|i think|i guess|seems?
+    |whether|what if|for example|hypothetical\w*|undecided
+    |(?:have|has|did|is|are)(?:n't| not)(?: yet)? (?:decide|cho|agree|settle|pick|finish|merge)\w*
+    |should (?:now|fix|work|be fixed)|let me know|if you)\b|如果|也许|可能"""
+)
+_NARRATION = _words(
+    r"""^(?:now,? |first,? |next,? |then,? )?(?:let me|let's|let us|i'll|i will|i'm|i am|i need
+    |i should|i want|i can|i see|i have to|looking|checking|running|reading|searching|trying|here
+    |you|feel free|sorry|i apologi[sz]e|please|make sure|remember)\b|^(?:让我|我来|我先|我将)"""
+)
+_FOR_NOW = _words(
+    r"""\b(?:this time|for now|right now|just yet|here|for this|never mind|temp|temporary|quick
+    |keep going|to (?:test|check|see|try|debug)|the other|that one|this one|recommend|suggest)\b"""
+)
+_LASTING = _words(
+    r"""\b(?:from now on|going forward|in (?:the )?future|prefer\w*|(?:i'd|would) rather|whenever
+    |every time|by default|in this (?:repo|project|codebase)|anywhere|a fan of|can't stand
+    |(?:always|never) (?:want|use|like)|(?:please|you|should) (?:always|never))\b"""
+)
+_RULE = _words(
+    r"""^(?:please |you should |we )?(?:always|never)\b|^(?:no|nope)\b.{0,40}\buse\b
+    |\buse \S+(?: \S+)?(?:,? not| instead of| rather than) (?!the|th)|^we (?:don't|do not) use
+    |^(?:please )?(?:don't|do not) (?:ever|use|put|add (?!a |an |the |it )|write \w+s\b)
+    |^(?:please )?(?:stop|avoid|quit) \w+ing\b|^(?:when|whenever|before) .{1,60}, (?:always|never)
+    |^(?:please )?keep .{1,30}s (?:short|small|brief|concise)|^(?:ask|check with) me before"""
+)
+_TASTE = _words(
+    r"""\b(?:i|user) (?:really )?(?:likes?|loves?|hates?|dislikes?|(?:don't|doesn't) (?:like|want))
+     (?!the |this|that|it\b|your? |to |how |what )|\buser (?:wants|expects)
+    |préf|prefi|bevorzug|喜欢|偏好|以后"""
+)
+_OPEN_TASK = _words(
+    r"\b(?:todo|to-do|fixme|still|remaining|left to|follow-up|yet to)\b|待办|还需要"
+)
+_DEFERRED = _words(
+    r"""\b(?:we|i)(?:'ll| will)?(?: also| still)? (?:need to|have to|should|must) .{1,200}\b(?:later
+    |tomorrow|at some point|eventually|next (?:week|sprint)
+    |before (?:the |we )?(?:release|launch|ship))"""
+)
+_CHOICE = _words(
+    r"""(?:we|i)(?:'re|'ve| are| have)? (?:switch|mov|us|keep|dropp|adopt)(?:ed|ing|e)?\b"""
+)
+_PROPOSAL = _words(r"let's (?:do|switch to|move to|drop|adopt) .{1,80}(?:because|since|instead|, )")
+_REASON = _words(r"\b(?:decided|chose|because|since)\b")
+_PASSING = _words(
+    r"""^(?:the |all |\d+ |some |two |one )*(?:tests?|build|command|lint\w*|checks?|output|run)
+     (?:is |are |still |now )*(?:fail|pass|green|broken|complete|finish)
+    |^(?:i(?:'ve| have)? )?(?:got|hit|passed|finished (?:my|(?:read|look|review|check|explor)ing)
+    |(?:open|read|check|view|search|list|edit|review|inspect|install|examin|analyz)ed)\b
+    |^(?:my|returns|throws|raises) |\btypos?\b|\byou(?:'re| are| were| did)\b
+    |\b\d+ (?:lines|files)\b"""
+)
+_SMALL_STEP = _words(
+    r"""^(?:i(?:'ve| have)? )?(?:also |just )?
+    (?:added|removed|wrote|closed|cut|updated|changed|created)\b"""
+)
+_LEANS_ON_CONTEXT = _words(
+    r"""^(?:it|its|that|they|these|those|both|same|which|this (?!repo|project|codebase))\b
+    |^(?:\S+ ){1,4}?(?:it|that|this|them|those|these)
+    (?: (?:instead|now|again|one|way|up|by|in|to|for|later|too|because)\b|\W*$)
+    |\b(?:option|approach|plan) (?:\d|[abc]\b|one|two)|\b(?:above|below)\W*$|:$
+    |\bthe (?:first|second|third|last|other|latter|former) (?:one|option|approach)"""
+)
+_CONTINUES = _words(
+    r"""^(?:because|since|the reason|reason:|(?:the )?(?:root )?cause|that way|this way|otherwise
+    |(?:it|they)(?:'s|'re| is| are| was| has| have| \w+s| only| never| doesn't| don't)\b
+    |(?:this|that) (?:avoids|keeps|means|lets|happens|saves|gives|prevents|was caused)|因为)"""
+)
+_FIX = _words(r"^(?:(?:i|we)(?:'ve| have)? )?(?:fixed|resolved|solved|patched)\b|^(?:the )?fix\b")
+_CONTENT = re.compile(r"[\u3400-\u9fff]{2}|[^\W\d][\w.+#/-]*")
+_VAGUE = frozenset(
+    """a an the i we ve ll s t m re it is are was be been has have to of in on for with and now all
+    that this still there not no do don doesn isn my our so just again everything something thing
+    things stuff issue issues problem bug bugs error errors fix fixed done work works working change
+    changes task code file path broken wrong found decided go going went let need finished completed
+    complete implementation successfully resolved up one few some""".split()  # noqa: SIM905
+)
+
+
+class Item(msgspec.Struct, frozen=True):
+    text: str
+    kind: str
+
+
+class Distilled(msgspec.Struct):
+    kept: list[Item]
+    ignored: int
+
+
+def strip_injected(text: str) -> str:
+    """The text without what Memwell put into it, which must never be learned a second time."""
+    return _INJECTED.sub("", text)
+
+
+def distil(text: str, role: Role) -> Distilled:
+    """The statements worth keeping, in the speaker's words. Raw text has no role."""
+    kept: dict[Item, None] = {}
+    ignored = 0
+    for line in _NOT_PROSE.sub("\n", strip_injected(text)).splitlines():
+        if _LOG_LINE.match(line):
+            ignored += 1
+            continue
+        for statement in _statements(line):
+            kind = _kind_worth_keeping(statement, role)
+            if kind:
+                kept[Item(statement, kind)] = None
+            else:
+                ignored += 1
+    return Distilled(list(kept), ignored)
+
+
+def _statements(line: str) -> Iterator[str]:
+    """The line's sentences, each joined to the next when that gives its reason or its fix."""
+    line = _BULLET.sub("", line).replace("**", "").strip()
+    held = ""
+    for sentence in filter(None, _SENTENCE_END.split(line)):
+        if held and _completes(held, sentence):
+            yield f"{held} {sentence}"
+            held = ""
+            continue
+        if held:
+            yield held
+        held = sentence
+    if held:
+        yield held
+
+
+def _completes(first: str, second: str) -> bool:
+    if len(first) + len(second) >= _LONGEST or _QUESTION.search(first):
+        return False
+    if _FIX.match(second):
+        is_whole = len(_topic(first)) >= 2 and not _FIX.match(first)
+        return is_whole and not _NARRATION.match(first)
+    is_sure = _CONTINUES.match(second) and not (_QUESTION.search(second) or _UNSURE.search(second))
+    return bool(is_sure)
+
+
+def _topic(statement: str) -> set[str]:
+    return {word.rstrip(".") for word in _CONTENT.findall(statement.lower())} - _VAGUE
+
+
+def _kind_worth_keeping(statement: str, role: Role) -> str | None:
+    if len(statement) > _LONGEST:
+        return None
+    statement = _OPENER.sub("", statement.replace("’", "'"))
+    kind = _kind(statement, role)
+    if not kind or len(_topic(statement)) < (1 if kind == "decision" else 2):
+        return None
+    if _QUESTION.search(statement) or _UNSURE.search(statement):
+        return None
+    if _LEANS_ON_CONTEXT.search(statement):
+        return None
+    if role == "assistant" and _NARRATION.match(statement):
+        return None
+    return kind if _outlasts_the_turn(statement, kind, role) else None
+
+
+def _kind(statement: str, role: Role) -> str | None:
+    scores = kind_scores(statement)
+    if _RULE.search(statement):
+        scores["preference"] = scores.get("preference", 0) + 5
+    if _DEFERRED.search(statement):
+        return "todo"
+    if _PROPOSAL.match(statement) or (scores.get("decision", 0) >= 3 and _CHOICE.match(statement)):
+        scores["decision"] = scores.get("decision", 0) + 5
+    if scores.get("todo") in (3, 4):  # A bare imperative: "Fix the crash" is an order, not a bug.
+        scores.pop("bug", None)
+        scores.pop("milestone", None)
+    strong = [kind for kind, least in _LEAST_SCORE.items() if scores.get(kind, 0) >= least]
+    kind = max(strong, key=scores.__getitem__, default=None)
+    return kind if kind and scores[kind] >= max(scores.values()) else None
+
+
+def _outlasts_the_turn(statement: str, kind: str, role: Role) -> bool:
+    if kind == "preference":
+        is_general = any(cue.search(statement) for cue in (_LASTING, _RULE, _TASTE))
+        is_correction = statement[:3].lower() in ("no,", "no ")
+        is_passing = _FOR_NOW.search(statement) and not is_correction
+        return role != "assistant" and is_general and not is_passing
+    if kind == "decision":
+        return bool(_REASON.search(statement)) or not _FOR_NOW.search(statement)
+    if kind == "todo":  # An agent's own next step is done within the turn.
+        return role != "assistant" or bool(_OPEN_TASK.search(statement))
+    if kind == "milestone" and role == "assistant" and _SMALL_STEP.match(statement):
+        return len(_topic(statement)) >= 5
+    return not _PASSING.search(statement)
