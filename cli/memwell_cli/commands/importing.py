@@ -7,28 +7,42 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
-from typer import Argument
+from typer import Argument, Option
 
 from memwell.client import Result
+from memwell.errors import invalid
 from memwell_cli import memory, options, output, reading
+
+AGENTS_FOLDERS = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
 
 app = typer.Typer()
 
 
 @app.command("import")
 def import_file(
-    file: Annotated[str, Argument(help="The file to read; - is stdin.")],
+    file: Annotated[str | None, Argument(help="The file to read; - is stdin.")] = None,
     project: options.Project = None,
+    agents: Annotated[
+        bool, Option("--agents", help="Read the transcripts of this user's coding agents.")
+    ] = False,
+    format: Annotated[str | None, Option(help="Default: recognised from the content.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Count, and store nothing.")] = False,
 ) -> None:
     """Store the memories that a file holds. A second run adds nothing.
 
     Bad rows are listed and make the command fail, but the good ones are stored.
     """
-    with _within_reach(file) as path:
-        result = memory.call_with_progress("Importing", "import", path=path, project=project)
+    if agents == bool(file):
+        raise invalid("FILE", "or --agents is required, and not both", "Give one of them.")
+    asked: dict[str, Any] = {"project": project, "format": format, "dry_run": dry_run}
+    if agents:
+        environ = {name: os.environ[name] for name in AGENTS_FOLDERS if name in os.environ}
+        asked |= {"format": "agents", "environ": environ}
+    with _within_reach(file or os.path.expanduser("~")) as path:
+        result = memory.call_with_progress("Importing", "import", path=path, **asked)
     output.show(result, lambda: _summary(result))
     if result["rejected"]:
         if not output.as_json:
@@ -57,15 +71,19 @@ def _within_reach(file: str) -> Iterator[str]:
 def _summary(result: Result) -> str:
     labels = {"revised": "revised", "duplicates": "already known", "rejected": "rejected"}
     labels["redacted"] = "had secrets left out"
-    stored = f"Stored {output.counted(result['created'], 'new memory', 'new memories')}"
+    labels["distilled"] = "of the new ones distilled from turns"
+    verb = "Would store" if result["dry_run"] else "Stored"
+    stored = f"{verb} {output.counted(result['created'], 'new memory', 'new memories')}"
     if projects := result["projects"]:
         stored += f" in {', '.join(projects) if len(projects) < 6 else f'{len(projects)} projects'}"
     others = [f"{result[name]:,} {label}" for name, label in labels.items() if result[name]]
-    return "; ".join([stored, *others]) + "."
+    skipped = [f"Skipped {count:,}: {reason}." for reason, count in result["skipped"].items()]
+    return "\n".join(["; ".join([stored, *others]) + ".", *skipped])
 
 
 def _list_rejected(result: Result) -> None:
     for error in result["errors"]:
-        output.note(f"line {error['line']}: {error['message']}")
+        where = [error.get("file"), error["line"] and f"line {error['line']}"]
+        output.note(f"{', '.join(filter(None, where))}: {error['message']}")
     if more := result["rejected"] - len(result["errors"]):
         output.note(f"and {more:,} more")

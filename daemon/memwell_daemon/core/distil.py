@@ -24,6 +24,12 @@ def _words(pattern: str) -> re.Pattern[str]:
 
 
 _INJECTED = re.compile(r"<memwell(?=[\s>]|\Z).*?(?:</memwell\s*>|\Z)", re.S | re.I)
+# An agent may copy a line of a brief or a search without its fence.
+_LISTED = re.compile(r"^\W{0,8}[a-z2-7]{13} \[[\w-]+(?:, [^\n]*?)?\] .*\n?", re.M)
+_CHATTER = _words(
+    r"""\W*(?:(?:ok|okay|k|kk|thanks|thank you|thx|ty|continue|go on|go ahead|proceed|got it|cool
+    |great|nice|perfect|please|sounds good|lgtm|hmm+|you're welcome|no problem)\b\W*){0,4}"""
+)
 _NOT_PROSE = re.compile(
     r"```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z)|<([a-z]{1,20}[-_][a-z_-]{1,30}|thinking)>.*?(?:</\1>|\Z)",
     re.S,
@@ -139,7 +145,12 @@ class Distilled(msgspec.Struct):
 
 def strip_injected(text: str) -> str:
     """The text without what Memwell put into it, which must never be learned a second time."""
-    return _INJECTED.sub("", text)
+    return _LISTED.sub("", _INJECTED.sub("", text))
+
+
+def is_chatter(text: str) -> bool:
+    """Whether a turn is empty or a bare acknowledgement, and so not even worth searching."""
+    return len(text) < 60 and _CHATTER.fullmatch(text) is not None
 
 
 def distil(text: str, role: Role) -> Distilled:

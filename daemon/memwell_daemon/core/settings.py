@@ -41,11 +41,30 @@ class Search(msgspec.Struct, frozen=True):
     rerank_ms: Annotated[int, about("Time that auto may spend reranking", ge=1, le=10**4)] = 120
 
 
+class Hooks(msgspec.Struct, frozen=True):
+    capture: Annotated[bool, about("Store agents' transcripts, and checkpoints from them")] = True
+    inject: Annotated[bool, about("Give agents the brief, and matches for a prompt")] = True
+    capture_except: Annotated[list[str], about("Projects or folders without capture")] = []
+    inject_except: Annotated[list[str], about("Projects or folders without injection")] = []
+
+
+class Extractor(msgspec.Struct, frozen=True):
+    url: Annotated[
+        str, about("An OpenAI-compatible base URL; empty: off", pattern=r"^(https?://\S+)?$")
+    ] = ""
+    model: Annotated[str, about("The model to ask for")] = ""
+    key_file: Annotated[str, about("A file that holds the API key, if one is needed")] = ""
+    daily_requests: Annotated[int, about("Most requests in a day", ge=0, le=10**6)] = 100
+    timeout_s: Annotated[int, about("Time to wait for an answer", ge=1, le=600)] = 30
+
+
 class Settings(msgspec.Struct, frozen=True):
     daemon: Daemon = Daemon()
     log: Log = Log()
     models: Models = Models()
     search: Search = Search()
+    hooks: Hooks = Hooks()
+    extractor: Extractor = Extractor()
 
 
 class Setting(msgspec.Struct):

@@ -1,11 +1,12 @@
 """Every format that can be imported."""
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from memwell.errors import invalid
-from memwell_daemon.ingest import jsonl
+from memwell_daemon.ingest import jsonl, transcript_rows, transcripts
 from memwell_daemon.ingest.rows import Read, Source
 
 
@@ -15,8 +16,18 @@ class Format(NamedTuple):
     rows: Callable[[Source], Iterator[Read]]
 
 
+_writer = lru_cache(maxsize=1)(transcripts.recognise)
+
+
+def _transcript(client: str) -> Format:
+    rows = partial(transcript_rows.rows, client)
+    return Format(client, lambda path: path.is_file() and _writer(path) == client, rows)
+
+
 # The first that recognises a path reads it. JSON Lines takes any file, and so comes last.
 FORMATS = [
+    Format("agents", lambda _: False, transcript_rows.rows_of_agents),  # only when it is asked for
+    *map(_transcript, transcripts.CLIENTS),
     Format("jsonl", Path.is_file, jsonl.rows),
 ]
 

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath, PureWindowsPath
 
 import msgspec
 
+from memwell_daemon.ingest.rows import Standing
 from memwell_daemon.ingest.transcripts import Edit, Event, Plan, Step, Turn
 from memwell_daemon.ingest.transcripts.content import SLASH_COMMAND
 
@@ -70,16 +71,6 @@ _INTENT = _pattern(
     r"(?:i'll|i will|i'm going to|i need to|let me(?! know)|let's)\s"
 )
 _ALL_DONE = _pattern(r"\b(?:all|everything(?: is|'s)) (?:done|complete|finished)\b|nothing left")
-
-
-class Standing(msgspec.Struct):
-    goal: str
-    task: str
-    summary: str
-    completed: list[str]
-    pending: list[str]
-    next_action: str
-    files: list[str]
 
 
 class _Work(msgspec.Struct):

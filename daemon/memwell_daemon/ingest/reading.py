@@ -1,6 +1,6 @@
 """Reads a file into batches of checked drafts. This runs as a child process."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,13 +12,14 @@ from memwell.errors import MemwellError
 from memwell_daemon.core import arguments, child
 from memwell_daemon.core.caller import Caller, Place
 from memwell_daemon.ingest import formats
-from memwell_daemon.ingest.rows import Rejected, Row, Skipped, Source
-from memwell_daemon.memories import writing
+from memwell_daemon.ingest.rows import Mark, Read, Rejected, Row, Skipped, Source
+from memwell_daemon.memories import fields, writing
 from memwell_daemon.memories.arguments import Remember
 from memwell_daemon.memories.writing import Draft
 
 BATCH_COST = 200  # rows; about what the writer does in one slice
 CHARACTERS_PER_COST = 500
+STATEMENT_COST = 8
 
 
 class Request(msgspec.Struct):
@@ -26,6 +27,8 @@ class Request(msgspec.Struct):
     format: str | None
     project: str | None
     author: str
+    marks: dict[str, Mark] | None = None
+    environ: dict[str, str] | None = None
 
 
 class Item(msgspec.Struct, array_like=True):
@@ -35,6 +38,8 @@ class Item(msgspec.Struct, array_like=True):
     place: Place | None  # where `project` is a path
     draft: Draft
     file: str | None
+    follows: str | None
+    statements: list[Draft]
 
 
 class Batch(msgspec.Struct):
@@ -42,45 +47,67 @@ class Batch(msgspec.Struct):
     items: list[Item] = []
     rejected: list[Rejected] = []
     skipped: dict[str, int] = {}
+    marks: list[Mark] = []
     share: float = 0.0  # of the file, read so far
 
 
 def batches(request: Request) -> Iterator[Batch]:
-    path, caller = Path(request.path), Caller(request.author)
+    path, share = Path(request.path), 0.0
+
+    def progress(read: float) -> None:
+        nonlocal share
+        share = read
+
     path.stat()  # a missing file is not one of an unknown format
     format = formats.choose(path, request.format)
-    batch, cost = Batch(format.name), 0
-
-    def progress(share: float) -> None:
+    source = Source(path, progress, request.project, request.marks, request.environ)
+    for batch in batched(format.name, format.rows(source), Caller(request.author)):
         batch.share = share
+        yield batch
 
-    for row in format.rows(Source(path, progress, request.project)):
+
+def batched(format: str, rows: Iterable[Read], caller: Caller) -> Iterator[Batch]:
+    batch, cost = Batch(format), 0
+    for row in rows:
         checked = _checked(row, caller) if isinstance(row, Row) else row
         if isinstance(checked, Item):
             batch.items.append(checked)
             cost += len(checked.draft.entries.body) // CHARACTERS_PER_COST
+            cost += len(checked.statements) * STATEMENT_COST
+        elif isinstance(checked, Mark):
+            batch.marks.append(checked)
         elif isinstance(checked, Skipped):
             batch.skipped[checked.reason] = batch.skipped.get(checked.reason, 0) + 1
         else:
             batch.rejected.append(checked)
         if (cost := cost + 1) >= BATCH_COST:
             yield batch
-            batch, cost = Batch(format.name, share=batch.share), 0
+            batch, cost = Batch(format), 0
     yield batch
+
+
+def drafted(statement: dict[str, Any], caller: Caller, branch: str | None) -> Draft:
+    draft = writing.draft(arguments.parse(Remember, statement), caller)
+    draft.fields.branch = branch
+    return draft
 
 
 def _checked(row: Row, caller: Caller) -> Item | Rejected:
     try:
         stated = arguments.parse(Remember, row.arguments)
         draft = writing.draft(stated, caller)
+        statements = [drafted(each, caller, row.branch) for each in row.statements]
     except MemwellError as error:
         return Rejected(row.line, str(error), row.file)
     draft.fields.branch = row.branch
+    draft.notices += fields.redaction_notices(row.secrets)
     if not draft.fields.key:
         draft.given = {}  # only a revision needs it, and it would double what is sent
     is_path = stated.project and stated.project.startswith("/")
-    where = _place(stated.project) if is_path else None
-    return Item(row.line, row.identity, stated.project, where, draft, row.file)
+    where = row.place or (_place(stated.project) if is_path else None)
+    return Item(
+        row.line, row.identity, stated.project, where, draft, row.file, row.follows, statements
+    )
 
 
 @lru_cache(maxsize=256)

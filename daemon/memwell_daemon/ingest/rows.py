@@ -1,17 +1,43 @@
 """What every format is read from, and into."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 
+from memwell_daemon.core.caller import Place
 from memwell_daemon.ingest.lines import Progress
+
+
+class Standing(msgspec.Struct):
+    """Where a transcript's work stands."""
+
+    goal: str
+    task: str
+    summary: str
+    completed: list[str]
+    pending: list[str]
+    next_action: str
+    files: list[str]
+
+
+class Mark(msgspec.Struct):
+    """How far a transcript has been read."""
+
+    path: str
+    signature: str
+    turns: int = 0
+    last_turn: str = ""
+    standing: Standing | None = None
 
 
 class Source(NamedTuple):
     path: Path
     progress: Progress  # takes the share read so far
     project: str | None = None  # the one that the user named
+    marks: Mapping[str, Mark] | None = None  # by path, where reading goes on from last time
+    environ: Mapping[str, str] | None = None  # the user's, as far as it moves agents' folders
 
 
 class Row(NamedTuple):
@@ -20,6 +46,10 @@ class Row(NamedTuple):
     arguments: dict[str, Any]  # `remember`'s
     file: str | None = None  # where a source has several
     branch: str | None = None
+    place: Place | None = None  # of its project, where the folder may be gone
+    secrets: Sequence[str] = ()  # the kinds that have been left out already
+    follows: str | None = None  # the identity of the chunk before it
+    statements: Sequence[dict[str, Any]] = ()  # distilled from it, and stored with it
 
 
 class Rejected(msgspec.Struct, omit_defaults=True):
@@ -37,4 +67,4 @@ class Skipped(msgspec.Struct, frozen=True):
     reason: str
 
 
-Read = Row | Rejected | Skipped
+Read = Row | Rejected | Skipped | Mark

@@ -7,6 +7,7 @@ import msgspec
 from memwell.errors import MemwellError
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import Notice, Project, derived_id
+from memwell_daemon.ingest import captured
 from memwell_daemon.ingest.reading import Batch, Item
 from memwell_daemon.ingest.rows import Rejected
 from memwell_daemon.memories import writing
@@ -21,6 +22,7 @@ class Imported(msgspec.Struct):
     format: str = ""
     dry_run: bool = False
     created: int = 0
+    distilled: int = 0  # statements, among those created
     revised: int = 0
     duplicates: int = 0
     rejected: int = 0
@@ -58,6 +60,8 @@ class Importer:
                 self._store_item(db, item, targets[item.project])
             except MemwellError as error:
                 rejected.append(Rejected(item.line, str(error), item.file))
+        for mark in batch.marks:
+            captured.save_mark(db, mark)
         rejected.sort(key=lambda row: (row.file or "", row.line))
         tally.format = batch.format
         tally.rejected += len(rejected)
@@ -84,6 +88,9 @@ class Importer:
         # A savepoint is slow beside FTS5, and only superseding can fail after something is written.
         with db if item.draft.supersedes else nullcontext():
             outcome = writing.remember(db, project, item.draft, id)
+        if item.statements or item.follows:
+            kept = sum(o.status == "created" for o in captured.complete(db, project, item, id))
+            tally.created, tally.distilled = tally.created + kept, tally.distilled + kept
         tally.created += outcome.status == "created"
         tally.revised += outcome.status == "revised"
         tally.duplicates += outcome.status == "duplicate"

@@ -9,9 +9,10 @@ import msgspec
 from memwell.errors import invalid
 from memwell_daemon.core import child
 from memwell_daemon.core.arguments import about
-from memwell_daemon.ingest import reading
+from memwell_daemon.ingest import captured, reading, switches
 from memwell_daemon.ingest.reading import Batch, Request
 from memwell_daemon.ingest.storing import Imported, Importer
+from memwell_daemon.store.database import Db
 from memwell_daemon.tools.blocking import following
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
@@ -22,6 +23,7 @@ class Import(msgspec.Struct, kw_only=True):
     project: Annotated[str, about("For rows that name none")] | None = None
     format: Annotated[str, about("Default: recognised from the content")] | None = None
     dry_run: Annotated[bool, about("Count, and store nothing")] = False
+    environ: Annotated[dict[str, str], about("For the format agents")] | None = None
 
 
 async def import_file(call: Call, asked: Import) -> Imported:
@@ -30,6 +32,16 @@ async def import_file(call: Call, asked: Import) -> Imported:
         raise invalid("path", "is not an absolute path", "Give the file's whole path.")
     importer = Importer(call.caller, asked.project, asked.dry_run)
     request = Request(asked.path, asked.format, asked.project, call.caller.author)
+    passed_over: set[str | None] = set()
+    if is_sweep := asked.format == "agents":
+        request.marks, request.environ = await call.read(captured.marks), asked.environ
+
+    def store(db: Db, batch: Batch) -> None:
+        if is_sweep:
+            listed = call.services.settings.hooks.capture_except
+            switches.drop_listed(db, listed, batch, passed_over)
+        importer.store(db, batch)
+
     read, tally = child.run(reading.__name__, [request], Batch), importer.tally
     previous: Awaitable[None] | None = None
     with call.services.indexer.held():
@@ -38,7 +50,7 @@ async def import_file(call: Call, asked: Import) -> Imported:
                 if previous:  # the next batch is read while this one is written
                     await previous
                     await call.progress(batch.share, f"{tally.created} stored")
-                previous = call.write(partial(importer.store, batch=batch))
+                previous = call.write(partial(store, batch=batch))
         if previous:
             await previous
     return tally

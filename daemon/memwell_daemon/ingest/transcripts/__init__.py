@@ -9,10 +9,11 @@ from memwell_daemon.ingest.transcripts.events import (
     Step,
     Turn,
 )
-from memwell_daemon.ingest.transcripts.formats import read, recognise
+from memwell_daemon.ingest.transcripts.formats import CLIENTS, read, recognise
 from memwell_daemon.ingest.transcripts.locations import find_transcripts
 
 __all__ = [
+    "CLIENTS",
     "Conversation",
     "Edit",
     "Event",

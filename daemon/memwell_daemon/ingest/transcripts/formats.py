@@ -32,15 +32,19 @@ class _Format(Protocol):
 _LOGS: tuple[_Format, ...] = (claude_code, codex, gemini, cursor)
 _EXPORTS: tuple[_Format, ...] = (chatgpt, claude_ai)
 _READERS = {format.CLIENT: format.read for format in _LOGS + _EXPORTS}
+CLIENTS = tuple(_READERS)
 
 # A log can open with a long run of bookkeeping; any conversation shows an export's kind.
 _LINES_TO_TRY = 200
 _CONVERSATIONS_TO_TRY = 5
+_LOG_SUFFIXES = ("", ".jsonl", ".ndjson", ".json", ".log", ".zst")
 
 
 def recognise(path: Path) -> str | None:
     """The client that wrote the file, judged by its content, or None if it is no transcript."""
     if not exports.is_zip(path):
+        if not _may_be_json(path):
+            return cursor.CLIENT if cursor.is_plain_text(path) else None
         if client := _writer(islice(json_lines(path), _LINES_TO_TRY), _LOGS):
             return client
         if cursor.is_plain_text(path):
@@ -58,6 +62,12 @@ def read(path: Path, client: str, progress: Progress | None = None) -> Iterator[
         yield from _READERS[client](path, progress)
     except DamagedFile:
         yield Skipped(0, exports.DAMAGED)
+
+
+def _may_be_json(path: Path) -> bool:
+    """A log's first line may be damaged, but a page that only quotes a record is no log."""
+    opening = next(file_chunks(path), b"").lstrip()
+    return path.suffix.lower() in _LOG_SUFFIXES or opening.startswith((b"{", b"["))
 
 
 def _writer(records: Iterable[Record | Skipped], formats: tuple[_Format, ...]) -> str | None:

@@ -1,0 +1,114 @@
+"""What the store keeps about captured turns: their statements, their links, and how far it read."""
+
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from memwell_daemon.continuity import checkpoints
+from memwell_daemon.core.budget import one_line
+from memwell_daemon.core.content import text_of
+from memwell_daemon.core.records import Project, Revision, derived_id
+from memwell_daemon.core.times import now_ms
+from memwell_daemon.graph import links
+from memwell_daemon.ingest.reading import Item
+from memwell_daemon.ingest.rows import Mark
+from memwell_daemon.memories import writing
+from memwell_daemon.memories.writing import Draft, Outcome
+from memwell_daemon.store import changes, revisions
+from memwell_daemon.store.database import Db, Value
+from memwell_daemon.workspace import projects
+
+CAPTURED_FROM = "captured_from"
+CONTINUES = "continues"
+SHORTEST_QUOTE = 12
+
+
+def complete(db: Db, project: Project, item: Item, turn: str) -> list[Outcome]:
+    """Links a turn that has just been stored, and stores its statements."""
+    author = item.draft.author
+    if item.follows and revisions.current(db, earlier := derived_id(project.id, item.follows)):
+        links.add(db, links.Stated(turn, CONTINUES, earlier), author)
+    outcomes = []
+    for number, draft in enumerate(item.statements):
+        id = derived_id(project.id, item.identity, str(number))
+        if changes.knows(db, id):
+            continue
+        draft.fields.session = item.draft.fields.session
+        outcomes.append(keep(db, project, draft, item.draft.fields.speaker, id))
+        if outcomes[-1].status == "created":
+            links.add(db, links.Stated(id, CAPTURED_FROM, turn), author)
+    return outcomes
+
+
+def keep(
+    db: Db, project: Project, draft: Draft, role: str | None, id: str | None = None
+) -> Outcome:
+    """Stores a statement unless it has been said before.
+
+    An agent repeats what it was told, so only others can bring back what has been put aside.
+    """
+    for known in _worded_alike(db, project, draft):
+        if role == "assistant" or _still_holds(db, known):
+            return Outcome("duplicate", known, [])
+    return writing.remember(db, project, draft, id)
+
+
+def statements_of(db: Db, turns: Sequence[Revision]) -> list[Revision]:
+    """The statements that were copied from these turns, and have not been reworded since."""
+    copies = (
+        (revisions.current(db, link.source), turn)
+        for turn in turns
+        if turn.fields.kind == "turn"
+        for link in links.select(db, "target = ? AND relation = ?", turn.memory, CAPTURED_FROM)
+    )
+    return [copy for copy, turn in copies if copy and _quotes(text_of(copy.fields.content), turn)]
+
+
+def sessions_quoting(db: Db, turns: Sequence[Revision]) -> set[str]:
+    """The sessions with a checkpoint that repeats a part of one of their turns."""
+    return {
+        session
+        for turn in turns
+        if turn.fields.kind == "turn" and (session := turn.fields.session)
+        for checkpoint in checkpoints.select(db, "session = ?", session)
+        for value in msgspec.structs.astuple(checkpoint.progress)
+        for text in (value if isinstance(value, list) else [value])
+        if len(text) >= SHORTEST_QUOTE and _quotes(text, turn)
+    }
+
+
+def marks(db: Db, where: str = "1", *parameters: Value) -> dict[str, Mark]:
+    query = f"SELECT path, signature, turns, last_turn FROM transcripts WHERE {where}"
+    return {row[0]: Mark(*row) for row in db.execute(query, parameters)}
+
+
+def save_mark(db: Db, mark: Mark) -> None:
+    db.execute(
+        """INSERT OR FAIL INTO transcripts VALUES (?1, ?2, ?3, ?4, 1)
+        ON CONFLICT DO UPDATE SET signature = ?2, turns = ?3, last_turn = ?4""",
+        (mark.path, mark.signature, mark.turns, mark.last_turn),
+    )
+
+
+def _worded_alike(db: Db, project: Project, draft: Draft) -> Iterator[Revision]:
+    """An exact repeat has the same time too, so these are found by their terms."""
+    if not draft.entries.body:
+        return
+    phrase = 'body: ^"{}"'.format(draft.entries.body.replace('"', '""'))
+    where = """r.seq IN (SELECT rowid FROM terms WHERE terms MATCH ?)
+        AND +r.project IN (?, ?) AND +r.kind != 'turn'"""
+    for known in revisions.select(db, where, phrase, project.seq, projects.GLOBAL):
+        if _plain(text_of(known.fields.content)) == _plain(draft.fields.content):
+            yield known
+
+
+def _still_holds(db: Db, known: Revision) -> bool:
+    return known.state_at(now_ms()) == "active" and revisions.current(db, known.memory) == known
+
+
+def _quotes(text: str, turn: Revision) -> bool:
+    return _plain(text)[:30] in _plain(text_of(turn.fields.content))
+
+
+def _plain(text: str) -> str:
+    return one_line(text.replace("**", "").replace("’", "'")).casefold().rstrip(".!。…")

@@ -1,0 +1,106 @@
+"""A conversation as rows: each turn, in chunks if it is long, with the statements that it holds."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from functools import lru_cache
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import msgspec
+
+from memwell import place
+from memwell_daemon.core import distil, kinds
+from memwell_daemon.core.caller import Place
+from memwell_daemon.core.redaction import redact
+from memwell_daemon.ingest.rows import Row, Skipped
+from memwell_daemon.ingest.transcripts import Turn
+
+CHUNK_CHARACTERS = 8000
+CHATTER = "a turn with nothing to keep"
+
+_CUT_MARK = re.compile(r"(?<=…)\[\+\d+ chars\]")  # `remember` refuses a text that ends in one
+
+
+def cleaned(text: str) -> tuple[str, list[str]]:
+    """Without secrets or what Memwell injected. Both can span any cut, so this comes first."""
+    text, secrets = redact(text)
+    return _CUT_MARK.sub("", distil.strip_injected(text)).strip(), secrets
+
+
+def rows_of(turn: Turn, secrets: list[str], project: str | None) -> Iterator[Row | Skipped]:
+    """`turn` has been cleaned. Without a `project`, it goes to that of its folder."""
+    if distil.is_chatter(turn.text):
+        yield Skipped(0, CHATTER)
+        return
+    conversation = turn.conversation
+    where = None if project else place_of(conversation.folder)
+    common: dict[str, Any] = {
+        "project": where and where.root,
+        "author": conversation.client or None,
+        "observed_at": turn.at and turn.at.isoformat(),
+    }
+    as_turn = {
+        "thread": f"{conversation.client or 'capture'}:{redact(conversation.id)[0][:200]}",
+        "speaker": turn.role,
+        "metadata": {"conversation": conversation.title} if conversation.title else None,
+    }
+    branch = conversation.branch and redact(conversation.branch)[0]
+    chunks = list(_chunks(turn.text))
+    found = distil.distil(turn.text, turn.role).kept
+    previous = None
+    for number, chunk in enumerate(chunks):
+        own = [item for item in found if item.text[:30] in chunk or number == len(chunks) - 1]
+        found = [item for item in found if item not in own]
+        identity = f"{conversation.client}/{turn.id}/{number}"
+        yield Row(
+            0,
+            identity,
+            {"content": chunk, **as_turn, **common},
+            branch=branch,
+            place=where,
+            secrets=() if number else secrets,
+            follows=previous,
+            statements=[common | each for each in statements(own, turn.role, turn.at)],
+        )
+        previous = identity
+
+
+def statements(
+    items: Iterable[distil.Item], role: distil.Role, at: datetime | None = None
+) -> Iterator[dict[str, Any]]:
+    """As `remember`'s arguments. A bug or a todo runs out counting from when it was said."""
+    for item in items:
+        arguments = {"content": item.text, "kind": item.kind}
+        if role == "user":
+            arguments["origin"] = "user"
+        if at and (lifetime := kinds.default_lifetime(item.kind)):
+            if datetime.now(UTC) - at >= lifetime:
+                continue
+            arguments["expires_at"] = (min(at, datetime.now(UTC)) + lifetime).isoformat()
+        yield arguments
+
+
+@lru_cache(maxsize=256)
+def place_of(folder: str | None) -> Place | None:
+    """As `place.describe`, but the folder may be gone, or have been on another machine."""
+    if not folder or os.path.isdir(folder):
+        return msgspec.convert(place.describe(folder), Place | None) if folder else None
+    if not folder.startswith("/"):
+        return Place("/" + PureWindowsPath(folder).as_posix())
+    standing = next(parent for parent in Path(folder).parents if os.path.isdir(parent))
+    around = msgspec.convert(place.describe(standing), Place | None)
+    return around if around and around.git_dir else Place(folder)
+
+
+def _chunks(text: str) -> Iterator[str]:
+    start = 0
+    while len(text) - start > CHUNK_CHARACTERS:
+        least, most = start + CHUNK_CHARACTERS // 2, start + CHUNK_CHARACTERS
+        ends = (text.rfind(gap, least, most) + 1 for gap in ("\n\n", "\n", ". ", " "))
+        stop = next(filter(None, ends), most)
+        if text[start:stop].strip():
+            yield text[start:stop]
+        start = stop
+    yield text[start:]

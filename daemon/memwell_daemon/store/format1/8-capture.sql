@@ -1,0 +1,33 @@
+-- Local: how far each agent's transcript has been read.
+CREATE TABLE transcripts (
+    path TEXT PRIMARY KEY,
+    signature TEXT NOT NULL,     -- its size and time then
+    turns INTEGER NOT NULL,
+    last_turn TEXT NOT NULL,
+    may_quote INTEGER NOT NULL   -- 0 once a turn that its checkpoints quoted has been erased
+) STRICT;
+
+-- Local: the sessions that hooks report on.
+CREATE TABLE hooked (
+    session TEXT PRIMARY KEY,
+    path TEXT,                    -- of its transcript, unless capture is off
+    heard_at INTEGER NOT NULL,
+    prompted_at INTEGER NOT NULL,
+    owes_brief INTEGER NOT NULL,
+    due INTEGER NOT NULL,         -- counts the requests to read the transcript; 0 when it is read
+    signature TEXT,               -- the transcript's, when it was last read
+    standing BLOB,                -- a digest of where the work stood then
+    checkpoint_at INTEGER         -- of the last checkpoint that came from the transcript
+) STRICT;
+CREATE INDEX hooked_due ON hooked (due) WHERE due > 0;
+
+-- Local: activity that has been handed over, redacted, and waits to be distilled.
+CREATE TABLE activity (seq INTEGER PRIMARY KEY, session TEXT NOT NULL, text TEXT NOT NULL) STRICT;
+
+CREATE TRIGGER session_erased AFTER DELETE ON sessions BEGIN
+    DELETE FROM hooked WHERE session = old.id;
+    DELETE FROM activity WHERE session = old.id;
+END;
+
+-- Local: the requests made to the extractor's endpoint on each day (UTC).
+CREATE TABLE extractions (day TEXT PRIMARY KEY, requests INTEGER NOT NULL) STRICT, WITHOUT ROWID;
