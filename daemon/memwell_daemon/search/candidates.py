@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import msgspec
 
+from memwell_daemon.core.forms import Form
 from memwell_daemon.store.database import Db, each
 
 
@@ -15,6 +16,7 @@ class Candidate(msgspec.Struct):
     thread: str | None
     speaker: str | None
     language: str
+    form: Form
     length: int
     uses: int
     head: str  # terms, with a space on each side of each
@@ -32,7 +34,7 @@ class Candidate(msgspec.Struct):
 def load(db: Db, seqs: Iterable[int]) -> list[Candidate]:
     rows = db.execute(
         """SELECT r.seq, r.kind, r.importance, r.observed_at, r.project || ' ' || r.thread,
-               r.speaker, r.language, r.length,
+               r.speaker, r.language, r.form, r.length,
                coalesce((SELECT count FROM uses WHERE memory = r.memory), 0),
                ' ' || head || ' ', ' ' || body || ' '
         FROM json_each(?) CROSS JOIN revisions r ON r.seq = value

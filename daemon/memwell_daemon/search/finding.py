@@ -7,7 +7,7 @@ import msgspec
 from memwell_daemon.core.budget import one_line
 from memwell_daemon.core.records import ID, Revision
 from memwell_daemon.core.terms import fold, normalise
-from memwell_daemon.search import confidence, fusion
+from memwell_daemon.search import confidence
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.confidence import Confidence
 from memwell_daemon.search.gathering import Gathering
@@ -49,7 +49,7 @@ def find(
 ) -> Found:
     gathering = Gathering(db, asked, wanted, space, remembered)
     gathering.collect(count)
-    ranked = fusion.rank(gathering.candidates, wanted.now)
+    ranked = gathering.ranked()
     judged, relevant = confidence.judge(ranked, gathering)
     best = _best(ranked, relevant, max(count, RERANKED))
     loaded = {revision.seq: revision for revision in revisions.by_seq(db, (c.seq for c in best))}

@@ -1,17 +1,106 @@
-"""Adds a candidate's signals up to its score."""
+"""Adds a candidate's signals up to its score. Scores are fused, not ranks."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Collection, Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
+from memwell_daemon.core.times import DAY_MS
+from memwell_daemon.search import weights
 from memwell_daemon.search.candidates import Candidate
 
-WEIGHTS = {"keyword": 4.0, "vector": 4.0, "late": 8.0, "speaker": 1.0, "date": 2.0, "observed": 1.5}
+Column = NDArray[np.float64]
+
+TEXT_SIGNALS = list(weights.TEXT["prose"])
+LEAST_DEVIATION = 0.03  # so that noise among a few alike candidates is not blown up
+TELLING_TURN = 32  # terms, below which a turn is less likely to say anything
+USUAL_LENGTH = 30
+RECENCY_HALF_LIFE_MS = 90 * DAY_MS
+MUCH_USED = 50
+
+# What meaning is usually worth, from none of the query's words to all of them.
+_UNEMBEDDED = {"vector": (0.25, 0.6), "late": (0.25, 0.75), "spread": (0.25, 0.8)}
 
 
 def first_glance(candidate: Candidate) -> float:
-    return sum(weight * candidate.signals.get(name, 0.0) for name, weight in WEIGHTS.items())
+    """Enough to choose the turns whose neighbours are worth loading."""
+    signals = candidate.signals
+    return signals["keyword"] + signals.get("vector", 0) + 2 * signals.get("late", 0)
 
 
-def rank(candidates: Sequence[Candidate], now: int) -> list[Candidate]:
-    for candidate in candidates:
-        candidate.score = first_glance(candidate)
+def rank(
+    candidates: Sequence[Candidate], usual: Collection[int], is_fluent: bool, now: int
+) -> list[Candidate]:
+    """`usual` are the seqs that set the scale, so that asking for more changes no score."""
+    if not candidates:
+        return []
+    columns = shares(candidates, usual, is_fluent, now)
+    for candidate, row in zip(candidates, np.array(list(columns.values())).T.tolist(), strict=True):
+        candidate.shares, candidate.score = dict(zip(columns, row, strict=True)), sum(row)
     return sorted(candidates, key=lambda c: (c.score, c.seq), reverse=True)
+
+
+def shares(
+    candidates: Sequence[Candidate], usual: Collection[int], is_fluent: bool, now: int
+) -> dict[str, Column]:
+    signals = np.array([_text_signals(candidate) for candidate in candidates])
+    rows = [at for at, c in enumerate(candidates) if c.seq in usual] or list(range(len(candidates)))
+    deviations = np.sqrt(signals[rows].var(axis=0) + LEAST_DEVIATION**2)
+    text = signals * (_blend([candidates[at] for at in rows], is_fluent) / deviations)
+    columns = dict(zip(TEXT_SIGNALS, text.T, strict=True))
+    if any(candidate.thread for candidate in candidates):
+        columns["context"] = np.array(_context(candidates, text.sum(axis=1).tolist()))
+    plain = [_plain_signals(candidate, now) for candidate in candidates]
+    for name, weight in (weights.PLAIN | weights.CHOSEN).items():
+        columns[name] = np.array([weight * values.get(name, 0.0) for values in plain])
+    return columns
+
+
+def _text_signals(candidate: Candidate) -> list[float]:
+    signals = candidate.signals
+    if "vector" not in signals:
+        held = signals["coverage"]
+        signals = signals | {n: low + (high - low) * held for n, (low, high) in _UNEMBEDDED.items()}
+    return [signals[name] for name in TEXT_SIGNALS]
+
+
+def _blend(candidates: Sequence[Candidate], is_fluent: bool) -> Column:
+    if not is_fluent:
+        return np.array(list(weights.TEXT["words"].values()))
+    sorts = ["turns" if c.thread else "code" if c.form == "code" else "prose" for c in candidates]
+    rows = np.array([list(row.values()) for row in weights.TEXT.values()])
+    return np.array([sorts.count(sort) / len(sorts) for sort in weights.TEXT]) @ rows
+
+
+def _context(candidates: Sequence[Candidate], scores: Sequence[float]) -> list[float]:
+    """A turn is lifted towards its better neighbours, most of all a question that it answers."""
+    by_seq: dict[int | None, float] = {c.seq: s for c, s in zip(candidates, scores, strict=True)}
+    questions = {candidate.seq for candidate in candidates if candidate.form == "question"}
+    best: dict[str | None, float] = {}
+    for candidate, score in zip(candidates, scores, strict=True):
+        best[candidate.thread] = max(best.get(candidate.thread, score), score)
+    share = weights.CONTEXT
+    return [
+        share["question" if turn.before in questions else "before"]
+        * max(by_seq.get(turn.before, own) - own, 0)
+        + share["after"] * max(by_seq.get(turn.after, own) - own, 0)
+        + share["thread"] * (best[turn.thread] - own)
+        if turn.thread
+        else 0.0
+        for turn, own in zip(candidates, scores, strict=True)
+    ]
+
+
+def _plain_signals(candidate: Candidate, now: int) -> dict[str, float]:
+    plain = candidate.signals | {
+        "importance": (candidate.importance - 1) / 4,
+        "recency": 1 / (1 + max(now - candidate.observed_at, 0) / RECENCY_HALF_LIFE_MS),
+        "use": min(math.log1p(candidate.uses) / math.log1p(MUCH_USED), 1),
+    }
+    if candidate.thread:
+        plain["short"] = max(1 - math.log1p(candidate.length) / math.log1p(TELLING_TURN), 0)
+        plain["asks"] = candidate.form == "question"
+    else:  # of many passages, one is likelier to match by chance
+        plain["long"] = min(math.log1p(candidate.length / USUAL_LENGTH) / 4, 1)
+    return plain

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from memwell_daemon.core.languages import ENGLISH
 from memwell_daemon.search import candidates, fusion, question, turns, when, wording
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.lanes import Lanes
@@ -34,11 +35,25 @@ class Gathering:
         has_meaning = space and self.scope_size and asked.rest.strip()
         self.meaning = Meaning(space, self.question) if space and has_meaning else None
         self.candidates: list[Candidate] = []
+        self.usual: set[int] = set()  # those that a search for few results would also have
+
+    @property
+    def is_fluent(self) -> bool:
+        """Whether there is a model, and it can read the query."""
+        if not self.meaning:
+            return False
+        is_multilingual = self.meaning.space.embedder.manifest.multilingual
+        return is_multilingual or self.question.language == ENGLISH
+
+    def ranked(self) -> list[Candidate]:
+        return fusion.rank(self.candidates, self.usual, self.is_fluent, self._wanted.now)
 
     def collect(self, count: int) -> None:
         if not self.scope_size:
             return
-        seqs = self._best_of(self._lanes, max(PER_LANE, count))
+        lanes = self._best_of(self._lanes, max(PER_LANE, count), everything_up_to=2 * PER_LANE)
+        seqs = [seq for lane in lanes for seq in lane]
+        self.usual = {seq for lane in lanes for seq in lane[: 2 * PER_LANE // len(lanes)]}
         for phrase in self.question.phrases:
             seqs += self._lanes.by_phrase(phrase, self._statistics.languages, PER_SIDE_LANE)
         for period in self._periods:
@@ -62,16 +77,16 @@ class Gathering:
         turns.link(self._db, new)
         self.candidates += new
 
-    def _best_of(self, lanes: Lanes, count: int) -> list[int]:
-        if lanes.narrow is not None and len(lanes.narrow) <= 2 * count:
-            return list(lanes.narrow)
-        seqs = lanes.by_keyword(self.question, self._statistics.size, count)
-        if self.meaning:
-            seqs += lanes.by_vector(self.meaning.space, self.meaning.vector, count)
-        return seqs
+    def _best_of(self, lanes: Lanes, count: int, everything_up_to: int) -> list[list[int]]:
+        if lanes.narrow is not None and len(lanes.narrow) <= everything_up_to:
+            return [lanes.narrow]
+        by_keyword = lanes.by_keyword(self.question, self._statistics.size, count)
+        if not self.meaning:
+            return [by_keyword, []]
+        return [by_keyword, lanes.by_vector(self.meaning.space, self.meaning.vector, count)]
 
     def _best_dated(self, dated: Filter, count: int) -> list[int]:
-        best = self._best_of(Lanes(self._db, dated), count)
-        return (
-            best if len(best) >= count else best + filters.listed(self._db, dated, "recent", count)
-        )
+        lanes = self._best_of(Lanes(self._db, dated), count, everything_up_to=2 * count)
+        if len(best := [seq for lane in lanes for seq in lane]) < count:
+            best += filters.listed(self._db, dated, "recent", count)
+        return best

@@ -38,7 +38,7 @@ class Lanes:
             if (allowance := allowance - term.postings) < 0:
                 break
             chosen.append(term)
-        found = self._ranked(" OR ".join(term.match for term in chosen), count) if chosen else []
+        found = self.by_bm25(" OR ".join(term.match for term in chosen), count) if chosen else []
         if len(chosen) < len(present):
             # Common terms still single memories out when they come together.
             together = " AND ".join(f"({term.match})" for term in present[:4])
@@ -82,7 +82,7 @@ class Lanes:
                 break
         return found[:count]
 
-    def _ranked(self, match: str, count: int) -> list[int]:
+    def by_bm25(self, match: str, count: int) -> list[int]:
         order = f"bm25(terms, {HEAD_WEIGHT}, 1)"
         if self.narrow is None:
             query = f"""SELECT json_group_array(rowid)

@@ -39,9 +39,8 @@ def measure(candidates: Sequence[Candidate], question: Question) -> None:
     speakers = {candidate.speaker for candidate in candidates if candidate.speaker}
     named = {speaker: at for speaker in speakers if (at := position(speaker)) is not None}
     for candidate in candidates:
-        if candidate.speaker in named:
-            is_subject = named[candidate.speaker] == min(named.values())
-            candidate.signals["speaker"] = 1.0 if is_subject else 0.5
+        if named and candidate.speaker and named.get(candidate.speaker) != min(named.values()):
+            candidate.signals["other_speaker"] = 0.5 if candidate.speaker in named else 1.0
 
 
 def around(db: Db, seq: int, count: int) -> tuple[list[int], list[int]]:

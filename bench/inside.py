@@ -1,0 +1,73 @@
+"""The daemon's own search code, run in this process on a home whose daemon has stopped.
+
+It gives what no tool does: one lane by itself, and the signals of every candidate.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+from bench.datasets import Question
+from memwell.paths import Home
+from memwell_daemon.core.times import now_ms, parse_ms, parse_time
+from memwell_daemon.inference import loading
+from memwell_daemon.inference.embedder import Embedder
+from memwell_daemon.inference.pool import ModelPool
+from memwell_daemon.search import question, when
+from memwell_daemon.search.gathering import Gathering
+from memwell_daemon.search.lanes import Lanes
+from memwell_daemon.search.space import Space
+from memwell_daemon.search.statistics import Statistics
+from memwell_daemon.store import revisions, vectors
+from memwell_daemon.store.database import Database, Db
+from memwell_daemon.store.filters import Filter
+from memwell_daemon.workspace import projects
+
+
+class Inside:
+    def __init__(self, db: Db, space: Space) -> None:
+        self.db = db
+        self.space = space
+
+    def scope(self, asked: Question) -> Filter:
+        project = projects.require(self.db, asked.project)
+        return Filter(projects=[project.seq], now=parse_ms("now", asked.now) or now_ms())
+
+    def by_bm25(self, asked: Question, count: int) -> list[int]:
+        """FTS5's own ranking over every term but the stop words."""
+        terms = question.read(asked.text, Statistics(self.db, None, {})).terms
+        match = " OR ".join(term.match for term in terms if term.postings)
+        return Lanes(self.db, self.scope(asked)).by_bm25(match, count) if match else []
+
+    def by_vector(self, asked: Question, count: int) -> list[int]:
+        """An exact scan."""
+        vector = self.space.embed_query(asked.text).vector
+        return Lanes(self.db, self.scope(asked)).scan(self.space, vector, count)
+
+    def gathered(self, asked: Question, count: int, *, by_meaning: bool = True) -> Gathering:
+        now = parse_time("now", asked.now) if asked.now else datetime.now()
+        dates, space = when.read(asked.text, None, now), self.space if by_meaning else None
+        gathering = Gathering(self.db, dates, self.scope(asked), space, {})
+        gathering.collect(count)
+        return gathering
+
+    def labels(self, seqs: list[int]) -> list[str]:
+        return [found.fields.metadata["label"] for found in revisions.by_seq(self.db, seqs)]
+
+
+@contextmanager
+def opened(home: Home, *, with_index: bool = False) -> Iterator[Inside]:
+    """Without the warm index, vectors are scanned exactly."""
+    database = Database(home.database, readers=1)
+    try:
+        with database.reading() as db:
+            [generation] = vectors.generations(db)
+        manifest = loading.fetch("embedding", generation.model, may_download=False)
+        embedder = Embedder.load(generation.model, manifest, "cpu")
+        space = Space(generation, embedder, ModelPool(1), home.indexes)
+        while with_index and not space.index.is_complete:
+            space.warm(database)
+        with database.reading() as db:
+            yield Inside(db, space)
+    finally:
+        database.close()
