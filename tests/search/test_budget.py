@@ -22,7 +22,8 @@ def test_replies_fit_their_budget_and_say_what_they_cut(shared, project, languag
         found = agent.text("search", query=query, limit=100, budget=1000)
         listed = agent.text("search", limit=100, budget=1000)
         got = agent.text("get", ids=[big], budget=1000)
-        assert all(500 < tokens(reply) <= 1000 for reply in (found, listed, got))
+        for reply in (found, listed, got):
+            assert 500 < tokens(reply) <= 1000, reply
         assert all(re.search("cut to fit|omitted", reply) for reply in (found, listed))
         assert all(re.search(r"…\[\+\d+ chars\]", reply) for reply in (listed, got))
     assert tokens(shared.shim("--project", project).text("recall", budget=1000)) <= 1000

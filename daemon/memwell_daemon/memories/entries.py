@@ -3,6 +3,7 @@
 import msgspec
 
 from memwell_daemon.core.content import MAX_DATES, dates_in, text_of
+from memwell_daemon.core.forms import Form, form_of
 from memwell_daemon.core.records import Fields, Revision, digest
 from memwell_daemon.core.terms import fold, terms
 from memwell_daemon.core.times import from_ms
@@ -17,18 +18,21 @@ class Entries(msgspec.Struct, array_like=True):
     body: str
     length: int
     language: str
+    form: Form
     dates: list[tuple[int, int, int, int]]
     digest: bytes
 
 
 def derive(fields: Fields, observed_at: int) -> Entries:
-    body, language = terms(text_of(fields.content))
+    body, language = terms(text := text_of(fields.content))
     labels = [fields.title, fields.key, fields.named_speaker, *fields.tags, *fields.files]
     head, _ = terms(" ".join(filter(None, labels)), language)
     mentions = dates_in(fields.content, from_ms(observed_at).date())[:MAX_DATES]
     dates = [(m.first.toordinal(), m.last.toordinal(), m.start, m.stop) for m in mentions]
     length = len(head) + len(body)
-    return Entries(" ".join(head), " ".join(body), length, language, dates, _digest(fields))
+    return Entries(
+        " ".join(head), " ".join(body), length, language, form_of(text), dates, _digest(fields)
+    )
 
 
 def add(db: Db, revision: Revision, entries: Entries) -> None:
@@ -45,8 +49,8 @@ def add(db: Db, revision: Revision, entries: Entries) -> None:
         f"""INSERT OR FAIL INTO revisions (
             seq, memory, number, position, project, recorded_at, observed_at, author,
             valid_from, valid_to, expires_at, review_at, kind, importance, pinned,
-            key, title, thread, speaker, session, window, branch, language, length, digest
-        ) VALUES (?{", ?" * 24})""",
+            key, title, thread, speaker, session, window, branch, language, form, length, digest
+        ) VALUES (?{", ?" * 25})""",
         (
             *(seq, revision.memory, revision.number, position, revision.project),
             *(revision.recorded_at, revision.observed_at, revision.author),
@@ -54,7 +58,7 @@ def add(db: Db, revision: Revision, entries: Entries) -> None:
             *(fields.kind, fields.importance, fields.pinned),
             *(fields.key, fields.title and fold(fields.title), fields.thread, fields.speaker),
             *(fields.session, fields.window, fields.branch),
-            *(entries.language, entries.length, entries.digest),
+            *(entries.language, entries.form, entries.length, entries.digest),
         ),
     )
     _add_text(db, revision, entries)
@@ -64,8 +68,8 @@ def add(db: Db, revision: Revision, entries: Entries) -> None:
 def rebuild(db: Db, revision: Revision) -> None:
     entries = derive(revision.fields, revision.observed_at)
     _remove_text(db, revision.seq)
-    update = "UPDATE revisions SET language = ?, length = ? WHERE seq = ?"
-    db.execute(update, (entries.language, entries.length, revision.seq))
+    update = "UPDATE revisions SET language = ?, form = ?, length = ? WHERE seq = ?"
+    db.execute(update, (entries.language, entries.form, entries.length, revision.seq))
     _add_text(db, revision, entries)
 
 

@@ -12,8 +12,8 @@ from memwell_daemon.search.candidates import Candidate
 
 Column = NDArray[np.float64]
 
-TEXT_SIGNALS = list(weights.TEXT["prose"])
-LEAST_DEVIATION = 0.03  # so that noise among a few alike candidates is not blown up
+# A floor under a signal's deviation, so that noise among alike candidates is not blown up.
+LEAST_DEVIATION, LEAST_SHARE_OF_MEAN = 0.02, 0.15
 TELLING_TURN = 32  # terms, below which a turn is less likely to say anything
 USUAL_LENGTH = 30
 RECENCY_HALF_LIFE_MS = 90 * DAY_MS
@@ -44,11 +44,12 @@ def rank(
 def shares(
     candidates: Sequence[Candidate], usual: Collection[int], is_fluent: bool, now: int
 ) -> dict[str, Column]:
-    signals = np.array([_text_signals(candidate) for candidate in candidates])
     rows = [at for at, c in enumerate(candidates) if c.seq in usual] or list(range(len(candidates)))
-    deviations = np.sqrt(signals[rows].var(axis=0) + LEAST_DEVIATION**2)
-    text = signals * (_blend([candidates[at] for at in rows], is_fluent) / deviations)
-    columns = dict(zip(TEXT_SIGNALS, text.T, strict=True))
+    blend = _blend([candidates[at] for at in rows], is_fluent)
+    signals = np.array([_text_signals(candidate) for candidate in candidates])[:, : len(blend)]
+    floors = LEAST_DEVIATION + LEAST_SHARE_OF_MEAN * np.abs(signals[rows].mean(axis=0))
+    text = signals * (blend / np.hypot(signals[rows].std(axis=0), floors))
+    columns = dict(zip(weights.TEXT_SIGNALS, text.T, strict=False))
     if any(candidate.thread for candidate in candidates):
         columns["context"] = np.array(_context(candidates, text.sum(axis=1).tolist()))
     plain = [_plain_signals(candidate, now) for candidate in candidates]
@@ -62,15 +63,16 @@ def _text_signals(candidate: Candidate) -> list[float]:
     if "vector" not in signals:
         held = signals["coverage"]
         signals = signals | {n: low + (high - low) * held for n, (low, high) in _UNEMBEDDED.items()}
-    return [signals[name] for name in TEXT_SIGNALS]
+    return [signals[name] for name in weights.TEXT_SIGNALS]
 
 
 def _blend(candidates: Sequence[Candidate], is_fluent: bool) -> Column:
+    if not any("vector" in candidate.signals for candidate in candidates):
+        return np.array(weights.TEXT["no model"])
     if not is_fluent:
-        return np.array(list(weights.TEXT["words"].values()))
+        return np.array(weights.TEXT["foreign"])
     sorts = ["turns" if c.thread else "code" if c.form == "code" else "prose" for c in candidates]
-    rows = np.array([list(row.values()) for row in weights.TEXT.values()])
-    return np.array([sorts.count(sort) / len(sorts) for sort in weights.TEXT]) @ rows
+    return np.asarray(np.mean([weights.TEXT[sort] for sort in sorts], axis=0))
 
 
 def _context(candidates: Sequence[Candidate], scores: Sequence[float]) -> list[float]:

@@ -1,7 +1,9 @@
 """Receipts make a resent write happen once."""
 
+from collections.abc import Sequence
+
 from memwell_daemon.core.times import DAY_MS, now_ms
-from memwell_daemon.store.database import Db
+from memwell_daemon.store.database import Db, each
 
 KEPT_MS = 7 * DAY_MS  # a laptop may sleep between a call and its resend
 
@@ -18,3 +20,9 @@ def issue(db: Db, client: str, number: int, result: str) -> None:
 
 def prune(db: Db) -> None:
     db.execute("DELETE FROM receipts WHERE issued_at < ?", (now_ms() - KEPT_MS,))
+
+
+def erase_of_project(db: Db, names: Sequence[str]) -> None:
+    """A receipt holds no memory's text, but it does name the project."""
+    delete = "DELETE FROM receipts WHERE result ->> 'project' IN (SELECT value FROM json_each(?))"
+    db.execute(delete, (each(names),))

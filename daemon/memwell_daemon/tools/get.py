@@ -164,11 +164,11 @@ def _described(revision: Revision, project: str, now: int) -> Memory:
 
 def _fit(call: Call, got: Got, tokens: int, offset: int) -> None:
     """The memories asked for share the budget evenly, each with what comes along with it."""
-    tokens -= call.cost(Got([], got.warnings), render) + 30
+    tokens -= call.cost(Got([], got.warnings), render) + 20  # for a warning of what was left out
     for index, memory in enumerate(got.memories):
         share = tokens // (len(got.memories) - index)
         _cut(call, memory, max(share, min(tokens, 4 * SHORTEST_SHARE)), offset)
-        if (tokens := tokens - call.cost(memory, _block)) < 0 and index:
+        if (tokens := tokens - call.cost(memory, _fenced)) < 0 and index:
             message = f"{len(got.memories) - index} more did not fit the budget; get them apart."
             got.warnings.append(Notice("over_budget", message))
             del got.memories[index:]
@@ -177,7 +177,7 @@ def _fit(call: Call, got: Got, tokens: int, offset: int) -> None:
 
 def _cut(call: Call, memory: Memory, tokens: int, offset: int) -> None:
     text = _text(memory)[offset:]
-    if not offset and len(text) <= tokens * 4 and call.cost(memory, _block) <= tokens:
+    if not offset and len(text) <= tokens * 4 and call.cost(memory, _fenced) <= tokens:
         return
     others = [*(memory.history or ()), *(memory.before or ()), *(memory.after or ())]
     for other in others:
@@ -189,9 +189,9 @@ def _cut(call: Call, memory: Memory, tokens: int, offset: int) -> None:
         budget.cut_mark(len(text)),
         len(text),
     )
-    while memory.history and len(memory.history) > 2 and call.cost(memory, _block) > tokens * 0.8:
+    while memory.history and len(memory.history) > 2 and call.cost(memory, _fenced) > tokens * 0.8:
         del memory.history[: len(memory.history) // 4 + 1]  # revision numbers show the gap
-    length = budget.fitting_length(text, max(tokens - call.cost(memory, _block), SHORTEST_SHARE))
+    length = budget.fitting_length(text, max(tokens - call.cost(memory, _fenced), SHORTEST_SHARE))
     if length < len(text):
         memory.content = text[:length] + budget.cut_mark(len(text) - length)
         memory.next_offset = offset + length
@@ -233,13 +233,15 @@ def _context_line(memory: Memory) -> str:
     return "- " + budget.one_line(f"{memory.id} [{labels}] {text_of(memory.content)}")
 
 
+def _fenced(memory: Memory) -> str:
+    fenced = budget.fence(_block(memory), memory.project)
+    if memory.next_offset is None:
+        return fenced
+    return f"{fenced}\nCut to fit the budget; read on with offset={memory.next_offset}."
+
+
 def render(got: Got) -> str:
-    blocks = []
-    for memory in got.memories:
-        blocks.append(budget.fence(_block(memory), memory.project))
-        if memory.next_offset is not None:
-            blocks.append(f"Cut to fit the budget; read on with offset={memory.next_offset}.")
-    return with_warnings("\n".join(blocks), got.warnings)
+    return with_warnings("\n".join(map(_fenced, got.memories)), got.warnings)
 
 
 GET = Operation(

@@ -10,7 +10,7 @@ from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.content import as_json
 from memwell_daemon.core.records import Project, new_id
 from memwell_daemon.core.terms import normalise
-from memwell_daemon.store import changes
+from memwell_daemon.store import changes, receipts
 from memwell_daemon.store.database import Db, Value, each
 
 GLOBAL = 1
@@ -110,6 +110,7 @@ def erase(db: Db, project: Project, author: str) -> None:
         changes.erase(db, str(id), author)
     db.execute("DELETE FROM project_names WHERE project = ?", (project.seq,))
     db.execute("DELETE FROM locations WHERE project = ?", (project.seq,))
+    receipts.erase_of_project(db, [project.name, *project.aliases])
 
 
 def bare(name: str) -> str:

@@ -46,6 +46,7 @@ CREATE TABLE revisions (
     window TEXT,
     branch TEXT,
     language TEXT NOT NULL,
+    form TEXT NOT NULL,      -- prose, question or code
     length INTEGER NOT NULL, -- in terms
     digest BLOB NOT NULL     -- equal for exact repeats
 ) STRICT;
