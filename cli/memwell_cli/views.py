@@ -69,9 +69,9 @@ def _summary(hit: Result) -> str:
     marks += [f"[{flag}]" for flag in ("pinned", "stale") if hit.get(flag)]
     marks += [f"[{hit['state']}]"] if hit.get("state", "active") != "active" else []
     summary = " ".join([output.one_line(lead + hit["text"], PREVIEW), *marks])
-    if shares := hit.get("explain"):
-        terms = " ".join(f"{name} {share:+.2f}" for name, share in shares.items())
-        summary += f"\nscore {hit['score']:.2f} = {terms}"
+    if "explain" in hit:
+        terms = " ".join(f"{name} {share:+.2f}" for name, share in hit["explain"].items())
+        summary += f"\nscore {hit['score']:.2f}{terms and ' = '}{terms}"
     return summary
 
 

@@ -55,10 +55,11 @@ def test_a_probe_is_a_proper_part_of_the_text(whole):
 def test_switching_models(box):
     box.set(models_embedding=None, models_reranker=None, models_download="false")
     text(box, "config", "set", "models.embedding", "off")
-    text(box, "config", "set", "models.reranker", "./missing")
+    text(box, "config", "set", "models.reranker", "someone/absent")
     text(box, "add", "Our dog is called Biscuit")
-    assert "reranker model is unavailable" in error(box, "wait")["message"]
-    assert "--reranker" in error(box, "wait")["hint"]
+    refused = error(box, "wait")
+    assert "reranker model is unavailable" in refused["message"]
+    assert "pull --reranker" in refused["hint"]
     text(box, "models", "use", "off", "--reranker")
     assert "search by meaning is off" in text(box, "wait")
 

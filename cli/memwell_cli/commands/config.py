@@ -1,14 +1,16 @@
 """`config`: showing, checking and changing the settings. None of it needs the daemon."""
 
 import json
+import re
 from typing import Annotated, Any
 
 import typer
 from typer import Argument
 
 from memwell.connection import is_locked
+from memwell.errors import MemwellError
 from memwell.paths import Home
-from memwell_cli import memory, output
+from memwell_cli import memory, options, output
 
 app = typer.Typer(name="config", help="Show, check or change the settings.")
 
@@ -44,6 +46,12 @@ def set_value(
     value: Annotated[str, Argument(help="Its new value.")],
 ) -> None:
     """Change a setting in config.toml, keeping the file's comments."""
+    if re.match(r"-\D", value):
+        raise MemwellError(
+            "bad_setting", f"{value} is an option.", f"Give a value for {name}.", name
+        )
+    if value.startswith(("./", "../")):
+        value = options.absolute(value)
     result = memory.offline("config", "--set", name, value)
     setting = next(setting for setting in result["settings"] if setting["name"] == name)
     if setting["source"] == "environment":

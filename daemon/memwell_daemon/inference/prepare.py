@@ -53,7 +53,7 @@ def prepare(role: Role, name: str, may_download: bool) -> None:
             source, (file, known) = target, _download(role, name, target)
         else:
             message = f"The model {name} is not on this machine, and `models.download` is off."
-            raise MemwellError("model_unavailable", message, "Run `memctl models pull`.")
+            raise MemwellError("model_unavailable", message, f"Run {_pull_command(role)}.")
         if file == CHECKPOINT and not known:
             source, file = target, _convert(source, target)
         manifest = _describe(source, file, known)
@@ -144,6 +144,10 @@ def _json(path: Path) -> Any:
     return json.loads(path.read_bytes()) if path.is_file() else {}
 
 
+def _pull_command(role: Role) -> str:
+    return f"`memctl models pull{' --reranker' if role == 'reranker' else ''}`"
+
+
 def _report(share: float, message: str) -> None:
     child.emit((share, message))
 
@@ -155,7 +159,7 @@ def main(role: Role, name: str, may_download: bool) -> None:
         raise
     except Exception as error:
         reason = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
-        hint = "Check the name and the network, then run `memctl models pull`."
+        hint = f"Check the name and the network, then run {_pull_command(role)}."
         message = f"The model {name} could not be fetched ({reason})."
         raise MemwellError("model_unavailable", message, hint) from error
 
