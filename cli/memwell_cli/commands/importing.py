@@ -23,18 +23,24 @@ app = typer.Typer()
 
 @app.command("import")
 def import_file(
-    file: Annotated[str | None, Argument(help="The file to read; - is stdin.")] = None,
+    file: Annotated[str | None, Argument(help="The file or folder to read; - is stdin.")] = None,
     project: options.Project = None,
     agents: Annotated[
         bool, Option("--agents", help="Read the transcripts of this user's coding agents.")
+    ] = False,
+    git: Annotated[
+        bool, Option("--git", help="Read a repository's commit messages. Default: this one's.")
     ] = False,
     format: Annotated[str | None, Option(help="Default: recognised from the content.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Count, and store nothing.")] = False,
 ) -> None:
     """Store the memories that a file holds. A second run adds nothing.
 
+    Source files, Markdown and folders become chunks, and a second run replaces what changed.
     Bad rows are listed and make the command fail, but the good ones are stored.
     """
+    if git:
+        file, format = file or ".", "git"
     if agents == bool(file):
         raise invalid("FILE", "or --agents is required, and not both", "Give one of them.")
     asked: dict[str, Any] = {"project": project, "format": format, "dry_run": dry_run}
@@ -70,6 +76,7 @@ def _within_reach(file: str) -> Iterator[str]:
 
 def _summary(result: Result) -> str:
     labels = {"revised": "revised", "duplicates": "already known", "rejected": "rejected"}
+    labels["removed"] = "archived, as their source is gone"
     labels["redacted"] = "had secrets left out"
     labels["distilled"] = "of the new ones distilled from turns"
     verb = "Would store" if result["dry_run"] else "Stored"

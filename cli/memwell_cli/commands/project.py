@@ -1,9 +1,10 @@
 """`project`: listing and changing projects."""
 
+import os
 from typing import Annotated
 
 import typer
-from typer import Argument
+from typer import Argument, Option
 
 from memwell.client import Result
 from memwell_cli import memory, options, output
@@ -12,7 +13,7 @@ MOST = 10_000
 
 Name = Annotated[str, Argument(help="The project's name, or its folder.")]
 
-app = typer.Typer(name="project", help="List, rename, merge, archive or erase projects.")
+app = typer.Typer(name="project", help="List, rename, merge, archive, erase or trust projects.")
 
 
 @app.callback(invoke_without_command=True)
@@ -83,6 +84,22 @@ def erase(project: Name, yes: options.Yes = False) -> None:
     result = memory.call_with_progress("Erasing", "project", action="erase", project=project)
     amount = output.counted(result["erased"], "memory", "memories")
     output.show(result, f"Erased {result['project']} and its {amount}.")
+
+
+@app.command()
+def trust(
+    project: Annotated[str, Argument(help="The project's folder, or its name.")] = ".",
+    command: Annotated[
+        str | None,
+        Option(help="Run this in place of the built-in linters; {files} stands for those saved."),
+    ] = None,
+    revoke: Annotated[bool, Option("--revoke", help="Take the trust away.")] = False,
+) -> None:
+    """Lint this checkout whenever a file is saved. A linter runs the project's own code."""
+    asked = {"command": command, "revoke": revoke, "search_path": os.environ.get("PATH")}
+    result = memory.call("trust", project=options.name_or_folder(project), **asked)
+    granted = f"Trusted {result['folder']} and its worktrees: saved files are now linted."
+    output.show(result, f"Linters no longer run in {result['project']}." if revoke else granted)
 
 
 def name_of(project: str) -> str:

@@ -24,6 +24,7 @@ KINDS = (
     "credential",
     "turn",
 )
+CHUNK = "chunk"  # the kind of imported code, documents and commits
 ROLES = ("user", "assistant")
 ID = re.compile(r"[a-z2-7]{13}")
 

@@ -58,11 +58,24 @@ class Extractor(msgspec.Struct, frozen=True):
     timeout_s: Annotated[int, about("Time to wait for an answer", ge=1, le=600)] = 30
 
 
+class Watch(msgspec.Struct, frozen=True):
+    enabled: Annotated[bool, about("Watch the folders of connected clients for saves")] = True
+    max_folders: Annotated[int, about("Most watches to ask the system for", ge=0, le=10**6)] = 8000
+    poll_s: Annotated[int, about("Past that, look for saves this often", ge=1, le=3600)] = 15
+
+
+class Lint(msgspec.Struct, frozen=True):
+    delay_ms: Annotated[int, about("Quiet time after a save", ge=0, le=10**6)] = 1000
+    timeout_s: Annotated[int, about("Time that a linter may take", ge=1, le=3600)] = 120
+
+
 class Settings(msgspec.Struct, frozen=True):
     daemon: Daemon = Daemon()
     log: Log = Log()
     models: Models = Models()
     search: Search = Search()
+    watch: Watch = Watch()
+    lint: Lint = Lint()
     hooks: Hooks = Hooks()
     extractor: Extractor = Extractor()
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from memwell.errors import invalid
 from memwell_daemon.ingest import jsonl, transcript_rows, transcripts
+from memwell_daemon.ingest.code import files, history
 from memwell_daemon.ingest.rows import Read, Source
 
 
@@ -28,6 +29,8 @@ def _transcript(client: str) -> Format:
 FORMATS = [
     Format("agents", lambda _: False, transcript_rows.rows_of_agents),  # only when it is asked for
     *map(_transcript, transcripts.CLIENTS),
+    Format("git", history.recognises, history.rows),
+    Format("files", files.recognises, files.rows),
     Format("jsonl", Path.is_file, jsonl.rows),
 ]
 

@@ -12,7 +12,7 @@ from memwell.errors import MemwellError
 from memwell_daemon.core import arguments, child
 from memwell_daemon.core.caller import Caller, Place
 from memwell_daemon.ingest import formats
-from memwell_daemon.ingest.rows import Mark, Read, Rejected, Row, Skipped, Source
+from memwell_daemon.ingest.rows import Complete, Mark, Read, Rejected, Row, Skipped, Source
 from memwell_daemon.memories import fields, writing
 from memwell_daemon.memories.arguments import Remember
 from memwell_daemon.memories.writing import Draft
@@ -29,6 +29,7 @@ class Request(msgspec.Struct):
     author: str
     marks: dict[str, Mark] | None = None
     environ: dict[str, str] | None = None
+    folder: str | None = None
 
 
 class Item(msgspec.Struct, array_like=True):
@@ -40,6 +41,7 @@ class Item(msgspec.Struct, array_like=True):
     file: str | None
     follows: str | None
     statements: list[Draft]
+    replaces: bool = False
 
 
 class Batch(msgspec.Struct):
@@ -48,6 +50,7 @@ class Batch(msgspec.Struct):
     rejected: list[Rejected] = []
     skipped: dict[str, int] = {}
     marks: list[Mark] = []
+    complete: Complete | None = None
     share: float = 0.0  # of the file, read so far
 
 
@@ -60,7 +63,8 @@ def batches(request: Request) -> Iterator[Batch]:
 
     path.stat()  # a missing file is not one of an unknown format
     format = formats.choose(path, request.format)
-    source = Source(path, progress, request.project, request.marks, request.environ)
+    folder = Path(request.folder) if request.folder else None
+    source = Source(path, progress, request.project, request.marks, request.environ, folder)
     for batch in batched(format.name, format.rows(source), Caller(request.author)):
         batch.share = share
         yield batch
@@ -76,6 +80,9 @@ def batched(format: str, rows: Iterable[Read], caller: Caller) -> Iterator[Batch
             cost += len(checked.statements) * STATEMENT_COST
         elif isinstance(checked, Mark):
             batch.marks.append(checked)
+        elif isinstance(checked, Complete):
+            checked.place = _place(checked.project) if checked.project else None
+            batch.complete = checked
         elif isinstance(checked, Skipped):
             batch.skipped[checked.reason] = batch.skipped.get(checked.reason, 0) + 1
         else:
@@ -106,7 +113,15 @@ def _checked(row: Row, caller: Caller) -> Item | Rejected:
     is_path = stated.project and stated.project.startswith("/")
     where = row.place or (_place(stated.project) if is_path else None)
     return Item(
-        row.line, row.identity, stated.project, where, draft, row.file, row.follows, statements
+        row.line,
+        row.identity,
+        stated.project,
+        where,
+        draft,
+        row.file,
+        row.follows,
+        statements,
+        row.replaces,
     )
 
 

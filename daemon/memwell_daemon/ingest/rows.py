@@ -38,6 +38,7 @@ class Source(NamedTuple):
     project: str | None = None  # the one that the user named
     marks: Mapping[str, Mark] | None = None  # by path, where reading goes on from last time
     environ: Mapping[str, str] | None = None  # the user's, as far as it moves agents' folders
+    folder: Path | None = None  # that of the project which rows go to if they name none
 
 
 class Row(NamedTuple):
@@ -50,6 +51,7 @@ class Row(NamedTuple):
     secrets: Sequence[str] = ()  # the kinds that have been left out already
     follows: str | None = None  # the identity of the chunk before it
     statements: Sequence[dict[str, Any]] = ()  # distilled from it, and stored with it
+    replaces: bool = False  # it has a key, and may change under the same identity
 
 
 class Rejected(msgspec.Struct, omit_defaults=True):
@@ -67,4 +69,12 @@ class Skipped(msgspec.Struct, frozen=True):
     reason: str
 
 
-Read = Row | Rejected | Skipped | Mark
+class Complete(msgspec.Struct):
+    """Every row whose key begins with `prefix` has been given, so any other is out of date."""
+
+    prefix: str
+    project: str | None
+    place: Place | None = None  # where `project` is a path
+
+
+Read = Row | Rejected | Skipped | Mark | Complete

@@ -9,8 +9,10 @@ from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import Notice, Project, derived_id
 from memwell_daemon.ingest import captured
 from memwell_daemon.ingest.reading import Batch, Item
+from memwell_daemon.ingest.replacing import Replacing
 from memwell_daemon.ingest.rows import Rejected
 from memwell_daemon.memories import writing
+from memwell_daemon.memories.writing import Outcome
 from memwell_daemon.store import changes
 from memwell_daemon.store.database import Db
 from memwell_daemon.workspace import scope
@@ -25,6 +27,7 @@ class Imported(msgspec.Struct):
     distilled: int = 0  # statements, among those created
     revised: int = 0
     duplicates: int = 0
+    removed: int = 0  # chunks whose source is gone, which were archived
     rejected: int = 0
     redacted: int = 0
     skipped: dict[str, int] = {}  # by reason
@@ -40,6 +43,7 @@ class Importer:
         self._caller = caller
         self._default = default
         self._rehearsed: set[int] = set()  # what a dry run has stored and undone
+        self.replacing = Replacing(caller, default)
 
     def store(self, db: Db, batch: Batch) -> None:
         if not self.tally.dry_run:
@@ -60,6 +64,7 @@ class Importer:
                 self._store_item(db, item, targets[item.project])
             except MemwellError as error:
                 rejected.append(Rejected(item.line, str(error), item.file))
+        self.replacing.complete = batch.complete
         for mark in batch.marks:
             captured.save_mark(db, mark)
         rejected.sort(key=lambda row: (row.file or "", row.line))
@@ -82,6 +87,9 @@ class Importer:
 
     def _store_item(self, db: Db, item: Item, project: Project) -> None:
         id, tally = derived_id(project.id, item.identity), self.tally
+        if item.replaces:
+            self._count(self.replacing.store(db, project, item.draft, id))
+            return
         if changes.knows(db, id) or (tally.dry_run and self._is_rehearsed(project, item)):
             tally.duplicates += 1
             return
@@ -91,6 +99,13 @@ class Importer:
         if item.statements or item.follows:
             kept = sum(o.status == "created" for o in captured.complete(db, project, item, id))
             tally.created, tally.distilled = tally.created + kept, tally.distilled + kept
+        self._count(outcome)
+
+    def _count(self, outcome: Outcome | None) -> None:
+        tally = self.tally
+        if not outcome:
+            tally.duplicates += 1
+            return
         tally.created += outcome.status == "created"
         tally.revised += outcome.status == "revised"
         tally.duplicates += outcome.status == "duplicate"

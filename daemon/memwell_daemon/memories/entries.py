@@ -9,6 +9,7 @@ from memwell_daemon.core.terms import fold, terms
 from memwell_daemon.core.times import from_ms
 from memwell_daemon.store import vectors
 from memwell_daemon.store.database import Db
+from memwell_daemon.workspace import named_files
 
 
 class Entries(msgspec.Struct, array_like=True):
@@ -92,6 +93,7 @@ def _add_text(db: Db, revision: Revision, entries: Entries) -> None:
         db.execute("INSERT OR IGNORE INTO tags VALUES (?, ?)", (seq, fold(tag)))
     for mention in entries.dates:
         db.execute("INSERT OR FAIL INTO dates VALUES (?, ?, ?, ?, ?)", (seq, *mention))
+    named_files.add(db, revision)
 
 
 def _remove_text(db: Db, seq: int) -> None:
@@ -102,6 +104,7 @@ def _remove_text(db: Db, seq: int) -> None:
     )
     for table, column in (("terms", "rowid"), ("tags", "revision"), ("dates", "revision")):
         db.execute(f"DELETE FROM {table} WHERE {column} = ?", (seq,))
+    named_files.remove(db, seq)
 
 
 def _digest(fields: Fields) -> bytes:

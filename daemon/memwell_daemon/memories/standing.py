@@ -51,7 +51,8 @@ def erase(db: Db, memory: str, author: str) -> list[int]:
     # What it had superseded stays superseded, and the chain closes over the gap.
     update = "UPDATE revisions SET superseded_by = ? WHERE superseded_by = ?"
     db.execute(update, (rows[0][1] if rows else None, memory))
-    db.execute("DELETE FROM uses WHERE memory = ?", (memory,))
+    for table in ("uses", "anchors", "lint_errors"):
+        db.execute(f"DELETE FROM {table} WHERE memory = ?", (memory,))
     changes.erase(db, memory, author)
     return keys
 

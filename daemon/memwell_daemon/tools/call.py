@@ -110,6 +110,7 @@ class Call(msgspec.Struct):
         def run(db: Db) -> T:
             if not self.has_looked:
                 self.session, self.has_looked = self.services.roster.find(db, self.caller), True
+                self.services.watcher.attend(db, self.caller)
             return function(db)
 
         return run

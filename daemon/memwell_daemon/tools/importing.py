@@ -9,13 +9,14 @@ import msgspec
 from memwell.errors import invalid
 from memwell_daemon.core import child
 from memwell_daemon.core.arguments import about
-from memwell_daemon.ingest import captured, reading, switches
+from memwell_daemon.ingest import captured, reading, replacing, switches
 from memwell_daemon.ingest.reading import Batch, Request
 from memwell_daemon.ingest.storing import Imported, Importer
 from memwell_daemon.store.database import Db
 from memwell_daemon.tools.blocking import following
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
+from memwell_daemon.workspace.folders import folder_of
 
 
 class Import(msgspec.Struct, kw_only=True):
@@ -32,6 +33,7 @@ async def import_file(call: Call, asked: Import) -> Imported:
         raise invalid("path", "is not an absolute path", "Give the file's whole path.")
     importer = Importer(call.caller, asked.project, asked.dry_run)
     request = Request(asked.path, asked.format, asked.project, call.caller.author)
+    request.folder = await call.read(lambda db: _folder(db, call, asked.project))
     passed_over: set[str | None] = set()
     if is_sweep := asked.format == "agents":
         request.marks, request.environ = await call.read(captured.marks), asked.environ
@@ -53,7 +55,17 @@ async def import_file(call: Call, asked: Import) -> Imported:
                 previous = call.write(partial(store, batch=batch))
         if previous:
             await previous
+    tally.removed = len(outdated := await call.read(importer.replacing.outdated))
+    for start in range(0, 0 if asked.dry_run else len(outdated), reading.BATCH_COST):
+        await call.write(partial(replacing.archive, seqs=outdated[start:][: reading.BATCH_COST]))
     return tally
+
+
+def _folder(db: Db, call: Call, project: str | None) -> str | None:
+    """That of the project which rows go to by default, though it may not exist yet."""
+    is_name = project and not project.startswith("/")
+    caller = msgspec.structs.replace(call.caller, project=project) if is_name else call.caller
+    return str(root) if (root := folder_of(db, caller)) else None
 
 
 def render(imported: Imported) -> str:
@@ -68,7 +80,7 @@ def render(imported: Imported) -> str:
 
 IMPORT = Operation(
     name="import",
-    description="Store what a file holds. A bad row is reported, and the rest go in.",
+    description="Store what a file or folder holds. A bad row is reported, and the rest go in.",
     arguments=Import,
     handler=import_file,
     render=render,

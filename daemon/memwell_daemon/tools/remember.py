@@ -11,6 +11,7 @@ from memwell_daemon.memories import writing
 from memwell_daemon.memories.arguments import Remember, Revise, Stated
 from memwell_daemon.memories.writing import Outcome, Status
 from memwell_daemon.store.database import Db
+from memwell_daemon.tools import staleness
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
 from memwell_daemon.workspace import projects
@@ -39,6 +40,7 @@ async def remember(call: Call, stated: Remember) -> Written:
             draft.fields.window = draft.fields.window or session.window
         project, notices = call.target(db, stated.project)
         outcome = writing.remember(db, project, draft)
+        staleness.anchor(call, db, outcome)
         outcome.notices += notices
         return _written(outcome, project.name)
 
@@ -49,6 +51,7 @@ async def revise(call: Call, stated: Revise) -> Written:
     def write(db: Db) -> Written:
         before = call.memory(db, stated.id, "id")
         outcome = writing.revise(db, before, stated, call.caller)
+        staleness.anchor(call, db, outcome)
         return _written(outcome, projects.by_seq(db, before.project).name)
 
     return await call.write_once(write, Written)

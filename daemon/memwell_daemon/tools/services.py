@@ -8,12 +8,16 @@ from memwell_daemon.continuity.roster import Roster
 from memwell_daemon.core.settings import Settings
 from memwell_daemon.inference.pool import ModelPool
 from memwell_daemon.inference.reranker import Reranker
+from memwell_daemon.ingest.linting.on_save import Linting
 from memwell_daemon.search.generations import Generations
 from memwell_daemon.search.indexer import Indexer
 from memwell_daemon.search.statistics import Remembered
 from memwell_daemon.search.uses import Uses
 from memwell_daemon.store import receipts
 from memwell_daemon.store.database import Database
+from memwell_daemon.workspace.anchors.keeping import Anchors
+from memwell_daemon.workspace.watcher import Watcher
+from memwell_daemon.workspace.worktrees import Worktrees
 
 PRUNE_EVERY_S = 3600
 
@@ -33,18 +37,29 @@ class Services:
         self.postings: Remembered = {}
         self.uses = Uses(self.database)
         self.roster = Roster(self.database)
+        self.worktrees = Worktrees()
+        self.anchors = Anchors(self.database, self.worktrees)
+        self.linting = Linting(
+            settings.lint, self.database, home.folder / "lint", self.indexer.wake
+        )
+        connected = self.roster.presence.shims
+        self.watcher = Watcher(settings.watch, self.worktrees, connected, self.linting.saved)
         self._pruned_at = self.started_at
 
     def start(self) -> None:
         self.generations.start()
         self.indexer.start()
         self.reranker.start()
+        self.linting.start()
+        self.watcher.start()
         self.database.write(receipts.prune)
 
     def tidy(self) -> None:
         """Called every few seconds. It writes nothing while the daemon is idle."""
         self.uses.flush()
         self.roster.tidy()
+        self.anchors.tidy()
+        self.worktrees.forget_unused()
         self.reranker.unload_if_idle()
         if time.monotonic() - self._pruned_at > PRUNE_EVERY_S:
             self._pruned_at = time.monotonic()
@@ -52,6 +67,9 @@ class Services:
 
     def close(self) -> None:
         self.uses.flush()
+        self.watcher.close()
+        self.linting.close()
+        self.anchors.close()
         self.roster.close()
         self.indexer.close()
         self.generations.close()

@@ -49,6 +49,7 @@ class Status(msgspec.Struct):
     pending: int  # revisions that are yet to be embedded
     failing: int  # those of them that have failed, and wait for a retry
     models: ModelStatus
+    watched: list[str]  # folders
     warnings: list[Notice]
 
 
@@ -73,6 +74,7 @@ async def status(call: Call, _: NoArguments) -> Status:
             pending=pending,
             failing=failing,
             models=models,
+            watched=[str(root) for root in services.watcher.watched],
             warnings=_warnings(db, services),
         )
 
@@ -97,6 +99,7 @@ def _models(services: Services) -> ModelStatus:
 def _warnings(db: Db, services: Services) -> list[Notice]:
     errors = [services.generations.error, services.reranker.error]
     warnings = [Notice(error.code, str(error)) for error in errors if error]
+    warnings += services.watcher.warnings() + services.linting.warnings()
     wanted = services.generations.wanted
     query = "SELECT total(revisions) FILTER (WHERE language != ?) / total(revisions) FROM corpus"
     is_foreign = (db.execute(query, (ENGLISH,)).get or 0) >= FOREIGN_SHARE

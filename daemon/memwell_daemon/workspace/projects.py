@@ -110,6 +110,7 @@ def erase(db: Db, project: Project, author: str) -> None:
         changes.erase(db, str(id), author)
     db.execute("DELETE FROM project_names WHERE project = ?", (project.seq,))
     db.execute("DELETE FROM locations WHERE project = ?", (project.seq,))
+    db.execute("DELETE FROM trusted WHERE project NOT IN (SELECT seq FROM projects)")
     receipts.erase_of_project(db, [project.name, *project.aliases])
 
 

@@ -1,0 +1,1 @@
+"""Source code as tree-sitter sees it: its definitions, and fingerprints that ignore layout."""
