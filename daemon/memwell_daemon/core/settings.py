@@ -103,7 +103,7 @@ def describe(path: Path) -> list[Setting]:
         for key, argument in arguments.arguments_of(struct).items():
             setting = Setting(f"{section}.{key}", None, "default", argument.description)
             setting.value = getattr(getattr(settings, section), key)
-            if variable(setting.name) in os.environ:
+            if os.environ.get(variable(setting.name)):
                 setting.source = "environment"
             elif key in in_file.get(section, {}):
                 setting.source = "file"
