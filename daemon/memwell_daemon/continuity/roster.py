@@ -116,7 +116,7 @@ class Roster:
     def sweep(self, db: Db) -> list[Session]:
         """Marks the sessions whose agents are gone, and returns them."""
         self._save_calls(db)
-        gone = [sessions.require(db, id) for id in self._abandoned(db)]
+        gone = [sessions.require(db, id) for id in self.abandoned(db)]
         for session in gone:
             self.end(db, session, "ended" if session.agent == COMMAND_LINE else "interrupted")
         return gone
@@ -132,7 +132,7 @@ class Roster:
     def tidy(self) -> None:
         """Called every few seconds. It writes nothing while nothing happens."""
         with suppress(MemwellError):  # a full queue has better things to do
-            if self._calls or self._database.read(self._abandoned).result():
+            if self._calls or self._database.read(self.abandoned).result():
                 self._database.write(self.sweep)
             if self.attention.has_unsaved:
                 self._database.write(self.attention.save)
@@ -142,7 +142,7 @@ class Roster:
         with suppress(MemwellError):
             self._database.write(self.attention.save)
 
-    def _abandoned(self, db: Db) -> list[str]:
+    def abandoned(self, db: Db) -> list[str]:
         alive: defaultdict[str, bool] = defaultdict(bool)
         for hold in _holds(db):
             alive[hold.session] = alive[hold.session] or self.presence.is_alive(hold)

@@ -29,6 +29,9 @@ class Narrowing(msgspec.Struct, kw_only=True):
     min_importance: Annotated[int, msgspec.Meta(ge=1, le=5)] | None = None
     author: Name | None = None
     thread: Name | None = None
+    session: Name | None = None
+    window: Name | None = None
+    branch: Name | None = None
     since: Annotated[str, about("Observed from: ISO 8601, or like -7d")] | None = None
     until: str | None = None
 
@@ -44,6 +47,9 @@ def filter_of(narrowing: Narrowing, projects: list[int], now: int) -> Filter:
         min_importance=narrowing.min_importance,
         author=narrowing.author or None,
         thread=narrowing.thread or None,
+        session=narrowing.session or None,
+        window=narrowing.window or None,
+        branch=narrowing.branch or None,
         since=parse_ms("since", narrowing.since),
         until=parse_ms("until", narrowing.until, end_of_day=True),
     )

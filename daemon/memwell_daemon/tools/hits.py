@@ -102,8 +102,7 @@ def line(hit: Hit, project: str) -> str:
     labels += [f"in {hit.project}"] if hit.project != project else []
     labels += [f"key {hit.key}"] if hit.key else []
     labels += [" ".join(f"#{tag}" for tag in hit.tags[:SHOWN_TAGS])] if hit.tags else []
-    if hit.state != "active":
-        labels.append(f"superseded by {hit.superseded_by}" if hit.superseded_by else hit.state)
+    labels += marks(hit)
     if hit.date_match:
         labels.append("names the date" if hit.date_match == "content" else "observed then")
     lead = "".join(f"{part}: " for part in (hit.speaker, hit.title) if part)
@@ -112,6 +111,14 @@ def line(hit: Hit, project: str) -> str:
         return text
     shares = " ".join(f"{name} {share:+.2f}" for name, share in hit.explain.items())
     return f"{text}\n  score {hit.score:.2f} = {shares}"
+
+
+def marks(hit: Hit) -> list[str]:
+    """What a reader must know before trusting it."""
+    found = []
+    if hit.state != "active":
+        found.append(f"superseded by {hit.superseded_by}" if hit.superseded_by else hit.state)
+    return found
 
 
 def _fair_share(sizes: Sequence[int], tokens: int, longest: int) -> int:

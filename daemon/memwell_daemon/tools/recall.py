@@ -1,87 +1,112 @@
-"""`recall`: what an agent should know before it starts."""
+"""`recall`: opening a session, and what an agent should know before it starts."""
 
+from functools import partial
 from typing import Annotated
 
 import msgspec
 
+from memwell_daemon.continuity import instructions, selection, sessions, situation
 from memwell_daemon.core import budget
 from memwell_daemon.core.arguments import about
+from memwell_daemon.core.redaction import redact
 from memwell_daemon.core.times import now_ms
+from memwell_daemon.memories.arguments import Name
 from memwell_daemon.search import finding
 from memwell_daemon.search.when import When
-from memwell_daemon.store import filters, revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
-from memwell_daemon.tools import hits
+from memwell_daemon.tools import hits, models_in_search
+from memwell_daemon.tools.briefing import Brief
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.filtering import ProjectNames
 from memwell_daemon.tools.operation import Operation
+from memwell_daemon.workspace import projects
 
-PER_SECTION = 20
-PREVIEW_TOKENS = 80
+DEFAULT_BUDGET = 1500
+COMPACT_BUDGET = 500
+KEPT_TASK_TOKENS = 100
 
 
 class Recall(msgspec.Struct, kw_only=True):
     project: ProjectNames | None = None
     task: Annotated[str, about("What you are about to do", max_length=4000)] | None = None
-    budget: Annotated[int, about("Tokens. Default 1500", ge=1, le=100_000)] = 1500
+    budget: Annotated[int, about(f"Tokens. Default {DEFAULT_BUDGET}", ge=1, le=100_000)] | None = (
+        None
+    )
+    compact: Annotated[bool, about("Terse")] = False
+    explain: bool = False
+    session: Annotated[Name, about("One to resume")] | None = None
 
 
 class Recalled(msgspec.Struct):
     project: str
-    session: str | None
+    session: str | None  # a read-only caller has none
     text: str
 
 
 async def recall(call: Call, asked: Recall) -> Recalled:
-    def open_session(db: Db) -> str:
-        call.scope(db, asked.project)
-        call.services.roster.sweep(db)
-        is_one = not {",", "*"} & set(asked.project or "")
-        return call.open_session(db, asked.project if is_one else None)[0].id
-
-    session = await call.write(open_session) if call.may_write else None
-
-    def read(db: Db) -> Recalled:
-        scope = call.scope(db, asked.project)
-        wanted = Filter(projects=scope.projects, now=now_ms(), not_kinds=("turn", "credential"))
-        room = asked.budget - budget.tokens(budget.fence("", scope.name))
-        as_text, lines, shown = msgspec.structs.replace(call, as_json=False), [], set[int]()
-        for heading, seqs in _sections(db, call, wanted, asked.task).items():
-            listed = hits.hits_of(
-                db, revisions.by_seq(db, [s for s in seqs if s not in shown]), wanted.now
-            )
-            if fitted := hits.fit(as_text, listed, scope.name, room - 5, PREVIEW_TOKENS):
-                lines.append(
-                    "\n".join([f"{heading}:", *(hits.line(h, scope.name) for h in fitted)])
-                )
-                room -= budget.tokens(lines[-1]) + 1
-            shown.update(seqs)
-        text = budget.fence("\n".join(lines), scope.name)
-        return Recalled(
-            scope.name, session, text if lines else f"Nothing to recall in {scope.name}."
-        )
-
-    return await call.read(read)
+    if call.may_write:
+        await call.write(partial(_open, call=call, asked=asked))
+    catch_up = partial(models_in_search.await_fresh, call.services) if asked.task else None
+    return await call.read(partial(brief, call=call, asked=asked), first=catch_up)
 
 
-def _sections(db: Db, call: Call, wanted: Filter, task: str | None) -> dict[str, list[int]]:
-    pinned = msgspec.structs.replace(wanted, pinned=True)
-    preferences = msgspec.structs.replace(wanted, kinds=["preference"])
-    sections = {
-        "Pinned": filters.listed(db, pinned, "recent", PER_SECTION),
-        "Preferences": filters.listed(db, preferences, "recent", PER_SECTION),
-    }
-    if task:
-        space, postings = call.services.generations.serving, call.services.postings
-        found = finding.find(db, When(task), wanted, PER_SECTION, space, postings)
-        sections["For this task"] = [c.seq for c in found.ranked if c.seq in found.relevant]
-    return sections | {"Recent": filters.listed(db, wanted, "recent", PER_SECTION)}
+def brief(db: Db, call: Call, asked: Recall) -> Recalled:
+    """For `call.session`, which counts as having been shown it."""
+    roster, session, place = call.services.roster, call.session, call.caller.place
+    scope = call.scope(db, asked.project)
+    tokens = asked.budget or (COMPACT_BUDGET if asked.compact else DEFAULT_BUDGET)
+    written = Brief(scope.name, tokens, is_compact=asked.compact, explains=asked.explain)
+    if session:
+        written.add(f"Your session: {session.id}")
+        for notice in roster.attention.news(db, session.id):
+            if not written.add(notice.message):
+                roster.attention.tell(db, session.id, notice)
+    written.add_instructions(instructions.of(db, scope.projects))
+    branch = (session and session.branch) or (place and place.branch) or None
+    written.add_situation(situation.of(db, roster, scope.own, session, branch))
+
+    wanted = Filter(projects=scope.projects, now=now_ms(), not_kinds=selection.NEVER)
+    sections = selection.sections(db, wanted, _for_task(db, call, wanted, asked.task))
+    loaded = selection.load(db, sections, wanted.now)
+    written.add_memories(sections, [hits.hits_of(db, found, wanted.now) for found in loaded])
+    if not any(loaded):
+        written.add("No memories yet.")
+    if session:
+        roster.attention.show(db, session.id, {hit.id: hit.revision for hit in written.shown})
+    return Recalled(scope.name, session.id if session else None, written.text)
+
+
+def _open(db: Db, call: Call, asked: Recall) -> None:
+    call.scope(db, asked.project)  # a name that is not known must not become a project
+    call.services.roster.sweep(db)
+    project = asked.project or call.caller.project or ""
+    if {",", "*"} & set(project) and not asked.session:
+        return  # a look across projects is no stretch of work in one
+    call.session = None  # its latest may be in another project
+    session, _ = call.open_session(db, asked.project, asked.session)
+    if task := budget.one_line(redact(asked.task or "")[0]):
+        session.task = budget.preview(task, KEPT_TASK_TOKENS)
+        sessions.save(db, session)
+    if asked.session and not asked.project:
+        asked.project = projects.by_seq(db, session.project).name
+
+
+def _for_task(db: Db, call: Call, wanted: Filter, task: str | None) -> list[int]:
+    if not task or not (asked := When(task)).has_words:
+        return []
+    space, _ = models_in_search.space(db, call.services)
+    found = finding.find(db, asked, wanted, selection.PER_SECTION, space, call.services.postings)
+    relevant = [candidate.seq for candidate in found.ranked if candidate.seq in found.relevant]
+    return relevant[: selection.PER_SECTION]
 
 
 RECALL = Operation(
     name="recall",
-    description="Call this first in every conversation: what is known about the project.",
+    description=(
+        "Call this first in every conversation: opens your session, and gives where the work "
+        "stands and what is known about the project."
+    ),
     arguments=Recall,
     handler=recall,
     render=lambda recalled: recalled.text,

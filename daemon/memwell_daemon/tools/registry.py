@@ -15,12 +15,14 @@ from memwell_daemon.tools import (
     forget,
     get,
     importing,
+    instructions,
     models,
     news,
     project,
     recall,
     remember,
     search,
+    sessions,
     status,
 )
 from memwell_daemon.tools.call import Call
@@ -41,6 +43,8 @@ OPERATIONS: list[Operation[Any, Any]] = [
     forget.FORGET_MATCHING,
     project.PROJECT,
     importing.IMPORT,
+    instructions.INSTRUCTIONS,
+    sessions.SESSION,
     models.MODELS,
     models.REINDEX,
 ]

@@ -15,12 +15,13 @@ R = TypeVar("R", bound=msgspec.Struct)
 
 
 class Explore(msgspec.Struct, kw_only=True):
-    view: Literal["projects"] = "projects"
+    view: Literal["projects", "sessions", "timeline"] = "projects"
     project: str | None = None
     id: Annotated[Name, about("The memory to start from")] | None = None
     entity: Annotated[Name, about("Or a technology, file, symbol, component or person")] | None = (
         None
     )
+    session: Name | None = None
     limit: Annotated[int, about("Default 50", ge=1, le=10_000)] = 50
     offset: Annotated[int, msgspec.Meta(ge=0, le=2**31)] = 0
 

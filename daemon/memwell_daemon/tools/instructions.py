@@ -1,0 +1,75 @@
+"""`instructions`: the user's standing instructions. No model is offered this."""
+
+import asyncio
+from typing import Annotated
+
+import msgspec
+
+from memwell.errors import MemwellError, invalid
+from memwell_daemon.continuity import instructions
+from memwell_daemon.continuity.instructions import Instruction
+from memwell_daemon.core.arguments import about
+from memwell_daemon.core.budget import one_line
+from memwell_daemon.core.records import Notice
+from memwell_daemon.core.redaction import redact
+from memwell_daemon.memories.arguments import Name
+from memwell_daemon.memories.fields import redaction_notices
+from memwell_daemon.store.database import Db
+from memwell_daemon.tools.call import Call
+from memwell_daemon.tools.operation import Operation, with_warnings
+
+
+class ChangeInstructions(msgspec.Struct, kw_only=True):
+    project: str | None = None
+    add: Annotated[str, about("Its text", max_length=1000)] | None = None
+    remove: Annotated[Name, about("Its id")] | None = None
+
+
+class Instructions(msgspec.Struct):
+    project: str
+    instructions: list[Instruction]  # all that apply there
+    added: str | None
+    warnings: list[Notice]
+
+
+async def change_instructions(call: Call, asked: ChangeInstructions) -> Instructions:
+    def listed(db: Db, added: str | None, warnings: list[Notice]) -> Instructions:
+        scope = call.scope(db, asked.project)
+        return Instructions(scope.name, instructions.of(db, scope.projects), added, warnings)
+
+    def write(db: Db) -> Instructions:
+        author = call.caller.author
+        if asked.remove is not None and not instructions.remove(db, asked.remove.strip(), author):
+            message = f"No standing instruction has the id {asked.remove[:40]!r}."
+            raise MemwellError("not_found", message, "`memctl instructions` lists them.", "remove")
+        if asked.add is None:
+            return listed(db, None, [])
+        text, secrets = redact(asked.add)
+        if not text.strip():
+            raise invalid("add", "is empty", "Say what every agent should do.")
+        project, notices = call.target(db, asked.project)
+        id = instructions.add(db, project.seq, one_line(text), author)
+        return listed(db, id, notices + redaction_notices(secrets))
+
+    if asked.add is None and asked.remove is None:
+        return await call.read(lambda db: listed(db, None, []))
+    changed = await call.write(write)
+    if asked.remove:
+        await asyncio.wrap_future(call.services.database.truncate_wal())
+    return changed
+
+
+def render(listed: Instructions) -> str:
+    lines = [f"{given.id} [{given.project}] {given.text}" for given in listed.instructions]
+    return with_warnings("\n".join(lines) or "No standing instructions.", listed.warnings)
+
+
+INSTRUCTIONS = Operation(
+    name="instructions",
+    description="List, add or remove the standing instructions that every brief carries.",
+    arguments=ChangeInstructions,
+    handler=change_instructions,
+    render=render,
+    access="admin",
+    tool_set="local",
+)

@@ -1,0 +1,115 @@
+"""The timeline of one session or of a project's sessions: starts, checkpoints, memories, ends."""
+
+from typing import Literal
+
+import msgspec
+
+from memwell_daemon.continuity import checkpoints, sessions, wording
+from memwell_daemon.continuity.sessions import Session
+from memwell_daemon.core import budget
+from memwell_daemon.core.content import text_of
+from memwell_daemon.core.times import iso
+from memwell_daemon.store import revisions
+from memwell_daemon.store.database import Db, each
+from memwell_daemon.tools.call import Call
+from memwell_daemon.tools.views import sessions as sessions_view
+from memwell_daemon.tools.views.sessions import SessionSummary
+from memwell_daemon.tools.views.view import Explore, View, more
+
+CHECKPOINT_TOKENS = 120
+MEMORY_TOKENS = 30
+
+What = Literal["started", "checkpoint", "memory", "ended", "interrupted"]
+
+
+class Event(msgspec.Struct, omit_defaults=True):
+    at: str
+    what: What
+    agent: str
+    session: str | None
+    text: str
+    id: str | None = None  # the memory's
+
+
+class SessionTimeline(msgspec.Struct, omit_defaults=True):
+    project: str
+    events: list[Event]  # the latest first
+    session: SessionSummary | None = None
+    next_offset: int | None = None
+
+
+def read(db: Db, call: Call, asked: Explore) -> SessionTimeline:
+    most = asked.offset + asked.limit + 1
+    timeline = SessionTimeline("", [])
+    if asked.session:
+        found = [sessions.require(db, asked.session)]
+        timeline.session = sessions_view.summary(db, found[0], call.services.roster.abandoned(db))
+        timeline.project = timeline.session.project
+        written = "r.project IN (SELECT seq FROM projects) AND r.session = ?", found[0].id
+    else:
+        scope = call.scope(db, asked.project)
+        in_scope, own = "project IN (SELECT value FROM json_each(?))", each(scope.own)
+        found = sessions.select(db, f"{in_scope} ORDER BY started_at DESC LIMIT ?", own, most)
+        timeline.project, written = scope.name, (f"r.{in_scope}", own)
+    events = [
+        *(_boundary(session, "started", session.started_at) for session in found),
+        *_memories(db, *written, most),
+        *_checkpoints(db, found, most),
+        *(_boundary(s, s.state, s.ended_at) for s in found if s.state != "open" and s.ended_at),
+    ]
+    events.sort(key=lambda event: event.at)
+    timeline.events = events[::-1][asked.offset : most - 1]
+    timeline.next_offset = most - 1 if len(events) >= most else None
+    return timeline
+
+
+def _boundary(session: Session, what: What, at: int) -> Event:
+    task = session.task if what == "started" else None
+    return Event(iso(at), what, session.agent, session.id, task or "")
+
+
+def _memories(db: Db, where: str, parameter: str, most: int) -> list[Event]:
+    where += " AND r.replaced_at IS NULL AND r.kind != 'turn' ORDER BY r.observed_at DESC LIMIT ?"
+    return [
+        Event(
+            iso(revision.observed_at),
+            "memory",
+            revision.author,
+            revision.fields.session,
+            budget.preview(text_of(revision.fields.content), MEMORY_TOKENS),
+            revision.memory,
+        )
+        for revision in revisions.select(db, where, parameter, most)
+    ]
+
+
+def _checkpoints(db: Db, found: list[Session], most: int) -> list[Event]:
+    where = "session IN (SELECT value FROM json_each(?)) ORDER BY saved_at DESC, seq DESC LIMIT ?"
+    return [
+        Event(
+            iso(saved.saved_at),
+            "checkpoint",
+            saved.agent,
+            saved.session,
+            " | ".join(wording.progress_lines(saved.progress, CHECKPOINT_TOKENS)),
+        )
+        for saved in reversed(checkpoints.select(db, where, each(s.id for s in found), most))
+    ]
+
+
+def render(timeline: SessionTimeline) -> str:
+    lines = []
+    if session := timeline.session:
+        lines.append(sessions_view.line(session))
+        lines += wording.progress_lines(session.checkpoint, 2000) if session.checkpoint else []
+    for event in timeline.events:
+        id = event.id or ("" if session else event.session)
+        lines.append(
+            budget.one_line(f"{event.at[:16]}Z {event.what} {id} [{event.agent}] {event.text}")
+        )
+    if not lines:
+        return f"Nothing has happened in {timeline.project}."
+    return budget.fence("\n".join(lines), timeline.project) + more(timeline.next_offset)
+
+
+VIEW = View(SessionTimeline, read, render)

@@ -1,0 +1,80 @@
+"""The sessions view: who has worked in a project, on what, and how it ended."""
+
+import msgspec
+
+from memwell_daemon.continuity import checkpoints, sessions, wording
+from memwell_daemon.continuity.checkpoints import Progress
+from memwell_daemon.continuity.sessions import Session, SessionState
+from memwell_daemon.core import budget
+from memwell_daemon.core.times import iso
+from memwell_daemon.store.database import Db, each
+from memwell_daemon.tools.call import Call
+from memwell_daemon.tools.operation import counted
+from memwell_daemon.tools.views.view import Explore, View, more
+from memwell_daemon.workspace import projects
+
+
+class SessionSummary(msgspec.Struct):
+    id: str
+    project: str
+    agent: str
+    state: SessionState
+    branch: str | None
+    started_at: str
+    ended_at: str | None
+    goal: str
+    memories: int
+    checkpoint: Progress | None  # its latest
+
+
+class Sessions(msgspec.Struct, omit_defaults=True):
+    project: str
+    sessions: list[SessionSummary]  # the latest first
+    next_offset: int | None = None
+
+
+def read(db: Db, call: Call, asked: Explore) -> Sessions:
+    scope = call.scope(db, asked.project)
+    where = "project IN (SELECT value FROM json_each(?)) ORDER BY started_at DESC LIMIT ?, ?"
+    found = sessions.select(db, where, each(scope.own), asked.offset, asked.limit + 1)
+    gone = call.services.roster.abandoned(db)
+    summaries = [summary(db, session, gone) for session in found[: asked.limit]]
+    has_more = len(found) > asked.limit
+    return Sessions(scope.name, summaries, asked.offset + asked.limit if has_more else None)
+
+
+def summary(db: Db, session: Session, gone: list[str]) -> SessionSummary:
+    """`gone` are the sessions that the next sweep will close."""
+    checkpoint = checkpoints.of_session(db, session.id)
+    query = """SELECT count(DISTINCT memory) FROM revisions
+        WHERE project IN (SELECT seq FROM projects) AND session = ?"""
+    return SessionSummary(
+        id=session.id,
+        project=projects.by_seq(db, session.project).name,
+        agent=session.agent,
+        state="interrupted" if session.id in gone else session.state,
+        branch=session.branch,
+        started_at=iso(session.started_at),
+        ended_at=iso(session.ended_at) if session.ended_at else None,
+        goal=(checkpoint and checkpoint.progress.goal) or session.task or "",
+        memories=db.execute(query, (session.id,)).get,
+        checkpoint=checkpoint.progress if checkpoint else None,
+    )
+
+
+def line(session: SessionSummary) -> str:
+    labels = [session.agent, session.state, f"{session.started_at[:16]}Z"]
+    labels += [f"branch {session.branch}"] if session.branch else []
+    labels.append(counted(session.memories, "memory", "memories"))
+    goal = budget.preview(session.goal, wording.GOAL_TOKENS)
+    return budget.one_line(f"{session.id} [{', '.join(labels)}] {goal}")
+
+
+def render(listed: Sessions) -> str:
+    if not listed.sessions:
+        return f"No sessions in {listed.project}."
+    lines = "\n".join(map(line, listed.sessions))
+    return budget.fence(lines, listed.project) + more(listed.next_offset)
+
+
+VIEW = View(Sessions, read, render)

@@ -1,0 +1,97 @@
+"""One agent crashes, another opens, and it knows the goal, what is done and what comes next."""
+
+from tests.support.sandbox import eventually
+
+
+def wait_until_gone(box, folder, agent):
+    def is_gone():
+        with box.client(folder) as client:
+            listed = client.explore("sessions")["sessions"]
+        return all(s["state"] == "interrupted" for s in listed if s["agent"] == agent)
+
+    eventually(is_gone)
+
+
+def test_codex_picks_up_where_claude_code_crashed(shared, project):
+    shop = shared.repository(project)
+    claude = shared.shim(cwd=shop, name="claude-code")
+    claude.text("recall", task="Add refunds to the checkout")
+    claude.text("remember", content="We decided to issue refunds through Stripe, not by hand")
+    claude.text("checkpoint", completed=["refund model"], pending=["refund endpoint", "emails"])
+    claude.text(
+        "checkpoint", completed=["refund model", "emails"], next_action="Write POST /refunds"
+    )
+    claude.close()
+    wait_until_gone(shared, shop, "claude-code")
+
+    brief = shared.shim(cwd=shop, name="codex-mcp-client").text("recall")
+
+    assert "Session interrupted: claude-code" in brief
+    assert "goal: Add refunds to the checkout\n" in brief
+    assert "completed: refund model; emails\n" in brief
+    assert "pending: refund endpoint\n" in brief
+    assert "next action: Write POST /refunds\n" in brief
+    assert "refunds through Stripe" in brief
+    later = shared.shim(cwd=shop, name="gemini-cli").text("recall")
+    assert "Session interrupted" not in later
+    assert "then interrupted" in later
+    assert "Also at work: codex-mcp-client" in later
+
+
+def test_a_restart_interrupts_only_the_agent_that_died_with_the_daemon(box):
+    box.start()
+    staying = box.shim("--project", "shop", name="claude-code")
+    dying = box.shim("--project", "shop", name="cursor")
+    idle = box.client("shop", name="script")
+    staying.text("recall", task="Tune the cache")
+    dying.text("recall", task="Rename the tables")
+    session = idle.recall(task="Count the stock")["session"]
+    box.kill()
+    dying.close()
+
+    brief = box.client("shop").recall()["text"]
+
+    assert "Session interrupted: cursor" in brief
+    assert brief.count("interrupted") == 1
+    assert "Goal: Tune the cache" in brief.partition("Also at work: claude-code")[2]
+    assert idle.recall()["session"] == session
+
+
+def test_this_branchs_checkpoint_comes_before_a_later_one(shared, project):
+    shop = shared.repository(project)
+    shared.client(shop).checkpoint(goal="Release 2.0", end=True)
+    shared.git(shop, "switch", "-qc", "dark-mode")
+    shared.client(shop).checkpoint(goal="Add a dark theme", end=True)
+    shared.git(shop, "switch", "-q", "main")
+
+    brief = shared.client(shop).recall()["text"]
+
+    assert "goal: Release 2.0" in brief
+    assert "branch dark-mode): Add a dark theme" in brief
+
+
+def test_a_session_that_ends_with_nothing_to_say_hides_no_checkpoint(shared, project, memory):
+    memory.checkpoint(goal="Release 2.0", next_action="Tag it", end=True)
+    memory.recall()
+    memory.checkpoint(end=True)
+
+    assert "next action: Tag it" in shared.client(project).recall()["text"]
+
+
+def test_an_agent_beside_another_resumes_its_own_work(shared, project, memory):
+    memory.checkpoint(goal="Release 2.0")
+    shared.client(project, name="codex").checkpoint(goal="Add a dark theme")
+
+    brief = memory.recall()["text"]
+
+    assert "goal: Release 2.0" in brief
+    assert "Goal: Add a dark theme" in brief.partition("Also at work: codex")[2]
+
+
+def test_a_session_is_resumed_by_its_id_from_anywhere(shared, project, memory):
+    session = memory.checkpoint(goal="Release 2.0", end=True)["session"]
+
+    resumed = shared.client(None).recall(session=session)
+
+    assert (resumed["session"], resumed["project"]) == (session, project)
+    assert "goal: Release 2.0" in resumed["text"]
