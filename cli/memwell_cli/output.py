@@ -14,6 +14,7 @@ from memwell.errors import MemwellError
 
 CLOSED_PIPE = 141  # what a shell reports for SIGPIPE
 UNLIMITED_WIDTH = 100_000
+NARROW_COLUMN = 32  # a wider one wraps too, or it would push the others off the screen
 
 as_json = False
 
@@ -72,10 +73,12 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]], wrap: str = 
 
     grid = Table(box=None, pad_edge=False, show_header=any(headers))
     wrapped = headers.index(wrap) if wrap else len(headers) - 1
+    cells = [[Text("" if cell is None else safe(str(cell))) for cell in row] for row in rows]
     for index, header in enumerate(headers):
-        grid.add_column(Text(header), no_wrap=index != wrapped, overflow="fold")
-    for row in rows:
-        grid.add_row(*(Text("" if cell is None else safe(str(cell))) for cell in row))
+        is_narrow = all(row[index].cell_len <= NARROW_COLUMN for row in cells)
+        grid.add_column(Text(header), no_wrap=is_narrow and index != wrapped, overflow="fold")
+    for row in cells:
+        grid.add_row(*row)
     width = None if is_terminal(sys.stdout) else UNLIMITED_WIDTH
     lines = Console(width=width).render_lines(grid, pad=False)
     return "\n".join("".join(piece.text for piece in line).rstrip() for line in lines)

@@ -123,3 +123,10 @@ def test_it_runs_with_its_streams_closed(shared, memory, project):
     command = f'"{sys.prefix}/bin/memctl" add quiet -p {project} <&- >&- 2>&-'
     assert shared.run("sh", "-c", command).returncode == 0
     assert [hit["text"] for hit in memory.search()["results"]] == ["quiet"]
+
+
+def test_a_wide_cell_wraps_instead_of_being_cut(box):
+    box.set(models_embedding="/" + "§" * 150)
+    shown = in_terminal(box, "config")[1]
+    assert shown.count("§") == 150
+    assert "models.embedding " in shown
