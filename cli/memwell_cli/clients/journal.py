@@ -24,6 +24,9 @@ class Journal:
         self._originals: dict[str, str | None] = originals  # a backup's name; None if Memwell's own
         self._made_folders: list[str] = made
 
+    def knows(self, path: Path) -> bool:
+        return os.path.realpath(path) in self._originals
+
     def made(self, path: Path) -> bool:
         real = os.path.realpath(path)
         return real in self._made_folders or self._originals.get(real, "") is None

@@ -38,7 +38,11 @@ def installed(home: Home) -> list[Client]:
             return bool(shutil.which(sign))
         return os.path.exists(locate(sign)) and not journal.made(locate(sign))
 
-    return [client for client in CLIENTS if any(map(shows, client.signs)) or is_connected(client)]
+    def was_set_up(client: Client) -> bool:
+        settings = parts_of(client)[0].path
+        return (journal.knows(settings) and os.path.exists(settings)) or is_connected(client)
+
+    return [client for client in CLIENTS if any(map(shows, client.signs)) or was_set_up(client)]
 
 
 def named(names: list[str], home: Home) -> list[Client]:

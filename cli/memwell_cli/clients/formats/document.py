@@ -62,12 +62,19 @@ class Document:
 
     def _load(self, text: str) -> dict[str, Any]:
         try:
-            data = self._syntax.load(text)
+            data = _unshared(self._syntax.load(text))
         except RecursionError:
             raise Uneditable("it is nested too deeply") from None
         if not isinstance(data, dict):
             raise Uneditable("it does not hold a table of settings")
         return data
+
+
+def _unshared(data: Any) -> Any:
+    """So that an edit which also reaches a YAML alias shows as a difference."""
+    if isinstance(data, dict):
+        return {key: _unshared(value) for key, value in data.items()}
+    return [_unshared(item) for item in data] if isinstance(data, list) else data
 
 
 def _essence(data: Any) -> Any:

@@ -77,9 +77,9 @@ def drop(text: str, keys: Keys) -> str:
         head = text[:comma] + text[comma + 1 : member.start]
     if len(head.rstrip()) == container.opening + 1 and tail.lstrip()[0] in "]}":
         return head.rstrip() + tail.lstrip()
-    # What follows on the member's line must not move up behind a `//` comment.
-    may_move_up = tail.startswith("\n") or "//" not in head.rstrip().rpartition("\n")[2]
-    return (head.rstrip() if may_move_up else head) + tail
+    # What follows on the member's line must not move up into a comment.
+    follows_comment = len(_blank(_COMMENT, head).rstrip()) < len(head.rstrip())
+    return (head if follows_comment and not tail.startswith("\n") else head.rstrip()) + tail
 
 
 def _container(text: str, keys: Keys) -> Container:
