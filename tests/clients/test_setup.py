@@ -167,7 +167,9 @@ def test_nothing_changes_without_a_yes_and_the_preview_shows_no_neighbours(box):
     preview = setup(box, "--dry-run")
     assert SHIM in preview
     assert "hunter2" not in preview
-    assert "--yes" in setup(box, status=1)
+    unasked = setup(box, status=1)
+    assert "~/.gemini/GEMINI.md" in unasked
+    assert "--yes" in unasked
     assert "[mcp_servers.memwell]" in setup(box, "--print", "--client", "Codex")
     assert "Use: claude-code" in setup(box, "--client", "emacs", status=1)
     assert snapshot(box) == before

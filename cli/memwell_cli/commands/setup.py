@@ -60,10 +60,11 @@ def setup(
     changes = work.plan()
     due = [change for change in changes if change.is_due]
     is_applied = bool(due) and not dry_run
-    if dry_run or not yes:
-        for change in due:
-            output.say(_preview(change))
+    for change in due if dry_run else ():
+        output.say(_preview(change))
     if is_applied:
+        if not yes:
+            output.say(_overview(due, remove))
         output.confirm(f"Change {output.counted(len(due), 'file')}?", yes)
         changes = work.apply()
     output.show(_result(changes, is_applied), lambda: _summary(changes, is_applied, remove))
@@ -84,6 +85,12 @@ def _print(clients: Sequence[Client], home: Home) -> None:
     ]
     shown = (f"# {title}: {_short(path)}\n{text}" for (title, path), text in snippets.items())
     output.show({"snippets": listed}, "\n".join(shown).rstrip())
+
+
+def _overview(due: list["Change"], remove: bool) -> str:
+    rows = ([_titles([c]), _labels(c), c.action, _short(c.path)] for c in due)
+    listed = output.table(["CLIENT", "TO REMOVE" if remove else "TO ADD", "", "FILE"], rows)
+    return f"{listed}\n\nEach file is backed up first. With --dry-run, every line is shown."
 
 
 def _preview(change: "Change") -> str:
