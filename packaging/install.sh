@@ -1,30 +1,40 @@
 #!/bin/sh
-# Installs Memwell for this user, or upgrades it. docs/install.md describes it.
+# Installs Memwell for this user, upgrades it or removes it. docs/install.md describes it.
 #
 # Each run builds a whole new environment and tries it. Only then does the link `current` move
 # to it. Everything else goes through that link, so a failure changes nothing, and a shim that
 # is already running starts the new daemon.
 set -eu
 
-source=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)
 prefix=${MEMWELL_INSTALL_DIR:-$HOME/.local/lib/memwell}
 bin=${MEMWELL_BIN_DIR:-$HOME/.local/bin}
 case $prefix in /*) ;; *) prefix=$PWD/$prefix ;; esac
 case $bin in /*) ;; *) bin=$PWD/$bin ;; esac
 current=$prefix/current
+memctl=$bin/memctl
 build=builds/$(date +%Y%m%d-%H%M%S)-$$
 may_use_uv=yes
 previous=
+action=install
+yes=
+url=
+ref=HEAD
+is_incomplete=
 
 unset PYTHONHOME PYTHONPATH PIP_PREFIX PIP_TARGET
 export PIP_USER=no
 
 usage() {
     cat <<EOF
-Usage: install.sh [--no-uv]
+Usage: install.sh [--yes] [--no-uv] [GIT_URL [--ref REF]]
+       install.sh --uninstall
 
-Installs Memwell for this user, or upgrades it.
+Installs Memwell for this user, or upgrades it, from GIT_URL or the clone that this script is in.
 
+  --yes                 connect the clients, install the service and import past
+                        conversations, without asking
+  --ref REF             the branch, tag or commit of GIT_URL to install
+  --uninstall           undo all of that, and keep the memory
   --no-uv               use venv and pip, even where uv is present
   MEMWELL_PYTHON        the Python to use (3.11 or later)
   MEMWELL_INSTALL_DIR   where the program goes (default: ~/.local/lib/memwell)
@@ -57,8 +67,27 @@ tidy() {
     for folder in "$prefix"/builds/[0-9]*-*-*; do
         [ "$folder" = "$prefix/$in_use" ] || rm -rf "$folder"
     done
+    rm -rf "$prefix/builds/source"
     rm -f "$prefix/installing"
     rmdir "$prefix/builds" "$prefix" 2>/dev/null || true
+}
+
+find_source() {
+    if [ -n "$url" ]; then
+        command -v git >/dev/null || fail "git is needed to fetch Memwell."
+        source=$prefix/builds/source
+        rm -rf "$source"
+        git init --quiet "$source" &&
+            git --git-dir="$source/.git" fetch --quiet --depth 1 -- "${url#git+}" "$ref" &&
+            git -C "$source" checkout --quiet FETCH_HEAD ||
+            fail "git could not fetch it; the reason is above."
+        [ -f "$source/packaging/trial.py" ] || fail "that repository is not Memwell's."
+        return
+    fi
+    # When the script is piped, $0 is the shell, and says nothing of where a clone is.
+    source=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)
+    [ "${0##*/}" = install.sh ] && [ -f "$source/packaging/trial.py" ] ||
+        fail "run this script from a clone of Memwell, or give it the repository's git URL."
 }
 
 is_recent() { "$1" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; }
@@ -148,6 +177,33 @@ start_daemon() {
     fi
 }
 
+# Stdin may be this script, so questions go to the terminal itself.
+has_terminal() { [ -t 1 ] && (: </dev/tty) 2>/dev/null; }
+
+agrees() {
+    [ -z "$yes" ] || return 0
+    printf '\n%s [y/N] ' "$1"
+    read -r answer </dev/tty || return 1
+    case $answer in [yY] | [yY][eE][sS]) ;; *) return 1 ;; esac
+}
+
+# One step that fails does not stop the others.
+step() { "$memctl" "$@" || is_incomplete="$is_incomplete, \`memctl $*\`"; }
+
+# An upgrade asks nothing again.
+offer() {
+    if [ -n "$yes" ]; then
+        step setup --yes
+    elif [ -z "$previous" ] && has_terminal; then
+        say ""
+        "$bin/memctl" setup </dev/tty || true # it shows its changes, and asks
+    else
+        return 0
+    fi
+    if agrees "Start the daemon at each login, as a service?"; then step service install; fi
+    if agrees "Import your coding agents' past conversations?"; then step import --agents; fi
+}
+
 say_what_is_next() {
     version=$("$bin/memctl" --version)
     say "" "Memwell ${version#memctl } is installed."
@@ -160,29 +216,76 @@ say_what_is_next() {
         say "Agents that are running carry on with it."
         return
     fi
-    say "" "Next:" \
+    say "" "Next:"
+    [ -n "$yes" ] || say \
         "  memctl setup                       connect your editors and agents" \
-        "  memctl add 'We deploy on Fridays'  store a memory" \
+        "  memctl service install             start the daemon at each login" \
+        "  memctl import --agents             bring in their past conversations"
+    say "  memctl add 'We deploy on Fridays'  store a memory" \
         "  memctl search when do we deploy    find it" \
         "Any other MCP client runs: $bin/memwell-shim"
 }
 
-for option in "$@"; do
-    case $option in
-    --no-uv) may_use_uv=no ;;
-    -h | --help) usage && exit ;;
-    *) usage >&2 && exit 2 ;;
-    esac
-done
+install() {
+    if [ -x "$current/bin/python" ]; then previous=$(readlink "$current"); fi
+    lock
+    find_source
+    build_environment
+    check_names_are_free
+    "$prefix/$build/bin/python" -I "$source/packaging/trial.py" ||
+        fail "the trial run failed; the reason is above."
+    run_commands_through_current
+    switch_to "$build"
+    start_daemon
+    offer
+    say_what_is_next
+}
 
-[ -f "$source/pyproject.toml" ] || fail "run this script from a clone of Memwell."
-lock
-if [ -x "$current/bin/python" ]; then previous=$(readlink "$current"); fi
-build_environment
-check_names_are_free
-"$prefix/$build/bin/python" -I "$source/packaging/trial.py" ||
-    fail "the trial run failed; the reason is above."
-run_commands_through_current
-switch_to "$build"
-start_daemon
-say_what_is_next
+uninstall() {
+    if [ ! -L "$current" ]; then
+        say "Memwell is not installed in $prefix."
+        return
+    fi
+    lock
+    memctl=$current/bin/memctl # the link may be gone
+    step setup --remove --yes
+    step service uninstall
+    step stop
+    memory=$(print_path 'Home().folder') || memory="its home"
+    # A folder of models that the user chose may hold more than this script put there.
+    if [ -z "${MEMWELL_MODEL_DIR:-}" ] && models=$(print_path 'model_folder()'); then
+        rm -rf "$models"
+        rmdir "${models%/*}" 2>/dev/null || true
+    fi
+    for link in "$bin"/memctl "$bin"/memwell*; do
+        if is_our_link "$link"; then rm "$link"; fi
+    done
+    rm "$current" # `tidy` then finds no build in use
+    say "Memwell is uninstalled. Your memory is still in $memory."
+}
+
+print_path() { "$current/bin/python" -I -c "from memwell.paths import *; print($1)"; }
+
+# Nothing runs until the last line, so a download that was cut short does nothing.
+main() {
+    while [ $# -gt 0 ]; do
+        case $1 in
+        --no-uv) may_use_uv=no ;;
+        -y | --yes) yes=yes ;;
+        --uninstall) action=uninstall ;;
+        --ref) if [ $# -gt 1 ]; then ref=$2 && shift; else misused; fi ;;
+        -h | --help) usage && exit ;;
+        -*) misused ;;
+        *) if [ -z "$url" ]; then url=$1; else misused; fi ;;
+        esac
+        shift
+    done
+    [ "$ref" = HEAD ] || [ -n "$url" ] || misused
+    $action
+    previous=
+    [ -z "$is_incomplete" ] || fail "these steps failed, for the reasons above:${is_incomplete#,}."
+}
+
+misused() { usage >&2 && exit 2; }
+
+main "$@" </dev/null

@@ -14,7 +14,7 @@ def command(name: str) -> str:
     if not installed.exists() and invoked.name == "memctl":  # pip install --user
         installed = invoked.resolve().with_name(name)
     on_path = [Path(folder) for folder in os.get_exec_path() if os.path.isabs(folder)]
-    for folder in (invoked.parent, Path.home() / ".local" / "bin", *on_path):
+    for folder in (Path.home() / ".local" / "bin", invoked.parent, *on_path):
         link = Path(os.path.normpath(folder / name))
         if link.resolve() == installed.resolve() != link:
             return str(link)

@@ -1,5 +1,6 @@
 """The real installer, on a copy of the source that borrows this environment's dependencies."""
 
+import json
 import os
 import shutil
 import sys
@@ -8,17 +9,20 @@ from contextlib import closing
 import pytest
 import tomlkit
 
+from memwell.connection import is_locked
+from tests.support.managers import stand_in
 from tests.support.sandbox import REPOSITORY
 from tests.support.shim import Shim
 
 # How pip and uv reach their index, for the build backend.
 INDEX = {name: value for name, value in os.environ.items() if name.startswith(("PIP_", "UV_"))}
+CACHES = "Library/Caches" if sys.platform == "darwin" else ".cache"
 
 
 @pytest.fixture
 def source(tmp_path):
     copy = tmp_path / "my clone"
-    for folder in ("shim", "daemon", "cli", "packaging"):
+    for folder in ("shim", "daemon", "cli", "packaging", "systemd", "launchd"):
         shutil.copytree(REPOSITORY / folder, copy / folder, ignore=lambda *_: ["__pycache__"])
     shutil.copy(REPOSITORY / "README.md", copy)
     libraries = [path for path in sys.path if path.endswith("site-packages")]
@@ -37,13 +41,18 @@ def change(source, module, old, new):
     path.write_text(text.replace(old, new, 1))
 
 
-@pytest.mark.timeout(900)
-def test_installing_upgrading_and_failing_to(box, source, tmp_path):
-    commands, builds = box.user_home / ".local/bin", box.user_home / ".local/lib/memwell/builds"
+@pytest.fixture(autouse=True)
+def build_tools(box, tmp_path):
     (tools := tmp_path / "tools").mkdir()
     if uv := shutil.which("uv"):
         (tools / "uv").symlink_to(uv)
     box.env |= INDEX | {"PATH": f"{tools}:{os.defpath}", "MEMWELL_PYTHON": sys.executable}
+
+
+@pytest.mark.timeout(900)
+def test_installing_upgrading_and_failing_to(box, source, tmp_path):
+    commands, builds = box.user_home / ".local/bin", box.user_home / ".local/lib/memwell/builds"
+    (box.user_home / ".cursor").mkdir()
     box.set(models_embedding=None)
 
     def install(**env):
@@ -56,6 +65,7 @@ def test_installing_upgrading_and_failing_to(box, source, tmp_path):
     assert {"memctl", "memwelld", "memwell-shim"} <= {path.name for path in commands.iterdir()}
     assert list(builds.glob("*/lib/*/site-packages/memwell_daemon/__pycache__/offline.*.pyc"))
     assert box.query("SELECT count(*) FROM revisions") == [(0,)]
+    assert not list((box.user_home / ".cursor").iterdir())  # no terminal, and no --yes
 
     command = [commands / "memwell-shim", "--project", "demo"]
     with closing(Shim(command, box.user_home, box.env)) as shim:
@@ -80,3 +90,40 @@ def test_installing_upgrading_and_failing_to(box, source, tmp_path):
         box.stop()  # the shim's own build is long gone, and it must start the current daemon
         assert "Nothing new" in shim.text("search", kind="bug")
         assert "Kept over upgrades" in shim.text("search", query="upgrades")
+
+
+@pytest.mark.timeout(900)
+def test_piped_from_nothing_to_a_connected_client_and_back(box, source):
+    manager = stand_in(box, "systemctl")
+    for command in ("init -q", "add .", "commit -qm Start", "tag v1"):
+        box.git(source, *command.split())
+    (settings := box.user_home / ".claude.json").write_text(original := '{ "theme": "dark" }')
+    (transcripts := box.user_home / ".claude/projects/demo").mkdir(parents=True)
+    message = {"role": "user", "content": "We moved the invoices to Postgres."}
+    turn = {"type": "user", "uuid": "1", "sessionId": "s", "message": message}
+    (transcripts / "s.jsonl").write_text(json.dumps(turn) + "\n")
+
+    def piped(*arguments, **options):
+        script = (source / "packaging/install.sh").read_text()
+        return box.run("sh", "-s", "--", *arguments, input=script, **options)
+
+    assert "git URL" in piped(cwd=source / "packaging").stderr
+    assert "could not fetch" in piped(source.as_uri(), "--ref", "v2").stderr
+    installed = piped(source.as_uri(), "--ref", "v1", "--yes")
+    assert installed.returncode == 0, installed.stderr
+    assert box.pid == manager.pid
+    entry = json.loads(settings.read_text())["mcpServers"]["memwell"]
+    assert entry["command"] == str(box.user_home / ".local/bin/memwell-shim")
+    with closing(Shim([entry["command"], *entry["args"]], box.user_home, {})) as shim:
+        assert "Postgres" in shim.text("search", query="invoices", project="*")
+
+    (models := box.user_home / CACHES / "memwell/models").mkdir(parents=True)
+    removed = piped("--uninstall", env={"MEMWELL_MODEL_DIR": ""})
+    assert removed.returncode == 0, removed.stderr
+    assert str(box.home.folder) in removed.stdout
+    assert settings.read_text() == original
+    assert not is_locked(box.home)
+    assert not models.exists()
+    for folder in (".local", ".config"):
+        assert not list((box.user_home / folder).rglob("mem*"))
+    assert box.query("SELECT count(*) FROM revisions") != [(0,)]

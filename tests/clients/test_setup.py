@@ -258,11 +258,16 @@ def test_the_survey_tells_each_parts_state(box, monkeypatch):
     cursor.write_text(cursor.read_text().replace(SHIM, "/gone/memwell-shim"))
     zed.write_text(zed.read_text().replace(str(box.home.folder), "/elsewhere"))
     write(box, ".codex/config.toml", "[")
+    (hook := box.folder / "memwell-hook").touch(0o755)
+    hooks = box.user_home / ".cursor/hooks.json"
+    hooks.write_text(hooks.read_text().replace(str(BIN / hook.name), str(hook)))
+    (box.user_home / ".codex/hooks.json").write_text("")
     write(box, ".claude/settings.json", "{}")
 
     states = {(found.client, found.part): found.state for found in survey.findings(box.home)}
     assert {part: state for part, state in states.items() if state != "ok"} == {
         ("claude-code", "hooks"): "missing",
+        ("codex", "hooks"): "missing",
         ("cursor", "entry"): "broken",
         ("codex", "entry"): "unreadable",
         ("zed", "entry"): "other_home",
