@@ -39,10 +39,12 @@ def select(db: Db, where: str, *parameters: Value) -> list[Link]:
 def add(db: Db, stated: Stated, author: str) -> tuple[str, bool]:
     """The link's id, and whether it is new. An identical one that has not ended is reused."""
     source, target = (redirects.canonical(db, id) for id in (stated.source, stated.target))
-    where = """source = ? AND target = ? AND relation = ? AND ended_at IS NULL
+    # One that a merge moved here is not the same: an unmerge would take it away again.
+    where = """source = ? AND target = ? AND stated_source = ? AND stated_target = ?
+        AND relation = ? AND ended_at IS NULL
         AND confidence IS ? AND valid_from IS ? AND valid_to IS ?"""
     terms = stated.relation, stated.confidence, stated.valid_from, stated.valid_to
-    if same := select(db, where, source, target, *terms):
+    if same := select(db, where, source, target, stated.source, stated.target, *terms):
         return same[0].id, False
     stamp = records.append(db, "link", author, stated)
     apply(db, stamp, stated)
@@ -68,3 +70,12 @@ def apply(db: Db, stamp: Stamp, stated: Stated) -> None:
 def apply_end(db: Db, stamp: Stamp, end: End) -> None:
     update = "UPDATE links SET valid_to = ?, ended_at = ? WHERE id = ?"
     db.execute(update, (end.valid_to, stamp.recorded_at, stamp.subject))
+
+
+def follow_merges(db: Db, memory: str) -> None:
+    """Moves each link that ends at `memory` to where its stated ends lead now."""
+    query = "SELECT id, stated_source, stated_target FROM links WHERE source = ?1 OR target = ?1"
+    rows: list[tuple[str, str, str]] = list(db.execute(query, (memory,)))
+    for id, *ends in rows:
+        moved = [redirects.canonical(db, end) for end in ends]
+        db.execute("UPDATE links SET source = ?, target = ? WHERE id = ?", (*moved, id))

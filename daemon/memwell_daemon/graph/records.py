@@ -45,6 +45,6 @@ def erase(db: Db, table: str, where: str, value: str | int, author: str) -> None
         changes.erase(db, str(id), author)
 
 
-def holds_sql(moment: int) -> str:
-    """Validity runs from `valid_from` up to, but not including, `valid_to`."""
-    return f"coalesce(valid_from <= {moment:d}, 1) AND coalesce(valid_to > {moment:d}, 1)"
+def holds_sql(moment: str) -> str:
+    """Validity runs from `valid_from` up to, but not including, `valid_to`. `moment` is SQL."""
+    return f"coalesce(valid_from <= {moment}, 1) AND coalesce(valid_to > {moment}, 1)"

@@ -1,5 +1,8 @@
 """Where a merged memory leads."""
 
+from memwell.errors import MemwellError
+from memwell_daemon.core.records import Revision
+from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
 
 
@@ -10,3 +13,27 @@ def canonical(db: Db, memory: str) -> str:
     while (following := db.execute(query, (memory,)).get) and following not in seen:
         seen.add(memory := following)
     return memory
+
+
+def merged_into(db: Db, revision: Revision) -> str | None:
+    if revision.state == "active":
+        return None
+    id = canonical(db, revision.memory)
+    return None if id == revision.memory else id
+
+
+def followed(db: Db, revision: Revision) -> Revision:
+    id = merged_into(db, revision)
+    return revisions.require(db, id, "id") if id else revision
+
+
+def duplicates(db: Db, memory: str) -> list[str]:
+    """Those that were merged straight into it."""
+    query = "SELECT duplicate FROM merges WHERE canonical = ? AND ended_at IS NULL ORDER BY rowid"
+    return [id for (id,) in db.execute(query, (memory,))]
+
+
+def refuse_duplicate(db: Db, revision: Revision, field: str) -> None:
+    if id := merged_into(db, revision):
+        hint = f"Use that one, or undo the merge with `memctl unmerge {revision.memory}`."
+        raise MemwellError("conflict", f"{revision.memory} was merged into {id}.", hint, field)

@@ -28,3 +28,40 @@ CREATE TABLE merges (
 ) STRICT;
 CREATE INDEX merges_by_duplicate ON merges (duplicate);
 CREATE INDEX merges_by_canonical ON merges (canonical);
+
+CREATE TABLE facts (
+    id TEXT PRIMARY KEY,
+    project INTEGER NOT NULL,
+    subject TEXT NOT NULL,
+    predicate TEXT NOT NULL,
+    object TEXT NOT NULL,
+    confidence REAL,
+    source TEXT,  -- a memory's id, or any reference
+    valid_from INTEGER,
+    valid_to INTEGER,
+    author TEXT NOT NULL,
+    recorded_at INTEGER NOT NULL,
+    ended_at INTEGER,
+    subject_key TEXT NOT NULL,
+    object_key TEXT NOT NULL
+) STRICT;
+CREATE INDEX facts_by_subject ON facts (project, subject_key, predicate);
+CREATE INDEX facts_by_object ON facts (project, object_key);
+CREATE INDEX facts_by_source ON facts (source) WHERE source IS NOT NULL;
+
+CREATE TABLE feedback (
+    id TEXT PRIMARY KEY,
+    memory TEXT NOT NULL,
+    revision INTEGER NOT NULL,  -- its number
+    signal TEXT NOT NULL,
+    origin TEXT NOT NULL,
+    note TEXT,
+    query TEXT,
+    author TEXT NOT NULL,
+    clock INTEGER NOT NULL,
+    content BLOB NOT NULL  -- a digest of what was judged
+) STRICT;
+CREATE INDEX feedback_by_memory ON feedback (memory, clock);
+CREATE INDEX feedback_doubts ON feedback (memory)
+WHERE signal IN ('incorrect', 'stale', 'contradicted');
+CREATE INDEX revisions_by_review ON revisions (project, review_at) WHERE review_at IS NOT NULL;

@@ -1,0 +1,108 @@
+"""The worker that reads what has been written for entities. It follows `changes` by a cursor."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from memwell_daemon.core.process import lower_thread_priority
+from memwell_daemon.graph import entities, extraction
+from memwell_daemon.graph.extraction import Mention
+from memwell_daemon.store import revisions
+from memwell_daemon.store.database import SLICE_S, Database, Db
+
+PER_SLICE = 100
+GATHERING_S = 0.25  # so that a run of writes costs one more commit, not one each
+RETRY_S = 30
+
+log = logging.getLogger(__name__)
+
+
+def backlog(db: Db) -> int:
+    query = "SELECT count(*) FROM changes WHERE seq > (SELECT through FROM extracted)"
+    return int(db.execute(query).get)
+
+
+def start_over(db: Db) -> None:
+    db.execute("DELETE FROM entities; DELETE FROM mentions; UPDATE extracted SET through = 0")
+
+
+class Extractor:
+    def __init__(self, database: Database, is_held: Callable[[], bool]) -> None:
+        self._database = database
+        self._is_held = is_held
+        self._working = threading.Lock()
+        self._woken = threading.Event()
+        self._closed = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="extractor", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+        self.wake()
+
+    def close(self) -> None:
+        self._closed.set()
+        self.wake()
+        self._thread.join()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def catch_up(self, most: int = PER_SLICE) -> None:
+        """Lets a reader see what was written a moment ago. A longer backlog is not waited for."""
+        newest = "SELECT coalesce(max(seq), 0), (SELECT through FROM extracted) FROM changes"
+        with self._database.reading() as db:
+            goal, through = db.execute(newest).get
+        if not 0 < goal - through <= most or self._is_held():
+            return
+        try:
+            while (reached := self._step()) and reached < goal:
+                pass
+        except Exception as error:  # a full disk must not stop a read
+            log.warning("extracting entities failed", exc_info=error)
+
+    def _run(self) -> None:
+        lower_thread_priority()
+        while self._woken.wait() and not self._closed.wait(GATHERING_S):
+            self._woken.clear()
+            try:
+                while not self._closed.is_set() and not self._is_held() and self._step():
+                    pass
+            except Exception as error:
+                log.error("extracting entities failed", exc_info=error)
+                self._closed.wait(RETRY_S)
+            if self._closed.is_set():
+                return
+
+    def _step(self) -> int | None:
+        """Does one slice, and returns the change that it got to, if there was anything to do."""
+        with self._working:
+            with self._database.reading() as db:
+                start = db.execute("SELECT through FROM extracted").get
+                reached, found = _read_slice(db, start)
+
+            def write(db: Db) -> None:
+                db.execute("UPDATE extracted SET through = ? WHERE through = ?", (reached, start))
+                if db.changes():  # else a rebuild has begun since
+                    for revision, mentions in found.items():
+                        entities.store(db, revision, mentions)
+
+            if reached == start:
+                return None
+            self._database.write(write).result()
+            return reached
+
+
+def _read_slice(db: Db, reached: int) -> tuple[int, dict[int, list[Mention]]]:
+    following = "FROM changes WHERE seq > ? ORDER BY seq LIMIT ?"
+    changed = db.execute(f"SELECT seq, subject {following}", (reached, PER_SLICE)).fetchall()
+    found: dict[int, list[Mention]] = {}
+    deadline = time.thread_time() + SLICE_S
+    for seq, subject in changed:
+        revision = revisions.current(db, str(subject))
+        if revision and revision.seq not in found:
+            found[revision.seq] = extraction.mentions_in(revision.fields)
+        reached = int(seq)  # type: ignore[arg-type]
+        if time.thread_time() > deadline:
+            break
+    return reached, found

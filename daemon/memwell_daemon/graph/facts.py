@@ -1,0 +1,130 @@
+"""Dated facts: a subject, a predicate and an object that hold for a time."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from memwell_daemon.graph import names, records, redirects
+from memwell_daemon.graph.records import End, Stamp
+from memwell_daemon.store.database import Db, Value, each
+
+OLDEST_FIRST = "ORDER BY valid_from, recorded_at, id"
+
+
+class Stated(msgspec.Struct, omit_defaults=True):
+    """The stored format."""
+
+    project: str  # its id
+    subject: str
+    predicate: str
+    object: str
+    confidence: float | None = None
+    source: str | None = None
+    valid_from: int | None = None
+    valid_to: int | None = None
+
+
+class Fact(msgspec.Struct):
+    id: str
+    project: int
+    subject: str
+    predicate: str
+    object: str
+    confidence: float | None
+    source: str | None
+    valid_from: int | None
+    valid_to: int | None
+    author: str
+    recorded_at: int
+    ended_at: int | None
+    subject_key: str
+    object_key: str
+
+
+class Wanted(msgspec.Struct):
+    """None asks for any."""
+
+    projects: Sequence[int]
+    valid_at: int | None = None
+    keys: Sequence[str] | None = None  # of the subject or the object
+    predicate: str | None = None
+    object_key: str | None = None
+
+
+def key_for(value: str) -> str:
+    """Punctuation matters in a value: 1.10 is not 11.0, nor -5 the same as 5."""
+    has_digits = any(map(str.isdigit, value))
+    is_name = names.is_file(value) or value.replace("-", "").replace("_", "").isalnum()
+    is_value = has_digits and not (is_name and value[0].isalpha())
+    return value.casefold() if is_value else names.key_for(value)
+
+
+def select(db: Db, where: str, *parameters: Value) -> list[Fact]:
+    query = f"SELECT {', '.join(Fact.__struct_fields__)} FROM facts WHERE {where}"
+    return [Fact(*row) for row in db.execute(query, parameters)]
+
+
+def find(db: Db, wanted: Wanted, limit: int, offset: int = 0, where: str = "1") -> list[Fact]:
+    """Oldest first."""
+    chosen = "project IN (SELECT value FROM json_each(?1))"
+    if wanted.keys is not None:
+        side = (
+            f"SELECT rowid FROM facts WHERE {chosen} AND {{}} IN (SELECT value FROM json_each(?2))"
+        )
+        chosen = f"rowid IN ({side.format('subject_key')} UNION {side.format('object_key')})"
+    return select(
+        db,
+        f"""{chosen} AND {where} AND coalesce(predicate = ?3, 1) AND coalesce(object_key = ?4, 1)
+        AND (?5 IS NULL OR {records.holds_sql("?5")}) {OLDEST_FIRST} LIMIT ?6 OFFSET ?7""",
+        *(each(wanted.projects), each(wanted.keys or ()), wanted.predicate, wanted.object_key),
+        *(wanted.valid_at, limit, offset),
+    )
+
+
+def values(db: Db, project: int, subject: str, predicate: str) -> list[Fact]:
+    """All that this predicate has ever said of this subject."""
+    where = f"project = ? AND subject_key = ? AND predicate = ? {OLDEST_FIRST}"
+    return select(db, where, project, key_for(subject), predicate)
+
+
+def from_memory(db: Db, memory: str, projects: Sequence[int]) -> list[Fact]:
+    """Those whose source it is, or one of its duplicates."""
+    where = """source IN (SELECT value FROM json_each(?))
+        AND +project IN (SELECT value FROM json_each(?))"""
+    sources = [memory, *redirects.duplicates(db, memory)]
+    return select(db, f"{where} {OLDEST_FIRST}", each(sources), each(projects))
+
+
+def all_ended(db: Db, memories: Sequence[str], moment: int) -> set[str]:
+    """The memories that are the source of facts, of which none holds any longer."""
+    query = """SELECT source FROM facts WHERE source IN (SELECT value FROM json_each(?))
+        GROUP BY source HAVING min(coalesce(valid_to <= ?, 0))"""
+    return {source for (source,) in db.execute(query, (each(memories), moment))}
+
+
+def add(db: Db, stated: Stated, author: str) -> str:
+    stamp = records.append(db, "fact", author, stated)
+    apply(db, stamp, stated)
+    return stamp.subject
+
+
+def end(db: Db, id: str, valid_to: int, author: str) -> None:
+    apply_end(db, records.append(db, "end_fact", author, End(valid_to), id), End(valid_to))
+
+
+def apply(db: Db, stamp: Stamp, stated: Stated) -> None:
+    db.execute(
+        """INSERT OR FAIL INTO facts SELECT ?, coalesce(merged_into, seq),
+        ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?, ? FROM projects WHERE id = ?""",
+        (
+            *(stamp.subject, stated.subject, stated.predicate, stated.object),
+            *(stated.confidence, stated.source, stated.valid_from, stated.valid_to),
+            *(stamp.author, stamp.recorded_at),
+            *(key_for(stated.subject), key_for(stated.object), stated.project),
+        ),
+    )
+
+
+def apply_end(db: Db, stamp: Stamp, end: End) -> None:
+    update = "UPDATE facts SET valid_to = ?, ended_at = ? WHERE id = ?"
+    db.execute(update, (end.valid_to, stamp.recorded_at, stamp.subject))

@@ -1,0 +1,34 @@
+"""Merging duplicates into a canonical memory, and taking them out again."""
+
+from memwell.errors import MemwellError, invalid
+from memwell_daemon.core.records import Revision
+from memwell_daemon.graph import merges, redirects
+from memwell_daemon.memories import standing
+from memwell_daemon.store.database import Db
+
+
+def merge(db: Db, canonical: Revision, duplicate: Revision, author: str) -> bool:
+    """The duplicate's content is kept apart, not combined. False if it was merged there already."""
+    if redirects.merged_into(db, duplicate) == canonical.memory:
+        return False
+    redirects.refuse_duplicate(db, canonical, "id")
+    redirects.refuse_duplicate(db, duplicate, "merge")
+    if canonical.state != "active":
+        message = f"{canonical.memory} is {canonical.state}."
+        raise MemwellError("conflict", message, "Merge into an active memory.", "id")
+    if duplicate.memory == canonical.memory:
+        raise invalid("merge", "names the memory itself", "List only its duplicates.")
+    if duplicate.project != canonical.project:
+        problem = f"names {duplicate.memory}, which is in another project"
+        raise invalid("merge", problem, "`link` the two instead.")
+    was_active = standing.archive(db, duplicate, author)
+    merges.add(db, merges.Stated(duplicate.memory, canonical.memory, was_active), author)
+    return True
+
+
+def unmerge(db: Db, duplicate: Revision, author: str) -> None:
+    """It gets back its links and the state that it had."""
+    for merge in merges.select(db, "duplicate = ? AND ended_at IS NULL", duplicate.memory):
+        merges.end(db, merge.id, author)
+        if merge.was_active:
+            standing.reactivate(db, duplicate, author)
