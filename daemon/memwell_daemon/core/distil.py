@@ -14,8 +14,14 @@ from memwell_daemon.core.kinds import kind_scores
 
 Role = Literal["user", "assistant"] | None
 
-_LONGEST = 400
+LONGEST = 400
 _LEAST_SCORE = {"milestone": 3, "decision": 5, "preference": 5, "todo": 5, "bug": 4}
+# A statement that reads more like one of these is still of the kind that is kept.
+_KINDRED: dict[str | None, tuple[str, ...]] = {
+    "decision": ("architecture", "pattern", "intent"),
+    "preference": ("pattern",),
+    "bug": ("pattern", "problem"),
+}
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -35,7 +41,7 @@ _NOT_PROSE = re.compile(
     re.S,
 )
 _LOG_LINE = re.compile(
-    r"""\s*+(?:[>$|{}@+]|\#+\ |//|at\ \S+\ ?\(|File\ "|Traceback|E\ \ |npm\ (?:ERR|WARN)
+    r"""\s*+(?:[>$|{}@+●✕⎿]|\#+\ |//|at\ \S+\ ?\(|File\ "|Traceback|E\ \ |npm\ (?:ERR|WARN)
     |[\w./-]+:\d+:|\[?(?:ERROR|WARN|INFO|DEBUG|FAIL|PASS)
     |\[?\d[\d:/T.,Z\ -]{7,30}\]?\ ?\[?(?:ERROR|WARN|INFO|DEBUG)
     |[\w.]*(?:Error|Exception):|(?:error|warning|fatal|panic)[:\[])""",
@@ -61,50 +67,74 @@ _UNSURE = _words(
 )
 _NARRATION = _words(
     r"""^(?:now,? |first,? |next,? |then,? )?(?:let me|let's|let us|i'll|i will|i'm|i am|i need
-    |i should|i want|i can|i see|i have to|looking|checking|running|reading|searching|trying|here
-    |you|feel free|sorry|i apologi[sz]e|please|make sure|remember)\b|^(?:让我|我来|我先|我将)"""
+    |i still|i should|i want|i can|i see|i have to|looking|checking|running|reading|searching
+    |trying|here|you|feel free|sorry|i apologi[sz]e|please|make sure|remember)\b
+    |^(?:让我|我来|我先|我将)"""
 )
 _FOR_NOW = _words(
-    r"""\b(?:this time|for now|right now|just yet|here|for this|never mind|temp|temporary|quick
-    |keep going|to (?:test|check|see|try|debug)|the other|that one|this one|recommend|suggest)\b"""
+    r"""\b(?:this time|for now|right now|just yet|here|for this(?! repo| project| codebase)
+    |never mind|temp|temporary|quick|picked up|talk about|keep going
+    |to (?:test|check|see|try|debug)|the other|that one|this one|recommend|suggest)\b"""
 )
 _LASTING = _words(
     r"""\b(?:from now on|going forward|in (?:the )?future|prefer\w*|(?:i'd|would) rather|whenever
     |every time|by default|in this (?:repo|project|codebase)|anywhere|a fan of|can't stand
-    |(?:always|never) (?:want|use|like)|(?:please|you|should) (?:always|never))\b"""
+    |(?:always|never) (?:want|use|like)|(?:please|you|should|must) (?:always|never))\b"""
 )
 _RULE = _words(
     r"""^(?:please |you should |we )?(?:always|never)\b|^(?:no|nope)\b.{0,40}\buse\b
     |\buse \S+(?: \S+)?(?:,? not| instead of| rather than) (?!the|th)|^we (?:don't|do not) use
     |^(?:please )?(?:don't|do not) (?:ever|use|put|add (?!a |an |the |it )|write \w+s\b)
     |^(?:please )?(?:stop|avoid|quit) \w+ing\b|^(?:when|whenever|before) .{1,60}, (?:always|never)
-    |^(?:please )?keep .{1,30}s (?:short|small|brief|concise)|^(?:ask|check with) me before"""
+    |^(?:please )?keep .{1,30}s (?:short|small|brief|concise)|^(?:ask|check with) me before
+    |\b(?:must|should) (?:always|never)\b|\b(?:house|our|team) (?:rule|convention|policy)\b
+    |\bi (?:want|need|expect) (?:you to always|all|every)\b|\bi want .{1,40} (?:every|all)\b
+    |\bi (?:hate|don't like|like|love) it when\b|^no .{3,60}, ever\b|^call me\b
+    |^whenever you .{3,60}, |^avoid |^in this (?:repo|project|codebase)\b|^以后|^今后
+    |\bacross the (?:repo|project|codebase)\b|, so (?:always|never) \w+
+    |^when(?:ever)? (?:you )?(?:writ|add|creat|nam|commit|edit|generat|answer)\w+ \w+s\b.{0,40},
+    |^(?:my|our) (?:team|company) (?:doesn't|does not|never|always|only|requires|bans)\b
+    |^use \S+ (?:in|for) .{1,30}, (?:not|never) |^(?:all|every) .{1,50} (?:must|ha(?:s|ve) to)\b"""
 )
+_ASKED_TO_KEEP = _words(
+    r"^(?:please )?(?:remember|keep in mind|note|for the record)(?: that|[:,]) "
+)
+_QUOTATION = re.compile(r'["“][^"“”]{20,400}["”]')
+_EXPLAINS = _words(
+    r"""^(?:an?|many|most|some|common|typical\w*|usually|generally|in general|often|people)\b
+    |\b(?:typically|usual(?:ly)?|commonly|generally|such as)\b|\b(?:throws|raises) .{1,40} if\b
+    |\b(?:is|are) (?:done|handled|resolved|completed|built) (?:in|by|with|using|through|via)\b"""
+)
+_OWN_CHOICE = _words(r"^(?:i|we|decision|decided|chose|switched|went|going|using|kept|opted)\b")
 _TASTE = _words(
     r"""\b(?:i|user) (?:really )?(?:likes?|loves?|hates?|dislikes?|(?:don't|doesn't) (?:like|want))
      (?!the |this|that|it\b|your? |to |how |what )|\buser (?:wants|expects)
     |préf|prefi|bevorzug|喜欢|偏好|以后"""
 )
 _OPEN_TASK = _words(
-    r"\b(?:todo|to-do|fixme|still|remaining|left to|follow-up|yet to)\b|待办|还需要"
+    r"\b(?:todo|to-do|fixme|still|remaining|left to|follow-up|yet to|for later)\b|待办|还需要"
 )
 _DEFERRED = _words(
     r"""\b(?:we|i)(?:'ll| will)?(?: also| still)? (?:need to|have to|should|must) .{1,200}\b(?:later
     |tomorrow|at some point|eventually|next (?:week|sprint)
-    |before (?:the |we )?(?:release|launch|ship))"""
+    |before (?:the |we )?(?:release|launch|ship))
+    |^(?:at some point|later on|tomorrow|next (?:week|sprint)),? (?:we|i)(?:'ll| will)?
+     (?:need to|have to|should|must)\b|^note for later\b|^follow up (?:with|on)\b"""
 )
 _CHOICE = _words(
     r"""(?:we|i)(?:'re|'ve| are| have)? (?:switch|mov|us|keep|dropp|adopt)(?:ed|ing|e)?\b"""
 )
 _PROPOSAL = _words(r"let's (?:do|switch to|move to|drop|adopt) .{1,80}(?:because|since|instead|, )")
 _REASON = _words(r"\b(?:decided|chose|because|since)\b")
+_WEIGHED = _words(r"\b(?:agreed|settled|opted|decision|instead of|rather than|over|so that)\b")
 _PASSING = _words(
     r"""^(?:the |all |\d+ |some |two |one )*(?:tests?|build|command|lint\w*|checks?|output|run)
      (?:is |are |still |now )*(?:fail|pass|green|broken|complete|finish)
     |^(?:i(?:'ve| have)? )?(?:got|hit|passed|finished (?:my|(?:read|look|review|check|explor)ing)
     |(?:open|read|check|view|search|list|edit|review|inspect|install|examin|analyz)ed)\b
     |^(?:my|returns|throws|raises) |\btypos?\b|\byou(?:'re| are| were| did)\b
-    |\b\d+ (?:lines|files)\b"""
+    |\b\d+ (?:lines|files)\b|\b(?:merge conflicts?|rebase|unused imports?|syntax error)\b
+    |\b(?:a (?:different|new)|another|the same) (?:one|error)\b|\bi'll\b|\bhere\b"""
 )
 _SMALL_STEP = _words(
     r"""^(?:i(?:'ve| have)? )?(?:also |just )?
@@ -123,13 +153,41 @@ _CONTINUES = _words(
     |(?:this|that) (?:avoids|keeps|means|lets|happens|saves|gives|prevents|was caused)|因为)"""
 )
 _FIX = _words(r"^(?:(?:i|we)(?:'ve| have)? )?(?:fixed|resolved|solved|patched)\b|^(?:the )?fix\b")
+_MARKED = _words(
+    r"""\b(?:prefer|decided|decision|todo|fixme|from now on|going forward|must|chose)\b
+    |^(?:always|never) (?!the |been |seen |heard )|\buse \S+,? (?:not|instead of) |^avoid """
+)
+_NAME = re.compile(r"(?<=\w )(?!I\b)[A-Z]\w|\d\.\d|\w_\w|[\u3400-\u9fff]")
+_JOKE = _words(r"\b(?:haha+|lol|lmao|jk|just kidding)\b|\.\.\.$")
+_HOUSEKEEPING = _words(
+    r"""\b(?:imports?|lint\w*|format(?:ting|ter)|indentation|whitespace|helpers?|variables?|names?
+    |renamed|comments?|debug|statements?|padding|margin|colou?r|todo list|directory|branch
+    |type errors?|warnings?|packages)\b"""
+)
+_ABOUT_A_TEXT = _words(
+    r"""^\W*(?:(?:please|can you|could you) )?(?:summari[sz]e|translate|proofread|paraphrase|rewrite
+    |continue|edit|critique|write)\b[^\n]{0,60}\b(?:article|story|essay|email|text|paragraph|passage
+    |poem|scene|novel|chapter|letter|post|sentence)\b"""
+)
+_SOMEONE_ELSE = _words(
+    r"""^(?:he|she|they|the (?!team|client|customer|user|board|group|plan|decision)\w+)
+     (?:has |have |had )?(?:decided|chose|voted|agreed|opted|picked)\b"""
+)
+_OWN_WORK = _words(
+    r"""^(?:i|we|\w+ed|built|wrote|rewrote|set|split|made|found)\b|\b(?:is|are|now|fix\w*)\b
+    |\bcause|\bno longer\b"""
+)
 _CONTENT = re.compile(r"[\u3400-\u9fff]{2}|[^\W\d][\w.+#/-]*")
 _VAGUE = frozenset(
     """a an the i we ve ll s t m re it is are was be been has have to of in on for with and now all
     that this still there not no do don doesn isn my our so just again everything something thing
     things stuff issue issues problem bug bugs error errors fix fixed done work works working change
     changes task code file path broken wrong found decided go going went let need finished completed
-    complete implementation successfully resolved up one few some""".split()  # noqa: SIM905
+    complete implementation successfully resolved up one few some a an at by from as or but if
+    out then than you your me them they he she its use used get same whole only half more two three
+    first second last other earlier later today tomorrow rather want should think whatever see look
+    d myself mind here very really also please about into up down can will files item
+    line lines""".split()  # noqa: SIM905
 )
 
 
@@ -157,13 +215,14 @@ def distil(text: str, role: Role) -> Distilled:
     """The statements worth keeping, in the speaker's words. Raw text has no role."""
     kept: dict[Item, None] = {}
     ignored = 0
+    is_own = role != "user" or not _ABOUT_A_TEXT.match(text[:200])
     for line in _NOT_PROSE.sub("\n", strip_injected(text)).splitlines():
         if _LOG_LINE.match(line):
             ignored += 1
             continue
         for statement in _statements(line):
             kind = _kind_worth_keeping(statement, role)
-            if kind:
+            if kind and is_own:
                 kept[Item(statement, kind)] = None
             else:
                 ignored += 1
@@ -187,7 +246,7 @@ def _statements(line: str) -> Iterator[str]:
 
 
 def _completes(first: str, second: str) -> bool:
-    if len(first) + len(second) >= _LONGEST or _QUESTION.search(first):
+    if len(first) + len(second) >= LONGEST or _QUESTION.search(first):
         return False
     if _FIX.match(second):
         is_whole = len(_topic(first)) >= 2 and not _FIX.match(first)
@@ -201,11 +260,16 @@ def _topic(statement: str) -> set[str]:
 
 
 def _kind_worth_keeping(statement: str, role: Role) -> str | None:
-    if len(statement) > _LONGEST:
+    if len(statement) > LONGEST:
         return None
     statement = _OPENER.sub("", statement.replace("’", "'"))
-    kind = _kind(statement, role)
-    if not kind or len(_topic(statement)) < (1 if kind == "decision" else 2):
+    if _LOG_LINE.match(statement) or (role == "assistant" and _EXPLAINS.search(statement)):
+        return None
+    if role != "assistant" and (asked := _ASKED_TO_KEEP.match(statement)):
+        is_whole = len(_topic(rest := statement[asked.end() :])) >= 3
+        return (_kind(rest, role) or "fact") if is_whole and not _QUESTION.search(rest) else None
+    kind = _kind(_QUOTATION.sub("", statement), role)  # what is quoted is not the speaker's word
+    if not kind or not _has_substance(statement, role):
         return None
     if _QUESTION.search(statement) or _UNSURE.search(statement):
         return None
@@ -216,10 +280,22 @@ def _kind_worth_keeping(statement: str, role: Role) -> str | None:
     return kind if _outlasts_the_turn(statement, kind, role) else None
 
 
+def _has_substance(statement: str, role: Role) -> bool:
+    """What is said in passing is short and vague. A plain marker or a name makes up for that."""
+    words = len(_topic(statement))
+    if role == "assistant":
+        return words >= (10 if _HOUSEKEEPING.search(statement) else 4)
+    if _JOKE.search(statement):
+        return False
+    return words >= (2 if _MARKED.search(statement) or _NAME.search(statement) else 4)
+
+
 def _kind(statement: str, role: Role) -> str | None:
     scores = kind_scores(statement)
     if _RULE.search(statement):
         scores["preference"] = scores.get("preference", 0) + 5
+    if role != "assistant" and scores.get("bug") == 3 and len(_topic(statement)) >= 6:
+        scores["bug"] = 4  # One cue is enough in a user's full report.
     if _DEFERRED.search(statement):
         return "todo"
     if _PROPOSAL.match(statement) or (scores.get("decision", 0) >= 3 and _CHOICE.match(statement)):
@@ -229,19 +305,27 @@ def _kind(statement: str, role: Role) -> str | None:
         scores.pop("milestone", None)
     strong = [kind for kind, least in _LEAST_SCORE.items() if scores.get(kind, 0) >= least]
     kind = max(strong, key=scores.__getitem__, default=None)
-    return kind if kind and scores[kind] >= max(scores.values()) else None
+    rivals = (score for name, score in scores.items() if name not in _KINDRED.get(kind, ()))
+    return kind if kind and scores[kind] >= max(rivals) else None
 
 
 def _outlasts_the_turn(statement: str, kind: str, role: Role) -> bool:
     if kind == "preference":
-        is_general = any(cue.search(statement) for cue in (_LASTING, _RULE, _TASTE))
+        is_taste = _TASTE.search(statement) and len(_topic(statement)) >= 3
+        is_general = is_taste or any(cue.search(statement) for cue in (_LASTING, _RULE))
         is_correction = statement[:3].lower() in ("no,", "no ")
         is_passing = _FOR_NOW.search(statement) and not is_correction
-        return role != "assistant" and is_general and not is_passing
+        return role != "assistant" and bool(is_general) and not is_passing
+    if kind == "decision" and role == "assistant":  # Its own, and weighed against something.
+        is_weighed = _REASON.search(statement) or _WEIGHED.search(statement)
+        return bool(is_weighed and _OWN_CHOICE.match(statement))
     if kind == "decision":
-        return bool(_REASON.search(statement)) or not _FOR_NOW.search(statement)
+        is_passing = _FOR_NOW.search(statement) and not _REASON.search(statement)
+        return not (is_passing or _SOMEONE_ELSE.match(statement))
     if kind == "todo":  # An agent's own next step is done within the turn.
         return role != "assistant" or bool(_OPEN_TASK.search(statement))
-    if kind == "milestone" and role == "assistant" and _SMALL_STEP.match(statement):
-        return len(_topic(statement)) >= 5
+    if kind == "milestone" and role == "assistant":
+        is_small = _SMALL_STEP.match(statement) and len(_topic(statement)) < 7
+        if is_small or not _OWN_WORK.search(statement):
+            return False
     return not _PASSING.search(statement)
