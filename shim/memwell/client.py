@@ -79,6 +79,9 @@ class Client:
     def checkpoint(self, **arguments: Any) -> Result:
         return self.call("checkpoint", arguments)
 
+    def capture(self, text: str | None = None, **arguments: Any) -> Result:
+        return self.call("capture", {"text": text, **arguments})
+
     def explore(self, view: str, **arguments: Any) -> Result:
         return self.call("explore", {"view": view, **arguments})
 

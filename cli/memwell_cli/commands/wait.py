@@ -60,6 +60,8 @@ def _awaited(found: Result) -> str | None:
     models = found["models"]
     if models["embedding"] == "loading":
         return "loading the embedding model"
+    if found["capturing"]:
+        return "reading agents' transcripts"
     if found["pending"]:
         return f"embedding {output.counted(found['pending'], 'memory', 'memories')}"
     if models["index"] != "ready":

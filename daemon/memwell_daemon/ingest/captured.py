@@ -1,10 +1,12 @@
 """What the store keeps about captured turns: their statements, their links, and how far it read."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import msgspec
 
-from memwell_daemon.continuity import checkpoints
+from memwell_daemon.continuity import belongings, checkpoints
+from memwell_daemon.continuity.roster import Roster
 from memwell_daemon.core.budget import one_line
 from memwell_daemon.core.content import text_of
 from memwell_daemon.core.records import Project, Revision, derived_id
@@ -33,7 +35,8 @@ def complete(db: Db, project: Project, item: Item, turn: str) -> list[Outcome]:
         id = derived_id(project.id, item.identity, str(number))
         if changes.knows(db, id):
             continue
-        draft.fields.session = item.draft.fields.session
+        for name in ("session", "window", "branch"):
+            setattr(draft.fields, name, getattr(item.draft.fields, name))
         outcomes.append(keep(db, project, draft, item.draft.fields.speaker, id))
         if outcomes[-1].status == "created":
             links.add(db, links.Stated(id, CAPTURED_FROM, turn), author)
@@ -53,28 +56,35 @@ def keep(
     return writing.remember(db, project, draft, id)
 
 
-def statements_of(db: Db, turns: Sequence[Revision]) -> list[Revision]:
-    """The statements that were copied from these turns, and have not been reworded since."""
+def with_statements(db: Db, memories: Sequence[Revision]) -> list[Revision]:
+    """Adds what was distilled from the turns among them, unless it has been revised since."""
     copies = (
         (revisions.current(db, link.source), turn)
-        for turn in turns
+        for turn in memories
         if turn.fields.kind == "turn"
         for link in links.select(db, "target = ? AND relation = ?", turn.memory, CAPTURED_FROM)
     )
-    return [copy for copy, turn in copies if copy and _quotes(text_of(copy.fields.content), turn)]
+    unchanged = [
+        c for c, turn in copies if c and (c.number == 1 or _quotes(c.fields.content, turn))
+    ]
+    return list({revision.memory: revision for revision in [*memories, *unchanged]}.values())
 
 
-def sessions_quoting(db: Db, turns: Sequence[Revision]) -> set[str]:
-    """The sessions with a checkpoint that repeats a part of one of their turns."""
-    return {
+def erase_checkpoints_quoting(
+    db: Db, roster: Roster, memories: Sequence[Revision], author: str
+) -> None:
+    """Checkpoints are a session's history, so its whole record goes. Its other memories stay."""
+    quoting = {
         session
-        for turn in turns
+        for turn in memories
         if turn.fields.kind == "turn" and (session := turn.fields.session)
         for checkpoint in checkpoints.select(db, "session = ?", session)
         for value in msgspec.structs.astuple(checkpoint.progress)
         for text in (value if isinstance(value, list) else [value])
         if len(text) >= SHORTEST_QUOTE and _quotes(text, turn)
     }
+    for session in quoting:
+        belongings.erase_session(db, roster, session, author)
 
 
 def marks(db: Db, where: str = "1", *parameters: Value) -> dict[str, Mark]:
@@ -106,8 +116,8 @@ def _still_holds(db: Db, known: Revision) -> bool:
     return known.state_at(now_ms()) == "active" and revisions.current(db, known.memory) == known
 
 
-def _quotes(text: str, turn: Revision) -> bool:
-    return _plain(text)[:30] in _plain(text_of(turn.fields.content))
+def _quotes(text: Any, turn: Revision) -> bool:
+    return _plain(text_of(text))[:30] in _plain(text_of(turn.fields.content))
 
 
 def _plain(text: str) -> str:

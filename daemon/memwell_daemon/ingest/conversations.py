@@ -35,34 +35,34 @@ def rows_of(turn: Turn, secrets: list[str], project: str | None) -> Iterator[Row
         yield Skipped(0, CHATTER)
         return
     conversation = turn.conversation
-    where = None if project else place_of(conversation.folder)
-    common: dict[str, Any] = {
-        "project": where and where.root,
-        "author": conversation.client or None,
-        "observed_at": turn.at and turn.at.isoformat(),
-    }
+    where = None if project else _known_place(conversation.folder)
+    author = {"author": conversation.client or None}
     as_turn = {
+        "project": where and where.root,
+        "observed_at": turn.at and turn.at.isoformat(),
         "thread": f"{conversation.client or 'capture'}:{redact(conversation.id)[0][:200]}",
         "speaker": turn.role,
         "metadata": {"conversation": conversation.title} if conversation.title else None,
     }
     branch = conversation.branch and redact(conversation.branch)[0]
-    chunks = list(_chunks(turn.text))
-    found = distil.distil(turn.text, turn.role).kept
+    parts = list(chunks(turn.text))
+    distilled = distil.distil(turn.text, turn.role)
+    found = distilled.kept
     previous = None
-    for number, chunk in enumerate(chunks):
-        own = [item for item in found if item.text[:30] in chunk or number == len(chunks) - 1]
+    for number, chunk in enumerate(parts):
+        own = [item for item in found if item.text[:30] in chunk or number == len(parts) - 1]
         found = [item for item in found if item not in own]
         identity = f"{conversation.client}/{turn.id}/{number}"
         yield Row(
             0,
             identity,
-            {"content": chunk, **as_turn, **common},
+            {"content": chunk, **as_turn, **author},
             branch=branch,
             place=where,
             secrets=() if number else secrets,
             follows=previous,
-            statements=[common | each for each in statements(own, turn.role, turn.at)],
+            statements=[each | author for each in statements(own, turn.role, turn.at)],
+            ignored=0 if number else distilled.ignored,
         )
         previous = identity
 
@@ -72,7 +72,7 @@ def statements(
 ) -> Iterator[dict[str, Any]]:
     """As `remember`'s arguments. A bug or a todo runs out counting from when it was said."""
     for item in items:
-        arguments = {"content": item.text, "kind": item.kind}
+        arguments = {"content": item.text, "kind": item.kind, "observed_at": at and at.isoformat()}
         if role == "user":
             arguments["origin"] = "user"
         if at and (lifetime := kinds.default_lifetime(item.kind)):
@@ -82,7 +82,6 @@ def statements(
         yield arguments
 
 
-@lru_cache(maxsize=256)
 def place_of(folder: str | None) -> Place | None:
     """As `place.describe`, but the folder may be gone, or have been on another machine."""
     if not folder or os.path.isdir(folder):
@@ -94,7 +93,10 @@ def place_of(folder: str | None) -> Place | None:
     return around if around and around.git_dir else Place(folder)
 
 
-def _chunks(text: str) -> Iterator[str]:
+_known_place = lru_cache(maxsize=256)(place_of)
+
+
+def chunks(text: str) -> Iterator[str]:
     start = 0
     while len(text) - start > CHUNK_CHARACTERS:
         least, most = start + CHUNK_CHARACTERS // 2, start + CHUNK_CHARACTERS

@@ -45,6 +45,11 @@ _REQUEST = _pattern(
     r"i want you to|we need to|help me),? ){0,3}(?:add|build|create|implement|write|migrate|"
     r"refactor|fix|port|set up|design|upgrade|replace|rewrite|investigate|debug|work on)\b"
 )
+_RESUMES = _pattern(
+    rf"{_PLEASANTRY}(?:(?:please|let's|can you|could you),? ){{0,2}}(?:continue|resume|carry on|"
+    r"pick (?:it |this )?up|take over)(?: (?:the|that|our|this) (?:work|task|job))?"
+    r"(?: (?:from )?where .{1,40} (?:left off|stopped)| from (?:the last|yesterday).{0,30})?\W*"
+)
 _REFERS_BACK = _pattern(r"\b(?:it|this|that|these|those|them|also|too|as well|same|tests?)\b")
 _LIST_MARK = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s+(?:\[([ xX])\]\s*)?")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])")
@@ -77,6 +82,7 @@ class _Work(msgspec.Struct):
     """What is known about one goal."""
 
     goal: str = ""
+    is_resumed: bool = False  # so that its goal is an earlier session's
     prompt: str = ""
     prompt_is_open: bool = False
     summary: str = ""
@@ -114,7 +120,7 @@ class ProgressTracker:
 
     def standing(self) -> Standing | None:
         work = self._work
-        if not work.goal:
+        if not (work.goal or work.steps or self._files):
             return None
         active = next((step.text for step in work.steps if step.status == "in_progress"), "")
         completed = [step.text for step in work.steps if step.status == "completed"]
@@ -136,14 +142,17 @@ class ProgressTracker:
         )
 
     def _see_prompt(self, text: str) -> None:
+        if _RESUMES.fullmatch(text):
+            self._work.is_resumed = not self._work.goal
+            return
         if SLASH_COMMAND.match(text) or not _is_substantive(text):
             return
         prompt = _cut(text, TEXT_LENGTH)
-        if self._work.goal and self._starts_new_work(_plain(prompt)):
+        if (self._work.goal or self._work.is_resumed) and self._starts_new_work(_plain(prompt)):
             self._earlier_steps |= {step for step in self._work.steps if step.status == "completed"}
             self._work = _Work()
         work = self._work
-        work.goal = work.goal or prompt
+        work.goal = work.goal or ("" if work.is_resumed else prompt)
         work.prompt, work.prompt_is_open, work.intent = prompt, True, ""
 
     def _starts_new_work(self, prompt: str) -> bool:

@@ -42,6 +42,7 @@ class Item(msgspec.Struct, array_like=True):
     follows: str | None
     statements: list[Draft]
     replaces: bool = False
+    ignored: int = 0
 
 
 class Batch(msgspec.Struct):
@@ -122,6 +123,7 @@ def _checked(row: Row, caller: Caller) -> Item | Rejected:
         row.follows,
         statements,
         row.replaces,
+        row.ignored,
     )
 
 

@@ -52,6 +52,7 @@ class Row(NamedTuple):
     follows: str | None = None  # the identity of the chunk before it
     statements: Sequence[dict[str, Any]] = ()  # distilled from it, and stored with it
     replaces: bool = False  # it has a key, and may change under the same identity
+    ignored: int = 0  # its statements that were not worth keeping
 
 
 class Rejected(msgspec.Struct, omit_defaults=True):

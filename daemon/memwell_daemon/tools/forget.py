@@ -14,6 +14,7 @@ from memwell_daemon.core import budget
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Revision
 from memwell_daemon.core.times import now_ms
+from memwell_daemon.ingest import captured
 from memwell_daemon.memories import standing, writing
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.store import filters, revisions
@@ -62,7 +63,7 @@ async def forget(call: Call, asked: Forget) -> Forgotten:
 
     def write(db: Db, erased: list[int]) -> Forgotten:
         found = {r.memory: r for r in (call.memory(db, id, "ids") for id in asked.ids)}
-        done = _apply(db, list(found.values()), asked.action, call.caller.author, erased)
+        done = _apply(db, list(found.values()), asked.action, call, erased)
         return Forgotten(asked.action, done, [id for id in found if id not in done])
 
     async with _scrubbing(call, asked.action) as erased:
@@ -93,7 +94,7 @@ async def forget_all(call: Call, wanted: Filter, action: Action) -> int:
 
     def write(db: Db, some: list[int], erased: list[int]) -> list[str]:
         unchanged_since = revisions.by_seq(db, filters.passing(db, wanted, some))
-        return _apply(db, unchanged_since, action, call.caller.author, erased)
+        return _apply(db, unchanged_since, action, call, erased)
 
     count, step = 0, PER_SLICE[action]
     for start in range(0, len(seqs), step * 50):
@@ -107,10 +108,13 @@ async def forget_all(call: Call, wanted: Filter, action: Action) -> int:
 
 
 def _apply(
-    db: Db, found: Sequence[Revision], action: Action, author: str, erased: list[int]
+    db: Db, found: Sequence[Revision], action: Action, call: Call, erased: list[int]
 ) -> list[str]:
     """Returns the ids that changed, and adds the keys of erased vectors to `erased`."""
+    author = call.caller.author
     if action == "erase":
+        captured.erase_checkpoints_quoting(db, call.services.roster, found, author)
+        found = captured.with_statements(db, found)
         erased += [key for revision in found for key in standing.erase(db, revision.memory, author)]
         return [revision.memory for revision in found]
     change = standing.archive if action == "archive" else writing.restore

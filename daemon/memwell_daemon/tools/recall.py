@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Annotated
 
+import anyio
 import msgspec
 
 from memwell_daemon.continuity import instructions, selection, sessions, situation
@@ -47,6 +48,8 @@ class Recalled(msgspec.Struct):
 async def recall(call: Call, asked: Recall) -> Recalled:
     if call.may_write:
         await call.write(partial(_open, call=call, asked=asked))
+    if call.session and call.services.follower.is_busy:  # with a dead agent's transcript, perhaps
+        await anyio.to_thread.run_sync(call.services.follower.wait, call.session.project)
     catch_up = partial(models_in_search.await_fresh, call.services) if asked.task else None
     return await call.read(partial(brief, call=call, asked=asked), first=catch_up)
 

@@ -10,10 +10,12 @@ from memwell_daemon.core import arguments
 from memwell_daemon.core.content import as_json
 from memwell_daemon.store.database import explained
 from memwell_daemon.tools import (
+    capture,
     checkpoint,
     explore,
     forget,
     get,
+    hook,
     importing,
     instructions,
     models,
@@ -38,11 +40,13 @@ OPERATIONS: list[Operation[Any, Any]] = [
     remember.REVISE,
     forget.FORGET,
     checkpoint.CHECKPOINT,
+    capture.CAPTURE,
     explore.EXPLORE,
     status.STATUS,
     forget.FORGET_MATCHING,
     project.PROJECT,
     importing.IMPORT,
+    hook.HOOK,
     instructions.INSTRUCTIONS,
     sessions.SESSION,
     models.MODELS,

@@ -8,6 +8,9 @@ from memwell_daemon.continuity.roster import Roster
 from memwell_daemon.core.settings import Settings
 from memwell_daemon.inference.pool import ModelPool
 from memwell_daemon.inference.reranker import Reranker
+from memwell_daemon.ingest import activity
+from memwell_daemon.ingest.extractor import Extractor
+from memwell_daemon.ingest.follower import Follower
 from memwell_daemon.ingest.linting.on_save import Linting
 from memwell_daemon.search.generations import Generations
 from memwell_daemon.search.indexer import Indexer
@@ -37,6 +40,11 @@ class Services:
         self.postings: Remembered = {}
         self.uses = Uses(self.database)
         self.roster = Roster(self.database)
+        self.roster.flushers.append(activity.flush)
+        self.extractor = Extractor(self.database, settings.extractor)
+        self.follower = Follower(
+            home, self.database, self.roster, settings.hooks, self.extractor, self.indexer.wake
+        )
         self.worktrees = Worktrees()
         self.anchors = Anchors(self.database, self.worktrees)
         self.linting = Linting(
@@ -50,6 +58,7 @@ class Services:
         self.generations.start()
         self.indexer.start()
         self.reranker.start()
+        self.follower.start()
         self.linting.start()
         self.watcher.start()
         self.database.write(receipts.prune)
@@ -58,6 +67,7 @@ class Services:
         """Called every few seconds. It writes nothing while the daemon is idle."""
         self.uses.flush()
         self.roster.tidy()
+        self.follower.tidy()
         self.anchors.tidy()
         self.worktrees.forget_unused()
         self.reranker.unload_if_idle()
@@ -67,6 +77,7 @@ class Services:
 
     def close(self) -> None:
         self.uses.flush()
+        self.follower.close()
         self.watcher.close()
         self.linting.close()
         self.anchors.close()

@@ -48,6 +48,7 @@ class Status(msgspec.Struct):
     memories: int  # active ones
     pending: int  # revisions that are yet to be embedded
     failing: int  # those of them that have failed, and wait for a retry
+    capturing: int  # transcripts and hook events that are yet to be read
     models: ModelStatus
     watched: list[str]  # folders
     warnings: list[Notice]
@@ -73,6 +74,7 @@ async def status(call: Call, _: NoArguments) -> Status:
             memories=db.execute(active, (now_ms(),)).get,
             pending=pending,
             failing=failing,
+            capturing=services.follower.backlog(db),
             models=models,
             watched=[str(root) for root in services.watcher.watched],
             warnings=_warnings(db, services),

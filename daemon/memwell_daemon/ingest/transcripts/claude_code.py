@@ -1,7 +1,7 @@
 """Claude Code: JSON Lines in which tool results also arrive as `user` records."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -56,8 +56,12 @@ def wrote(fields: Fields) -> bool:
 
 
 def read(path: Path, progress: Progress | None) -> Iterator[Event]:
-    session = _Session(stem(path))
-    for record in json_lines(path, progress):
+    return events(json_lines(path, progress), stem(path))
+
+
+def events(records: Iterable[Record | Skipped], default_id: str) -> Iterator[Event]:
+    session = _Session(default_id)
+    for record in records:
         yield from [record] if isinstance(record, Skipped) else session.events(record)
     yield from session.unanswered_edits()
 

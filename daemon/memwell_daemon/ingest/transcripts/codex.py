@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from memwell_daemon.ingest.lines import Progress
@@ -61,8 +61,12 @@ def is_subagent(first_record: Fields) -> bool:
 
 
 def read(path: Path, progress: Progress | None) -> Iterator[Event]:
-    rollout = _Rollout(stem(path))
-    for record in json_lines(path, progress):
+    return events(json_lines(path, progress), stem(path))
+
+
+def events(records: Iterable[Record | Skipped], default_id: str) -> Iterator[Event]:
+    rollout = _Rollout(default_id)
+    for record in records:
         if isinstance(record, Skipped):
             yield record
         elif record.position == 1 and is_subagent(record.fields):

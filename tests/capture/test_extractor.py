@@ -1,0 +1,102 @@
+"""The LLM extractor, against a small endpoint on loopback."""
+
+import json
+import threading
+from contextlib import closing
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from memwell_daemon.core import settings
+from memwell_daemon.ingest.extractor import Extractor, Passage
+from memwell_daemon.store.database import Database
+from tests.support.agents import settle
+
+UNMARKED = "Invoices go out on paper from March"  # which no rule keeps
+FOUND = {"turn": 1, "kind": "decision", "text": UNMARKED}
+TODO = "TODO: add retries to the uploader"
+
+
+class Endpoint(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"])).decode()
+        self.server.requests.append((self.path, self.headers["Authorization"], body))
+        if self.server.status is None:
+            self.server.released.wait()
+            return
+        self.send_response(self.server.status)
+        self.send_header("Location", "/elsewhere")
+        self.end_headers()
+        reply = {"choices": [{"message": {"content": self.server.content}}]}
+        self.wfile.write(json.dumps(reply).encode())
+
+    do_GET = do_POST
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def endpoint():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Endpoint) as server:
+        server.requests, server.status, server.released = [], 200, threading.Event()
+        server.content = f"```json\n{json.dumps({'items': [FOUND]})}\n```"
+        server.url = f"http://127.0.0.1:{server.server_port}/v1"
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.released.set()
+        server.shutdown()
+
+
+def test_it_sees_only_redacted_text_and_stops_at_its_daily_cap(box, endpoint, launch):
+    token = "ghp_" + "Zq7Lm2Xc9Vb4Nk8Jh3Gf6Ds1Aw5Er0Ty2UiO"
+    (box.folder / "key").write_text("made-up\n")
+    box.set(extractor_url=endpoint.url, extractor_daily_requests=3)
+    box.set(extractor_key_file=box.folder / "key")
+    said = f"{UNMARKED}. Use {token}. <private>Hushington</private>"
+
+    assert box.client("one").capture(said)["kept"][0]["text"] == UNMARKED
+    for _ in range(2):  # the second time there is nothing new to ask about
+        box.client("two").capture(f"user: {said}")
+    agent = launch(sandbox=box, folder=box.repository("three"))
+    agent.say("user", said)
+    agent.fire("stop")
+    settle(box)
+    assert len(box.client("*").search(kind="decision")["results"]) == 3
+
+    box.restart()
+    capped = box.client("one").capture(TODO)
+    assert capped["kept"][0]["text"] == TODO
+    assert "daily_requests" in capped["warnings"][0]["message"]
+    assert len(endpoint.requests) == 3
+    for path, authorization, body in endpoint.requests:
+        assert (path, authorization) == ("/v1/chat/completions", "Bearer made-up")
+        assert "[redacted:" in body
+        assert token not in body
+        assert "Hushington" not in body
+
+
+@pytest.mark.parametrize(
+    ("status", "content", "reason"),
+    [
+        (500, "", "(500)"),
+        (302, "", "(302)"),
+        (None, "", "(TimeoutError)"),
+        (200, "Sure, here you go!", "not the JSON"),
+        (200, None, "not the JSON"),
+        (200, '{"items": [{"turn": "one"}]}', "not the JSON"),
+        (200, json.dumps({"items": [FOUND | {"text": "We sell ostrich eggs"}]}), "had been said"),
+        (200, json.dumps({"items": [FOUND | {"turn": 7}]}), "had been said"),
+        (200, json.dumps({"items": [FOUND | {"kind": "credential"}]}), "had been said"),
+    ],
+)
+def test_any_failure_leaves_it_to_the_rules(tmp_path, endpoint, status, content, reason):
+    endpoint.status, endpoint.content = status, content
+    chosen = settings.Extractor(url=endpoint.url, timeout_s=30 if status else 2)
+    with closing(Database(tmp_path / "memory.db", 1)) as database:
+        extractor = Extractor(database, chosen)
+        found, [notice] = extractor.extract([Passage("user", UNMARKED)])
+        extractor.extract([Passage("user", UNMARKED)])
+    assert found == []
+    assert reason in notice.message
+    assert len(endpoint.requests) == (2 if status == 200 else 1)  # a dead endpoint gets a rest
