@@ -112,7 +112,7 @@ def test_a_plain_command_imports_nothing_heavy(shared, project):
     done = shared.memctl("add", "note", "-p", project, env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
-    assert not imported & {"rich", "memwell_daemon", "msgspec", "tomlkit"}
+    assert not imported & {"rich", "pydantic", "memwell_daemon", "msgspec", "tomlkit"}
 
 
 def test_times_at_the_ends_of_the_calendar_are_shown():
