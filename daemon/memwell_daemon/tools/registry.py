@@ -26,6 +26,7 @@ from memwell_daemon.tools import (
     search,
     sessions,
     status,
+    trust,
 )
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
@@ -49,6 +50,7 @@ OPERATIONS: list[Operation[Any, Any]] = [
     hook.HOOK,
     instructions.INSTRUCTIONS,
     sessions.SESSION,
+    trust.TRUST,
     models.MODELS,
     models.REINDEX,
 ]

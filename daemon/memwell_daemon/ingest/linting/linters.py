@@ -55,7 +55,9 @@ class Planner(NamedTuple):
             yield from self._svelte_check(folder)
         for folder in self._nearest(saved, (*_TYPED, "tsconfig.json"), "tsconfig.json"):
             yield from self._tsc(folder)
-        for folder in self._nearest(saved, (".rs", "Cargo.toml"), "Cargo.lock", "Cargo.toml"):
+        for folder in self._nearest(
+            saved, (".rs", "Cargo.toml", "Cargo.lock"), "Cargo.lock", "Cargo.toml"
+        ):
             yield from self._cargo(folder)
 
     def _configured(self, words: list[str], saved: list[str]) -> Iterator[Job]:
