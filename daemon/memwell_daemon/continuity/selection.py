@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from memwell_daemon.core.records import Revision
+from memwell_daemon.core.records import TO_BE_DONE, Revision
 from memwell_daemon.store import filters, revisions
 from memwell_daemon.store.database import Db, each
 from memwell_daemon.store.filters import Filter
@@ -38,7 +38,7 @@ def sections(db: Db, wanted: Filter, for_task: Sequence[int]) -> list[Section]:
         Section("For this task", "matches the task", list(for_task), 5, True),
         Section("Preferences", "a preference", of_kinds("preference"), 2),
         Section("Decisions", "a decision in force", of_kinds("decision", "architecture")),
-        Section("Open bugs and todos", "not yet marked done", of_kinds("bug", "problem", "todo")),
+        Section("Open bugs and todos", "not yet marked done", of_kinds(*TO_BE_DONE)),
         Section("Recent changes", "written lately", of_kinds(*every_kind), 1, True),
     ]
 

@@ -133,6 +133,20 @@ def compare(new: str, old: str) -> Literal["duplicate", "contradiction"] | None:
     return "duplicate" if is_close else None
 
 
+def compare_paraphrases(new: str, old: str) -> Literal["duplicate", "contradiction"] | None:
+    """For two notes that a model finds alike, though their words do not."""
+    a, b = _read(new[:_OPENING]), _read(old[:_OPENING])
+    only_a, only_b = a.vocabulary - b.vocabulary, b.vocabulary - a.vocabulary
+    if (only_a | only_b) & _SCOPES:
+        return None
+    if any(_are_alternatives(x, y) for x in only_a for y in only_b):
+        return None if a.negated or b.negated else "contradiction"
+    # The same sentence with a word or two exchanged tells of something else.
+    if len(a.words) == len(b.words) and sum(map(str.__ne__, a.words, b.words)) <= 2:
+        return None
+    return "contradiction" if a.negated != b.negated else "duplicate"
+
+
 @lru_cache(maxsize=1024)
 def _read(text: str) -> _Reading:
     text = text.lower().replace("’", "'").replace("can't", "cannot").replace("won't", "not")

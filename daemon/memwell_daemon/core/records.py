@@ -25,6 +25,8 @@ KINDS = (
     "turn",
 )
 CHUNK = "chunk"  # the kind of imported code, documents and commits
+TO_BE_DONE = ("bug", "problem", "todo")
+SCRATCH = "scratch"  # passes for a kind, but is never stored as a memory
 ROLES = ("user", "assistant")
 ID = re.compile(r"[a-z2-7]{13}")
 

@@ -11,6 +11,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 _PRIVATE_TAG = re.compile(r"<(/?)private(?:\s[^<>]{0,200})?>", re.I)
+_MENTION = re.compile(r"[`'\"”’]|\ (?:tag|block|marker|element|section|syntax)s?\b", re.I)
 # Every token has 20 characters in a row without a space.
 _RUNS = bytes(ord("x") if 32 < byte < 127 else ord(" ") for byte in range(256))
 _TOKEN_RUN = b"x" * 20
@@ -88,6 +89,17 @@ _TECHNICAL = re.compile(
 )
 _HASH_OR_UUID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{8}(?:-[0-9a-f]{4,12}){4}", re.I)
 _UNLIKE_A_WORD = re.compile(r"[^\W\d]\d|\d[^\W\d]|\w[!@#$%^&*+]|(?:[a-z][A-Z]{2}.*){2}|-\d{3}")
+# What follows "the password is" when the sentence describes the password and does not give it.
+_DESCRIBES = re.compile(
+    r"""\w*(?:ed|ing|[ai]ble|ive|ory|al|ous|ly|less|[ae]nt|ful|where|text)$|(?:in|un)?(?:valid|correct
+    |secure|safe|known|set)$|(?:wrong|right|weak|strong|short|long|blank|unique|reset|random|fine
+    |okay|good|same|here|there|below|above|private|public|stale|lost|gone|kept|shown|given|chosen
+    |taken|written|forgotten|stolen|broken|static|dynamic|numeric|simple|complex|temporary|default
+    |necessary|mandatory|enough|ready|easy|obsolete|lowercase|uppercase|mine|yours|ours|that|this
+    |read|bcrypt|scrypt|what|clear|plain|down|dead|live|back|next)$""",
+    re.X | re.I,
+)
+_SUPPOSING = re.compile(r"\b(?:if|when|whether|unless|until|once|where|what)\b[^.,;]*$", re.I)
 _VARIABLE = re.compile(r"[A-Z]+(?:_[A-Z]+)+$|os\.environ|process\.env")
 _SECRET_NAME = re.compile(rf"{_NAME}s?$", re.X | re.I)
 
@@ -164,7 +176,22 @@ def _stated(value: str, match: re.Match[str]) -> bool:
         return _looks_secret(value, 8 if " is " in match[0] else 16) and " " not in value
     if match["quote"] and match["quote"] != "`" and " is " in match[0]:
         return _is_literal(value)
-    return _looks_secret(value, 6) or (value.isdigit() and len(value) >= 6)
+    is_number = value.isdigit() and len(value) >= 6
+    return _looks_secret(value, 6) or is_number or _is_plain_password(value, match)
+
+
+def _is_plain_password(value: str, match: re.Match[str]) -> bool:
+    """One ordinary word that ends the clause, as in "the wifi password is sunshine"."""
+    text, end = match.string, match.start("secret") + len(value)
+    return (
+        " is " in match[0]
+        and len(value) >= 4
+        and value.isalpha()
+        and (text[end : end + 1] in ".,;)\n" or text.startswith(" and ", end))
+        and _is_literal(value)
+        and not _DESCRIBES.match(value[:80])
+        and not _SUPPOSING.search(text[max(0, match.start() - 60) : match.start()])
+    )
 
 
 def _flagged(value: str, match: re.Match[str]) -> bool:
@@ -191,6 +218,7 @@ _PLACES = [
     ("password", "curl", _given,
         rf"curl{_OPTIONS}(?:-u|--user)[\ =]?[\"']?[\w.@-]{{1,80}}:(?P<secret>[^\s\"']+)"),
     ("password", "mysql", _given, rf"mysql{_OPTIONS}(?-i:-p){_VALUE}"),
+    ("password", "pin", _whole, r"(?<![a-z])pin(?:\ code)?\ is\ (?P<secret>\d{4,8})(?![\w-]|\.\d)"),
     ("password", "sshpass", _given, rf"sshpass\ -p\ ?{_VALUE}"),
     ("password", "login", _given, rf"(?:(?<=docker\ )|(?<=az\ ))login{_OPTIONS}-p\ {_VALUE}"),
     ("password", "redis-cli", _given, rf"redis-cli{_OPTIONS}-a\ {_VALUE}"),
@@ -226,7 +254,7 @@ _PLACE_RULES = _by_cue(
 def redact(text: str) -> tuple[str, list[str]]:
     """The text without its secrets and private passages, and each kind that was found."""
     kinds: list[str] = []
-    if "<" in text and _PRIVATE_TAG.search(text):
+    if "<" in text and _private_tags(text):
         text = _drop_private(text)
         kinds.append("private")
     # A placeholder changes what stands beside its neighbours, so repeat until nothing is new.
@@ -277,17 +305,33 @@ def _is_secret_field(name: re.Match[str], value: Any) -> bool:
     return _is_literal(value) and not _VARIABLE.match(value)
 
 
+def without_private(value: Any) -> Any:
+    """Text or JSON without its private passages, but with its secrets."""
+    if isinstance(value, dict):
+        return {without_private(key): without_private(child) for key, child in value.items()}
+    if isinstance(value, list):
+        return [without_private(child) for child in value]
+    return _drop_private(value) if isinstance(value, str) else value
+
+
+def _private_tags(text: str) -> list[re.Match[str]]:
+    """A tag that is never closed hides all that follows, unless it is only being spoken of."""
+    tags = list(_PRIVATE_TAG.finditer(text))
+    closed_to = max((tag.start() for tag in tags if tag[1]), default=-1)
+    return [t for t in tags if t.start() <= closed_to or not _MENTION.match(text, t.end())]
+
+
 def _drop_private(text: str) -> str:
     kept, depth, resume = [], 0, 0
-    for tag in _PRIVATE_TAG.finditer(text):
+    for tag in _private_tags(text):
         if depth == 0:
             kept.append(text[resume : tag.start()])
         depth = max(0, depth - 1) if tag[1] else depth + 1
         resume = tag.end()
     text = "".join(kept) + (text[resume:] if depth == 0 else "")
     # The pieces may meet to spell a new tag.
-    spelled = _PRIVATE_TAG.search(text)
-    return text[: spelled.start()] if spelled else text
+    spelled = _private_tags(text)
+    return text[: spelled[0].start()] if spelled else text
 
 
 def _find_secrets(text: str) -> list[_Span]:

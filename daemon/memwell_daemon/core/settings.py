@@ -69,11 +69,16 @@ class Lint(msgspec.Struct, frozen=True):
     timeout_s: Annotated[int, about("Time that a linter may take", ge=1, le=3600)] = 120
 
 
+class Secrets(msgspec.Struct, frozen=True):
+    keep_credentials: Annotated[bool, about("Let `get` return a kind=credential's value")] = False
+
+
 class Settings(msgspec.Struct, frozen=True):
     daemon: Daemon = Daemon()
     log: Log = Log()
     models: Models = Models()
     search: Search = Search()
+    secrets: Secrets = Secrets()
     watch: Watch = Watch()
     lint: Lint = Lint()
     hooks: Hooks = Hooks()

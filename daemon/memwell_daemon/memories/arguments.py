@@ -23,7 +23,11 @@ class Stated(msgspec.Struct, kw_only=True):
     content_type: Literal["text", "json"] | None = None
     title: Name | None = None
     kind: (
-        Annotated[str, about(f"{', '.join(KINDS[:-2])}, or your own. Default: inferred")] | None
+        Annotated[
+            str,
+            about(f"{', '.join(KINDS[:-2])}, scratch, or your own. Default: inferred"),
+        ]
+        | None
     ) = None
     tags: Annotated[list[Name], msgspec.Meta(max_length=MAX_TAGS)] | None = None
     importance: Annotated[int, about("1 to 5", ge=1, le=5)] | None = None
@@ -73,3 +77,4 @@ class Remember(Stated, kw_only=True):
 
 class Revise(Stated, kw_only=True):
     id: Name
+    done: Annotated[bool, about("Marks a bug or todo done")] | None = None

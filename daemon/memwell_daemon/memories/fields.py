@@ -37,9 +37,11 @@ def changes_of(stated: Stated, place: Place | None) -> tuple[dict[str, Any], lis
         if (value := getattr(stated, name, None)) is not None
     }
     if "content" in given:
-        given["content"] = _content(stated)
+        given["content"] = content_of(stated)
     _check_size(given)
     notices = _redact(given)
+    if (stated.kind or "").strip().lower() == "credential" and "content" in given:
+        given["content"] = _withheld(given["content"])
     for name in given.keys() & _LINES:
         given[name] = budget.one_line(given[name]) or None
     for name in given.keys() & _TIMES:
@@ -103,7 +105,7 @@ def redaction_notices(found: Collection[str]) -> list[Notice]:
     return [Notice("redacted", message)] if found else []
 
 
-def _content(stated: Stated) -> Any:
+def content_of(stated: Stated) -> Any:
     content = stated.content
     if stated.content_type == "json" and isinstance(content, str):
         return parse_json("content", content)
@@ -128,6 +130,11 @@ def _redact(given: dict[str, Any]) -> list[Notice]:
         given[name], secrets = redact_json(given[name])
         found |= dict.fromkeys(secrets)
     return redaction_notices(found)
+
+
+def _withheld(content: Any) -> Any:
+    """Where no secret has been recognised in a credential, any part of it may be the secret."""
+    return content if "[redacted:" in text_of(content) else "[redacted:credential]"
 
 
 def _within_project(file: str, place: Place | None) -> str:

@@ -6,10 +6,10 @@ import msgspec
 
 from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.caller import Caller
-from memwell_daemon.core.records import Fields, Notice, Project, Revision, new_id
+from memwell_daemon.core.records import SCRATCH, Fields, Notice, Project, Revision, new_id
 from memwell_daemon.core.redaction import redact
 from memwell_daemon.core.times import now_ms
-from memwell_daemon.memories import entries, fields, standing
+from memwell_daemon.memories import entries, fields, lifecycle, standing
 from memwell_daemon.memories.arguments import Remember, Revise, Stated
 from memwell_daemon.memories.entries import Entries
 from memwell_daemon.store import changes, revisions
@@ -43,7 +43,7 @@ def draft(stated: Remember, caller: Caller) -> Draft:
     if stated.expected_revision and not given.get("key"):
         raise invalid("expected_revision", "needs a `key`", "Pass the key, or `revise` by id.")
     new = fields.first(given, now)
-    new.branch = caller.place.branch if caller.place else None
+    new.branch = redact(caller.place.branch)[0] if caller.place and caller.place.branch else None
     return Draft(
         given,
         new,
@@ -57,6 +57,7 @@ def draft(stated: Remember, caller: Caller) -> Draft:
 
 def remember(db: Db, project: Project, draft: Draft, id: str | None = None) -> Outcome:
     """`id` names the change, and the memory too if it is new."""
+    _refuse_scratch(draft.given)
     new, now = draft.fields, now_ms()
     before = revisions.by_key(db, project.seq, new.key) if new.key else None
     if before and before.state == "superseded":
@@ -84,6 +85,9 @@ def remember(db: Db, project: Project, draft: Draft, id: str | None = None) -> O
 
 def revise(db: Db, before: Revision, stated: Revise, caller: Caller) -> Outcome:
     given, notices = fields.changes_of(stated, caller.place)
+    _refuse_scratch(given)
+    if stated.done is not None:
+        given = lifecycle.marked(db, before, given, stated.done)
     if not given:
         raise invalid("content", "or another field is required", "Say what should change.")
     if before.state == "superseded":
@@ -136,7 +140,7 @@ def _next_revision(
 
 def _exact_repeat(db: Db, project: Project, draft: Draft, now: int) -> Revision | None:
     new = draft.fields
-    if new.kind == "turn" or new.key:
+    if new.kind == "turn" or new.key or draft.given.get("kind") == "credential":
         return None
     found = revisions.select(
         db,
@@ -148,11 +152,20 @@ def _exact_repeat(db: Db, project: Project, draft: Draft, now: int) -> Revision 
 
 
 def _unapplied(existing: Revision, given: dict[str, Any]) -> list[Notice]:
-    names = [n for n, v in given.items() if n != "content" and getattr(existing.fields, n) != v]
+    names = [
+        n
+        for n, v in given.items()
+        if n not in ("content", "window") and getattr(existing.fields, n) != v
+    ]
     if not names:
         return []
     message = f"It keeps its {', '.join(names)}; to change that, `revise` {existing.memory}."
     return [Notice("fields_kept", message, [existing.memory])]
+
+
+def _refuse_scratch(given: dict[str, Any]) -> None:
+    if given.get("kind") == SCRATCH:
+        raise invalid("kind", "cannot be scratch here", "Write a scratch note with `remember`.")
 
 
 def _check_expected(expected: int | None, before: Revision | None, now: int) -> None:

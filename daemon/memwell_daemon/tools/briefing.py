@@ -10,6 +10,7 @@ from memwell_daemon.continuity.instructions import Instruction
 from memwell_daemon.continuity.selection import Section
 from memwell_daemon.continuity.situation import Situation
 from memwell_daemon.core import budget
+from memwell_daemon.core.records import TO_BE_DONE
 from memwell_daemon.tools import hits
 from memwell_daemon.tools.hits import Hit
 
@@ -19,7 +20,6 @@ CHECKPOINT_SHARE = 0.6  # of what is left, at most
 PREVIEW_TOKENS = 80
 TERSE_TOKENS = 16
 _LEFT_OUT = "Left out: {} or more. `search` finds them."
-_TO_BE_DONE = ("bug", "problem", "todo")
 
 
 class Brief:
@@ -95,7 +95,7 @@ class Brief:
             cut = budget.preview(hit.text, PREVIEW_TOKENS)
             return hits.line(msgspec.structs.replace(hit, text=cut), self._project)
         marks = hits.marks(hit)
-        id = f"{hit.id} " if marks or hit.kind in _TO_BE_DONE else ""  # what may need acting on
+        id = f"{hit.id} " if marks or hit.kind in TO_BE_DONE else ""  # what may need acting on
         text = wording.terse(f"{hit.title}: {hit.text}" if hit.title else hit.text, TERSE_TOKENS)
         return id + text + (f" [{', '.join(marks)}]" if marks else "")
 

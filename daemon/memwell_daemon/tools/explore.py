@@ -6,12 +6,13 @@ import msgspec
 
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation
-from memwell_daemon.tools.views import projects, session_timeline, sessions
+from memwell_daemon.tools.views import conflicts, projects, session_timeline, sessions
 from memwell_daemon.tools.views.view import Explore, View
 
 VIEWS: dict[str, View[Any]] = {
     "projects": projects.VIEW,
     "sessions": sessions.VIEW,
+    "conflicts": conflicts.VIEW,
     "timeline": session_timeline.VIEW,
 }
 

@@ -10,6 +10,7 @@ import anyio
 import msgspec
 
 from memwell.errors import invalid
+from memwell_daemon.continuity import scratch
 from memwell_daemon.core import budget
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Revision
@@ -34,7 +35,7 @@ _DONE = {"archive": "archived", "restore": "restored", "erase": "erased"}
 
 
 class Forget(msgspec.Struct, kw_only=True):
-    ids: Annotated[list[Name], msgspec.Meta(max_length=1000)]
+    ids: Annotated[list[Name], about("The id scratch clears your scratch", max_length=1000)]
     action: Annotated[Action, about("Default: archive. Only erase cannot be undone")] = "archive"
 
 
@@ -62,9 +63,11 @@ async def forget(call: Call, asked: Forget) -> Forgotten:
         raise invalid("ids", "is empty", "Pass the ids that `search` gave.")
 
     def write(db: Db, erased: list[int]) -> Forgotten:
-        found = {r.memory: r for r in (call.memory(db, id, "ids") for id in asked.ids)}
+        is_restoring = asked.action == "restore"
+        notes, ids = ([], asked.ids) if is_restoring else scratch.clear(db, call.session, asked.ids)
+        found = {r.memory: r for r in (call.memory(db, id, "ids") for id in ids)}
         done = _apply(db, list(found.values()), asked.action, call, erased)
-        return Forgotten(asked.action, done, [id for id in found if id not in done])
+        return Forgotten(asked.action, notes + done, [id for id in found if id not in done])
 
     async with _scrubbing(call, asked.action) as erased:
         return await call.write_once(partial(write, erased=erased), Forgotten)
@@ -137,7 +140,7 @@ def render(forgotten: Forgotten) -> str:
     if forgotten.unchanged:
         state = "active" if forgotten.action == "restore" else "out of search"
         lines.append(f"already {state}: {', '.join(forgotten.unchanged)}")
-    return "\n".join(lines)
+    return "\n".join(lines) or "scratch was empty"
 
 
 def render_matched(matched: Matched) -> str:

@@ -5,11 +5,13 @@ from typing import Annotated, Any
 import msgspec
 
 from memwell.errors import MemwellError, invalid
+from memwell_daemon.continuity import scratch
 from memwell_daemon.core import budget
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.content import as_json, text_of
 from memwell_daemon.core.records import Notice, Origin, Revision, State
 from memwell_daemon.core.times import iso, now_ms, parse_ms
+from memwell_daemon.memories import conflicts, credentials
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.memories.fields import normal_key
 from memwell_daemon.search import turns
@@ -22,6 +24,7 @@ from memwell_daemon.workspace import projects
 DEFAULT_BUDGET = 4000
 SHORTEST_SHARE = 40
 _TIMES = ("valid_from", "valid_to", "expires_at", "review_at")
+_LISTS = ("tags", "files", "sources", "contradicts")
 _LABELS = ("key", "title", "confidence", "thread", "speaker", "superseded_by", *_TIMES)
 
 
@@ -68,6 +71,7 @@ class Memory(msgspec.Struct, omit_defaults=True, kw_only=True):
     window: str | None = None
     branch: str | None = None
     superseded_by: str | None = None
+    contradicts: list[str] = []
     next_offset: int | None = None  # set where the content was cut
     history: list["Memory"] | None = None  # oldest first, with this revision
     before: list["Memory"] | None = None
@@ -87,6 +91,9 @@ async def get(call: Call, asked: Get) -> Got:
     def read(db: Db) -> Got:
         found, warnings = _look_up(db, call, asked, known_at)
         got = Got([_with_context(db, revision, asked, known_at) for revision in found], warnings)
+        for memory in got.memories if call.services.settings.secrets.keep_credentials else ():
+            if known_at is None and (value := credentials.value_of(db, memory.id)) is not None:
+                memory.content = value
         if asked.budget or asked.offset or not call.as_json:
             _fit(call, got, asked.budget or DEFAULT_BUDGET, asked.offset)
         return got
@@ -102,6 +109,9 @@ def _look_up(
     """Fails only if nothing at all is found."""
     found, errors = [], []
     for id in [*dict.fromkeys(asked.ids or ()), *([None] if asked.key else [])]:
+        if note := scratch.by_id(db, call.session, id or ""):
+            found.append(note)
+            continue
         try:
             revision = call.memory(db, id, "ids") if id else _by_key(db, call, asked)
             found.append(revision if known_at is None else _as_known_at(db, revision, known_at))
@@ -136,6 +146,7 @@ def _with_context(db: Db, revision: Revision, asked: Get, known_at: int | None) 
         return [_described(other, project, moment) for other in known]
 
     memory = _described(revision, project, moment)
+    memory.contradicts = conflicts.rivals(db, [memory.id]).get(memory.id, [])
     if asked.history:
         memory.history = described(revisions.history(db, revision.memory))
     if asked.neighbours:
@@ -212,7 +223,7 @@ def _block(memory: Memory) -> str:
         f"from the {memory.origin} via {memory.author}",
     ]
     details = {name: getattr(memory, name) for name in _LABELS}
-    details |= {name: ", ".join(getattr(memory, name)) for name in ("tags", "files", "sources")}
+    details |= {name: ", ".join(getattr(memory, name)) for name in _LISTS}
     details["metadata"] = as_json(memory.metadata) if memory.metadata else None
     lines = [f"{memory.id} [{', '.join(labels)}]"]
     lines += [

@@ -8,12 +8,14 @@ from memwell_daemon.core import budget
 from memwell_daemon.core.content import text_of
 from memwell_daemon.core.records import Revision, State
 from memwell_daemon.core.times import from_ms, iso, parse_ms
+from memwell_daemon.memories import conflicts
 from memwell_daemon.store.database import Db
 from memwell_daemon.tools.call import Call
 from memwell_daemon.workspace import projects
 
 SHORTEST_PREVIEW = 30
 SHOWN_TAGS = 4
+SHOWN_RIVALS = 3
 
 
 class Hit(msgspec.Struct, omit_defaults=True):
@@ -32,6 +34,7 @@ class Hit(msgspec.Struct, omit_defaults=True):
     pinned: bool = False
     thread: str | None = None
     speaker: str | None = None
+    contradicts: list[str] = []
     date_match: str | None = None  # content or observation
     explain: dict[str, float] | None = None  # each signal's share of the score
 
@@ -39,6 +42,7 @@ class Hit(msgspec.Struct, omit_defaults=True):
 def hits_of(db: Db, revisions: Sequence[Revision], now: int) -> list[Hit]:
     """With their whole text, which `fit` then cuts."""
     names = projects.names(db, (revision.project for revision in revisions))
+    rivals = conflicts.rivals(db, (revision.memory for revision in revisions))
     return [
         Hit(
             id=revision.memory,
@@ -56,6 +60,7 @@ def hits_of(db: Db, revisions: Sequence[Revision], now: int) -> list[Hit]:
             pinned=revision.fields.pinned,
             thread=revision.fields.thread,
             speaker=revision.fields.speaker,
+            contradicts=rivals.get(revision.memory, []),
         )
         for revision in revisions
     ]
@@ -118,6 +123,8 @@ def marks(hit: Hit) -> list[str]:
     found = []
     if hit.state != "active":
         found.append(f"superseded by {hit.superseded_by}" if hit.superseded_by else hit.state)
+    if hit.contradicts:
+        found.append(f"conflicts with {' '.join(hit.contradicts[:SHOWN_RIVALS])}")
     return found
 
 

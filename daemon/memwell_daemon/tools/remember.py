@@ -4,12 +4,13 @@ from typing import ClassVar
 
 import msgspec
 
+from memwell_daemon.continuity import scratch
 from memwell_daemon.core import budget
 from memwell_daemon.core.content import text_of
-from memwell_daemon.core.records import Notice
-from memwell_daemon.memories import writing
+from memwell_daemon.core.records import SCRATCH, Notice
+from memwell_daemon.memories import checking, credentials, writing
 from memwell_daemon.memories.arguments import Remember, Revise, Stated
-from memwell_daemon.memories.writing import Outcome, Status
+from memwell_daemon.memories.writing import Draft, Outcome, Status
 from memwell_daemon.store.database import Db
 from memwell_daemon.tools import staleness
 from memwell_daemon.tools.call import Call
@@ -34,13 +35,15 @@ class Written(msgspec.Struct, omit_defaults=True):
 async def remember(call: Call, stated: Remember) -> Written:
     def write(db: Db) -> Written:
         draft = writing.draft(stated, call.caller)
+        if draft.fields.kind == SCRATCH:
+            return _note(call, db, stated, draft)
         draft.supersedes = [call.memory(db, id, "supersedes").memory for id in draft.supersedes]
         if session := call.use_session(db, stated.session):
             draft.fields.session = session.id
             draft.fields.window = draft.fields.window or session.window
         project, notices = call.target(db, stated.project)
         outcome = writing.remember(db, project, draft)
-        staleness.anchor(call, db, outcome)
+        _follow_up(call, db, stated, outcome)
         outcome.notices += notices
         return _written(outcome, project.name)
 
@@ -51,10 +54,24 @@ async def revise(call: Call, stated: Revise) -> Written:
     def write(db: Db) -> Written:
         before = call.memory(db, stated.id, "id")
         outcome = writing.revise(db, before, stated, call.caller)
-        staleness.anchor(call, db, outcome)
+        _follow_up(call, db, stated, outcome)
         return _written(outcome, projects.by_seq(db, before.project).name)
 
     return await call.write_once(write, Written)
+
+
+def _note(call: Call, db: Db, stated: Remember, draft: Draft) -> Written:
+    session, notices = call.open_session(db, stated.project, stated.session)
+    outcome = scratch.write(db, session, draft)
+    outcome.notices += notices
+    return _written(outcome, projects.by_seq(db, session.project).name)
+
+
+def _follow_up(call: Call, db: Db, stated: Stated, outcome: Outcome) -> None:
+    staleness.anchor(call, db, outcome)
+    if checking.check(db, outcome):
+        call.services.second_look.add(outcome.revision, call.caller.client)
+    credentials.follow(db, stated, outcome, call.services.settings.secrets.keep_credentials)
 
 
 def _written(outcome: Outcome, project: str) -> Written:

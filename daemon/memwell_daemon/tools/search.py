@@ -8,12 +8,13 @@ import anyio
 import msgspec
 
 from memwell.errors import too_large
+from memwell_daemon.continuity import scratch
 from memwell_daemon.core import budget
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import ID, Notice
 from memwell_daemon.core.settings import Mode
 from memwell_daemon.core.times import iso, now_ms, parse_ms, parse_time
-from memwell_daemon.search import excerpts, finding, when
+from memwell_daemon.search import excerpts, finding, precedence, when
 from memwell_daemon.search.confidence import Confidence
 from memwell_daemon.search.finding import Found
 from memwell_daemon.search.when import When
@@ -97,6 +98,10 @@ async def search(call: Call, asked: Search) -> Searched:
         mode = asked.mode or call.services.settings.search.mode
         reply.reranked, warnings = await models_in_search.rerank(call.services, found, mode)
         reply.warnings += warnings
+    if found:
+        precedence.apply(
+            found, {h.id: h.contradicts for h in matches.hits.values() if h.contradicts}
+        )
     if sum(len(hit.text) for hit in matches.hits.values()) > 200_000:
         return await anyio.to_thread.run_sync(_page, call, asked, matches)
     return _page(call, asked, matches)
@@ -125,11 +130,14 @@ def _match(db: Db, call: Call, asked: Search, query: str) -> Matches:
         count = min(asked.offset + asked.limit, MAX_RANKED)
         found = finding.find(db, dates, wanted, count, space, call.services.postings)
         reply.warnings += warnings
-    if not first:
-        reply.confidence = found.confidence if found else "none"
     loaded = [*revisions.by_seq(db, first), *(found.revisions.values() if found else ())]
     if wanted.known_at is not None:
         loaded = [revisions.rewind(db, revision, wanted.known_at) for revision in loaded]
+    notes = scratch.find(db, call.session, query, wanted)
+    notes = notes[asked.offset if is_listing else 0 :]
+    loaded, first = [*notes, *loaded], [*(note.seq for note in notes), *first]
+    if not first:
+        reply.confidence = found.confidence if found else "none"
     listed = hits.hits_of(db, loaded, wanted.moment)
     by_seq = {revision.seq: hit for revision, hit in zip(loaded, listed, strict=True)}
     return Matches(reply, by_seq, first, is_listing, found)

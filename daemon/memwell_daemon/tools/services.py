@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from memwell.paths import Home
 from memwell_daemon.continuity.roster import Roster
+from memwell_daemon.continuity.second_look import SecondLook
 from memwell_daemon.core.settings import Settings
 from memwell_daemon.inference.pool import ModelPool
 from memwell_daemon.inference.reranker import Reranker
@@ -12,6 +13,7 @@ from memwell_daemon.ingest import activity
 from memwell_daemon.ingest.extractor import Extractor
 from memwell_daemon.ingest.follower import Follower
 from memwell_daemon.ingest.linting.on_save import Linting
+from memwell_daemon.memories import lifecycle
 from memwell_daemon.search.generations import Generations
 from memwell_daemon.search.indexer import Indexer
 from memwell_daemon.search.statistics import Remembered
@@ -40,6 +42,7 @@ class Services:
         self.postings: Remembered = {}
         self.uses = Uses(self.database)
         self.roster = Roster(self.database)
+        self.second_look = SecondLook(self.database, self.generations)
         self.roster.flushers.append(activity.flush)
         self.extractor = Extractor(self.database, settings.extractor)
         self.follower = Follower(
@@ -62,11 +65,13 @@ class Services:
         self.linting.start()
         self.watcher.start()
         self.database.write(receipts.prune)
+        lifecycle.archive_expired(self.database)
 
     def tidy(self) -> None:
         """Called every few seconds. It writes nothing while the daemon is idle."""
         self.uses.flush()
         self.roster.tidy()
+        self.second_look.tidy()
         self.follower.tidy()
         self.anchors.tidy()
         self.worktrees.forget_unused()
@@ -74,6 +79,7 @@ class Services:
         if time.monotonic() - self._pruned_at > PRUNE_EVERY_S:
             self._pruned_at = time.monotonic()
             self.database.write(receipts.prune)
+            lifecycle.archive_expired(self.database)
 
     def close(self) -> None:
         self.uses.flush()

@@ -9,6 +9,7 @@ import msgspec
 from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.content import as_json
 from memwell_daemon.core.records import Project, new_id
+from memwell_daemon.core.redaction import redact
 from memwell_daemon.core.terms import normalise
 from memwell_daemon.store import changes, receipts
 from memwell_daemon.store.database import Db, Value, each
@@ -123,9 +124,11 @@ def checked(name: str, field: str = "project") -> str:
     if not bare(name) or _RESERVED.search(name) or len(name) > MAX_NAME_LENGTH:
         hint = f'Use up to {MAX_NAME_LENGTH} characters without , * " < >, or an absolute path.'
         raise invalid(field, "is not the name of one project", hint)
+    if redact(name)[1]:
+        raise invalid(field, "looks like a secret", "Give the project another name.")
     return name
 
 
 def from_folder_name(name: str) -> str:
-    cleaned = _RESERVED.sub("", _RESERVED.sub(" ", name))[: MAX_NAME_LENGTH - 10].strip()
+    cleaned = _RESERVED.sub("", _RESERVED.sub(" ", redact(name)[0]))[: MAX_NAME_LENGTH - 10].strip()
     return cleaned if bare(cleaned) else "project"

@@ -15,7 +15,7 @@ R = TypeVar("R", bound=msgspec.Struct)
 
 
 class Explore(msgspec.Struct, kw_only=True):
-    view: Literal["projects", "sessions", "timeline"] = "projects"
+    view: Literal["projects", "sessions", "conflicts", "timeline"] = "projects"
     project: str | None = None
     id: Annotated[Name, about("The memory to start from")] | None = None
     entity: Annotated[Name, about("Or a technology, file, symbol, component or person")] | None = (

@@ -1,0 +1,45 @@
+"""The end of a bug or a todo: it is marked done, or else archived when its time is up."""
+
+from typing import Any
+
+from memwell.errors import invalid
+from memwell_daemon.core import kinds
+from memwell_daemon.core.records import KINDS, TO_BE_DONE, Revision
+from memwell_daemon.core.times import now_ms
+from memwell_daemon.memories import standing
+from memwell_daemon.store import revisions
+from memwell_daemon.store.database import Database, Db, each
+
+DONE_TAG = "done"
+AUTHOR = "memwell"
+PER_SLICE = 200
+
+
+def marked(db: Db, before: Revision, given: dict[str, Any], is_done: bool) -> dict[str, Any]:
+    """`given`, with what marks a memory as done or as open again. A done one is a milestone."""
+    tags = [tag for tag in given.get("tags", before.fields.tags) if tag != DONE_TAG]
+    own = [r for r in revisions.history(db, before.memory) if r.memory == before.memory]
+    was = [revision.fields.kind for revision in own if revision.fields.kind in TO_BE_DONE]
+    if not was:
+        problem = f"is for bugs and todos, and {before.memory} is a {before.fields.kind}"
+        raise invalid("done", problem, "To retire it, use `forget`.")
+    if is_done:
+        return {"kind": "milestone", **given, "tags": [*tags, DONE_TAG]}
+    return {"kind": was[-1], **given, "tags": tags}
+
+
+def archive_expired(database: Database) -> None:
+    """A slice at a time. Other kinds stay `expired`, since their end was stated, not inferred."""
+
+    def write(db: Db) -> None:
+        where = """r.project IN (SELECT seq FROM projects) AND r.expires_at <= ?
+            AND r.replaced_at IS NULL AND r.state = 'active'
+            AND +r.kind IN (SELECT value FROM json_each(?)) LIMIT ?"""
+        short_lived = each(kind for kind in KINDS if kinds.default_lifetime(kind))
+        expired = revisions.select(db, where, now_ms(), short_lived, PER_SLICE)
+        for revision in expired:
+            standing.archive(db, revision, AUTHOR)
+        if len(expired) == PER_SLICE:
+            database.write(write)
+
+    database.write(write)
