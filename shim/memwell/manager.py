@@ -8,11 +8,12 @@ import json
 import os
 import time
 
+from memwell import wire
 from memwell.paths import Home
 
 
 def is_managed(home: Home) -> bool:
-    return os.path.exists(home.service)
+    return bool(_record(home))
 
 
 def ask(home: Home, action: str, deadline: float) -> bool:
@@ -20,13 +21,12 @@ def ask(home: Home, action: str, deadline: float) -> bool:
 
     Raises: TimeoutError.
     """
-    if not is_managed(home):
+    if not (record := _record(home)):
         return False
     import subprocess
 
     status = None
     try:
-        record = json.loads(home.service.read_bytes())
         for command in record[action]:
             status = subprocess.run(
                 command,
@@ -41,3 +41,12 @@ def ask(home: Home, action: str, deadline: float) -> bool:
     except (OSError, ValueError, LookupError, TypeError):
         return False
     return status == 0
+
+
+def _record(home: Home) -> wire.Message:
+    """Empty in a copy of the home too, which must not stop the original's service."""
+    try:
+        record: wire.Message = json.loads(home.service.read_bytes())
+        return record if record["home"] == str(home.folder) else {}
+    except (OSError, ValueError, LookupError, TypeError):
+        return {}

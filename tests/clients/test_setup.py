@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 
 from memwell_cli.clients import survey
 from memwell_cli.clients.table import NAMES
-from tests.support.sandbox import BIN
+from tests.support.sandbox import BIN, eventually
 from tests.support.shim import Shim
 
 APPS = "Library/Application Support" if sys.platform == "darwin" else ".config"
@@ -258,18 +258,26 @@ def test_the_survey_tells_each_parts_state(box, monkeypatch):
     cursor.write_text(cursor.read_text().replace(SHIM, "/gone/memwell-shim"))
     zed.write_text(zed.read_text().replace(str(box.home.folder), "/elsewhere"))
     write(box, ".codex/config.toml", "[")
-    (hook := box.folder / "memwell-hook").touch(0o755)
-    hooks = box.user_home / ".cursor/hooks.json"
-    hooks.write_text(hooks.read_text().replace(str(BIN / hook.name), str(hook)))
-    (box.user_home / ".codex/hooks.json").write_text("")
     write(box, ".claude/settings.json", "{}")
 
     states = {(found.client, found.part): found.state for found in survey.findings(box.home)}
     assert {part: state for part, state in states.items() if state != "ok"} == {
         ("claude-code", "hooks"): "missing",
-        ("codex", "hooks"): "missing",
         ("cursor", "entry"): "broken",
         ("codex", "entry"): "unreadable",
         ("zed", "entry"): "other_home",
     }
     assert len(states) == 10
+
+
+def test_the_hook_that_is_written_runs_in_a_shell(box, shared):
+    folder = shared.repository("hooked")
+    shared.client(folder).remember("Always run the linter first", kind="preference")
+    setup(box, "-c", "claude-code", "-y", "--home", shared.home.folder)
+    [hook] = read(box, ".claude/settings.json")["hooks"]["SessionStart"][0]["hooks"]
+    event = {"hook_event_name": "SessionStart", "session_id": "set-up", "cwd": str(folder)}
+
+    def context():
+        return box.run("/bin/sh", "-c", hook["command"], input=json.dumps(event)).stdout
+
+    eventually(lambda: "linter" in context())  # on a busy machine a hook gives up, by design

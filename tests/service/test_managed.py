@@ -90,10 +90,14 @@ def test_a_failed_install_leaves_nothing(box):
     assert not box.home.service.exists()
 
 
-def test_another_homes_service_is_not_taken(box):
-    stand_in(box, "systemctl")
+def test_another_home_neither_stops_nor_takes_the_service(box):
+    manager = stand_in(box, "systemctl")
     service(box, "install")
-    elsewhere = {"MEMWELL_HOME": str(box.folder / "other")}
+    (copy := box.folder / "copy").mkdir()
+    shutil.copy(box.home.service, copy)
+    elsewhere = {"MEMWELL_HOME": str(copy)}
+    box.memctl("stop", env=elsewhere)
+    assert manager.pid
     assert service(box, "install", status=1, env=elsewhere)["error"]["code"] == "conflict"
     service(box, "uninstall", env=elsewhere)
     assert not box.home.service.exists()

@@ -1,5 +1,6 @@
 """The service's files, and the daemon's side of systemd, checked with systemd's own tools."""
 
+import json
 import plistlib
 import shutil
 import socket
@@ -90,7 +91,7 @@ def test_a_shims_connection_activates_the_daemon(box):
         notices.bind(f"{short}/notify")
         notices.settimeout(PATIENCE_S)
         inode = box.home.socket.stat().st_ino
-        box.home.service.write_text("{}")
+        box.home.service.write_text(json.dumps({"home": str(box.home.folder)}))
         assert connect_if_running(box.home, {}) is None
         assert not is_locked(box.home)
 

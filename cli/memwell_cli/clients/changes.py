@@ -44,8 +44,12 @@ class Change:
         """Without the lines around, which may hold another server's keys."""
         if not self.is_due:
             return ""
-        old, new = (Saved.decode(data or b"").text for data in (self.before, self.after))
-        lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), n=0))[2:]
+        old, new = (Saved.decode(d or b"").text.splitlines() for d in (self.before, self.after))
+        for _ in ("start", "end"):  # difflib is slow on a long file, so it gets only the middle
+            old, new = old[::-1], new[::-1]
+            while old and new and old[-1] == new[-1]:
+                del old[-1], new[-1]
+        lines = list(difflib.unified_diff(old, new, n=0))[2:]
         return "\n".join(line for line in lines if not line.startswith("@@"))
 
 

@@ -11,6 +11,7 @@ from xml.parsers.expat import ExpatError
 
 from memwell.connection import START_TIMEOUT_S, connect, is_locked, stop_daemon
 from memwell.errors import MemwellError
+from memwell.manager import is_managed
 from memwell.paths import Home
 from memwell_cli import files, installation, memory
 from memwell_cli.service.launchd import Launchd
@@ -50,7 +51,7 @@ def install(manager: Manager, home: Home) -> bool:
     if current.home not in (None, str(home.folder)):
         message = f"The service belongs to another home, {current.home}."
         raise MemwellError("conflict", message, "Run `memctl service uninstall` first.")
-    wanted[home.service] = _record(manager)
+    wanted[home.service] = _record(manager, home)
     is_written = all(files.read(path) == data for path, data in wanted.items())
     if is_written and current.state == "running" and not current.problems:
         return False
@@ -83,7 +84,7 @@ def uninstall(home: Home) -> list[Path]:
 def status(home: Home) -> Status:
     """Asks no manager unless the service's files are there."""
     if not (manager := next(iter(_installed()), None)):
-        stray = ["its files are gone"] if home.service.exists() else []
+        stray = ["its files are gone"] if is_managed(home) else []
         return Status(problems=stray)
     command = _command(manager)
     found = Status(True, manager.name, [str(path) for path in manager.paths()])
@@ -97,7 +98,7 @@ def status(home: Home) -> Status:
         f"{manager.name} cannot be reached": found.state == "unknown",
         "it does not start at login": found.state != "unknown" and not found.enabled,
         "it has failed": found.state == "failed",
-        "clients do not know of it": is_ours and not home.service.exists(),
+        "clients do not know of it": is_ours and not is_managed(home),
         "the daemon runs outside it": is_ours and found.state == "stopped" and is_locked(home),
     }
     found.problems = [problem for problem, is_so in checks.items() if is_so]
@@ -123,9 +124,10 @@ def _remove(manager: Manager, home: Home) -> list[Path]:
     return present
 
 
-def _record(manager: Manager) -> bytes:
+def _record(manager: Manager, home: Home) -> bytes:
     """What memwell.manager reads."""
     record = {
+        "home": str(home.folder),
         "start": manager.start_commands(),
         "stop": manager.stop_commands(),
         "environment": {name: os.environ[name] for name in BUS_VARIABLES if name in os.environ},

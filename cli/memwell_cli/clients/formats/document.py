@@ -1,6 +1,6 @@
 """A JSON, TOML or YAML text under edit. Each edit is read back, and must mean what was asked."""
 
-from copy import deepcopy
+from copy import copy
 from typing import Any, Protocol
 
 from memwell_cli.clients.formats import jsonc, toml, yaml
@@ -35,7 +35,7 @@ class Document:
             return
         depth = next((n for n in range(1, len(keys)) if self.get(*keys[:n]) is None), len(keys))
         keys, value = keys[:depth], nest(keys[depth:], value)
-        expected = deepcopy(self._data)
+        expected = _copied_along(self._data, keys[:-1])
         parent, last = dig(expected, keys[:-1]), keys[-1]
         container: type[Any] = list if isinstance(last, int) else dict
         if not isinstance(parent, container):
@@ -47,22 +47,23 @@ class Document:
         self._accept(self._syntax.put(self.text, keys, value), expected)
 
     def drop(self, keys: Keys) -> None:
-        expected = deepcopy(self._data)
+        expected = _copied_along(self._data, keys[:-1])
         del dig(expected, keys[:-1])[keys[-1]]
         self._accept(self._syntax.drop(self.text, keys), expected)
 
     def _accept(self, text: str, expected: Any) -> None:
         try:
             data = self._load(text)
-        except Uneditable:
-            data = None
-        if data is None or _essence(data) != _essence(expected):
+            is_as_asked = _means_the_same(data, expected)
+        except (Uneditable, RecursionError):
+            is_as_asked = False
+        if not is_as_asked:
             raise Uneditable("its layout is one that an edit would change the meaning of")
         self.text, self._data = text, data
 
     def _load(self, text: str) -> dict[str, Any]:
         try:
-            data = _unshared(self._syntax.load(text))
+            data = self._syntax.load(text)
         except RecursionError:
             raise Uneditable("it is nested too deeply") from None
         if not isinstance(data, dict):
@@ -70,18 +71,21 @@ class Document:
         return data
 
 
-def _unshared(data: Any) -> Any:
-    """So that an edit which also reaches a YAML alias shows as a difference."""
-    if isinstance(data, dict):
-        return {key: _unshared(value) for key, value in data.items()}
-    return [_unshared(item) for item in data] if isinstance(data, list) else data
+def _copied_along(data: Any, keys: Keys) -> Any:
+    """A YAML alias keeps the old value, so an edit that also reaches one shows as a difference."""
+    copied = copy(data)
+    if keys:
+        copied[keys[0]] = _copied_along(data[keys[0]], keys[1:])
+    return copied
 
 
-def _essence(data: Any) -> Any:
+def _means_the_same(one: Any, other: Any) -> bool:
     """A table that loses its last key is absent in TOML, null in YAML and `{}` in JSON."""
-    if isinstance(data, dict):
-        values = {key: _essence(value) for key, value in data.items()}
-        return {key: value for key, value in values.items() if value not in (None, {})}
-    if isinstance(data, list):
-        return [_essence(item) for item in data]
-    return repr(data) if isinstance(data, float) else data  # NaN differs from itself
+    if one == other:
+        return True
+    if isinstance(one, dict | None) and isinstance(other, dict | None):
+        one, other = one or {}, other or {}
+        return all(_means_the_same(one.get(key), other.get(key)) for key in {*one, *other})
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(_means_the_same, one, other))
+    return repr(one) == repr(other)  # NaN differs from itself

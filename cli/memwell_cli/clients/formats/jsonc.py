@@ -2,6 +2,8 @@
 
 import json
 import re
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from memwell_cli.clients.formats.keys import Keys, Uneditable
@@ -35,7 +37,7 @@ class Container(NamedTuple):
 
 
 def load(text: str) -> Any:
-    plain = _blank(_TRAILING_COMMA, _blank(_COMMENT, text))
+    plain = _as_json(text)[1]
     try:
         return json.loads(plain) if plain.strip() else {}
     except ValueError as error:
@@ -43,7 +45,7 @@ def load(text: str) -> Any:
 
 
 def put(text: str, keys: Keys, value: Any) -> str:
-    if not _blank(_COMMENT, text).strip():
+    if not _as_json(text)[1].strip():
         text += "{}\n" if text.endswith("\n") or not text else "\n{}\n"
     step = _indent_step(text)
     container = _container(text, keys[:-1])
@@ -78,13 +80,13 @@ def drop(text: str, keys: Keys) -> str:
     if len(head.rstrip()) == container.opening + 1 and tail.lstrip()[0] in "]}":
         return head.rstrip() + tail.lstrip()
     # What follows on the member's line must not move up into a comment.
-    follows_comment = len(_blank(_COMMENT, head).rstrip()) < len(head.rstrip())
+    uncommented = _as_json(text)[0]
+    follows_comment = uncommented[len(text[: member.start].rstrip()) - 1] == " "
     return (head if follows_comment and not tail.startswith("\n") else head.rstrip()) + tail
 
 
 def _container(text: str, keys: Keys) -> Container:
-    uncommented = _blank(_COMMENT, text)
-    plain = _blank(_TRAILING_COMMA, uncommented)
+    uncommented, plain = _as_json(text)
     container = _scan(plain, uncommented, _skip(plain, 0))
     for key in keys:
         member = container.find(key)
@@ -106,6 +108,16 @@ def _scan(plain: str, uncommented: str, opening: int) -> Container:
         members.append(Member(key, position, value, end, comma.end() - 1 if comma else None))
         position = _skip(plain, end)
     return Container(opening, members, position)
+
+
+@lru_cache(maxsize=4)
+def _as_json(text: str) -> tuple[str, str]:
+    """Without its comments, and then without its trailing commas either."""
+    with suppress(ValueError):
+        json.loads(text)  # far quicker, and an app's state can run to megabytes
+        return text, text
+    uncommented = _blank(_COMMENT, text)
+    return uncommented, _blank(_TRAILING_COMMA, uncommented)
 
 
 def _blank(pattern: re.Pattern[str], text: str) -> str:
