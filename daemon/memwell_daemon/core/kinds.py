@@ -12,6 +12,7 @@ _IMPORTANCE = {"architecture": 5, "todo": 2, "snippet": 2, "turn": 2} | dict.fro
 _LIFETIME = {"bug": timedelta(days=90), "todo": timedelta(days=30)}
 _OPENING = 600  # A long text says what it is at the start, and stray cues add up after that.
 _LEAST_SCORE = 2
+_CREDENTIAL_WORDS = 12  # A note this short that held a secret was about little else.
 _LEAST_TO_EXPIRE = 3  # A false bug or todo is archived, so one weak cue is not enough.
 
 _TASKS = """add|write|update|remove|delete|rename|fix|bump|upgrade|migrate|replace|refactor|move
@@ -47,7 +48,7 @@ _CUES: dict[str, dict[int, str]] = {
     "fix": {  # Counts as a milestone, together with the bug that it names.
         4: """fixed, resolved, solved, patched, hotfixed, corrected, repaired, fix was|is|:,
             no longer crashes|fails|hangs|leaks|throws|breaks|times|drops|happens|flaky, went away,
-            is|it's gone, now it, it now, root cause was,
+            is|it's gone, now it, it now, root cause was|of,
             corrigé|corrigée|résolu|behoben|gelöst|arreglado|corregido|solucionado,
             resuelto|arreglé|corregí|arreglamos|corregimos, 修复了|已修复|解决了|已解决|修好""",
     },
@@ -60,7 +61,8 @@ _CUES: dict[str, dict[int, str]] = {
         3: """bug, crashes, crashing, segfaults, segfault, panics, hangs, freezes, deadlocks, leaks,
             is|are|gets|looks broken|corrupted|wrong|garbled|duplicated|failing|incorrect|flaky,
             memory leak, null pointer, stack overflow, race condition, off-by-one, off by,
-            infinite loop, throws, fails, blows up,
+            rejects valid, accepts invalid, never arrive|arrives|load|loads|appear|appears,
+            day|hour early|late|off, infinite loop, throws, fails, blows up,
             doesn't|don't|won't|isn't|not|stopped|stops work|working|load|render|update|fire,
             doesn't|not refresh|reset|close|save|show|clear|trigger|appear|open|escape|persist,
             isn't|aren't cleared|saved|updated|shown|sent|applied|escaped|closed|released|called,
@@ -82,7 +84,7 @@ _CUES: dict[str, dict[int, str]] = {
             late, stays, causes, lets, truncates, misses, double, doubles, doubled, miscounts,
             unresponsive, jumps, spins, lags,
             not cleared|saved|updated|shown|sent|applied|escaped|closed|released, counts,
-            out of order|sync|bounds, rejects valid, accepts invalid, 500, 404, nan, undefined,
+            out of order|sync|bounds, 500, 404, nan, undefined,
             blank, lost, overwrites, erreur|fehler, 失败|错误|异常""",
         1: f"""when, error, errors, returns, shows, instead, null, missing, after, if, never,
             {_SURFACES}, reports, deleted, previous, negative, still, caused, failed, same, zero,
@@ -124,10 +126,11 @@ _CUES: dict[str, dict[int, str]] = {
             needs to be done|updated|written|added|removed|fixed|renewed|rotated|reviewed|replaced,
             ^ need to, ^ next :|step|up, left to do, yet to, still to, still needs, ^ remaining,
             still haven't|missing, someone should|needs|has|must, needs updating|writing|fixing,
+            not implemented|written|done|started yet, not yet implemented|written|done|started,
             ^ follow-up, il faut|reste, penser à, muss|müssen noch, nicht vergessen,
             hay|tengo|tenemos que, pendiente, falta, 还需要|记得|别忘|还要""",
         3: f"""^ {_TASKS}, ^ please|also|must|should {_TASKS}, we|i need|have to,
-            we|i should {_TASKS}""",
+            we|i should {_TASKS}, needs a|an section|test|review|rewrite|update|owner""",
         2: """need|needs to, tomorrow, tonight, this week|sprint,
             by|before monday|tuesday|wednesday|thursday|friday|eod, 需要""",
     },
@@ -149,7 +152,7 @@ _CUES: dict[str, dict[int, str]] = {
     "decision": {
         8: "^ decision|decided|adr|décision|entscheidung|decisión",
         5: """decided, decision, chose, chosen, opted, settled on, went|going|go with, agreed,
-            voted, overkill, we'll do|go|store|run|host|standardize, picked, ended up,
+            the vote, voted, overkill, we'll do|go|store|run|host|standardize, picked, ended up,
             sticking|stick|staying with|on, ruled out, ^ rejected, we|was|were rejected,
             we'll|will use|keep|stay|stick, we will use|keep|stay|not, we won't, we're not,
             we are not, let's use|keep|stay, selected, it is ^, went for, will stay|remain,
@@ -182,9 +185,8 @@ _CUES: dict[str, dict[int, str]] = {
         3: """^ always|never|don't|avoid, always ^, ^ do not,
             ^ use|keep|be|answer|respond|explain|skip, no emoji|emojis, concise, terse,
             ^ toujours|jamais|immer|nie|siempre|nunca, 总是|以后""",
-        2: """please, me, my, answers, replies, explanations, wants, ^ user|she|he|no, ^ the user,
-            bitte""",
-        1: "; not|no, you, your, i, short, small, comments, diffs, keep",
+        2: """please, me, my, answers, replies, explanations, wants, ^ no, bitte, when you""",
+        1: "; not|no, you, your, i, short, small, comments, diffs, keep, ^ user|she|he, ^ the user",
     },
     "pattern": {
         8: "^ pattern|convention|recipe, ^ how to, by convention",
@@ -204,7 +206,8 @@ _CUES: dict[str, dict[int, str]] = {
     },
     "architecture": {
         8: "^ architecture|design :",
-        4: """architecture, consists of, composed of, made up|of, is|are split|divided|organised,
+        4: """mvvm|mvc, event sourcing, goes|travels from, domain|web|data layer,
+            architecture, consists of, composed of, made up|of, is|are split|divided|organised,
             is|are organized|structured|layered, talks|talk to, communicate|communicates, sits|sit,
             microservices, monolith, event-driven, event-sourced, hexagonal, cqrs, in front of,
             fans out, source of truth, communique|kommuniziert|comunica|architektur|arquitectura,
@@ -224,7 +227,8 @@ _CUES: dict[str, dict[int, str]] = {
             we|i|we've|i've|just|finally|successfully|have {_DONE}, went live,
             is|are now live|done|complete|available|green|open|in|public,
             is|are done|complete|finished|live, is out|on production, been live, went smoothly,
-            ^ tracked|traced, terminé|livré|déployé|abgeschlossen|fertig|veröffentlicht|terminado,
+            ^ tracked|traced, terminée|livrée|déployée,
+            terminé|livré|déployé|abgeschlossen|fertig|veröffentlicht|terminado,
             completado|lanzamos|terminamos|desplegado, 完成|上线了|已上线|发布了|已发布""",
         3: """shipped, launched, landed, finished, completed, released, merged, finally, signed off,
             reached, is published|released,
@@ -233,7 +237,7 @@ _CUES: dict[str, dict[int, str]] = {
         1: "now, today, yesterday, down from",
     },
     "note": {
-        8: "^ note|notes|fyi|idea|thought|thoughts|observation|question|misc :",
+        8: "^ note|notes|fyi|idea|thought|thoughts|observation|question|misc :, note to self",
         3: """interesting, wonder, wondering, not sure, ^ maybe|hmm|random|thanks|ok|fyi, curious,
             ^ met|talked|spoke|chatted|spent|read|looked|watched|had|saw|discussed|paired|skimmed,
             worth reading|a, meeting|standup|retro notes|was|today, food for thought, mentioned,
@@ -255,6 +259,7 @@ _CUES: dict[str, dict[int, str]] = {
     },
     "neutral": {  # Look-alikes that say nothing.
         0: """bug tracker|reports|report|bounty|fixes|triage|bash,
+            since|in|until|of may,
             fixed at|to|size|width|rate|price, a fixed, released under, crash reports|reporting,
             error handling|messages|codes|tracking, todo app|list, if it fails,
             fails fast|closed|open, decision tree, are resolved|released,
@@ -269,6 +274,7 @@ _NOT_ORDERS = """for|from|with|without|after|before|when|while|once|until|since|
     |saw|took|made|wrote|built|ran|met|kept|left|lost|broke|quite|such|still|maybe|can|will|treat"""
 # How a note opens, whatever its verb. The first that matches gives its kind at least this score.
 _OPENINGS = [
+    ("decision", 8, r"adr[- ]?\d+: "),
     ("milestone", 3, r"[a-z]{3,}ed (?:the|an?|all|our|up|out|\d+) "),
     ("milestone", 3, r"(?:\S+ ){1,6}?ha(?:s|ve) (?:now |all )?been \w+ed\b"),
     ("todo", 5, r"(?:\S+ ){1,6}?needs? (?:\w+ing\b|to be \w+ed\b)"),
@@ -395,6 +401,8 @@ def infer_kind(text: str) -> str:
             best, best_score = kind, score
     if text.endswith(("?", "？")) and best_score < 5:
         return "note"
+    if best in ("", "fact") and "[redacted:" in text and len(text.split()) <= _CREDENTIAL_WORDS:
+        return "credential"
     return best or ("fact" if _STATEMENT.search(text) else "note")
 
 
