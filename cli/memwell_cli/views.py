@@ -27,13 +27,14 @@ def hits(found: Sequence[Result], project: str) -> str:
     }
     if any(hit["project"] != project for hit in found):
         columns["PROJECT"] = [output.one_line(hit["project"], 20) for hit in found]
-    columns["MEMORY"] = [_summary(hit) for hit in found]
+    columns["MEMORY"] = [summary(hit) for hit in found]
     return output.table(list(columns), zip(*columns.values(), strict=True))
 
 
 def whole(memory: Result) -> str:
     labels = [memory["kind"], f"revision {memory['revision']}", memory["state"]]
     labels += [flag for flag in ("pinned", "stale") if memory.get(flag)]
+    labels += memory.get("review", ())
     details = {
         "id": f"{memory['id']} ({', '.join(labels)})",
         "project": memory["project"],
@@ -41,6 +42,9 @@ def whole(memory: Result) -> str:
         "importance": memory["importance"],
         **{name.replace("_", " "): memory.get(name) for name in _PLAIN},
         **{name: ", ".join(memory[name]) for name in ("tags", "files", "sources")},
+        "merged into": memory.get("merged_into"),
+        "duplicates": ", ".join(memory.get("duplicates", ())),
+        "verdict": memory.get("verdict", {}).get("note"),
         "metadata": (memory["metadata"] and content(memory["metadata"])) or None,
         **{_time_label(name): output.local_time(memory.get(name)) for name in _TIMES},
     }
@@ -62,17 +66,18 @@ def written(result: Result) -> str:
     return text
 
 
-def _summary(hit: Result) -> str:
+def summary(hit: Result) -> str:
     lead = "".join(f"{hit[name]}: " for name in ("speaker", "title") if hit.get(name))
     marks = [f"#{tag}" for tag in hit.get("tags", ())]
     marks += [f"[key {hit['key']}]"] if hit.get("key") else []
     marks += [f"[{flag}]" for flag in ("pinned", "stale") if hit.get(flag)]
     marks += [f"[{hit['state']}]"] if hit.get("state", "active") != "active" else []
-    summary = " ".join([output.one_line(lead + hit["text"], PREVIEW), *marks])
+    marks += [f"[{mark}]" for mark in hit.get("review", ())]
+    text = " ".join([output.one_line(lead + hit["text"], PREVIEW), *marks])
     if "explain" in hit:
         terms = " ".join(f"{name} {share:+.2f}" for name, share in hit["explain"].items())
-        summary += f"\nscore {hit['score']:.2f}{terms and ' = '}{terms}"
-    return summary
+        text += f"\nscore {hit['score']:.2f}{terms and ' = '}{terms}"
+    return text
 
 
 def _revisions(memories: Sequence[Result]) -> str:

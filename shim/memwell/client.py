@@ -85,6 +85,26 @@ class Client:
     def explore(self, view: str, **arguments: Any) -> Result:
         return self.call("explore", {"view": view, **arguments})
 
+    def link(self, source: str, relation: str, target: str, **arguments: Any) -> Result:
+        ends = {"source": source, "relation": relation, "target": target}
+        return self.call("link", ends | arguments)
+
+    def fact(
+        self,
+        subject: str | None = None,
+        predicate: str | None = None,
+        object: str | None = None,
+        **arguments: Any,
+    ) -> Result:
+        parts = {"subject": subject, "predicate": predicate, "object": object}
+        return self.call("fact", parts | arguments)
+
+    def feedback(self, id: str, signal: str, **arguments: Any) -> Result:
+        return self.call("feedback", {"id": id, "signal": signal, **arguments})
+
+    def unmerge(self, *ids: str) -> Result:
+        return self.call("unmerge", {"ids": ids})
+
     def status(self) -> Result:
         return self.call("status")
 

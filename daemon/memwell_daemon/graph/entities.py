@@ -47,8 +47,8 @@ def commonest(db: Db, projects: Sequence[int], type: EntityType, limit: int) -> 
 
 def is_in_use(db: Db, entity: Entity) -> bool:
     """False if the latest word on it is that it was dropped or turned down."""
-    query = """SELECT role FROM mentions WHERE entity = ? AND counts = 1
-        ORDER BY revision DESC LIMIT 1"""
+    query = """SELECT role FROM mentions WHERE entity = ? AND is_note = 1 AND counts
+        ORDER BY position DESC LIMIT 1"""
     return bool(db.execute(query, (entity.seq,)).get != "deprecates")
 
 
@@ -66,19 +66,18 @@ def similar(db: Db, projects: Sequence[int], key: str) -> list[str]:
 
 def store(db: Db, revision: int, mentions: Sequence[Mention]) -> None:
     """In the place of those that its memory had, unless that has been erased meanwhile."""
-    query = "SELECT memory, project, state, kind FROM revisions WHERE seq = ?"
+    query = "SELECT memory, position, project, state, kind FROM revisions WHERE seq = ?"
     if not (row := db.execute(query, (revision,)).get):
         return
-    memory, project, state, kind = row
+    memory, position, project, state, kind = row
     erase(db, memory)
-    counts = state == "active" and kind not in BULK_KINDS
+    is_note = kind not in BULK_KINDS
+    place = is_note, position, is_note and state == "active", revision, memory
     db.executemany(
         """INSERT OR IGNORE INTO entities (project, key, type, name) VALUES (?, ?, ?, ?);
-        INSERT INTO mentions SELECT seq, ?, ?, ?, ? FROM entities WHERE project = ? AND key = ?""",
-        [
-            (project, m.key, m.type, m.name, counts, revision, memory, m.role, project, m.key)
-            for m in mentions
-        ],
+        INSERT INTO mentions SELECT seq, ?, ?, ?, ?, ?, ? FROM entities
+        WHERE project = ? AND key = ?""",
+        [(project, m.key, m.type, m.name, *place, m.role, project, m.key) for m in mentions],
     )
 
 

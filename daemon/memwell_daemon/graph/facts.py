@@ -81,6 +81,11 @@ def find(db: Db, wanted: Wanted, limit: int, offset: int = 0, where: str = "1") 
     )
 
 
+def exist(db: Db, projects: Sequence[int]) -> bool:
+    query = "SELECT 1 FROM facts WHERE project IN (SELECT value FROM json_each(?)) LIMIT 1"
+    return db.execute(query, (each(projects),)).get is not None
+
+
 def values(db: Db, project: int, subject: str, predicate: str) -> list[Fact]:
     """All that this predicate has ever said of this subject."""
     where = f"project = ? AND subject_key = ? AND predicate = ? {OLDEST_FIRST}"

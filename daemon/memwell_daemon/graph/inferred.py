@@ -43,7 +43,8 @@ def around(db: Db, memories: Sequence[str]) -> dict[str, list[Inferred]]:
             ON a.memory = given.value AND a.counts = 1
         CROSS JOIN entities e ON e.seq = a.entity AND {IS_RARE_SQL}
         CROSS JOIN revisions ra ON ra.seq = a.revision
-        CROSS JOIN mentions b ON b.entity = a.entity AND b.counts = 1 AND b.memory != a.memory
+        CROSS JOIN mentions b ON b.entity = a.entity AND b.is_note = 1
+            AND b.counts AND b.memory != a.memory
         CROSS JOIN revisions rb ON rb.seq = b.revision
         WHERE NOT EXISTS (SELECT 1 FROM links WHERE source = a.memory AND target = b.memory)
           AND NOT EXISTS (SELECT 1 FROM links WHERE source = b.memory AND target = a.memory)"""

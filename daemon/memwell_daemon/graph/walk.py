@@ -155,7 +155,7 @@ def _from_entity(db: Db, node: Node, key: str, reach: Reach, most: int) -> Itera
     where, parameters = reach.visible_sql()
     query = f"""SELECT r.memory, r.seq FROM mentions m
         CROSS JOIN revisions r INDEXED BY revisions_by_memory ON r.memory = m.memory
-        WHERE m.entity = ? AND {where} ORDER BY m.counts DESC, m.revision DESC LIMIT ?"""
+        WHERE m.entity = ? AND {where} ORDER BY m.is_note DESC, m.position DESC LIMIT ?"""
     for entity in entities.by_key(db, reach.projects, key):
         rows: list[tuple[str, int]] = list(db.execute(query, (entity.seq, *parameters, most)))
         for memory, seq in rows:

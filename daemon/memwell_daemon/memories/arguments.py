@@ -77,4 +77,5 @@ class Remember(Stated, kw_only=True):
 
 class Revise(Stated, kw_only=True):
     id: Name
+    merge: Annotated[list[Name], about("Ids of duplicates to fold in", max_length=64)] | None = None
     done: Annotated[bool, about("Marks a bug or todo done")] | None = None

@@ -1,7 +1,10 @@
 """Changes to a memory as a whole: archiving, superseding and erasing."""
 
+from contextlib import suppress
+
 from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.records import Revision, State
+from memwell_daemon.graph import redirects
 from memwell_daemon.memories import connections, entries
 from memwell_daemon.store import changes, revisions
 from memwell_daemon.store.database import Db
@@ -17,6 +20,7 @@ def archive(db: Db, revision: Revision, author: str) -> bool:
 
 
 def reactivate(db: Db, revision: Revision, author: str) -> None:
+    redirects.refuse_duplicate(db, revision, "ids")
     key = revision.fields.key
     holder = revisions.by_key(db, revision.project, key) if key else None
     if holder and holder.state == "active" and holder.memory != revision.memory:
@@ -28,12 +32,12 @@ def reactivate(db: Db, revision: Revision, author: str) -> None:
 
 def supersede(db: Db, id: str, successor: Revision, author: str) -> Revision | None:
     """Ends the chain that `id` is in with `successor`, and returns what was its head."""
-    head = revisions.require(db, id, "supersedes")
+    head = redirects.followed(db, revisions.require(db, id, "supersedes"))
     if head.project != successor.project:
         hint = "Store the new memory in the same project, or `forget` the old one."
         raise invalid("supersedes", f"names {id}, which is in another project", hint)
     while head.superseded_by and (later := revisions.current(db, head.superseded_by)):
-        head = later
+        head = redirects.followed(db, later)
     if head.memory == successor.memory:
         return None
     change = changes.append(db, head.memory, "supersede", author, {"by": successor.memory})
@@ -44,7 +48,7 @@ def supersede(db: Db, id: str, successor: Revision, author: str) -> Revision | N
 
 def erase(db: Db, memory: str, author: str) -> list[int]:
     """Returns the keys to take out of the vector indexes."""
-    connections.erase_memory(db, memory, author)
+    unmerged = connections.erase_memory(db, memory, author)
     query = "SELECT seq, superseded_by FROM revisions WHERE memory = ?"
     rows: list[tuple[int, str | None]] = list(db.execute(query, (memory,)))
     keys = [key for seq, _ in rows for key in entries.remove(db, seq)]
@@ -54,6 +58,9 @@ def erase(db: Db, memory: str, author: str) -> list[int]:
     for table in ("uses", "anchors", "lint_errors"):
         db.execute(f"DELETE FROM {table} WHERE memory = ?", (memory,))
     changes.erase(db, memory, author)
+    for id in unmerged:  # a copy that stayed out of sight would be neither found nor erased
+        with suppress(MemwellError):  # its key has been taken since
+            reactivate(db, revisions.require(db, id, "ids"), author)
     return keys
 
 

@@ -9,13 +9,14 @@ from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import SCRATCH, Fields, Notice, Project, Revision, new_id
 from memwell_daemon.core.redaction import redact
 from memwell_daemon.core.times import now_ms
+from memwell_daemon.graph import redirects
 from memwell_daemon.memories import entries, fields, lifecycle, standing
 from memwell_daemon.memories.arguments import Remember, Revise, Stated
 from memwell_daemon.memories.entries import Entries
 from memwell_daemon.store import changes, revisions
 from memwell_daemon.store.database import Db
 
-Status = Literal["created", "duplicate", "revised"]
+Status = Literal["created", "duplicate", "revised", "merged"]
 
 
 class Draft(msgspec.Struct, array_like=True):
@@ -60,6 +61,9 @@ def remember(db: Db, project: Project, draft: Draft, id: str | None = None) -> O
     _refuse_scratch(draft.given)
     new, now = draft.fields, now_ms()
     before = revisions.by_key(db, project.seq, new.key) if new.key else None
+    if before and redirects.merged_into(db, before):
+        before = redirects.followed(db, before)
+        draft.given["key"] = before.fields.key
     if before and before.state == "superseded":
         before = None  # its successor had another key, so this one is free
     _check_expected(draft.expected_revision, before, now)
@@ -88,7 +92,8 @@ def revise(db: Db, before: Revision, stated: Revise, caller: Caller) -> Outcome:
     _refuse_scratch(given)
     if stated.done is not None:
         given = lifecycle.marked(db, before, given, stated.done)
-    if not given:
+    redirects.refuse_duplicate(db, before, "id")
+    if not given and not stated.merge:
         raise invalid("content", "or another field is required", "Say what should change.")
     if before.state == "superseded":
         message = f"{before.memory} was superseded by {before.superseded_by}."
@@ -97,6 +102,8 @@ def revise(db: Db, before: Revision, stated: Revise, caller: Caller) -> Outcome:
         hint = "Restore it first, with `forget` and action=restore."
         raise MemwellError("conflict", f"{before.memory} is archived.", hint, "id")
     _check_expected(stated.expected_revision, before, now_ms())
+    if not given:
+        return Outcome("duplicate", before, [])
     outcome = _next_revision(db, before, given, _author(stated, caller))
     outcome.notices += notices
     return outcome

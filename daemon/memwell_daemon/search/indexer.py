@@ -60,6 +60,9 @@ class Indexer:
             self._signals += 1
             self._work.notify_all()
 
+    def is_held(self) -> bool:
+        return self._holds > 0
+
     @contextmanager
     def held(self) -> Iterator[None]:
         """Leaves the processor to an import, which makes its rows safe and findable first."""

@@ -35,6 +35,7 @@ class Call(msgspec.Struct):
     as_json: bool = True
     progress: OnProgress = _ignore_progress
     may_write: bool = True
+    is_user: bool = False  # the user in person, not an agent; only a transport can know
     session: Session | None = None  # the caller's, looked up on the first visit to the database
     has_looked: bool = False
     changed: list[str] = []  # the subjects that this call has changed, if it is in a session
@@ -85,6 +86,7 @@ class Call(msgspec.Struct):
 
         future = self.services.database.write(self._in_session(noting_changes))
         future.add_done_callback(lambda _: self.services.indexer.wake())
+        future.add_done_callback(lambda _: self.services.entity_index.wake())
         return asyncio.wrap_future(future)
 
     def write_once(self, function: Callable[[Db], R], result: type[R]) -> Awaitable[R]:

@@ -1,25 +1,48 @@
 """`explore`: looking around."""
 
+from functools import partial
 from typing import Any
 
 import msgspec
 
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation
-from memwell_daemon.tools.views import conflicts, projects, session_timeline, sessions
+from memwell_daemon.tools.views import (
+    conflicts,
+    graph,
+    projects,
+    review,
+    session_timeline,
+    sessions,
+    stats,
+    story,
+)
 from memwell_daemon.tools.views.view import Explore, View
+
+LONGEST_AWAITED_BACKLOG = 5000  # changes not yet read for entities: about a second's work
 
 VIEWS: dict[str, View[Any]] = {
     "projects": projects.VIEW,
     "sessions": sessions.VIEW,
     "conflicts": conflicts.VIEW,
     "timeline": session_timeline.VIEW,
+    "story": story.VIEW,
+    "graph": graph.VIEW,
+    "review": review.VIEW,
+    "stats": stats.VIEW,
 }
 
 
 async def explore(call: Call, asked: Explore) -> msgspec.Struct:
-    view: View[msgspec.Struct] = VIEWS[asked.view]
-    return await call.read(lambda db: view.read(db, call, asked))
+    view: View[msgspec.Struct] = VIEWS[_chosen(asked)]
+    catch_up = partial(call.services.entity_index.catch_up, LONGEST_AWAITED_BACKLOG)
+    return await call.read(lambda db: view.read(db, call, asked), first=catch_up)
+
+
+def _chosen(asked: Explore) -> str:
+    if (asked.id or asked.entity) and asked.view in (None, "timeline"):
+        return "story" if asked.view else "graph"
+    return asked.view or "projects"
 
 
 def render(result: msgspec.Struct) -> str:
@@ -28,7 +51,10 @@ def render(result: msgspec.Struct) -> str:
 
 EXPLORE = Operation(
     name="explore",
-    description="Look around: the projects that exist.",
+    description=(
+        "Look around. graph: what is linked to an id or entity. timeline: of an id, entity or "
+        "session. review: what is doubted or overdue. stats: counts and main entities."
+    ),
     arguments=Explore,
     handler=explore,
     render=render,

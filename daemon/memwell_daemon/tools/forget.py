@@ -15,6 +15,7 @@ from memwell_daemon.core import budget
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Revision
 from memwell_daemon.core.times import now_ms
+from memwell_daemon.graph import redirects
 from memwell_daemon.ingest import captured
 from memwell_daemon.memories import standing, writing
 from memwell_daemon.memories.arguments import Name
@@ -39,10 +40,11 @@ class Forget(msgspec.Struct, kw_only=True):
     action: Annotated[Action, about("Default: archive. Only erase cannot be undone")] = "archive"
 
 
-class Forgotten(msgspec.Struct):
+class Forgotten(msgspec.Struct, omit_defaults=True):
     action: Action
     ids: list[str]
     unchanged: list[str]
+    unmerged: list[str] = []  # the duplicates of erased memories, which remain
 
 
 class ForgetMatching(Narrowing, kw_only=True):
@@ -66,8 +68,11 @@ async def forget(call: Call, asked: Forget) -> Forgotten:
         is_restoring = asked.action == "restore"
         notes, ids = ([], asked.ids) if is_restoring else scratch.clear(db, call.session, asked.ids)
         found = {r.memory: r for r in (call.memory(db, id, "ids") for id in ids)}
+        merged = [id for canonical in found for id in redirects.duplicates(db, canonical)]
         done = _apply(db, list(found.values()), asked.action, call, erased)
-        return Forgotten(asked.action, notes + done, [id for id in found if id not in done])
+        unchanged = [id for id in found if id not in done]
+        unmerged = [id for id in merged if asked.action == "erase" and id not in found]
+        return Forgotten(asked.action, notes + done, unchanged, unmerged)
 
     async with _scrubbing(call, asked.action) as erased:
         return await call.write_once(partial(write, erased=erased), Forgotten)
@@ -97,6 +102,8 @@ async def forget_all(call: Call, wanted: Filter, action: Action) -> int:
 
     def write(db: Db, some: list[int], erased: list[int]) -> list[str]:
         unchanged_since = revisions.by_seq(db, filters.passing(db, wanted, some))
+        if action == "restore":  # only an unmerge brings back a duplicate
+            unchanged_since = [r for r in unchanged_since if not redirects.merged_into(db, r)]
         return _apply(db, unchanged_since, action, call, erased)
 
     count, step = 0, PER_SLICE[action]
@@ -140,6 +147,8 @@ def render(forgotten: Forgotten) -> str:
     if forgotten.unchanged:
         state = "active" if forgotten.action == "restore" else "out of search"
         lines.append(f"already {state}: {', '.join(forgotten.unchanged)}")
+    if forgotten.unmerged:
+        lines.append(f"unmerged, and not erased: {', '.join(forgotten.unmerged)}")
     return "\n".join(lines) or "scratch was empty"
 
 

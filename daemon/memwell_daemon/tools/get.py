@@ -11,12 +11,14 @@ from memwell_daemon.core.arguments import about
 from memwell_daemon.core.content import as_json, text_of
 from memwell_daemon.core.records import Notice, Origin, Revision, State
 from memwell_daemon.core.times import iso, now_ms, parse_ms
+from memwell_daemon.graph import redirects
 from memwell_daemon.memories import conflicts, credentials
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.memories.fields import normal_key
 from memwell_daemon.search import turns
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
+from memwell_daemon.tools import verdicts
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
 from memwell_daemon.workspace import projects
@@ -71,6 +73,10 @@ class Memory(msgspec.Struct, omit_defaults=True, kw_only=True):
     window: str | None = None
     branch: str | None = None
     superseded_by: str | None = None
+    merged_into: str | None = None
+    duplicates: list[str] = []
+    review: list[str] = []
+    verdict: verdicts.Verdict | None = None
     contradicts: list[str] = []
     next_offset: int | None = None  # set where the content was cut
     history: list["Memory"] | None = None  # oldest first, with this revision
@@ -126,7 +132,7 @@ def _by_key(db: Db, call: Call, asked: Get) -> Revision:
     scope = call.scope(db, asked.project)
     for project in scope.projects:
         if revision := revisions.by_key(db, project, normal_key(asked.key or "")):
-            return revision
+            return redirects.followed(db, revision)
     message = f"No memory in {scope.name} has that key."
     raise MemwellError("not_found", message, "Keys are case-sensitive; try `search`.", "key")
 
@@ -147,6 +153,10 @@ def _with_context(db: Db, revision: Revision, asked: Get, known_at: int | None) 
 
     memory = _described(revision, project, moment)
     memory.contradicts = conflicts.rivals(db, [memory.id]).get(memory.id, [])
+    memory.merged_into = redirects.merged_into(db, revision)
+    memory.duplicates = redirects.duplicates(db, revision.memory)
+    [memory.review] = verdicts.marks(db, [revision], moment)
+    memory.verdict = verdicts.verdict(db, revision, moment)
     if asked.history:
         memory.history = described(revisions.history(db, revision.memory))
     if asked.neighbours:
@@ -218,12 +228,16 @@ def _block(memory: Memory) -> str:
     labels = [memory.kind, f"revision {memory.revision}", f"importance {memory.importance}"]
     labels += [memory.state] if memory.state != "active" else []
     labels += ["pinned"] if memory.pinned else []
+    labels += memory.review
     labels += [
         f"observed {memory.observed_at[:16]}Z",
         f"from the {memory.origin} via {memory.author}",
     ]
     details = {name: getattr(memory, name) for name in _LABELS}
     details |= {name: ", ".join(getattr(memory, name)) for name in _LISTS}
+    details["merged_into"] = memory.merged_into
+    details["duplicates"] = ", ".join(memory.duplicates)
+    details["verdict"] = budget.preview(memory.verdict.note or "", 60) if memory.verdict else None
     details["metadata"] = as_json(memory.metadata) if memory.metadata else None
     lines = [f"{memory.id} [{', '.join(labels)}]"]
     lines += [

@@ -10,6 +10,7 @@ from memwell_daemon.core.records import Revision, State
 from memwell_daemon.core.times import from_ms, iso, parse_ms
 from memwell_daemon.memories import conflicts
 from memwell_daemon.store.database import Db
+from memwell_daemon.tools import verdicts
 from memwell_daemon.tools.call import Call
 from memwell_daemon.workspace import projects
 
@@ -35,6 +36,7 @@ class Hit(msgspec.Struct, omit_defaults=True):
     thread: str | None = None
     speaker: str | None = None
     contradicts: list[str] = []
+    review: list[str] = []  # such as "user says incorrect", "overdue" or "facts ended"
     date_match: str | None = None  # content or observation
     explain: dict[str, float] | None = None  # each signal's share of the score
 
@@ -60,9 +62,10 @@ def hits_of(db: Db, revisions: Sequence[Revision], now: int) -> list[Hit]:
             pinned=revision.fields.pinned,
             thread=revision.fields.thread,
             speaker=revision.fields.speaker,
+            review=review,
             contradicts=rivals.get(revision.memory, []),
         )
-        for revision in revisions
+        for revision, review in zip(revisions, verdicts.marks(db, revisions, now), strict=True)
     ]
 
 
@@ -125,7 +128,7 @@ def marks(hit: Hit) -> list[str]:
         found.append(f"superseded by {hit.superseded_by}" if hit.superseded_by else hit.state)
     if hit.contradicts:
         found.append(f"conflicts with {' '.join(hit.contradicts[:SHOWN_RIVALS])}")
-    return found
+    return found + hit.review
 
 
 def _fair_share(sizes: Sequence[int], tokens: int, longest: int) -> int:

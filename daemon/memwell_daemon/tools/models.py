@@ -12,6 +12,7 @@ from memwell_daemon.core import settings
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.process import release_memory
 from memwell_daemon.core.records import Notice
+from memwell_daemon.graph import entity_index
 from memwell_daemon.inference import catalog, loading, reranker
 from memwell_daemon.inference.catalog import OFF, Role
 from memwell_daemon.inference.embedder import Embedder
@@ -121,6 +122,7 @@ async def reindex(call: Call, _: NoArguments) -> Reindexed:
     for start in range(0, len(seqs), REBUILT_PER_SLICE):
         await call.write(partial(rebuild, some=seqs[start : start + REBUILT_PER_SLICE]))
         await call.progress(start / len(seqs), "keywords")
+    await call.write(entity_index.start_over)
     name = _in_use(call.services, "embedding")
     await anyio.to_thread.run_sync(partial(call.services.generations.use, name, afresh=True))
     return Reindexed(len(seqs))
@@ -142,7 +144,7 @@ MODELS = Operation(
 )
 REINDEX = Operation(
     name="reindex",
-    description="Rebuild the keyword index, and start on new vectors beside the old ones.",
+    description="Rebuild the keywords and entities, and start on new vectors beside the old ones.",
     arguments=NoArguments,
     handler=reindex,
     render=lambda done: f"{done.revisions} revisions indexed; their vectors are being made",

@@ -12,7 +12,7 @@ from memwell_daemon.memories import checking, credentials, writing
 from memwell_daemon.memories.arguments import Remember, Revise, Stated
 from memwell_daemon.memories.writing import Draft, Outcome, Status
 from memwell_daemon.store.database import Db
-from memwell_daemon.tools import staleness
+from memwell_daemon.tools import merge, staleness
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
 from memwell_daemon.workspace import projects
@@ -30,6 +30,7 @@ class Written(msgspec.Struct, omit_defaults=True):
     kind: str
     warnings: list[Notice]
     replaced: str | None = None  # a preview of what this took the place of
+    merged: list[str] = []
 
 
 async def remember(call: Call, stated: Remember) -> Written:
@@ -55,7 +56,11 @@ async def revise(call: Call, stated: Revise) -> Written:
         before = call.memory(db, stated.id, "id")
         outcome = writing.revise(db, before, stated, call.caller)
         _follow_up(call, db, stated, outcome)
-        return _written(outcome, projects.by_seq(db, before.project).name)
+        written = _written(outcome, projects.by_seq(db, before.project).name)
+        written.merged = merge.merge_into(db, call, outcome.revision, stated.merge or ())
+        if written.merged and written.status == "duplicate":
+            written.status = "merged"
+        return written
 
     return await call.write_once(write, Written)
 
@@ -90,7 +95,10 @@ def _written(outcome: Outcome, project: str) -> Written:
 
 
 def render(written: Written) -> str:
-    verb = "already stored as" if written.status == "duplicate" else written.status
+    verb: str = "already stored as" if written.status == "duplicate" else written.status
+    if written.merged:
+        also = "revised, and " if written.status == "revised" else ""
+        verb = f"{also}merged {', '.join(written.merged)} into"
     text = f"{verb} {written.id} ({written.kind}, revision {written.revision}) in {written.project}"
     if written.replaced:
         text += "; it replaces:\n" + budget.fence(

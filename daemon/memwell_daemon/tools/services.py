@@ -7,6 +7,7 @@ from memwell.paths import Home
 from memwell_daemon.continuity.roster import Roster
 from memwell_daemon.continuity.second_look import SecondLook
 from memwell_daemon.core.settings import Settings
+from memwell_daemon.graph.entity_index import EntityIndex
 from memwell_daemon.inference.pool import ModelPool
 from memwell_daemon.inference.reranker import Reranker
 from memwell_daemon.ingest import activity
@@ -37,6 +38,7 @@ class Services:
         self.pool = ModelPool(settings.models.workers)
         self.generations = Generations(self.database, settings.models, self.pool, home.indexes)
         self.indexer = Indexer(self.database, self.generations, self.pool)
+        self.entity_index = EntityIndex(self.database, self.indexer.is_held)
         self.reranker = Reranker(settings.models, self.pool)
         self.reranking = ThreadPoolExecutor(self.pool.workers, "reranker")
         self.postings: Remembered = {}
@@ -60,6 +62,7 @@ class Services:
     def start(self) -> None:
         self.generations.start()
         self.indexer.start()
+        self.entity_index.start()
         self.reranker.start()
         self.follower.start()
         self.linting.start()
@@ -70,6 +73,7 @@ class Services:
     def tidy(self) -> None:
         """Called every few seconds. It writes nothing while the daemon is idle."""
         self.uses.flush()
+        self.entity_index.wake()  # for what was written outside any call
         self.roster.tidy()
         self.second_look.tidy()
         self.follower.tidy()
@@ -88,6 +92,7 @@ class Services:
         self.linting.close()
         self.anchors.close()
         self.roster.close()
+        self.entity_index.close()
         self.indexer.close()
         self.generations.close()
         self.database.close()

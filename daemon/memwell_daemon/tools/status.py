@@ -11,6 +11,7 @@ from memwell import __version__
 from memwell_daemon.core.languages import ENGLISH
 from memwell_daemon.core.records import Notice
 from memwell_daemon.core.times import now_ms
+from memwell_daemon.graph import entity_index
 from memwell_daemon.inference.catalog import OFF
 from memwell_daemon.inference.slot import ModelState
 from memwell_daemon.store import vectors
@@ -46,7 +47,7 @@ class Status(msgspec.Struct):
     connections: int
     projects: int
     memories: int  # active ones
-    pending: int  # revisions that are yet to be embedded
+    pending: int  # revisions that are yet to be embedded, or read for entities
     failing: int  # those of them that have failed, and wait for a retry
     capturing: int  # transcripts and hook events that are yet to be read
     models: ModelStatus
@@ -72,7 +73,7 @@ async def status(call: Call, _: NoArguments) -> Status:
             connections=services.connections,
             projects=db.execute("SELECT count(*) FROM projects WHERE merged_into IS NULL").get,
             memories=db.execute(active, (now_ms(),)).get,
-            pending=pending,
+            pending=max(pending, entity_index.backlog(db)),
             failing=failing,
             capturing=services.follower.backlog(db),
             models=models,
@@ -80,7 +81,7 @@ async def status(call: Call, _: NoArguments) -> Status:
             warnings=_warnings(db, services),
         )
 
-    return await call.read(read)
+    return await call.read(read, first=services.entity_index.catch_up)
 
 
 def _models(services: Services) -> ModelStatus:

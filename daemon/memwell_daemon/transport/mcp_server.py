@@ -79,6 +79,7 @@ async def _call_tool(context: Context, params: types.CallToolRequestParams) -> t
 
     try:
         call = Call(peer.services, _caller(context), peer.as_json, progress)
+        call.is_user = _is_memctl(peer, call.caller)
         text, failed = (
             await registry.run(peer.operations, params.name, params.arguments or {}, call),
             False,
@@ -88,6 +89,12 @@ async def _call_tool(context: Context, params: types.CallToolRequestParams) -> t
     return types.CallToolResult(
         content=[types.TextContent(type="text", text=text)], is_error=failed
     )
+
+
+def _is_memctl(peer: Peer, caller: Caller) -> bool:
+    """Any client can take that name, but no shim is offered the local operations."""
+    local = (operation.tool_set == "local" for operation in peer.operations.values())
+    return caller.author == "memctl" and any(local)
 
 
 def _caller(context: Context) -> Caller:

@@ -18,13 +18,15 @@ CREATE INDEX entities_by_use ON entities (project, type, memories) WHERE memorie
 -- Inferred links are not stored: they are read from here.
 CREATE TABLE mentions (
     entity INTEGER NOT NULL,
-    counts INTEGER NOT NULL,  -- the memory is active, and is not a turn or an imported chunk
+    is_note INTEGER NOT NULL,   -- not a turn or an imported chunk
+    position INTEGER NOT NULL,  -- the memory's, which no revision changes
+    counts INTEGER NOT NULL,    -- it is a note, and active
     revision INTEGER NOT NULL,
     memory TEXT NOT NULL,
     role TEXT,
-    PRIMARY KEY (entity, counts, revision)
+    PRIMARY KEY (entity, is_note, position)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX mentions_by_memory ON mentions (memory, role);
+CREATE INDEX mentions_by_memory ON mentions (memory, counts, revision, role);
 
 CREATE TRIGGER mention_added AFTER INSERT ON mentions WHEN new.counts BEGIN
     UPDATE entities SET memories = memories + 1 WHERE seq = new.entity;

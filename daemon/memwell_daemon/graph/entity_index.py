@@ -27,14 +27,14 @@ def start_over(db: Db) -> None:
     db.execute("DELETE FROM entities; DELETE FROM mentions; UPDATE extracted SET through = 0")
 
 
-class Extractor:
+class EntityIndex:
     def __init__(self, database: Database, is_held: Callable[[], bool]) -> None:
         self._database = database
         self._is_held = is_held
         self._working = threading.Lock()
         self._woken = threading.Event()
         self._closed = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="extractor", daemon=True)
+        self._thread = threading.Thread(target=self._run, name="entities", daemon=True)
 
     def start(self) -> None:
         self._thread.start()

@@ -1,0 +1,152 @@
+"""`link`: adding and ending relations between memories."""
+
+from typing import Annotated, ClassVar, Literal
+
+import msgspec
+
+from memwell.errors import MemwellError, invalid
+from memwell_daemon.core.arguments import about
+from memwell_daemon.core.records import Revision
+from memwell_daemon.core.times import now_ms
+from memwell_daemon.graph import inferred, links, redirects
+from memwell_daemon.memories import standing
+from memwell_daemon.memories.arguments import Name
+from memwell_daemon.store.database import Db
+from memwell_daemon.tools import stating
+from memwell_daemon.tools.call import Call
+from memwell_daemon.tools.operation import Operation
+
+Status = Literal["created", "unchanged", "ended"]
+
+_SYMMETRIC = ("distinct", inferred.RELATED)
+_OF_MERGES = ("merged_into", "merged")
+
+
+class Link(msgspec.Struct, kw_only=True):
+    source: Name
+    relation: Annotated[Name, about("resolves, implements, depends_on, or your own")]
+    target: Name
+    action: Literal["add", "end"] = "add"
+    confidence: stating.Confidence | None = None
+    valid_from: str | None = None
+    valid_to: str | None = None
+
+
+class Linked(msgspec.Struct):
+    QUOTES: ClassVar = ("relation",)
+
+    status: Status
+    source: str
+    relation: str | None
+    target: str
+
+
+async def link(call: Call, asked: Link) -> Linked:
+    relation = stating.relation("relation", asked.relation)
+    if relation in _OF_MERGES:
+        raise invalid("relation", "is kept for merges", "Use `revise` with `merge`.")
+    if asked.action == "end":
+        await call.read(lambda _: None, first=call.services.entity_index.catch_up)
+
+    def write(db: Db) -> Linked:
+        source = redirects.followed(db, call.memory(db, asked.source, "source"))
+        target = redirects.followed(db, call.memory(db, asked.target, "target"))
+        if source.memory == target.memory:
+            raise invalid("target", "is the same memory as `source`", "Name two memories.")
+        if relation == "supersedes":
+            status = _supersede(db, asked, source, target, call.caller.author)
+        else:
+            stated = links.Stated(source.memory, relation, target.memory, asked.confidence)
+            status = (_add if asked.action == "add" else _end)(
+                db, asked, stated, call.caller.author
+            )
+        return Linked(status, source.memory, relation, target.memory)
+
+    return msgspec.structs.replace(await call.write_once(write, Linked), relation=relation)
+
+
+def _add(db: Db, asked: Link, stated: links.Stated, author: str) -> Status:
+    stated.valid_from, stated.valid_to = stating.validity(asked.valid_from, asked.valid_to)
+    has_terms = any(v is not None for v in (stated.confidence, stated.valid_from, stated.valid_to))
+    before = [link for link in _between(db, stated) if _is_open(link)]
+    # One that a merge moved here does not count: an unmerge would take it away again.
+    lasting = f"""source = stated_source AND target = stated_target
+        AND valid_to IS NULL AND coalesce(valid_from <= {now_ms():d}, 1)"""
+    if not has_terms and _between(db, stated, lasting):
+        return "unchanged"
+    id, is_new = links.add(db, stated, author)
+    if stated.confidence is not None:
+        period = stated.valid_from, stated.valid_to
+        for link in before:
+            if link.id != id and (link.valid_from, link.valid_to) == period:
+                links.end(db, link.id, stating.ending(None, link.valid_from), author)
+    return "created" if is_new else "unchanged"
+
+
+def _end(db: Db, asked: Link, stated: links.Stated, author: str) -> Status:
+    if not _between(db, stated):
+        _require_inferred(db, stated)
+        links.add(db, stated, author)  # an ended link keeps it from being inferred again
+    ending = [link for link in _between(db, stated) if _is_open(link)]
+    for link in ending:
+        links.end(db, link.id, stating.ending(asked.valid_to, link.valid_from), author)
+    return "ended" if ending else "unchanged"
+
+
+def _between(db: Db, stated: links.Stated, also: str = "1") -> list[links.Link]:
+    ends = "source = ?1 AND target = ?2"
+    ends += " OR source = ?2 AND target = ?1" if stated.relation in _SYMMETRIC else ""
+    where = f"({ends}) AND relation = ?3 AND {also}"
+    return links.select(db, where, stated.source, stated.target, stated.relation)
+
+
+def _is_open(link: links.Link) -> bool:
+    return link.valid_to is None or link.valid_to > max(now_ms(), link.valid_from or 0)
+
+
+def _require_inferred(db: Db, stated: links.Stated) -> None:
+    pair = {stated.source, stated.target}
+    guesses = [link for around in inferred.around(db, list(pair)).values() for link in around]
+    if not any({k.source, k.target} == pair and k.relation == stated.relation for k in guesses):
+        message = f"No link says that {stated.source} {stated.relation} {stated.target}."
+        raise MemwellError("not_found", message, "`explore` with view=graph shows its links.")
+
+
+def _supersede(db: Db, asked: Link, source: Revision, target: Revision, author: str) -> Status:
+    """This is a change of the target's state, as when `remember` supersedes it."""
+    for field in ("confidence", "valid_from", "valid_to"):
+        if getattr(asked, field) is not None:
+            raise invalid(field, "does not go with supersedes", "`revise` the source to set it.")
+    if asked.action == "end":
+        if target.superseded_by != source.memory:
+            return "unchanged"
+        standing.reactivate(db, target, author)
+        return "ended"
+    if target.superseded_by == source.memory:
+        return "unchanged"
+    if source.state != "active":
+        message = f"{source.memory} is {source.state}, so it cannot replace another."
+        hint = "Restore it first, with `forget` and action=restore."
+        raise MemwellError("conflict", message, hint, "source")
+    if source.project != target.project:
+        hint = "Use another relation, and `forget` the old one."
+        raise invalid("target", "is in another project, which supersedes cannot cross", hint)
+    return "created" if standing.supersede(db, target.memory, source, author) else "unchanged"
+
+
+def render(linked: Linked) -> str:
+    verb = "linked" if linked.status == "created" else linked.status
+    return f"{verb}: {linked.source} {linked.relation} {linked.target}"
+
+
+LINK = Operation(
+    name="link",
+    description=(
+        "Add or end a relation between two memories, by id. To settle a conflict: source "
+        "supersedes target, or they are distinct."
+    ),
+    arguments=Link,
+    handler=link,
+    render=render,
+    access="write",
+)

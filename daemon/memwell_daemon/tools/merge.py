@@ -1,0 +1,73 @@
+"""`revise`'s merging of duplicates, and `unmerge`."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import msgspec
+
+from memwell.errors import MemwellError, invalid
+from memwell_daemon.core.arguments import about
+from memwell_daemon.core.records import Revision
+from memwell_daemon.graph import redirects
+from memwell_daemon.memories import merging
+from memwell_daemon.memories.arguments import Name
+from memwell_daemon.store.database import Db
+from memwell_daemon.tools.call import Call
+from memwell_daemon.tools.operation import Operation
+
+
+class Unmerge(msgspec.Struct):
+    ids: Annotated[
+        list[Name], about("Duplicates, or a canonical memory for all of its own", max_length=1000)
+    ]
+
+
+class Unmerged(msgspec.Struct):
+    ids: list[str]
+
+
+def merge_into(db: Db, call: Call, canonical: Revision, duplicates: Sequence[str]) -> list[str]:
+    """Each duplicate is `ID` or `ID@REVISION`. Returns those that were not merged there yet."""
+    merged = []
+    for written in duplicates:
+        id, _, expected = written.partition("@")
+        duplicate = call.memory(db, id, "merge")
+        if expected and expected != str(duplicate.number):
+            message = f"{duplicate.memory} is at revision {duplicate.number}."
+            raise MemwellError("conflict", message, "`get` it, and decide again.", "merge")
+        if merging.merge(db, canonical, duplicate, call.caller.author):
+            merged.append(duplicate.memory)
+    return merged
+
+
+async def unmerge(call: Call, asked: Unmerge) -> Unmerged:
+    if not asked.ids:
+        raise invalid("ids", "is empty", "Pass the ids of merged memories.")
+
+    def write(db: Db) -> Unmerged:
+        ids = dict.fromkeys(found for id in asked.ids for found in _duplicates(db, call, id))
+        for id in ids:
+            merging.unmerge(db, call.memory(db, id, "ids"), call.caller.author)
+        return Unmerged(list(ids))
+
+    return await call.write_once(write, Unmerged)
+
+
+def _duplicates(db: Db, call: Call, id: str) -> list[str]:
+    named = call.memory(db, id, "ids")
+    if redirects.merged_into(db, named):
+        return [named.memory]
+    if duplicates := redirects.duplicates(db, named.memory):
+        return duplicates
+    raise invalid("ids", f"names {named.memory}, which is in no merge", "`get` shows its merges.")
+
+
+UNMERGE = Operation(
+    name="unmerge",
+    description="Undo a merge: a duplicate gets back its state and its links.",
+    arguments=Unmerge,
+    handler=unmerge,
+    render=lambda done: f"unmerged {', '.join(done.ids)}",
+    access="admin",
+    tool_set="admin",
+)

@@ -1,0 +1,90 @@
+"""The review list: memories that are doubted or overdue, and pairs that conflict."""
+
+import msgspec
+
+from memwell_daemon.core import budget
+from memwell_daemon.core.content import text_of
+from memwell_daemon.core.records import Revision
+from memwell_daemon.core.times import iso, now_ms
+from memwell_daemon.graph import review
+from memwell_daemon.graph.feedback import Standing
+from memwell_daemon.memories import conflicts
+from memwell_daemon.store.database import Db
+from memwell_daemon.tools import hits
+from memwell_daemon.tools.call import Call
+from memwell_daemon.tools.hits import Hit
+from memwell_daemon.tools.views import start
+from memwell_daemon.tools.views.view import Explore, View, more
+
+DETAIL_TOKENS = 80
+ADVICE = (
+    "Check each; then `revise` it, `forget` it, or give `feedback` verified. "
+    "`link` with supersedes or distinct settles a pair."
+)
+
+
+class Item(msgspec.Struct):
+    id: str
+    reasons: list[str]
+    detail: str
+    memory: Hit
+
+
+class Review(msgspec.Struct, omit_defaults=True):
+    project: str
+    items: list[Item]
+    total: int
+    next_offset: int | None = None
+
+
+def read(db: Db, call: Call, asked: Explore) -> Review:
+    scope, now = call.scope(db, asked.project), now_ms()
+    entries = [
+        (revision, standing.reasons, _detail(standing, revision.fields.review_at))
+        for revision, standing in review.due(db, scope.projects, now)
+    ]
+    total = len(entries) + conflicts.count(db, scope.projects)
+    stop = asked.offset + start.page_size(call, asked)
+    entries += _conflicts(db, call, scope.projects, max(stop - len(entries), 0))
+    page = entries[asked.offset : stop]
+    found = start.previews(db, call, [revision for revision, *_ in page], now)
+    items = [
+        Item(hit.id, reasons, budget.preview(detail, DETAIL_TOKENS), hit)
+        for hit, (_, reasons, detail) in zip(found, page, strict=True)
+    ]
+    return Review(scope.name, items, total, stop if total > stop else None)
+
+
+def _conflicts(
+    db: Db, call: Call, projects: list[int], most: int
+) -> list[tuple[Revision, list[str], str]]:
+    """Each under its newer memory."""
+    entries = []
+    for pair in conflicts.open_in(db, projects, most):
+        newer, older = (call.memory(db, id, "id") for id in (pair.newer, pair.older))
+        verb = "nearly repeats" if pair.kind == "duplicate" else "may contradict"
+        detail = f"{verb} {older.memory}: {text_of(older.fields.content)}"
+        entries.append((newer, [str(pair.kind)], detail))
+    return entries
+
+
+def _detail(standing: Standing, review_at: int | None) -> str:
+    parts = [f"due since {iso(review_at or 0)[:10]}"] if standing.is_overdue else []
+    if doubt := standing.doubt or standing.dissent:
+        said = f"{doubt.signal}, says the {doubt.origin} via {doubt.author}"
+        parts.append(f"{said}: {doubt.note}" if doubt.note else said)
+    return "; ".join(parts)
+
+
+def render(listed: Review) -> str:
+    if not listed.items:
+        return f"Nothing{' more' if listed.total else ''} to review in {listed.project}."
+    lines = [
+        f"{hits.line(item.memory, listed.project)}\n  {budget.one_line(item.detail)}"
+        for item in listed.items
+    ]
+    fenced = budget.fence("\n".join(lines), listed.project)
+    return f"{fenced}\n{listed.total} to review. {ADVICE}{more(listed.next_offset)}"
+
+
+VIEW = View(Review, read, render)

@@ -1,0 +1,59 @@
+"""The memory or entity that a graph or a timeline is about."""
+
+from typing import NamedTuple
+
+from memwell.errors import MemwellError, invalid
+from memwell_daemon.core import budget
+from memwell_daemon.core.records import Revision
+from memwell_daemon.graph import entities, facts
+from memwell_daemon.graph.entities import Entity
+from memwell_daemon.store.database import Db
+from memwell_daemon.tools import hits
+from memwell_daemon.tools.call import Call
+from memwell_daemon.tools.hits import Hit
+from memwell_daemon.tools.views.view import Explore
+from memwell_daemon.workspace.scope import EVERY_PROJECT, Scope
+
+PREVIEW_TOKENS = {"text": 30, "json": 100}
+LONGEST_TEXT_PAGE = 100
+
+
+class Named(NamedTuple):
+    """An entity, as the projects in scope know it: from their memories, or only from facts."""
+
+    name: str
+    key: str
+    known: list[Entity]
+
+
+def entity(db: Db, scope: Scope, asked: Explore) -> Named:
+    if asked.id:
+        raise invalid("entity", "does not go with `id`", "Pass only one of them.")
+    key = facts.key_for(asked.entity or "")
+    if known := entities.by_key(db, scope.projects, key):
+        return Named(known[0].name, key, known)
+    for fact in facts.find(db, facts.Wanted(scope.projects, keys=[key]), 1):
+        return Named(fact.subject if fact.subject_key == key else fact.object, key, [])
+    close = entities.similar(db, scope.projects, key)
+    hint = f"Did you mean {' or '.join(close)}?" if close else "Try `search` instead."
+    raise MemwellError("not_found", f"No entity in {scope.name} has that name.", hint, "entity")
+
+
+def readable(db: Db, call: Call, *also: int) -> list[int]:
+    """The projects that a link may lead into."""
+    return list({*call.scope(db, EVERY_PROJECT).projects, *also})
+
+
+def page_size(call: Call, asked: Explore) -> int:
+    return asked.limit if call.as_json else min(asked.limit, LONGEST_TEXT_PAGE)
+
+
+def preview(call: Call, text: str) -> str:
+    return budget.preview(text, PREVIEW_TOKENS["json" if call.as_json else "text"])
+
+
+def previews(db: Db, call: Call, revisions: list[Revision], now: int) -> list[Hit]:
+    found = hits.hits_of(db, revisions, now)
+    for hit in found:
+        hit.text = preview(call, hit.text)
+    return found

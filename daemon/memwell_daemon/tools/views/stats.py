@@ -1,0 +1,69 @@
+"""A project in numbers, and the entities that it speaks of most."""
+
+from typing import get_args
+
+import msgspec
+
+from memwell_daemon.core import budget
+from memwell_daemon.core.times import now_ms
+from memwell_daemon.graph import entities, records, review
+from memwell_daemon.graph.extraction import EntityType
+from memwell_daemon.memories import conflicts
+from memwell_daemon.store.database import Db, each
+from memwell_daemon.tools.call import Call
+from memwell_daemon.tools.views.view import Explore, View
+
+MOST_OF_EACH = 20
+_IN_SCOPE = "project IN (SELECT value FROM json_each(?1))"
+_CURRENT = f"{_IN_SCOPE} AND replaced_at IS NULL"
+_HOLDS = records.holds_sql("?2")
+
+
+class Stats(msgspec.Struct):
+    project: str
+    memories: dict[str, int]  # by state
+    kinds: dict[str, int]  # of the active ones
+    links: dict[str, int]  # the stated ones that hold, by relation
+    facts: dict[str, int]
+    entities: dict[str, int]  # by type
+    top_entities: dict[str, dict[str, int]]  # by type and name: how many memories name it
+    to_review: int
+
+
+def read(db: Db, call: Call, asked: Explore) -> Stats:
+    scope, now = call.scope(db, asked.project), now_ms()
+
+    def counts(label: str, rows: str) -> dict[str, int]:
+        query = f"SELECT {label}, count(*) FROM {rows} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ?3"
+        return dict(db.execute(query, (each(scope.own), now, MOST_OF_EACH)))
+
+    state = "iif(state = 'active' AND expires_at <= ?2, 'expired', state)"
+    from_here = f"EXISTS (SELECT 1 FROM revisions WHERE memory = source AND +{_IN_SCOPE})"
+    most = min(asked.limit, MOST_OF_EACH if call.as_json else MOST_OF_EACH // 2)
+    top = {type: entities.commonest(db, scope.own, type, most) for type in get_args(EntityType)}
+    return Stats(
+        scope.name,
+        counts(state, f"revisions WHERE {_CURRENT}"),
+        counts("kind", f"revisions WHERE {_CURRENT} AND {state} = 'active'"),
+        counts("relation", f"links WHERE source != target AND {_HOLDS} AND {from_here}"),
+        counts("iif(valid_to <= ?2, 'ended', 'open')", f"facts WHERE {_IN_SCOPE}"),
+        counts("type", f"entities WHERE {_IN_SCOPE} AND memories > 0"),
+        {type: {e.name: e.memories for e in found} for type, found in top.items() if found},
+        len(review.due(db, scope.own, now)) + conflicts.count(db, scope.own),
+    )
+
+
+def render(stats: Stats) -> str:
+    groups = {name: getattr(stats, name) for name in ("memories", "kinds", "links", "facts")}
+    groups |= {
+        f"{type} ({stats.entities.get(type, 0)})": top for type, top in stats.top_entities.items()
+    }
+    lines = [
+        f"{heading}: {', '.join(f'{name} {count}' for name, count in counts.items()) or 'none'}"
+        for heading, counts in groups.items()
+    ]
+    waiting = f"\n{stats.to_review} to review: view=review." if stats.to_review else ""
+    return budget.fence("\n".join(lines), stats.project) + waiting
+
+
+VIEW = View(Stats, read, render)

@@ -1,0 +1,89 @@
+import pytest
+
+from memwell import MemwellError
+
+
+def read(memory, id):
+    return memory.get(id)["memories"][0]
+
+
+def test_a_merge_redirects_and_moves_links_and_an_unmerge_undoes_it(memory, note, steps):
+    kept, copy, other = note("Tabs are four wide"), note("Indent by four", key="indent"), note("X")
+    memory.link(other, "cites", copy)
+    memory.link(copy, "echoes", kept)
+    merged = memory.revise(kept, merge=[copy])
+    assert (merged["status"], merged["merged"], merged["revision"]) == ("merged", [copy], 1)
+    assert (read(memory, copy)["state"], read(memory, copy)["merged_into"]) == ("archived", kept)
+    assert read(memory, kept)["duplicates"] == [copy]
+    assert memory.get(key="indent")["memories"][0]["id"] == kept
+    assert copy not in [hit["id"] for hit in memory.search("indent by four")["results"]]
+    assert steps(kept) == {(other, "cites", kept)}
+    assert "merged" not in memory.revise(kept, merge=[copy])
+
+    assert memory.unmerge(copy)["ids"] == [copy]
+    assert read(memory, copy)["state"] == "active"
+    assert steps(copy) == {(other, "cites", copy), (copy, "echoes", kept)}
+
+
+def test_a_duplicates_key_revises_the_canonical_which_keeps_its_own(memory, note):
+    kept, copy = note("Port 80", key="port"), note("It is port 80", key="http-port")
+    memory.revise(kept, merge=[copy])
+    assert note("Port 8080", key="http-port") == kept
+    assert (read(memory, kept)["key"], read(memory, kept)["content"]) == ("port", "Port 8080")
+
+
+def test_a_duplicate_cannot_be_revised_or_restored(memory, note, project):
+    kept, copy, plain = note("One"), note("Uno"), note("Other")
+    memory.revise(kept, merge=[copy])
+    memory.forget(plain)
+    with pytest.raises(MemwellError, match=f"merged into {kept}"):
+        memory.revise(copy, content="Eins")
+    with pytest.raises(MemwellError, match=f"merged into {kept}"):
+        memory.forget(copy, action="restore")
+    everything = {"project": project, "action": "restore", "dry_run": False}
+    assert memory.call("forget_matching", everything)["count"] == 1
+
+
+def test_a_merge_is_all_or_nothing(memory, note, project):
+    kept, copy, revised = note("One"), note("Uno"), note("Eins")
+    memory.revise(revised, content="Ein")
+    for bad in (kept, "missing", f"{revised}@1", note("Un", project=f"other-{project}")):
+        with pytest.raises(MemwellError):
+            memory.revise(kept, content="One, combined", merge=[copy, bad])
+    assert (read(memory, kept)["revision"], read(memory, copy)["state"]) == (1, "active")
+    both = memory.revise(kept, content="One, combined", merge=[copy, f"{revised}@2"])
+    assert (both["status"], both["merged"]) == ("revised", [copy, revised])
+
+
+def test_a_chain_of_merges_comes_apart_in_the_middle(memory, note, steps):
+    a, b, c, other = note("One"), note("Uno"), note("Eins"), note("Other")
+    memory.link(other, "cites", a)
+    memory.revise(b, merge=[a])
+    memory.revise(c, merge=[b])
+    assert read(memory, a)["merged_into"] == c
+    assert steps(other) == {(other, "cites", c)}
+    with pytest.raises(MemwellError):
+        memory.revise(a, merge=[c])
+    memory.unmerge(c)
+    assert read(memory, a)["merged_into"] == b
+    assert steps(other) == {(other, "cites", b)}
+
+
+def test_an_unmerge_keeps_a_link_made_meanwhile_and_an_earlier_archiving(memory, note, steps):
+    kept, copy, other = note("One"), note("Uno"), note("Other")
+    memory.link(other, "cites", copy)
+    memory.forget(copy)
+    memory.revise(kept, merge=[copy])
+    memory.link(other, "cites", kept)
+    memory.unmerge(copy)
+    assert read(memory, copy)["state"] == "archived"
+    assert steps(kept) == {(other, "cites", kept)}
+
+
+def test_erasing_the_canonical_does_not_strand_its_duplicates(memory, note, steps):
+    kept, copy, other = note("One"), note("Uno"), note("Other")
+    memory.link(other, "cites", copy)
+    memory.revise(kept, merge=[copy])
+    assert memory.forget(kept, action="erase")["unmerged"] == [copy]
+    assert read(memory, copy)["state"] == "active"
+    assert steps(other) == {(other, "cites", copy)}
