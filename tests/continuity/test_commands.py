@@ -36,6 +36,7 @@ def test_commands_share_one_session_though_each_is_a_connection(project, memory,
     def call(tool, **arguments):
         return json.loads(memctl("call", tool, json.dumps({"project": project, **arguments})))
 
+    memory.remember("The shop opens at nine")
     session = call("recall")["session"]
 
     assert call("checkpoint", goal="Release 2.0")["session"] == session
