@@ -19,6 +19,7 @@ action=install
 yes=
 url=
 ref=HEAD
+has_offered=
 is_incomplete=
 
 unset PYTHONHOME PYTHONPATH PIP_PREFIX PIP_TARGET
@@ -200,6 +201,7 @@ offer() {
     else
         return 0
     fi
+    has_offered=yes
     if agrees "Start the daemon at each login, as a service?"; then step service install; fi
     if agrees "Import your coding agents' past conversations?"; then step import --agents; fi
 }
@@ -217,7 +219,7 @@ say_what_is_next() {
         return
     fi
     say "" "Next:"
-    [ -n "$yes" ] || say \
+    [ -n "$has_offered" ] || say \
         "  memctl setup                       connect your editors and agents" \
         "  memctl service install             start the daemon at each login" \
         "  memctl import --agents             bring in their past conversations"
