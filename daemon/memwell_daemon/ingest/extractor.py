@@ -20,6 +20,7 @@ from memwell_daemon.store.database import Database, Db
 
 KINDS = ("decision", "preference", "todo", "bug", "milestone")
 MAX_ITEMS = 12
+CHARACTERS_PER_ITEM = 80
 MAX_ANSWER_TOKENS = 1024
 MAX_ANSWER_BYTES = 1 << 20
 REST_S = 60  # after a failure, so that a dead endpoint does not hold up every capture
@@ -136,7 +137,9 @@ class Extractor:
         turns = "\n\n".join(f"[{n}] {p.role or 'note'}: {p.text}" for n, p in enumerate(group, 1))
         turn = {"type": "integer", "enum": list(range(1, len(group) + 1))}
         item = _object(turn=turn, kind={"type": "string", "enum": KINDS}, text={"type": "string"})
-        schema = _object(items={"type": "array", "items": item, "maxItems": MAX_ITEMS})
+        # A small model goes on for as long as it may.
+        most = min(MAX_ITEMS, len(group) + len(turns) // CHARACTERS_PER_ITEM)
+        schema = _object(items={"type": "array", "items": item, "maxItems": most})
         return {
             "model": self._settings.model,
             "messages": [
