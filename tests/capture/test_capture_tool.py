@@ -56,6 +56,12 @@ def test_a_longer_copy_of_a_transcript_adds_only_what_is_new(memory):
     assert (kept(result), result["turns"], result["known"]) == ([("todo", TODO)], 1, 2)
 
 
+def test_a_statement_that_contradicts_an_earlier_one_says_so(memory):
+    earlier = memory.remember("Always run migrations on startup")["id"]
+    [warning] = memory.capture("user: Never run migrations on startup")["warnings"]
+    assert earlier in warning["ids"]
+
+
 def test_only_a_user_brings_back_what_was_archived(memory):
     fix = "Fixed the double charge by adding an idempotency key."
     memory.forget(memory.remember(fix)["id"])

@@ -14,7 +14,7 @@ from memwell_daemon.core.times import now_ms
 from memwell_daemon.graph import links
 from memwell_daemon.ingest.reading import Item
 from memwell_daemon.ingest.rows import Mark
-from memwell_daemon.memories import writing
+from memwell_daemon.memories import checking, writing
 from memwell_daemon.memories.writing import Draft, Outcome
 from memwell_daemon.store import changes, revisions
 from memwell_daemon.store.database import Db, Value
@@ -53,7 +53,9 @@ def keep(
     for known in _worded_alike(db, project, draft):
         if role == "assistant" or _still_holds(db, known):
             return Outcome("duplicate", known, [])
-    return writing.remember(db, project, draft, id)
+    outcome = writing.remember(db, project, draft, id)
+    checking.check(db, outcome)
+    return outcome
 
 
 def with_statements(db: Db, memories: Sequence[Revision]) -> list[Revision]:

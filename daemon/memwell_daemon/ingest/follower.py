@@ -55,6 +55,7 @@ class Follower:
         self._on_stored = on_stored
         self._changed = threading.Condition()
         self._wakes = 1  # unanswered ones; the first looks for what the last daemon left
+        self._readings = 0
         self._draining = threading.Lock()
         self._stopped_at: dict[str, float] = {}  # by session
         self._is_closed = False
@@ -87,24 +88,26 @@ class Follower:
             return not any(_is_small(row.path) or not self._is_at_work(db, row) for row in rows)
 
         self.drain()
-        with self._changed:
-            return self._changed.wait_for(lambda: self._database.read(is_read).result(), PATIENCE_S)
+        deadline = time.monotonic() + PATIENCE_S
+        while True:
+            readings = self._readings
+            if self._database.read(is_read).result():
+                return True
+            with self._changed:
+                has_read = partial(self._has_read_since, readings)
+                if not self._changed.wait_for(has_read, deadline - time.monotonic()):
+                    return False
 
     def drain(self) -> None:
         """Takes in the events that hooks could not deliver."""
         with self._draining:
             for path in spool.waiting(self._home):
                 try:
-                    event = msgspec.json.decode(path.read_bytes(), type=Event)
-                except (OSError, ValueError, msgspec.MsgspecError):
-                    log.warning("a spooled event could not be read, and is dropped")
-                else:
-                    where = conversations.place_of(event.folder)
-                    hear = partial(hooked.hear, roster=self._roster, chosen=self._settings)
-                    self._database.write(
-                        partial(hear, event=event, place=where, is_late=True)
-                    ).result()
-                    self.wake()
+                    self._hear_late(msgspec.json.decode(path.read_bytes(), type=Event))
+                except Exception as error:
+                    if isinstance(error, MemwellError) and error.code in ("busy", "storage"):
+                        return  # the event is not at fault, and can wait
+                    log.warning("a spooled event is dropped: %s", type(error).__name__)
                 with suppress(OSError):
                     path.unlink()
 
@@ -126,6 +129,16 @@ class Follower:
         self._is_closed = True
         self.wake()
         self._thread.join(PATIENCE_S)
+
+    def _has_read_since(self, readings: int) -> bool:
+        return self._readings > readings
+
+    def _hear_late(self, event: Event) -> None:
+        where, roster, chosen = conversations.place_of(event.folder), self._roster, self._settings
+        self._database.write(
+            lambda db: hooked.hear(db, roster, chosen, event, where, is_late=True)
+        ).result()
+        self.wake()
 
     def _request(self, db: Db, session: Session) -> None:
         if hooked.request_reading(db, session.id):
@@ -150,7 +163,6 @@ class Follower:
                 log.error("following transcripts failed", exc_info=error)
             with self._changed:
                 self._wakes -= wakes
-                self._changed.notify_all()
 
     def _follow(self, row: Hooked) -> None:
         found = signature(row.path) if row.path and self._settings.capture else None
@@ -170,6 +182,7 @@ class Follower:
             lambda db: db.execute(update, (row.due, found, row.session)).get
         ).result()
         with self._changed:
+            self._readings += 1
             self._changed.notify_all()
 
     def _read(self, id: str, path: str) -> None:

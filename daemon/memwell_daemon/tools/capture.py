@@ -12,6 +12,7 @@ from memwell_daemon.core import budget, distil
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.content import text_of
 from memwell_daemon.core.records import Notice, Project, derived_id
+from memwell_daemon.core.redaction import redact
 from memwell_daemon.ingest import activity, captured, conversations, pasted, reading
 from memwell_daemon.ingest.extractor import Passage
 from memwell_daemon.ingest.pasted import Said
@@ -178,7 +179,8 @@ async def _transcript(
 def _stamped(draft: Draft, call: Call) -> Draft:
     if call.session:
         draft.fields.session, draft.fields.window = call.session.id, call.session.window
-    draft.fields.branch = call.caller.place.branch if call.caller.place else None
+    if branch := call.caller.place and call.caller.place.branch:
+        draft.fields.branch = redact(branch)[0]
     return draft
 
 
