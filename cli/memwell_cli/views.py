@@ -45,6 +45,8 @@ def whole(memory: Result) -> str:
         "merged into": memory.get("merged_into"),
         "duplicates": ", ".join(memory.get("duplicates", ())),
         "verdict": memory.get("verdict", {}).get("note"),
+        "stale": "; ".join(memory.get("changed", ())) or None,
+        "moved": "; ".join(memory.get("moved", ())) or None,
         "metadata": (memory["metadata"] and content(memory["metadata"])) or None,
         **{_time_label(name): output.local_time(memory.get(name)) for name in _TIMES},
     }
@@ -70,6 +72,7 @@ def summary(hit: Result) -> str:
     lead = "".join(f"{hit[name]}: " for name in ("speaker", "title") if hit.get(name))
     marks = [f"#{tag}" for tag in hit.get("tags", ())]
     marks += [f"[key {hit['key']}]"] if hit.get("key") else []
+    marks += [f"[lines {hit['lines']}]"] if "lines" in hit else []
     marks += [f"[{flag}]" for flag in ("pinned", "stale") if hit.get(flag)]
     marks += [f"[{hit['state']}]"] if hit.get("state", "active") != "active" else []
     marks += [f"[{mark}]" for mark in hit.get("review", ())]

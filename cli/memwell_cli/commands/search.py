@@ -1,5 +1,6 @@
 """`search`."""
 
+import os
 from typing import Annotated, Literal
 
 import typer
@@ -20,6 +21,9 @@ def search(
     offset: Annotated[int | None, Option(metavar="N", help="Skip this many.")] = None,
     kinds: fields.Kinds = None,
     tags: fields.WithTags = None,
+    files: Annotated[
+        list[str] | None, Option("--file", metavar="PATH", help="Only what is about this file.")
+    ] = None,
     state: fields.State = None,
     min_importance: fields.MinImportance = None,
     author: fields.Author = None,
@@ -53,6 +57,7 @@ def search(
         offset=offset,
         kind=",".join(kinds) if kinds else None,
         tags=fields.split(tags),
+        files=[os.path.abspath(f) if os.path.exists(f) else f for f in files] if files else None,
         state=state,
         min_importance=min_importance,
         author=author,

@@ -29,6 +29,7 @@ from memwell_daemon.ingest.transcript_rows import signature
 from memwell_daemon.store import changes
 from memwell_daemon.store.database import Database, Db
 from memwell_daemon.workspace import projects
+from memwell_daemon.workspace.anchors.keeping import Anchors
 
 SMALL_BYTES = 1 << 20  # reading this much takes less than starting a process for it
 PATIENCE_S = 1.0
@@ -45,8 +46,11 @@ class Follower:
         roster: Roster,
         chosen: Hooks,
         extractor: Extractor,
+        anchors: Anchors,
         on_stored: Callable[[], None],
     ) -> None:
+        self.callers: dict[str, Caller] = {}  # by session: where its last event came from
+        self._anchors = anchors
         self._home = home
         self._database = database
         self._roster = roster
@@ -192,6 +196,8 @@ class Follower:
             marks = captured.marks(db, "path = ?", path)
         changed_at = os.stat(path).st_mtime_ns // 1_000_000
         importer = Importer(Caller(session.agent), project.name, dry_run=False)
+        if caller := self.callers.get(id):
+            importer.on_statement = partial(self._anchors.anchor_if_recent, caller=caller)
 
         def hand_over(db: Db, batch: Batch) -> None:
             for mark in batch.marks:

@@ -1,12 +1,13 @@
 """Stores an import's batches, and keeps its tally."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 
 import msgspec
 
 from memwell.errors import MemwellError
 from memwell_daemon.core.caller import Caller
-from memwell_daemon.core.records import Notice, Project, derived_id
+from memwell_daemon.core.records import Notice, Project, Revision, derived_id
 from memwell_daemon.ingest import captured
 from memwell_daemon.ingest.reading import Batch, Item
 from memwell_daemon.ingest.replacing import Replacing
@@ -40,6 +41,7 @@ class Importer:
     def __init__(self, caller: Caller, default: str | None, dry_run: bool) -> None:
         """`default` is the project of a row that names none."""
         self.tally = Imported(dry_run=dry_run)
+        self.on_statement: Callable[[Db, Revision], None] = lambda db, revision: None
         self._caller = caller
         self._default = default
         self._rehearsed: set[int] = set()  # what a dry run has stored and undone
@@ -97,7 +99,10 @@ class Importer:
         with db if item.draft.supersedes else nullcontext():
             outcome = writing.remember(db, project, item.draft, id)
         if item.statements or item.follows:
-            kept = sum(o.status == "created" for o in captured.complete(db, project, item, id))
+            new = [o for o in captured.complete(db, project, item, id) if o.status == "created"]
+            for statement in new:
+                self.on_statement(db, statement.revision)
+            kept = len(new)
             tally.created, tally.distilled = tally.created + kept, tally.distilled + kept
         self._count(outcome)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from memwell_daemon.core.languages import ENGLISH
-from memwell_daemon.search import candidates, fusion, question, turns, when, wording
+from memwell_daemon.search import candidates, chunks, fusion, question, turns, when, wording
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.lanes import Lanes
 from memwell_daemon.search.meaning import Meaning
@@ -60,6 +60,9 @@ class Gathering:
             for dated in when.narrowed(self._wanted, period):
                 seqs += self._best_dated(dated, max(PER_SIDE_LANE, count))
         self.add(seqs)
+        if notes := chunks.without(self._db, self._wanted, self.candidates):
+            lanes = self._best_of(Lanes(self._db, notes), PER_SIDE_LANE, PER_SIDE_LANE)
+            self.add(seq for lane in lanes for seq in lane)
         if any(candidate.thread for candidate in self.candidates):
             best = sorted(self.candidates, key=fusion.first_glance, reverse=True)
             around = [seq for c in best[:TURNS_WITH_CONTEXT] for seq in (c.before, c.after) if seq]

@@ -28,6 +28,7 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
     kinds: Sequence[str] = ()
     not_kinds: Sequence[str] = ()
     tags: Sequence[str] = ()
+    among: Sequence[int] | None = None  # seqs
     min_importance: int | None = None
     pinned: bool = False
     author: str | None = None
@@ -66,6 +67,9 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
                 require("r.seq IN (SELECT revision FROM tags WHERE tag = ?)", tag)
             else:
                 require("EXISTS (SELECT 1 FROM tags WHERE revision = r.seq AND tag = ?)", tag)
+        if self.among is not None:
+            seq = "r.seq" if scanning else "+r.seq"
+            require(f"{seq} IN (SELECT value FROM json_each(?))", each(self.among))
         if self.dated:
             first, last = self.dated
             overlaps = "first BETWEEN ? AND ? AND last >= ?"

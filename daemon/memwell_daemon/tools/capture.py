@@ -21,6 +21,7 @@ from memwell_daemon.memories.arguments import Name
 from memwell_daemon.memories.writing import Draft, Outcome
 from memwell_daemon.store import changes
 from memwell_daemon.store.database import Db
+from memwell_daemon.tools import staleness
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, counted, with_warnings
 from memwell_daemon.workspace import projects
@@ -115,6 +116,7 @@ def _buffer(db: Db, call: Call, asked: Capture) -> Captured:
     result.buffered, is_full = activity.waiting(db, session)
     if asked.flush or is_full:
         outcomes, result.ignored = activity.flush(db, session)
+        staleness.anchor(call, db, *outcomes)
         result.count(outcomes)
         result.buffered = 0
     return result
@@ -138,7 +140,9 @@ async def _text(call: Call, project: Project, text: str, result: Captured) -> li
         return [reading.drafted(each, call.caller, None) for each in statements], secrets
 
     def write(db: Db, some: list[Draft]) -> list[Outcome]:
-        return [captured.keep(db, project, _stamped(draft, call), None) for draft in some]
+        outcomes = [captured.keep(db, project, _stamped(draft, call), None) for draft in some]
+        staleness.anchor(call, db, *outcomes)
+        return outcomes
 
     drafts, secrets = await anyio.to_thread.run_sync(distilled)
     for start in range(0, len(drafts), STATEMENTS_PER_SLICE):
@@ -159,6 +163,7 @@ async def _transcript(
             id = derived_id(project.id, item.identity)
             writing.remember(db, project, _stamped(item.draft, call), id)
             outcomes += captured.complete(db, project, item, id)
+        staleness.anchor(call, db, *outcomes)
         return len(new), outcomes
 
     batches = reading.batched("pasted", pasted.rows(turns, asked.thread), call.caller)

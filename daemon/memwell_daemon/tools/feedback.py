@@ -65,6 +65,8 @@ async def give_feedback(call: Call, asked: Feedback) -> Noted:
                 f"The user marked it {verdict.signal}, and that stands. Tell them your reasons."
             )
             warnings.append(Notice("user_decides", message, [current.memory]))
+        elif asked.signal == "verified":
+            call.services.anchors.verify(db, call.caller, current)
         decided = verdict.signal if verdict else None
         return Noted(current.memory, judged.number, asked.signal, origin, decided, warnings)
 

@@ -78,6 +78,8 @@ class Memory(msgspec.Struct, omit_defaults=True, kw_only=True):
     review: list[str] = []
     verdict: verdicts.Verdict | None = None
     contradicts: list[str] = []
+    changed: list[str] = []  # what makes it stale
+    moved: list[str] = []
     next_offset: int | None = None  # set where the content was cut
     history: list["Memory"] | None = None  # oldest first, with this revision
     before: list["Memory"] | None = None
@@ -97,6 +99,11 @@ async def get(call: Call, asked: Get) -> Got:
     def read(db: Db) -> Got:
         found, warnings = _look_up(db, call, asked, known_at)
         got = Got([_with_context(db, revision, asked, known_at) for revision in found], warnings)
+        drifts = call.services.anchors.drifts(db, call.caller, found if known_at is None else [])
+        for memory in got.memories:
+            if drift := drifts.get(memory.id):
+                memory.stale, memory.changed = bool(drift.stale), drift.stale
+                memory.moved = drift.moved
         for memory in got.memories if call.services.settings.secrets.keep_credentials else ():
             if known_at is None and (value := credentials.value_of(db, memory.id)) is not None:
                 memory.content = value
@@ -238,6 +245,7 @@ def _block(memory: Memory) -> str:
     details["merged_into"] = memory.merged_into
     details["duplicates"] = ", ".join(memory.duplicates)
     details["verdict"] = budget.preview(memory.verdict.note or "", 60) if memory.verdict else None
+    details |= {"stale": "; ".join(memory.changed), "moved": "; ".join(memory.moved)}
     details["metadata"] = as_json(memory.metadata) if memory.metadata else None
     lines = [f"{memory.id} [{', '.join(labels)}]"]
     lines += [

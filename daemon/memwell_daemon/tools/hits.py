@@ -6,7 +6,7 @@ import msgspec
 
 from memwell_daemon.core import budget
 from memwell_daemon.core.content import text_of
-from memwell_daemon.core.records import Revision, State
+from memwell_daemon.core.records import CHUNK, Revision, State
 from memwell_daemon.core.times import from_ms, iso, parse_ms
 from memwell_daemon.memories import conflicts
 from memwell_daemon.store.database import Db
@@ -16,6 +16,7 @@ from memwell_daemon.workspace import projects
 
 SHORTEST_PREVIEW = 30
 SHOWN_TAGS = 4
+SHOWN_CHANGES = 2
 SHOWN_RIVALS = 3
 
 
@@ -37,6 +38,10 @@ class Hit(msgspec.Struct, omit_defaults=True):
     speaker: str | None = None
     contradicts: list[str] = []
     review: list[str] = []  # such as "user says incorrect", "overdue" or "facts ended"
+    lines: str | None = None  # of a chunk, in its file
+    stale: bool = False
+    changed: list[str] = []  # what makes it stale
+    moved: list[str] = []  # code that it names, and that now has another name
     date_match: str | None = None  # content or observation
     explain: dict[str, float] | None = None  # each signal's share of the score
 
@@ -57,11 +62,12 @@ def hits_of(db: Db, revisions: Sequence[Revision], now: int) -> list[Hit]:
             state=revision.state_at(now),
             superseded_by=revision.superseded_by,
             title=revision.fields.title,
-            key=revision.fields.key,
+            key=None if revision.fields.kind == CHUNK else revision.fields.key,
             tags=revision.fields.tags,
             pinned=revision.fields.pinned,
             thread=revision.fields.thread,
             speaker=revision.fields.speaker,
+            lines=_lines(revision),
             review=review,
             contradicts=rivals.get(revision.memory, []),
         )
@@ -110,6 +116,7 @@ def line(hit: Hit, project: str) -> str:
     labels += [f"in {hit.project}"] if hit.project != project else []
     labels += [f"key {hit.key}"] if hit.key else []
     labels += [" ".join(f"#{tag}" for tag in hit.tags[:SHOWN_TAGS])] if hit.tags else []
+    labels += [f"lines {hit.lines}"] if hit.lines else []
     labels += marks(hit)
     if hit.date_match:
         labels.append("names the date" if hit.date_match == "content" else "observed then")
@@ -128,7 +135,14 @@ def marks(hit: Hit) -> list[str]:
         found.append(f"superseded by {hit.superseded_by}" if hit.superseded_by else hit.state)
     if hit.contradicts:
         found.append(f"conflicts with {' '.join(hit.contradicts[:SHOWN_RIVALS])}")
-    return found + hit.review
+    if hit.stale:
+        found.append(f"stale: {'; '.join(hit.changed[:SHOWN_CHANGES])}")
+    return found + hit.review + hit.moved[:SHOWN_CHANGES]
+
+
+def _lines(revision: Revision) -> str | None:
+    lines = revision.fields.metadata.get("lines") if revision.fields.kind == CHUNK else None
+    return lines[:20] if isinstance(lines, str) else None
 
 
 def _fair_share(sizes: Sequence[int], tokens: int, longest: int) -> int:

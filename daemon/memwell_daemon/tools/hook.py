@@ -16,7 +16,7 @@ from memwell_daemon.search import finding
 from memwell_daemon.search.when import When
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
-from memwell_daemon.tools import hits, recall
+from memwell_daemon.tools import hits, recall, staleness
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation
 from memwell_daemon.workspace import projects
@@ -44,6 +44,8 @@ async def hook(call: Call, event: Event) -> Injected:
     def write(db: Db) -> Heard | None:
         heard = hooked.hear(db, services.roster, services.settings.hooks, event, place, pid)
         call.session = None
+        if heard:
+            follower.callers[heard.session.id] = call.caller
         return heard
 
     place, pid = await anyio.to_thread.run_sync(look_around)
@@ -88,7 +90,9 @@ def _matches(db: Db, call: Call, session: Session, event: Event) -> str:
     new = [r for r in best if r.memory not in shown and r.fields.session != session.id]
     room = PROMPT_TOKENS - budget.tokens(budget.fence("", name))
     as_text = msgspec.structs.replace(call, as_json=False)
-    fitted = hits.fit(as_text, hits.hits_of(db, new, wanted.now), name, room, PREVIEW_TOKENS)
+    fitted = hits.fit(
+        as_text, staleness.hits_of(call, db, new, wanted.now), name, room, PREVIEW_TOKENS
+    )
     services.roster.attention.show(db, session.id, {hit.id: hit.revision for hit in fitted})
     return budget.fence("\n".join(hits.line(hit, name) for hit in fitted), name) if fitted else ""
 

@@ -16,7 +16,7 @@ from memwell_daemon.search import finding
 from memwell_daemon.search.when import When
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
-from memwell_daemon.tools import hits, models_in_search
+from memwell_daemon.tools import models_in_search, staleness
 from memwell_daemon.tools.briefing import Brief
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.filtering import ProjectNames
@@ -72,7 +72,9 @@ def brief(db: Db, call: Call, asked: Recall) -> Recalled:
     wanted = Filter(projects=scope.projects, now=now_ms(), not_kinds=selection.NEVER)
     sections = selection.sections(db, wanted, _for_task(db, call, wanted, asked.task))
     loaded = selection.load(db, sections, wanted.now)
-    written.add_memories(sections, [hits.hits_of(db, found, wanted.now) for found in loaded])
+    written.add_memories(
+        sections, [staleness.hits_of(call, db, found, wanted.now) for found in loaded]
+    )
     if not any(loaded):
         written.add("No memories yet.")
     if session:

@@ -14,14 +14,15 @@ from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import ID, Notice
 from memwell_daemon.core.settings import Mode
 from memwell_daemon.core.times import iso, now_ms, parse_ms, parse_time
-from memwell_daemon.search import excerpts, finding, precedence, when
+from memwell_daemon.memories.arguments import Reference
+from memwell_daemon.search import chunks, excerpts, finding, precedence, when
 from memwell_daemon.search.confidence import Confidence
 from memwell_daemon.search.finding import Found
 from memwell_daemon.search.when import When
-from memwell_daemon.store import filters, revisions
+from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Order
-from memwell_daemon.tools import hits, models_in_search
+from memwell_daemon.tools import files_in_search, hits, models_in_search, staleness
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.filtering import Narrowing, filter_of
 from memwell_daemon.tools.hits import Hit
@@ -37,6 +38,7 @@ class Search(Narrowing, kw_only=True):
     query: (
         Annotated[str, about('A question or words; "a phrase", a prefix*. Omit it to list')] | None
     ) = None
+    files: Annotated[list[Reference], about("Only about these paths", max_length=64)] | None = None
     limit: Annotated[int, about("Default 10", ge=1, le=MAX_RANKED)] = 10
     offset: Annotated[int, msgspec.Meta(ge=0, le=2**31)] = 0
     order: Annotated[Order, about("When listing")] = "recent"
@@ -116,11 +118,12 @@ def _match(db: Db, call: Call, asked: Search, query: str) -> Matches:
         filter_of(asked, scope.projects, parse_ms("now", asked.now) or now_ms()),
         known_at=dates.known_at if known_at is None else known_at,
         valid_at=parse_ms("valid_at", asked.valid_at),
+        among=files_in_search.about(db, call, scope.projects, asked.files) if asked.files else None,
     )
     reply = Searched([], "strong", scope.name, _ambiguities(dates), dates=_described(dates))
     is_listing, found = not (dates.periods or dates.has_words), None
     if is_listing:
-        first = filters.listed(db, wanted, asked.order, asked.limit + 1, asked.offset)
+        first = chunks.listed_last(db, wanted, asked.order, asked.limit + 1, asked.offset)
     else:
         first = finding.named(db, query, wanted)
     # A title or key of one plain word may just as well be meant as a topic.
@@ -138,8 +141,10 @@ def _match(db: Db, call: Call, asked: Search, query: str) -> Matches:
     loaded, first = [*notes, *loaded], [*(note.seq for note in notes), *first]
     if not first:
         reply.confidence = found.confidence if found else "none"
-    listed = hits.hits_of(db, loaded, wanted.moment)
+    listed = staleness.hits_of(call, db, loaded, wanted.moment)
     by_seq = {revision.seq: hit for revision, hit in zip(loaded, listed, strict=True)}
+    if found:
+        files_in_search.break_ties(db, call, found, by_seq)
     return Matches(reply, by_seq, first, is_listing, found)
 
 

@@ -47,11 +47,17 @@ class Services:
         self.second_look = SecondLook(self.database, self.generations)
         self.roster.flushers.append(activity.flush)
         self.extractor = Extractor(self.database, settings.extractor)
-        self.follower = Follower(
-            home, self.database, self.roster, settings.hooks, self.extractor, self.indexer.wake
-        )
         self.worktrees = Worktrees()
         self.anchors = Anchors(self.database, self.worktrees)
+        self.follower = Follower(
+            home,
+            self.database,
+            self.roster,
+            settings.hooks,
+            self.extractor,
+            self.anchors,
+            self.indexer.wake,
+        )
         self.linting = Linting(
             settings.lint, self.database, home.folder / "lint", self.indexer.wake
         )

@@ -1,23 +1,28 @@
 """Anchors, as the operations use them."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from memwell_daemon.core.records import Revision
 from memwell_daemon.memories.writing import Outcome
 from memwell_daemon.store.database import Db
+from memwell_daemon.tools import hits
 from memwell_daemon.tools.call import Call
-from memwell_daemon.workspace.anchors.judging import Drift
+from memwell_daemon.tools.hits import Hit
 
 
-def anchor(call: Call, db: Db, outcome: Outcome) -> None:
-    """In the write that had this outcome."""
-    if outcome.status == "created":
-        call.services.anchors.anchor(db, call.caller, outcome.revision, None)
-    elif outcome.replaced:
-        call.services.anchors.anchor(db, call.caller, outcome.revision, outcome.replaced)
+def anchor(call: Call, db: Db, *outcomes: Outcome) -> None:
+    """In the write that had these outcomes."""
+    for outcome in outcomes:
+        before = outcome.replaced if outcome.status == "revised" else None
+        if before or outcome.status == "created":
+            call.services.anchors.anchor(db, call.caller, outcome.revision, before)
 
 
-def drifts(call: Call, db: Db, revisions: Iterable[Revision]) -> dict[str, Drift]:
-    """By memory, for those whose code has changed or moved in the caller's worktree."""
-    projects = {revision.memory: revision.project for revision in revisions}
-    return call.services.anchors.drifts(db, call.caller, projects)
+def hits_of(call: Call, db: Db, revisions: Sequence[Revision], now: int) -> list[Hit]:
+    """Marked by the files of the caller's worktree."""
+    listed = hits.hits_of(db, revisions, now)
+    drifts = call.services.anchors.drifts(db, call.caller, revisions)
+    for hit in listed:
+        if drift := drifts.get(hit.id):
+            hit.stale, hit.changed, hit.moved = bool(drift.stale), drift.stale, drift.moved
+    return listed

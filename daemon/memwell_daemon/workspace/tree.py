@@ -3,6 +3,7 @@
 import os
 import re
 import threading
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -41,8 +42,9 @@ class Tree:
 
     def __init__(self, root: Path, most: int = MAX_FILES) -> None:
         self.root = root
-        self.is_cut = False  # there were more than `most` files
+        self.is_cut = False  # there were more than `most` files and folders
         self.unreadable = 0  # folders
+        self.cost_s = 0.0  # processor time of the last look at everything
         self._most = most
         self._count = 0
         self._folders: dict[str, _Folder] = {}
@@ -52,13 +54,15 @@ class Tree:
     def refresh(self, folders: Iterable[str] | None = None) -> None:
         """Looks again at these folders and at any new ones in them; by default, at all."""
         with self._lock:
-            if not self._folders:
+            started, known_before = time.thread_time(), list(self._folders)
+            if not known_before:
                 self._scan_down("", _rules_of_repository(self.root))
                 self._changed.clear()
-                return
-            for folder in sorted(self._folders if folders is None else folders):
+            for folder in sorted(known_before if folders is None else folders):
                 if known := self._folders.get(folder):
                     self._scan_down(folder, known.inherited)
+            if folders is None:
+                self.cost_s = time.thread_time() - started
 
     def files(self) -> dict[str, Version]:
         with self._lock:
@@ -88,7 +92,7 @@ class Tree:
                 continue
             self._folders[folder] = now
             files = before.files if before else {}
-            self._count += len(now.files) - len(files)
+            self._count += len(now.files) - len(files) + (not before)
             self._changed.update(folder + name for name, _ in files.items() ^ now.files.items())
             for name in before.folders - now.folders if before else ():
                 self._drop(f"{folder}{name}/")
@@ -132,7 +136,7 @@ class Tree:
         waiting = [top]
         while waiting:
             if known := self._folders.pop(folder := waiting.pop(), None):
-                self._count -= len(known.files)
+                self._count -= len(known.files) + 1
                 self._changed.update(folder + name for name in known.files)
                 waiting += [f"{folder}{name}/" for name in known.folders]
 

@@ -17,12 +17,14 @@ from memwell_daemon.core.records import Notice
 from memwell_daemon.core.settings import Watch
 from memwell_daemon.store.database import Db
 from memwell_daemon.workspace.folders import folder_of
+from memwell_daemon.workspace.tree import MAX_FILES
 from memwell_daemon.workspace.worktrees import Worktree, Worktrees
 
 STEP_MS = 200  # how often the library's loop wakes
 TICK_S = 1.0  # how often this one does
 LONGEST_PAUSE_S = 30
 MAX_ROOTS_A_CLIENT = 8
+POLLING_SHARE = 0.004  # of a core, at most
 CLOCK_SLACK_NS = 10**7  # files are stamped by a coarser clock
 # FSEvents watches a tree for the price of one folder; inotify pays for each, ignored or not.
 IS_RECURSIVE = sys.platform == "darwin"
@@ -67,9 +69,14 @@ class Watcher:
             self._is_wanted.set()
 
     def warnings(self) -> list[Notice]:
-        every = f"is checked every {self._settings.poll_s} s instead of being watched"
-        polled = list(self._polled.items())
-        return [Notice("watch_limit", f"{root} {every}: {reason}") for root, reason in polled]
+        every = f"is checked every {self._poll_s():.0f} s instead of being watched"
+        messages = [f"{root} {every}: {reason}" for root, reason in self._polled.items()]
+        messages += [
+            f"Only the first {MAX_FILES:,} files of {root} are watched. Ignore what is not needed."
+            for root, worktree in self._watched.items()
+            if worktree.tree.is_cut
+        ]
+        return [Notice("watch_limit", message) for message in messages]
 
     def close(self) -> None:
         self._closing.set()
@@ -122,7 +129,7 @@ class Watcher:
         for events in self._events(folders):
             if self._closing.is_set() or self._wanted().keys() != self._watched.keys():
                 return
-            if is_poll_due := time.monotonic() - polled_at >= self._settings.poll_s:
+            if is_poll_due := time.monotonic() - polled_at >= self._poll_s():
                 polled_at = time.monotonic()
             touched = {os.path.dirname(path) + "/" for _, path in events}
             has_changed = False
@@ -179,6 +186,10 @@ class Watcher:
             if len(folders) <= self._settings.max_folders:
                 return folders
             self._poll_largest("it has too many folders. Ignore some, or raise watch.max_folders.")
+
+    def _poll_s(self) -> float:
+        cost_s = sum(w.tree.cost_s for root, w in self._watched.items() if root in self._polled)
+        return max(self._settings.poll_s, cost_s / POLLING_SHARE)
 
     def _poll_largest(self, reason: str) -> None:
         watched = [worktree for root, worktree in self._watched.items() if root not in self._polled]

@@ -20,6 +20,7 @@ RECENT_S = 1800  # how long a saved file stays in play
 MOST_SAVED_AT_ONCE = 30  # more is a checkout or a formatter's run, and says nothing of the work
 MOST_UNCOMMITTED = 200
 UNCOMMITTED_WEIGHT = 0.5
+LISTING_SHARE = 0.1  # of a core, that a stream of writes may cause
 
 log = logging.getLogger(__name__)
 
@@ -67,9 +68,12 @@ class Worktree:
         self._saved: dict[str, float] = {}
         self._listed: tuple[dict[str, Version], float] = ({}, -1.0)
 
-    def files(self, since: float) -> dict[str, Version]:
+    def files(self, since: float, *, can_wait: bool = False) -> dict[str, Version]:
         """As they were at some moment after `since`, so that jobs in a queue share one listing."""
         if self._listed[1] < since:
+            if can_wait:
+                due = self._listed[1] + self.tree.cost_s / LISTING_SHARE
+                time.sleep(max(due - time.monotonic(), 0))
             started = time.monotonic()
             self.tree.refresh()
             self._listed = (self.tree.files(), started)

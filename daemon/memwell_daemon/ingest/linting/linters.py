@@ -69,7 +69,7 @@ class Planner(NamedTuple):
         if saved and (ruff := self._program("ruff", self.root)):
             # A project's own settings may ask for fixes, which would rewrite its files.
             options = ["--no-fix", "--no-fix-only", "--no-cache", "--force-exclude"]
-            command = [ruff, "check", *options, "--output-format=json", "--quiet", FILES]
+            command = [ruff, "check", *options, "--output-format=json-lines", "--quiet", FILES]
             yield from self._for_files(Job("ruff", self.root, command, _read_ruff), saved)
 
     def _tsc(self, folder: Path) -> Iterator[Job]:
@@ -151,8 +151,6 @@ class _RuffError(msgspec.Struct):
 
 
 def _read_ruff(output: str) -> list[Error]:
-    try:
-        found = msgspec.json.decode(output, type=list[_RuffError])
-    except msgspec.DecodeError:
-        return []  # its exit status tells that it failed
+    lines = (line for line in output.split("\n") if line.startswith("{") and line.endswith("}"))
+    found = (msgspec.json.decode(line, type=_RuffError) for line in lines)
     return [Error(e.filename, e.location["row"], f"{e.code or 'error'} {e.message}") for e in found]

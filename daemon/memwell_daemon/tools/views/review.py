@@ -1,4 +1,4 @@
-"""The review list: memories that are doubted or overdue, and pairs that conflict."""
+"""The review list: memories that are doubted, overdue or stale, and pairs that conflict."""
 
 import msgspec
 
@@ -22,6 +22,8 @@ ADVICE = (
     "`link` with supersedes or distinct settles a pair."
 )
 
+Entry = tuple[Revision, list[str], str]  # with the reasons, and their detail
+
 
 class Item(msgspec.Struct):
     id: str
@@ -43,6 +45,7 @@ def read(db: Db, call: Call, asked: Explore) -> Review:
         (revision, standing.reasons, _detail(standing, revision.fields.review_at))
         for revision, standing in review.due(db, scope.projects, now)
     ]
+    entries = _with_stale(db, call, scope.projects, entries, now)
     total = len(entries) + conflicts.count(db, scope.projects)
     stop = asked.offset + start.page_size(call, asked)
     entries += _conflicts(db, call, scope.projects, max(stop - len(entries), 0))
@@ -55,9 +58,22 @@ def read(db: Db, call: Call, asked: Explore) -> Review:
     return Review(scope.name, items, total, stop if total > stop else None)
 
 
-def _conflicts(
-    db: Db, call: Call, projects: list[int], most: int
-) -> list[tuple[Revision, list[str], str]]:
+def _with_stale(
+    db: Db, call: Call, projects: list[int], entries: list[Entry], now: int
+) -> list[Entry]:
+    merged = {entry[0].memory: entry for entry in entries}
+    for memory, changes in call.services.anchors.stale_in(db, call.caller, projects).items():
+        revision, reasons, detail = merged.get(memory) or (call.memory(db, memory, "id"), [], "")
+        if revision.state_at(now) == "active":
+            merged[memory] = (
+                revision,
+                [*reasons, "stale"],
+                "; ".join([*changes, detail]).strip("; "),
+            )
+    return list(merged.values())
+
+
+def _conflicts(db: Db, call: Call, projects: list[int], most: int) -> list[Entry]:
     """Each under its newer memory."""
     entries = []
     for pair in conflicts.open_in(db, projects, most):

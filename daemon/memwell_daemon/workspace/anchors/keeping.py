@@ -5,9 +5,9 @@ A write only reads the files. Parsing them, and looking for what was named vague
 
 import logging
 import time
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,15 +16,16 @@ from memwell_daemon.core.records import CHUNK, Revision
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Database, Db
 from memwell_daemon.workspace import folders, mentions
-from memwell_daemon.workspace.anchors import stored
+from memwell_daemon.workspace.anchors import chunks, stored
 from memwell_daemon.workspace.anchors.judging import PATIENCE_S, Drift, Judge
 from memwell_daemon.workspace.anchors.making import Making
 from memwell_daemon.workspace.anchors.stored import Anchor
 from memwell_daemon.workspace.mentions import Mentions
-from memwell_daemon.workspace.worktrees import Worktrees
+from memwell_daemon.workspace.worktrees import Worktree, Worktrees
 
 UNANCHORED_KINDS = ("turn", CHUNK)
 MAX_JOBS = 2000  # beyond this, a memory keeps the anchors that its write gave it
+RECENT_MS = 30 * 60_000
 LINGER_S = 5  # a reader's view of the database may be older than a finished job
 
 log = logging.getLogger(__name__)
@@ -47,7 +48,7 @@ class Anchors:
     def anchor(self, db: Db, caller: Caller, revision: Revision, before: Revision | None) -> None:
         """In the write of a revision. Raises: MemwellError, if `files` leads out of the project."""
         fields = revision.fields
-        if before and before.memory == revision.memory:
+        if before:
             if (before.fields.content, before.fields.files) == (fields.content, fields.files):
                 return
             self._clear(db, revision.memory)
@@ -61,6 +62,11 @@ class Anchors:
                 raise folders.outside("files", file)
         if root and is_anchored:
             self._make(db, root, revision, named, 1)
+
+    def anchor_if_recent(self, db: Db, revision: Revision, caller: Caller) -> None:
+        """What a transcript said long ago was not said of the code as it is now."""
+        if revision.recorded_at - revision.observed_at < RECENT_MS:
+            self.anchor(db, caller, revision, None)
 
     def verify(self, db: Db, caller: Caller, revision: Revision) -> None:
         """In a write: the memory holds for the code as it is now in the caller's worktree."""
@@ -77,31 +83,37 @@ class Anchors:
         else:
             self._clear(db, revision.memory)
 
-    def drifts(self, db: Db, caller: Caller, projects: dict[str, int]) -> dict[str, Drift]:
-        """For those of these memories, each given with its project, whose code is not as it was."""
-        anchored = stored.load(db, projects)
-        jobs = {memory: job for memory in projects if (job := self._jobs.get(memory))}
-        by_project = defaultdict(list)
-        for memory in anchored.keys() | jobs.keys():
-            by_project[projects[memory]].append(memory)
-        drifts, deadline = {}, time.monotonic() + PATIENCE_S
-        for project, memories in by_project.items():
-            if not (root := folders.folder_of(db, caller, project)):
-                continue
-            judge = Judge(self._worktrees.at(root))
-            for memory in memories:
-                versions, job = anchored.get(memory, {}), jobs.get(memory)
-                if job and job.is_provisional and judge.drift(versions).stale:
-                    wait([job.anchors], max(deadline - time.monotonic(), 0))
-                if job and job.anchors.done() and (anchors := job.anchors.result()):
-                    versions[job.version] = anchors
-                if (drift := judge.drift(versions)).stale or drift.moved:
-                    drifts[memory] = drift
+    def drifts(self, db: Db, caller: Caller, revisions: Sequence[Revision]) -> dict[str, Drift]:
+        """By memory, for those whose code has changed or moved."""
+        drifts = self._drifts(db, caller, {r.memory: r.project for r in revisions})
+        imported = [revision for revision in revisions if chunks.is_of_own_file(revision.fields)]
+        worktrees = self._worktrees_of(db, caller, (revision.project for revision in imported))
+        for revision in imported:
+            worktree = worktrees.get(revision.project)
+            if worktree and (drift := chunks.drift(worktree.sources, revision.fields)).stale:
+                drifts[revision.memory] = drift
         return drifts
 
-    def drifts_in(self, db: Db, caller: Caller, projects: Iterable[int]) -> dict[str, Drift]:
+    def stale_in(self, db: Db, caller: Caller, projects: Iterable[int]) -> dict[str, list[str]]:
+        """Every active memory that is stale, with what has changed."""
         anchored = {memory: project for memory, project, _ in stored.paths_in(db, projects)}
-        return self.drifts(db, caller, anchored)
+        drifts = self._drifts(db, caller, anchored)
+        return {memory: drift.stale for memory, drift in drifts.items() if drift.stale}
+
+    def moved_to(
+        self, db: Db, caller: Caller, projects: Sequence[int], paths: Sequence[str]
+    ) -> list[str]:
+        """The memories whose files have been renamed to these, or into these folders."""
+        worktrees = self._worktrees_of(db, caller, projects)
+        anchored = stored.paths_in(db, worktrees)
+        is_there = cache(lambda project, path: (worktrees[project].root / path).exists())
+        missing = {memory: at for memory, at, path in anchored if not is_there(at, path)}
+        return [
+            memory
+            for memory, drift in self._drifts(db, caller, missing).items()
+            for _, now, _ in drift.findings
+            if now and any(f"/{path}/" in f"/{now.path}/" for path in paths)
+        ]
 
     def tidy(self) -> None:
         for memory, job in list(self._jobs.items()):
@@ -113,6 +125,30 @@ class Anchors:
         """Gives the jobs in hand a moment, as they cannot be done later."""
         wait([job.anchors for job in list(self._jobs.values())], PATIENCE_S)
         self._worker.shutdown(wait=False, cancel_futures=True)
+
+    def _worktrees_of(self, db: Db, caller: Caller, projects: Iterable[int]) -> dict[int, Worktree]:
+        roots = {project: folders.folder_of(db, caller, project) for project in set(projects)}
+        return {project: self._worktrees.at(root) for project, root in roots.items() if root}
+
+    def _drifts(self, db: Db, caller: Caller, projects: dict[str, int]) -> dict[str, Drift]:
+        """`projects` holds each memory's project."""
+        anchored = stored.load(db, projects)
+        jobs = {memory: job for memory in projects if (job := self._jobs.get(memory))}
+        memories = [memory for memory in projects if memory in anchored or memory in jobs]
+        worktrees = self._worktrees_of(db, caller, (projects[memory] for memory in memories))
+        judges = {project: Judge(worktree) for project, worktree in worktrees.items()}
+        drifts, deadline = {}, time.monotonic() + PATIENCE_S
+        for memory in memories:
+            if not (judge := judges.get(projects[memory])):
+                continue
+            versions, job = anchored.get(memory, {}), jobs.get(memory)
+            if job and job.is_provisional and judge.drift(versions).stale:
+                wait([job.anchors], max(deadline - time.monotonic(), 0))
+            if job and job.anchors.done() and (anchors := job.anchors.result()):
+                versions[job.version] = anchors
+            if (drift := judge.drift(versions)).stale or drift.moved:
+                drifts[memory] = drift
+        return drifts
 
     def _clear(self, db: Db, memory: str) -> None:
         self._jobs.pop(memory, None)

@@ -34,7 +34,7 @@ class Making:
 
     def anchors(self) -> list[Anchor]:
         for path, symbol in self._unfound:  # named from a subfolder, or by its name alone
-            files = self._worktree.files(self._started)
+            files = self._worktree.files(self._started, can_wait=True)
             if len(found := [file for file in files if file.endswith(f"/{path}")]) == 1:
                 self._add(Reference(found[0], symbol))
         anchors = [anchor for read in self._read.values() for anchor in self._in_file(*read)]
@@ -65,7 +65,8 @@ class Making:
 
     def _anywhere(self, symbol: str) -> list[Anchor]:
         worktree = self._worktree
-        paths = worktree.declarations.files_with(symbol, worktree.files(self._started))
+        files = worktree.files(self._started, can_wait=True)
+        paths = worktree.declarations.files_with(symbol, files)
         if len(paths) > MAX_NAMESAKES:
             return []
         sources = filter(None, map(worktree.sources.read, paths))
