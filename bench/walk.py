@@ -57,9 +57,11 @@ def main() -> None:
 
         sizes = [len(shim.call("explore", id=id, limit=1000)["nodes"]) for id in starts[:20]]
         report.add("walk.nodes_within_reach", sum(sizes) / len(sizes))
-        report.add_timing("walk.memory", timed(lambda id: walk(id=id), starts))
+        report.add_timing("walk.memory.first_page", timed(lambda id: walk(id=id), starts))
+        whole = timed(lambda id: shim.text("explore", id=id, depth=2, limit=1000), starts)
+        report.add_timing("walk.memory.every_node", whole)
         common = chance.choices(TECHNOLOGIES, k=WALKS)
-        report.add_timing("walk.common_entity", timed(lambda name: walk(entity=name), common))
+        report.add_timing("walk.entity.first_page", timed(lambda name: walk(entity=name), common))
     report.finish()
 
 

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from memwell.client import Result
 from memwell_cli import fields, memory, options, output, views
+from memwell_cli.commands import fact
 
 app = typer.Typer()
 
@@ -73,20 +74,30 @@ def search(
         include_weak=include_weak,
         explain=explain,
     )
-    output.show(result, lambda: views.hits(result["results"], result["project"]))
+    output.show(result, lambda: _listed(result))
     if not output.as_json:
         for remark in _remarks(result, could_include_weak=bool(query) and not include_weak):
             output.note(remark)
 
 
+def _listed(result: Result) -> str:
+    linked = [item["memory"] for item in result.get("related", ())]
+    parts = {
+        "": views.hits(result["results"], result["project"]),
+        "Facts:\n": fact.table(result.get("facts", [])),
+        "Related:\n": views.hits(linked, result["project"]),
+    }
+    return "\n\n".join(heading + table for heading, table in parts.items() if table)
+
+
 def _remarks(result: Result, could_include_weak: bool) -> list[str]:
     remarks = []
-    if not result["results"]:
+    if not result["results"] and "facts" not in result:
         is_everywhere = result["project"] == "*"
         wider = ["--all"] * (not is_everywhere) + ["--include-weak"] * could_include_weak
         remarks.append(f"Nothing found in {'any project' if is_everywhere else result['project']}.")
         remarks[0] += f" Try {' or '.join(wider)}." if wider else ""
-    elif result["confidence"] != "strong":
+    elif result["results"] and result["confidence"] != "strong":
         remarks.append("These are weak matches.")
     dates = result.get("dates", {})
     if dates.get("phrases"):

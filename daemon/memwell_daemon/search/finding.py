@@ -7,7 +7,7 @@ import msgspec
 from memwell_daemon.core.budget import one_line
 from memwell_daemon.core.records import ID, Revision
 from memwell_daemon.core.terms import fold, normalise
-from memwell_daemon.search import chunks, confidence
+from memwell_daemon.search import chunks, confidence, connections
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.confidence import Confidence
 from memwell_daemon.search.gathering import Gathering
@@ -52,6 +52,7 @@ def find(
     ranked = gathering.ranked()
     judged, relevant = confidence.judge(ranked, gathering)
     chunks.give_way(ranked, relevant)
+    connections.weigh(db, wanted.moment, ranked, relevant)
     best = _best(ranked, relevant, max(count, RERANKED))
     loaded = {revision.seq: revision for revision in revisions.by_seq(db, (c.seq for c in best))}
     return Found(gathering.question, judged, best, {c.seq for c in relevant}, loaded)

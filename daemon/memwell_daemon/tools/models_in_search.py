@@ -33,6 +33,7 @@ async def await_embedder(services: Services) -> None:
 
 
 def await_fresh(services: Services) -> None:
+    services.entity_index.catch_up()
     if serving := services.generations.serving:
         services.indexer.await_fresh(serving, FRESH_PATIENCE_S)
 

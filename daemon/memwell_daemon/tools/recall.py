@@ -1,5 +1,6 @@
 """`recall`: opening a session, and what an agent should know before it starts."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Annotated
 
@@ -11,6 +12,7 @@ from memwell_daemon.core import budget
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.redaction import redact
 from memwell_daemon.core.times import now_ms
+from memwell_daemon.graph import outline
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.search import finding
 from memwell_daemon.search.when import When
@@ -26,6 +28,7 @@ from memwell_daemon.workspace import projects
 DEFAULT_BUDGET = 1500
 COMPACT_BUDGET = 500
 KEPT_TASK_TOKENS = 100
+LEAST_FOR_OUTLINE = 600  # in a smaller budget, memories need all the room
 
 
 class Recall(msgspec.Struct, kw_only=True):
@@ -50,7 +53,9 @@ async def recall(call: Call, asked: Recall) -> Recalled:
         await call.write(partial(_open, call=call, asked=asked))
     if call.session and call.services.follower.is_busy:  # with a dead agent's transcript, perhaps
         await anyio.to_thread.run_sync(call.services.follower.wait, call.session.project)
-    catch_up = partial(models_in_search.await_fresh, call.services) if asked.task else None
+    catch_up: Callable[[], None] = call.services.entity_index.catch_up
+    if asked.task:
+        catch_up = partial(models_in_search.await_fresh, call.services)
     return await call.read(partial(brief, call=call, asked=asked), first=catch_up)
 
 
@@ -68,6 +73,9 @@ def brief(db: Db, call: Call, asked: Recall) -> Recalled:
     written.add_instructions(instructions.of(db, scope.projects))
     branch = (session and session.branch) or (place and place.branch) or None
     written.add_situation(situation.of(db, roster, scope.own, session, branch))
+    if tokens >= LEAST_FOR_OUTLINE:
+        for line in outline.lines(db, scope.own):
+            written.add(line, "named most often")
 
     wanted = Filter(projects=scope.projects, now=now_ms(), not_kinds=selection.NEVER)
     sections = selection.sections(db, wanted, _for_task(db, call, wanted, asked.task))

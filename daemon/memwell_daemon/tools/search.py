@@ -22,11 +22,13 @@ from memwell_daemon.search.when import When
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Order
-from memwell_daemon.tools import files_in_search, hits, models_in_search, staleness
+from memwell_daemon.tools import files_in_search, hits, models_in_search, related, staleness
 from memwell_daemon.tools.call import Call
+from memwell_daemon.tools.fact_lines import FactShown
 from memwell_daemon.tools.filtering import Narrowing, filter_of
 from memwell_daemon.tools.hits import Hit
 from memwell_daemon.tools.operation import Operation, counted, with_warnings
+from memwell_daemon.tools.related import Related
 
 MAX_QUERY_BYTES = 16 * 1024
 MAX_RANKED = 1000
@@ -75,6 +77,8 @@ class Searched(msgspec.Struct, omit_defaults=True):
     next_offset: int | None = None
     dates: Dates | None = None
     reranked: int = 0
+    related: list[Related] = []
+    facts: list[FactShown] = []
 
 
 class Matches(msgspec.Struct):
@@ -85,6 +89,7 @@ class Matches(msgspec.Struct):
     first: list[int]  # listed or named, and so ahead of anything that is ranked
     is_listing: bool
     found: Found | None
+    context: related.Context
 
 
 async def search(call: Call, asked: Search) -> Searched:
@@ -145,7 +150,11 @@ def _match(db: Db, call: Call, asked: Search, query: str) -> Matches:
     by_seq = {revision.seq: hit for revision, hit in zip(loaded, listed, strict=True)}
     if found:
         files_in_search.break_ties(db, call, found, by_seq)
-    return Matches(reply, by_seq, first, is_listing, found)
+    context = related.Context()
+    if not is_listing and not asked.offset:
+        likely = [r for r in loaded if r.seq in first or (found and r.seq in found.relevant)]
+        context = related.gather(db, call, query, likely[: asked.limit], wanted)
+    return Matches(reply, by_seq, first, is_listing, found, context)
 
 
 def _page(call: Call, asked: Search, matches: Matches) -> Searched:
@@ -180,6 +189,10 @@ def _page(call: Call, asked: Search, matches: Matches) -> Searched:
     reply.omitted = len(page) - len(reply.results)
     has_more = reply.omitted or (is_listing and len(seqs) > asked.limit)
     reply.next_offset = asked.offset + len(reply.results) if has_more else None
+    if matches.context.related or matches.context.facts:
+        room = _budget(call, asked) - call.cost(reply, render)
+        context = related.fit(call, matches.context, reply.results, reply.project, room)
+        reply.related, reply.facts = context.related, context.facts
     if found and found.confidence == "strong" and not asked.explain:  # inspecting is not using
         call.services.uses.count(hit.id for hit in reply.results[:1])
     return reply
@@ -206,11 +219,12 @@ def _ambiguities(dates: When) -> list[Notice]:
 
 
 def render(reply: Searched) -> str:
-    lines = "\n".join(hits.line(hit, reply.project) for hit in reply.results)
+    listed = [hits.line(hit, reply.project) for hit in reply.results]
+    lines = "\n".join(listed + related.lines(reply.related, reply.facts, reply.project))
     notes = [budget.fence(lines, reply.project)] if lines else []
     if not lines and not reply.omitted:
         notes.append(f"Nothing relevant in {reply.project}.")
-    elif reply.confidence != "strong":
+    elif reply.confidence != "strong" and (listed or reply.omitted):
         notes.append(f"Confidence: {reply.confidence}.")
     if dates := reply.dates:
         read = f'Read "{", ".join(dates.phrases)}" as' if dates.phrases else "Favoured"

@@ -8,14 +8,14 @@ from memwell_daemon.core.records import Revision
 from memwell_daemon.graph import entities, facts
 from memwell_daemon.graph.entities import Entity
 from memwell_daemon.store.database import Db
-from memwell_daemon.tools import hits
+from memwell_daemon.tools import staleness
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.hits import Hit
 from memwell_daemon.tools.views.view import Explore
 from memwell_daemon.workspace.scope import EVERY_PROJECT, Scope
 
 PREVIEW_TOKENS = {"text": 30, "json": 100}
-LONGEST_TEXT_PAGE = 100
+LONGEST_TEXT_PAGE = 25  # about as many tokens as a search
 
 
 class Named(NamedTuple):
@@ -53,7 +53,7 @@ def preview(call: Call, text: str) -> str:
 
 
 def previews(db: Db, call: Call, revisions: list[Revision], now: int) -> list[Hit]:
-    found = hits.hits_of(db, revisions, now)
+    found = staleness.hits_of(call, db, revisions, now)
     for hit in found:
         hit.text = preview(call, hit.text)
     return found

@@ -6,11 +6,11 @@ import msgspec
 
 from memwell_daemon.core import budget
 from memwell_daemon.core.times import now_ms
-from memwell_daemon.graph import entities, records, review
+from memwell_daemon.graph import entities, records
 from memwell_daemon.graph.extraction import EntityType
-from memwell_daemon.memories import conflicts
 from memwell_daemon.store.database import Db, each
 from memwell_daemon.tools.call import Call
+from memwell_daemon.tools.views import review
 from memwell_daemon.tools.views.view import Explore, View
 
 MOST_OF_EACH = 20
@@ -49,7 +49,7 @@ def read(db: Db, call: Call, asked: Explore) -> Stats:
         counts("iif(valid_to <= ?2, 'ended', 'open')", f"facts WHERE {_IN_SCOPE}"),
         counts("type", f"entities WHERE {_IN_SCOPE} AND memories > 0"),
         {type: {e.name: e.memories for e in found} for type, found in top.items() if found},
-        len(review.due(db, scope.own, now)) + conflicts.count(db, scope.own),
+        review.read(db, call, Explore(project=asked.project, limit=1)).total,
     )
 
 
