@@ -25,7 +25,7 @@ from memwell_daemon.store.vector_index import Vector
 MAX_WAITING = 1000
 PER_TICK = 25
 NEIGHBOURS = 4
-ALIKE = 0.8  # between unrelated texts, at 0, and the same text, at 1
+ALIKE = 0.78  # between unrelated texts, at 0, and the same text, at 1
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)*")
 

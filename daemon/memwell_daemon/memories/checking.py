@@ -19,7 +19,7 @@ from memwell_daemon.store.filters import Filter
 NOT_STATEMENTS = ("turn", "chunk", "credential", "snippet")
 LONGEST_STATEMENT = 2000  # characters
 OVERSIZED_TOKENS = 1000
-MAX_TERMS = 8
+MAX_TERMS = 6
 POSTINGS = 48  # the newest, of each term
 MAX_COMPARED = 8
 MAX_WARNINGS = 3

@@ -61,12 +61,14 @@ def count(db: Db, projects: Sequence[int]) -> int:
 
 def rivals(db: Db, memories: Iterable[str]) -> dict[str, list[str]]:
     """The memories that each of these contradicts. One that contradicts none is left out."""
-    where = f"c.kind = 'contradiction' AND (c.newer {_LISTED} OR c.older {_LISTED})"
+    query = " UNION ALL ".join(
+        f"SELECT c.{own}, c.{other} {_OPEN} AND c.kind = 'contradiction' AND c.{own} {_LISTED}"
+        for own, other in (("older", "newer"), ("newer", "older"))
+    )
     found: dict[str, list[str]] = {}
-    for conflict in _select(db, where, each(asked := set(memories))):
-        found.setdefault(conflict.newer, []).append(conflict.older)
-        found.setdefault(conflict.older, []).append(conflict.newer)
-    return {memory: others for memory, others in found.items() if memory in asked}
+    for memory, rival in db.execute(query, (now_ms(), each(memories))):
+        found.setdefault(memory, []).append(rival)
+    return found
 
 
 def advice(conflict: Conflict) -> str:
