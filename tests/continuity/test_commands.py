@@ -88,3 +88,18 @@ def test_merging_a_project_moves_its_sessions_and_erasing_it_destroys_them(share
 
     other.call("project", {"action": "erase", "project": target})
     assert shared.files_holding(marker) == []
+
+
+def test_conflicts_are_listed_and_settled(project, memory, memctl):
+    npm, yarn = (memory.remember(f"we install with {tool}")["id"] for tool in ("npm", "yarn"))
+    one, two = (memory.remember(f"staging listens on {port}")["id"] for port in (8081, 8082))
+    assert memctl("conflicts", "-p", project).count("contradiction") == 2
+
+    memctl("conflicts", "keep", npm, yarn)
+    memctl("conflicts", "distinct", one, two)
+
+    assert memctl("conflicts", "-p", project).startswith("No open conflicts")
+    hits = memory.search()["results"]
+    assert {hit["id"] for hit in hits} == {npm, one, two}
+    assert not any("contradicts" in hit for hit in hits)
+    assert memory.revise(two, content="staging listens on 8083")["warnings"] == []

@@ -46,13 +46,20 @@ def test_no_write_path_stores_or_logs_a_token(box):
         assert "redacted" in codes(written)
     assert box.import_rows([{**FIELDS, "key": TOKEN}])["redacted"] == 1
     client.call("project", {"action": "describe", "project": "shop", "description": TEXT})
+    client.call("fact", {"subject": f"the {TOKEN}", "predicate": "is", "object": TEXT})
+    client.call("feedback", {"id": other, "signal": "helpful", "note": TEXT, "query": TEXT})
+    for source in ("text", "activity"):
+        client.call("capture", {"text": f"We decided: {TEXT}", "source": source, "thread": TOKEN})
     for tool, arguments in (
+        ("fact", {"subject": "a", "predicate": "b", "object": "c", "source": TOKEN}),
+        ("fact", {"subject": "a", "predicate": TOKEN, "object": "c"}),
         ("remember", {"content": "x", "kind": TOKEN}),
         ("remember", {"content": "x", "project": TOKEN}),
         ("remember", {"content": "x", "session": TOKEN}),
         ("remember", {"content": "x", "observed_at": TOKEN}),
         ("remember", {"content": "x", "supersedes": [TOKEN]}),
         ("project", {"action": "rename", "project": "shop", "name": TOKEN}),
+        ("link", {"source": plain, "relation": TOKEN, "target": other}),
         ("search", {"query": TEXT}),
         ("get", {"ids": [other, TOKEN]}),
     ):

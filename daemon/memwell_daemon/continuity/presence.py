@@ -53,6 +53,9 @@ class Presence:
             if client and self.shims.get(client) is shim:  # it may have connected again already
                 del self.shims[client]
 
+    def has_shim(self, agent_pid: int | None) -> bool:
+        return bool(agent_pid) and any(s.host == agent_pid for s in list(self.shims.values()))
+
     def is_alive(self, hold: Hold) -> bool:
         if hold.client in self.shims:
             return True

@@ -46,6 +46,7 @@ class Roster:
             session = sessions.require(db, hold.session)
             if (
                 hold.session not in taken
+                and not self.presence.has_shim(hold.pid)
                 and _is_same_agent(session.agent, caller.author)
                 and session.project == (project or _default_project(db, caller))
                 and self.presence.is_alive(hold)
