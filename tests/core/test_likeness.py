@@ -57,6 +57,10 @@ def test_duplicates(a, b):
         ("staging listens on 8081", "production listens on 443"),
         ("staging listens on 8081", "production listens on 8081"),
         ("test note 17", "test note 18"),
+        (
+            "We chose Postgres for the ledger of region 1",
+            "We chose Postgres for the ledger of region 2",
+        ),
         ("Worker 1 runs on the big host", "Worker 2 runs on the big host"),
         ("Postgres listens on 5432", "MySQL listens on 3306"),
         ("The timeout is 30 in staging", "The timeout is 60 in production"),

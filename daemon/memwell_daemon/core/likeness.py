@@ -56,7 +56,10 @@ _CHANGES = _stems(
 )
 _OWNING = _stems("own maintain lead manage")
 _SEVERAL = _stems("support has have include contain need call depend add accept send fix")
-_NUMBERED = _stems("note issue ticket pr item step task bug test case row entry phase sprint 第")
+_NUMBERED = _stems(
+    """note issue ticket pr item step task bug test case row entry phase sprint 第 tenant customer
+    client region area zone warehouse store shard partition chapter section invoice order"""
+)
 _SCOPES = _stems("staging production prod dev development local ci linux macos windows ios android")
 _ALTERNATIVES = {
     _stem(word): family
