@@ -8,7 +8,18 @@ from typing import NamedTuple
 from memwell.errors import invalid
 from memwell_daemon.ingest import jsonl, transcript_rows, transcripts
 from memwell_daemon.ingest.code import files, history
+from memwell_daemon.ingest.peers import (
+    basic_memory,
+    claude_mem,
+    instructions,
+    mem0,
+    memory_service,
+    server_memory,
+    simple_memory,
+    unsupported,
+)
 from memwell_daemon.ingest.rows import Read, Source
+from memwell_daemon.ingest.spreadsheet import memories as spreadsheet
 
 
 class Format(NamedTuple):
@@ -17,6 +28,17 @@ class Format(NamedTuple):
     rows: Callable[[Source], Iterator[Read]]
 
 
+_OTHERS = (
+    claude_mem,
+    memory_service,
+    unsupported,
+    simple_memory,
+    server_memory,
+    mem0,
+    instructions,
+    basic_memory,
+    spreadsheet,
+)
 _writer = lru_cache(maxsize=1)(transcripts.recognise)
 
 
@@ -29,6 +51,7 @@ def _transcript(client: str) -> Format:
 FORMATS = [
     Format("agents", lambda _: False, transcript_rows.rows_of_agents),  # only when it is asked for
     *map(_transcript, transcripts.CLIENTS),
+    *(Format(reader.NAME, reader.recognises, reader.rows) for reader in _OTHERS),
     Format("git", history.recognises, history.rows),
     Format("files", files.recognises, files.rows),
     Format("jsonl", Path.is_file, jsonl.rows),

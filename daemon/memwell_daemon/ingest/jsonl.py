@@ -12,22 +12,30 @@ from memwell_daemon.ingest.rows import Rejected, Row, Source
 MAX_COUNTED = 200_000
 
 
-def rows(source: Source) -> Iterator[Row | Rejected]:
-    seen: Counter[str] = Counter()
-    for number, line in numbered_lines(source.path, source.progress):
-        try:
-            arguments = _object(line)
-            identity = digest(json.dumps(arguments, sort_keys=True).encode()).hex()
-        except (ValueError, RecursionError) as error:
-            yield Rejected(number, _reason(error))
-            continue
+class Identities:
+    """Tells rows apart by what they say."""
+
+    def __init__(self) -> None:
+        self._seen: Counter[str] = Counter()
+
+    def row(self, line: int, arguments: dict[str, Any]) -> Row:
+        identity = digest(json.dumps(arguments, sort_keys=True).encode()).hex()
         # A conversation may say "ok" twice, and a key may go back to an earlier value.
         if arguments.keys() & {"thread", "speaker", "key"}:
-            if len(seen) >= MAX_COUNTED:
-                seen.clear()
-            seen[identity] += 1
-            identity += f"/{seen[identity]}"
-        yield Row(number, identity, arguments)
+            if len(self._seen) >= MAX_COUNTED:
+                self._seen.clear()
+            self._seen[identity] += 1
+            identity += f"/{self._seen[identity]}"
+        return Row(line, identity, arguments)
+
+
+def rows(source: Source) -> Iterator[Row | Rejected]:
+    identities = Identities()
+    for number, line in numbered_lines(source.path, source.progress):
+        try:
+            yield identities.row(number, _object(line))
+        except (ValueError, RecursionError) as error:
+            yield Rejected(number, _reason(error))
 
 
 def _object(line: bytes | None) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain
@@ -20,6 +21,8 @@ _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _WIDE_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 # A crash can leave NULs where data was never written; DOS tools end a file with Ctrl-Z.
 _BLANK = b" \t\x00\x1a"
+# Western text has accented letters here and there. A run of them is some other code page's word.
+_FOREIGN_WORD = re.compile(rb"[\xc0-\xff]{4}|[\x80-\xff]{6}")
 
 
 class DamagedFile(MemwellError):
@@ -38,6 +41,22 @@ def numbered_lines(
             yield number, None
         elif trimmed := line.removeprefix(codecs.BOM_UTF8).strip(_BLANK):
             yield number, trimmed
+
+
+def text_lines(path: Path, progress: Progress | None = None) -> Iterator[tuple[int, str]]:
+    """Every line with its number. One that is not UTF-8 is read as Windows-1252."""
+    for number, line in enumerate(split_lines(file_chunks(path, progress)), 1):
+        where = f"Line {number} of {path.name}"
+        if line is None:
+            raise MemwellError("too_large", f"{where} is over 32 MiB.", "Split it.", "path")
+        try:
+            text = line.decode()
+        except UnicodeDecodeError:
+            if _FOREIGN_WORD.search(line):
+                message, hint = f"{where} is in an unknown encoding.", "Save the file as UTF-8."
+                raise MemwellError("invalid_argument", message, hint, "path") from None
+            text = line.decode("cp1252", errors="replace")
+        yield number, text.lstrip("\ufeff").rstrip("\0\x1a")
 
 
 def file_chunks(path: Path, progress: Progress | None = None) -> Iterator[bytes]:

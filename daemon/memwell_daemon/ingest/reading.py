@@ -12,7 +12,17 @@ from memwell.errors import MemwellError
 from memwell_daemon.core import arguments, child
 from memwell_daemon.core.caller import Caller, Place
 from memwell_daemon.ingest import formats
-from memwell_daemon.ingest.rows import Complete, Mark, Read, Rejected, Row, Skipped, Source
+from memwell_daemon.ingest.rows import (
+    Complete,
+    Edge,
+    Mark,
+    Read,
+    Rejected,
+    Row,
+    Skipped,
+    Source,
+    Triple,
+)
 from memwell_daemon.memories import fields, writing
 from memwell_daemon.memories.arguments import Remember
 from memwell_daemon.memories.writing import Draft
@@ -43,6 +53,8 @@ class Item(msgspec.Struct, array_like=True):
     statements: list[Draft]
     replaces: bool = False
     ignored: int = 0
+    ties: list[Edge | Triple] = []
+    is_archived: bool = False
 
 
 class Batch(msgspec.Struct):
@@ -124,6 +136,8 @@ def _checked(row: Row, caller: Caller) -> Item | Rejected:
         statements,
         row.replaces,
         row.ignored,
+        list(row.ties),
+        row.is_archived,
     )
 
 

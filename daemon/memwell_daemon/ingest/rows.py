@@ -41,6 +41,22 @@ class Source(NamedTuple):
     folder: Path | None = None  # that of the project which rows go to if they name none
 
 
+class Edge(msgspec.Struct, frozen=True, tag=True):
+    """A link between two rows, by their identities."""
+
+    source: str
+    relation: str
+    target: str
+
+
+class Triple(msgspec.Struct, frozen=True, tag=True):
+    """A fact whose source is the row."""
+
+    subject: str
+    predicate: str
+    object: str
+
+
 class Row(NamedTuple):
     line: int
     identity: str  # the same whenever this item is imported, so that it is stored once
@@ -53,6 +69,8 @@ class Row(NamedTuple):
     statements: Sequence[dict[str, Any]] = ()  # distilled from it, and stored with it
     replaces: bool = False  # it has a key, and may change under the same identity
     ignored: int = 0  # its statements that were not worth keeping
+    ties: Sequence[Edge | Triple] = ()
+    is_archived: bool = False
 
 
 class Rejected(msgspec.Struct, omit_defaults=True):

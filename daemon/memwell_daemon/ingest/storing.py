@@ -8,11 +8,11 @@ import msgspec
 from memwell.errors import MemwellError
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import Notice, Project, Revision, derived_id
-from memwell_daemon.ingest import captured
+from memwell_daemon.ingest import captured, ties
 from memwell_daemon.ingest.reading import Batch, Item
 from memwell_daemon.ingest.replacing import Replacing
 from memwell_daemon.ingest.rows import Rejected
-from memwell_daemon.memories import writing
+from memwell_daemon.memories import standing, writing
 from memwell_daemon.memories.writing import Outcome
 from memwell_daemon.store import changes
 from memwell_daemon.store.database import Db
@@ -98,6 +98,9 @@ class Importer:
         # A savepoint is slow beside FTS5, and only superseding can fail after something is written.
         with db if item.draft.supersedes else nullcontext():
             outcome = writing.remember(db, project, item.draft, id)
+        ties.store(db, project, outcome.revision.memory, item.ties, item.draft.author)
+        if item.is_archived:
+            standing.archive(db, outcome.revision, item.draft.author)
         if item.statements or item.follows:
             new = [o for o in captured.complete(db, project, item, id) if o.status == "created"]
             for statement in new:
