@@ -3,6 +3,7 @@
 import os
 import shutil
 
+import psutil
 import pytest
 
 from memwell.errors import MemwellError
@@ -229,10 +230,15 @@ def test_a_change_while_the_daemon_is_down_is_seen_and_erasing_leaves_no_anchor(
     shop = Checkout.of(box, "shop", FILES)
     id = note(shop, files=["src/net.py::retry_request"])
     kept = note(shop, "Tokens are sessions", files=["src/net.py::login"])
+    [parser] = eventually(lambda: psutil.Process(box.pid).children())
     box.stop()
+    eventually(lambda: not parser.is_running() or parser.status() == "zombie")
     shop.edit("src/net.py", "2 ** attempt", "1")
     box.start()
     assert changes(shop, id) == ["src/net.py::retry_request changed"]
+    for parser in psutil.Process(box.pid).children():
+        parser.kill()
+    shop.edit("src/net.py", "return 8", "return 9")
     assert not changes(shop, kept)
     shop.client.forget(id, kept, action="erase")
     assert box.files_holding("retry_request") == box.files_holding("net.py") == []

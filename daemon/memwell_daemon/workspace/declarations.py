@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from memwell_daemon.core import child
-from memwell_daemon.workspace.sources import Sources
+from memwell_daemon.workspace import sources
 from memwell_daemon.workspace.syntax import grammars
 from memwell_daemon.workspace.tree import Version
 
@@ -48,9 +48,8 @@ class Declarations:
 
 
 def _scan(root: Path, paths: list[str]) -> Iterator[tuple[str, str]]:
-    sources = Sources(root)
     for path in paths:
-        source = sources.read(path)
+        source = sources.read(root, path)
         found = _DECLARED.findall(source.text) if source and source.text else []
         yield path, f" {b' '.join({b''.join(groups) for groups in found}).decode()} "
 

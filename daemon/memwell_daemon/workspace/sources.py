@@ -12,7 +12,8 @@ from typing import NamedTuple
 from memwell_daemon.core.records import digest
 from memwell_daemon.workspace import folders
 from memwell_daemon.workspace.syntax import grammars
-from memwell_daemon.workspace.syntax.fingerprints import Outline, outline
+from memwell_daemon.workspace.syntax.fingerprints import Outline
+from memwell_daemon.workspace.syntax.outliner import Outliner
 
 MAX_BYTES = 1 << 20  # of a larger file, only this much and its size are looked at
 MAX_CACHED = 1024
@@ -33,26 +34,21 @@ class Summary(NamedTuple):
 
 
 class Sources:
-    """The files of one worktree. Nothing outside it is read, whatever links it holds."""
+    """The files of one worktree, each parsed once for each of its versions."""
 
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, root: Path, outliner: Outliner) -> None:
+        self._root = root
+        self._outliner = outliner
         self._digests: dict[str, tuple[tuple[int, ...], str]] = {}
         self._summaries: dict[tuple[str | None, str], Summary] = {}
 
     def read(self, path: str) -> Source | None:
-        with suppress(OSError):
-            if inside := folders.relative(self.root, path):
-                size = os.stat(self.root / inside).st_size
-                data = folders.read_head(self.root / inside, MAX_BYTES)
-                text = as_text(data) if size <= MAX_BYTES else None
-                return Source(inside, digest(data + b"%d" % size).hex(), text, size)
-        return None
+        return read(self._root, path)
 
     def digest(self, path: str) -> str | None:
         """Costs one `stat` while the file stays as it is."""
         try:
-            found = os.stat(f"{self.root}/{path}")
+            found = os.stat(f"{self._root}/{path}")
         except OSError:
             return None
         version = (found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns)
@@ -80,11 +76,22 @@ class Sources:
             summary = Summary(Outline(source.digest, {}), [])
         else:
             sketch = heapq.nsmallest(SKETCH_LINES, line_hashes(source.text))
-            summary = Summary(outline(source.path, source.text), sketch)
+            summary = Summary(self._outliner.outline(source.path, source.text), sketch)
         if len(self._summaries) >= MAX_CACHED:
             self._summaries = {}
         self._summaries[grammars.language_of(source.path), source.digest] = summary
         return summary
+
+
+def read(root: Path, path: str) -> Source | None:
+    """Nothing outside `root` is read, whatever links it holds."""
+    with suppress(OSError):
+        if inside := folders.relative(root, path):
+            size = os.stat(root / inside).st_size
+            data = folders.read_head(root / inside, MAX_BYTES)
+            text = as_text(data) if size <= MAX_BYTES else None
+            return Source(inside, digest(data + b"%d" % size).hex(), text, size)
+    return None
 
 
 def as_text(data: bytes) -> bytes | None:

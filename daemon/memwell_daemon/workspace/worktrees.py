@@ -11,6 +11,7 @@ from memwell_daemon.workspace import git
 from memwell_daemon.workspace.declarations import Declarations
 from memwell_daemon.workspace.named_files import endings
 from memwell_daemon.workspace.sources import Sources
+from memwell_daemon.workspace.syntax.outliner import Outliner
 from memwell_daemon.workspace.tree import Tree, Version
 
 T = TypeVar("T")
@@ -57,10 +58,10 @@ class Slow(Generic[T]):
 
 
 class Worktree:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, outliner: Outliner) -> None:
         self.root = root
         self.tree = Tree(root)
-        self.sources = Sources(root)
+        self.sources = Sources(root, outliner)
         self.declarations = Declarations(root)
         self.leads = Slow[str | None]("leads", keep_s=2)  # where missing code has gone
         self.used_at = time.monotonic()
@@ -100,13 +101,17 @@ class Worktree:
 class Worktrees:
     def __init__(self) -> None:
         self._known: dict[Path, Worktree] = {}
+        self._outliner = Outliner()
 
     def at(self, root: Path) -> Worktree:
-        worktree = self._known.get(root) or self._known.setdefault(root, Worktree(root))
+        worktree = self._known.get(root) or self._known.setdefault(
+            root, Worktree(root, self._outliner)
+        )
         worktree.used_at = time.monotonic()
         return worktree
 
     def forget_unused(self) -> None:
+        self._outliner.end_if_idle()
         for root, worktree in list(self._known.items()):
             if time.monotonic() - worktree.used_at > FORGET_AFTER_S:
                 del self._known[root]

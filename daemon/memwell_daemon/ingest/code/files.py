@@ -11,7 +11,7 @@ from memwell_daemon.ingest.code import splitting
 from memwell_daemon.ingest.code.origin import Origin, origin_of
 from memwell_daemon.ingest.lines import numbered_lines
 from memwell_daemon.ingest.rows import Complete, Read, Row, Skipped, Source
-from memwell_daemon.workspace.sources import MAX_BYTES, Sources
+from memwell_daemon.workspace.sources import MAX_BYTES, read
 from memwell_daemon.workspace.syntax.grammars import language_of
 from memwell_daemon.workspace.tree import Tree
 
@@ -60,7 +60,7 @@ def _listed(origin: Origin, start: str) -> tuple[list[str], int]:
 
 
 def _of_file(origin: Origin, path: str) -> Iterator[Read]:
-    source, is_prose = Sources(origin.root).read(path), path.lower().endswith(splitting.PROSE)
+    source, is_prose = read(origin.root, path), path.lower().endswith(splitting.PROSE)
     if not source or source.text is None:
         is_huge = source and source.size > MAX_BYTES
         yield Skipped(0, "over 1 MiB" if is_huge else "binary" if source else "unreadable")

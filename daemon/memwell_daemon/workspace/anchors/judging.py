@@ -13,7 +13,7 @@ from memwell_daemon.workspace.syntax.fingerprints import Outline
 from memwell_daemon.workspace.syntax.grammars import language_of
 from memwell_daemon.workspace.worktrees import Worktree
 
-PATIENCE_S = 1.0  # that one call spends waiting to learn where missing code went
+PATIENCE_S = 2.0  # that one call spends waiting to learn where missing code went
 LIKENESS = 0.6  # the share of its lines that a file keeps, to be the same under another name
 MAX_COMPARED = 5000
 MAX_NAMESAKES = 20

@@ -50,7 +50,7 @@ def _parse(language: str, source: bytes, ranges: "list[Range] | None" = None) ->
     deadline = time.thread_time() + PARSE_LIMIT_S
 
     def piece(offset: int, _: object) -> bytes:
-        """The parser holds the GIL, and other threads get it only while this runs."""
+        """Past the deadline, the source seems to end."""
         return source[offset : offset + PIECE_BYTES] if time.thread_time() < deadline else b""
 
     parser = Parser(_grammar(language))
