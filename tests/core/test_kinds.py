@@ -31,6 +31,7 @@ def test_infer_kind(kind, text):
     "text",
     [
         "The bug tracker is Linear",
+        "Validation falls back to accepting the input if it times out",
         "The search page returns 50 results when users scroll",
         "Audit logs are retained for seven years",
         "Upload links expire after an hour",

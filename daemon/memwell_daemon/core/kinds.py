@@ -6,6 +6,8 @@ from datetime import timedelta
 from itertools import product
 from typing import Any
 
+from memwell_daemon.core.records import TO_BE_DONE
+
 _IMPORTANCE = {"architecture": 5, "todo": 2, "snippet": 2, "turn": 2} | dict.fromkeys(
     ("decision", "preference", "pattern", "milestone"), 4
 )
@@ -13,7 +15,7 @@ _LIFETIME = {"bug": timedelta(days=90), "todo": timedelta(days=30)}
 _OPENING = 600  # A long text says what it is at the start, and stray cues add up after that.
 _LEAST_SCORE = 2
 _CREDENTIAL_WORDS = 12  # A note this short that held a secret was about little else.
-_LEAST_TO_EXPIRE = 3  # A false bug or todo is archived, so one weak cue is not enough.
+_LEAST_TO_BE_DONE = 3  # A false one shows as open, or is archived, so a weak cue is not enough.
 
 _TASKS = """add|write|update|remove|delete|rename|fix|bump|upgrade|migrate|replace|refactor|move
     |implement|investigate|document|clean|rotate|renew|review|check|ask|email|ping|send|create|set
@@ -255,7 +257,7 @@ _CUES: dict[str, dict[int, str]] = {
     "standing": {  # Marks a rule or intended behaviour, and so counts against bug and todo.
         8: "by design, as documented|expected|intended, expected behaviour|behavior",
         4: """^ always, always ^, whenever, ^ every|each, by default|convention, on purpose,
-            intentionally, deliberately, before every""",
+            intentionally, deliberately, before every, falls|fall back, means""",
     },
     "neutral": {  # Look-alikes that say nothing.
         0: """bug tracker|reports|report|bounty|fixes|triage|bash,
@@ -379,7 +381,7 @@ def kind_scores(text: str) -> dict[str, int]:
     if shape := _OPENING_SHAPE.match(text):
         kind, weight, _ = _OPENINGS[shape.groups().index(shape[0])]
         scores[kind] = max(weight, scores.get(kind, 0))
-    if scores.get("todo") == _LEAST_TO_EXPIRE and _OPENS_WITH_NOUN.match(text):
+    if scores.get("todo") == _LEAST_TO_BE_DONE and _OPENS_WITH_NOUN.match(text):
         del scores["todo"]
     if "fix" in scores:
         scores["milestone"] = scores.get("milestone", 0) + scores.pop("fix") + scores.get("bug", 0)
@@ -397,7 +399,7 @@ def infer_kind(text: str) -> str:
     best, best_score = "", _LEAST_SCORE - 1
     for kind in _PRECEDENCE:
         score = scores.get(kind, 0)
-        if score > best_score and (kind not in _LIFETIME or score >= _LEAST_TO_EXPIRE):
+        if score > best_score and (kind not in TO_BE_DONE or score >= _LEAST_TO_BE_DONE):
             best, best_score = kind, score
     if text.endswith(("?", "？")) and best_score < 5:
         return "note"
