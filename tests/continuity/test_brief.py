@@ -99,3 +99,7 @@ def test_a_read_only_agent_gets_the_brief_and_leaves_no_trace(shared, project, m
     assert recalled["session"] is None
     assert "Release 2.0" in recalled["text"]
     assert len(memory.explore("sessions")["sessions"]) == 1
+
+
+def test_a_budget_that_is_overspent_already_has_room_for_nothing():
+    assert budget.fitting_length("Drop the old table", -3) == 0

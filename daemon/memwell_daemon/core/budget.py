@@ -20,7 +20,7 @@ def tokens(text: str) -> int:
 
 def fitting_length(text: str, limit: int) -> int:
     """How many characters of `text` fit in `limit` tokens."""
-    length = min(len(text), limit * 4)
+    length = min(len(text), max(limit, 0) * 4)
     while length and (cost := tokens(text[:length])) > limit:
         length = length * limit // cost
     return length
