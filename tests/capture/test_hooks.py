@@ -128,6 +128,21 @@ def test_an_agent_told_to_continue_keeps_the_goal(shared, launch):
     assert f'"next_action":"{STEPS[2]}"' in checkpoint_of(shared, second)
 
 
+def test_work_without_a_plan_still_says_what_comes_next(shared, launch):
+    claude, codex = launch("claude-code"), launch("codex")
+    claude.say("user", GOAL)
+    claude.use("TodoWrite", todos=[])
+    claude.fire("stop")
+    assert f'"next_action":"{GOAL}"' in checkpoint_of(shared, claude)
+    codex.say("user", "continue")
+    codex.say(
+        "assistant", "Wired the bucket into the middleware. Next steps:\n- Document the limits"
+    )
+    codex.fire("end")
+    assert f'"goal":"{GOAL}"' in checkpoint_of(shared, codex)
+    assert '"next_action":"Document the limits"' in checkpoint_of(shared, codex)
+
+
 def test_a_message_written_after_the_stop_is_not_missed(shared, launch, memory):
     memory.remember("The project exists")
     agent = launch()

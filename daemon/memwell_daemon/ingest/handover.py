@@ -42,6 +42,8 @@ def save(db: Db, session: Session, standing: Standing, at: int) -> None:
 def _progress(standing: Standing) -> dict[str, Any]:
     given = msgspec.structs.asdict(standing)
     files = given.pop("files")
+    if standing.task == standing.goal:
+        given["task"] = ""
     return given | {"state": f"Edited {', '.join(files)}" if files else ""}
 
 

@@ -85,11 +85,16 @@ class _Work(msgspec.Struct):
     is_resumed: bool = False  # so that its goal is an earlier session's
     prompt: str = ""
     prompt_is_open: bool = False
+    prompt_is_planned: bool = False
     summary: str = ""
     intent: str = ""  # what the last message said that the agent was about to do
     steps: list[Step] = []
     said_done: list[str] = []
     said_to_do: list[str] = []
+
+    def is_waiting(self) -> bool:
+        """Whether the last prompt has had neither an answer nor a plan."""
+        return self.prompt_is_open and not (self.prompt_is_planned and self.steps)
 
     def open_steps(self) -> list[str]:
         return [step.text for step in self.steps if step.status != "completed"]
@@ -120,11 +125,11 @@ class ProgressTracker:
 
     def standing(self) -> Standing | None:
         work = self._work
-        if not (work.goal or work.steps or self._files):
+        if not any((work.goal, work.steps, work.said_done, work.said_to_do, self._files)):
             return None
         active = next((step.text for step in work.steps if step.status == "in_progress"), "")
         completed = [step.text for step in work.steps if step.status == "completed"]
-        unanswered = [work.prompt] if work.prompt_is_open else []
+        unanswered = [work.prompt] if work.is_waiting() else []
         if open_steps := work.open_steps():
             pending = open_steps
             next_actions = [*unanswered, active, *open_steps]
@@ -154,6 +159,7 @@ class ProgressTracker:
         work = self._work
         work.goal = work.goal or ("" if work.is_resumed else prompt)
         work.prompt, work.prompt_is_open, work.intent = prompt, True, ""
+        work.prompt_is_planned = False
 
     def _starts_new_work(self, prompt: str) -> bool:
         work = self._work
@@ -162,7 +168,7 @@ class ProgressTracker:
         if not _REQUEST.match(prompt) or work.open_steps():
             return False
         only_asked_so_far = work.goal.endswith("?") and not _REQUEST.match(_plain(work.goal))
-        finished = bool(work.steps) and not work.prompt_is_open
+        finished = bool(work.steps) and not work.is_waiting()
         return (only_asked_so_far or finished) and not _REFERS_BACK.search(prompt)
 
     def _see_plan(self, steps: list[Step]) -> None:
@@ -171,7 +177,7 @@ class ProgressTracker:
         self._earlier_steps.intersection_update(short)
         work = self._work
         work.steps = [step for step in short if step not in self._earlier_steps]
-        work.prompt_is_open, work.intent, work.said_to_do = False, "", []
+        work.prompt_is_planned, work.intent, work.said_to_do = True, "", []
 
     def _see_reply(self, text: str) -> None:
         work = self._work

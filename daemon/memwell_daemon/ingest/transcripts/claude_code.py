@@ -37,6 +37,8 @@ _BOOKKEEPING = {
     *("mode", "permission-mode", "agent-name", "agent-color", "agent-setting", "tag", "started"),
     *("result", "pr-link", "frame-link", "relocated", "worktree-state", "bridge-session"),
     *("atis-latch", "attribution-snapshot", "content-replacement", "custom-title", "ai-title"),
+    *("api-request", "api-request-route", "api-request-shape", "api-request-blob"),
+    *("call-started", "tools-used"),
 }
 _HIDDEN_FLAGS = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
 _OTHER_SENDERS = ("task-notification", "coordinator", "peer")
