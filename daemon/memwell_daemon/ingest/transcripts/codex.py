@@ -37,7 +37,7 @@ _WRAPPERS = {
     "inter_agent_communication_metadata",
 }
 _CALLS = ("function_call", "custom_tool_call")
-_IGNORED_ITEMS = ("reasoning", "agent_message", "ghost_snapshot", "compaction")
+_IGNORED_ITEMS = ("reasoning", "agent_message", "ghost_snapshot", "compaction", "additional_tools")
 _INJECTED_OPENINGS = ("# AGENTS.md", "</image>", "Warning: apply_patch was requested")
 _INJECTED = opening_tags(
     *("environment_context", "INSTRUCTIONS", "user_instructions", "skill", "turn_aborted"),
