@@ -72,6 +72,23 @@ def test_an_overdue_memory_is_listed_until_it_is_verified(memory, note):
     assert listed(memory) == {}
 
 
+def test_conflicts_follow_the_doubts_until_they_are_settled(memory, note):
+    doubted = note("The badge opens the side door")
+    memory.feedback(doubted, "incorrect")
+    old, new = (note(f"The staging server listens on port {port}") for port in (8080, 9090))
+    assert listed(memory) == {doubted: ["incorrect"], new: ["contradiction"]}
+    assert memory.explore("review", limit=1)["next_offset"] == 1
+    [item] = memory.explore("review", offset=1)["items"]
+    assert f"{old}: The staging server listens on port 8080" in item["detail"]
+    for relation in ("distinct", "supersedes"):
+        memory.link(new, relation, old)
+        assert list(listed(memory)) == [doubted]
+        memory.link(new, relation, old, action="end")
+        assert list(listed(memory)) == [doubted, new]
+    memory.revise(new, merge=[old])
+    assert list(listed(memory)) == [doubted]
+
+
 def test_helpfulness_needs_a_query_and_changes_nothing(memory, note):
     id = note("The limit is forty requests")
     before = memory.search("limit requests", now="2030-01-01")["results"]

@@ -80,6 +80,8 @@ def _forget_ids(ids: list[str], action: str, dry_run: bool, yes: bool) -> None:
     if result["unchanged"]:
         state = "active" if action == "restore" else "out of search"
         lines.append(f"Already {state}: {', '.join(result['unchanged'])}.")
+    if unmerged := result.get("unmerged"):
+        lines.append(f"Unmerged, and not erased: {', '.join(unmerged)}.")
     output.show(result, "\n".join(lines))
 
 

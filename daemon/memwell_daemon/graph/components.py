@@ -29,6 +29,7 @@ _BEFORE = frozenset(_OPENERS.split())
 _DEFINITE = frozenset(("the", "our", "legacy", "new", "old", "nightly"))
 _UNAMBIGUOUS_HEADS = frozenset(("service", "module", "worker", "gateway", "pipeline", "middleware"))
 _SLUG_ENDS = HEADS | {"svc", "ui", "db", "web"}
+_PREFIXES = ("self", "multi", "cross", "non", "micro", "sub", "re")
 # After these, the "head" is itself a modifier: "the new service account".
 _CONTINUATIONS = frozenset(
     (
@@ -61,5 +62,5 @@ def is_phrase(before: str, word: str, head: str, after: str) -> bool:
 
 def is_slug(word: str) -> bool:
     first, *rest = word.split("-")
-    is_named = first not in _NOT and first not in ("self", "multi", "cross", "non", "micro", "sub")
+    is_named = first not in _NOT and first not in _PREFIXES
     return bool(rest) and word.islower() and rest[-1] in _SLUG_ENDS and is_named

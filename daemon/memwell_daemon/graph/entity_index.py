@@ -5,7 +5,6 @@ import threading
 import time
 from collections.abc import Callable
 
-from memwell_daemon.core.process import lower_thread_priority
 from memwell_daemon.graph import entities, extraction
 from memwell_daemon.graph.extraction import Mention
 from memwell_daemon.store import revisions
@@ -62,7 +61,7 @@ class EntityIndex:
             log.warning("extracting entities failed", exc_info=error)
 
     def _run(self) -> None:
-        lower_thread_priority()
+        # Not at a low priority: on a busy machine it would sit on the GIL, waiting for a core.
         while self._woken.wait() and not self._closed.wait(GATHERING_S):
             self._woken.clear()
             try:

@@ -146,7 +146,8 @@ class _Reader:
         match = self._matches[at]
         if _HANDLE.fullmatch(word) and word not in _DECORATORS:
             is_code = self._is_code(at) or self._text.startswith("(", match.end())
-            return None if is_code else _Found("person", word[1:])
+            is_host = self._text[match.start() - 1 : match.start()].isalnum()  # as in user@host
+            return None if is_code or is_host else _Found("person", word[1:])
         if word in self._full_names:
             return _Found("person", self._full_names[word])
         if not people.could_be_name(word):

@@ -45,8 +45,6 @@ async def link(call: Call, asked: Link) -> Linked:
     relation = stating.relation("relation", asked.relation)
     if relation in _OF_MERGES:
         raise invalid("relation", "is kept for merges", "Use `revise` with `merge`.")
-    if asked.action == "end":
-        await call.read(lambda _: None, first=call.services.entity_index.catch_up)
 
     def write(db: Db) -> Linked:
         source = redirects.followed(db, call.memory(db, asked.source, "source"))
