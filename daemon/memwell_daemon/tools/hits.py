@@ -96,7 +96,7 @@ def fit(
         and (needed := needed + marked[count] + min(sizes[count], SHORTEST_PREVIEW)) <= tokens
     ):
         count += 1
-    allowance = _fair_share(sizes[:count], tokens - sum(marked[:count]), longest)
+    allowance = budget.fair_share(sizes[:count], tokens - sum(marked[:count]), longest)
     fitted = []
     for index, hit in enumerate(hits[:count]):
         focus, limit = foci[index] if foci else 0, allowance
@@ -143,11 +143,3 @@ def marks(hit: Hit) -> list[str]:
 def _lines(revision: Revision) -> str | None:
     lines = revision.fields.metadata.get("lines") if revision.fields.kind == CHUNK else None
     return lines[:20] if isinstance(lines, str) else None
-
-
-def _fair_share(sizes: Sequence[int], tokens: int, longest: int) -> int:
-    for done, size in enumerate(sorted(sizes)):
-        if size > (share := tokens // (len(sizes) - done)):
-            return share
-        tokens -= size
-    return longest
