@@ -140,6 +140,10 @@ def test_a_configured_command_that_fails_closes_nothing(daemon, project):
     assert bugs(shop)
     assert daemon.memctl("project", "trust", "--revoke", project).returncode == 0
     assert not bugs(shop)
+    assert "is not a command" in daemon.memctl("project", "trust", "--command", "a | b").stderr
+    assert daemon.memctl("project", "trust", project, "--command", "absent").returncode == 0
+    shop.write({"check.sh": ""})
+    eventually(lambda: "Is it installed?" in str(warnings(shop)))
 
 
 def test_a_linter_that_hangs_is_ended_with_its_children(box):

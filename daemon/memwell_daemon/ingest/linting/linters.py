@@ -61,21 +61,22 @@ class Planner(NamedTuple):
             yield from self._cargo(folder)
 
     def _configured(self, words: list[str], saved: list[str]) -> Iterator[Job]:
-        program = self._program(words[0], self.root) or words[0]
+        program = self._program(words[0], self.root)
         job = Job(Path(program).name, self.root, [program, *words[1:]], _reader(_PLAIN))
         yield from self._for_files(job, saved) if FILES in words else [job]
 
     def _ruff(self, saved: list[str]) -> Iterator[Job]:
-        if saved and (ruff := self._program("ruff", self.root)):
+        if saved:
+            ruff = self._program("ruff", self.root)
             # A project's own settings may ask for fixes, which would rewrite its files.
             options = ["--no-fix", "--no-fix-only", "--no-cache", "--force-exclude"]
             command = [ruff, "check", *options, "--output-format=json-lines", "--quiet", FILES]
             yield from self._for_files(Job("ruff", self.root, command, _read_ruff), saved)
 
     def _tsc(self, folder: Path) -> Iterator[Job]:
-        tsc = self._program("tsc", folder)
-        if not tsc or self._is_svelte(folder):  # svelte-check does what tsc does, and more
+        if self._is_svelte(folder):  # svelte-check does what tsc does, and more
             return
+        tsc = self._program("tsc", folder)
         text = (folder / "tsconfig.json").read_text(errors="replace")
         # A configuration that only refers to others checks nothing by itself.
         referred = _REFERENCES.findall(text) if _HAS_NO_FILES.search(text) else []
@@ -87,17 +88,18 @@ class Planner(NamedTuple):
             yield Job("tsc", folder, command, _reader(_TSC), unit)
 
     def _svelte_check(self, folder: Path) -> Iterator[Job]:
-        if self._is_svelte(folder) and (program := self._program("svelte-check", folder)):
+        if self._is_svelte(folder):
+            program = self._program("svelte-check", folder)
             command = [program, "--output", "machine", "--threshold", "error"]
             yield Job("svelte-check", folder, command, _reader(_SVELTE), self._unit(folder))
 
     def _cargo(self, folder: Path) -> Iterator[Job]:
-        if cargo := self._program("cargo", folder):
-            options = ["--workspace", "--locked", "--offline", "--quiet", "--message-format=short"]
-            job = Job("cargo", folder, [cargo, "check", *options], _reader(_CARGO))
-            if not (folder / "Cargo.lock").exists():
-                job = job._replace(obstacle="would have to write Cargo.lock. Build once yourself")
-            yield job._replace(unit=self._unit(folder))
+        options = ["--workspace", "--locked", "--offline", "--quiet", "--message-format=short"]
+        command = [self._program("cargo", folder), "check", *options]
+        job = Job("cargo", folder, command, _reader(_CARGO), self._unit(folder))
+        if not (folder / "Cargo.lock").exists():
+            job = job._replace(obstacle="would have to write Cargo.lock. Build once yourself.")
+        yield job
 
     def _for_files(self, job: Job, saved: list[str]) -> Iterator[Job]:
         """A deleted file is covered without being checked, which closes its errors."""
@@ -121,13 +123,13 @@ class Planner(NamedTuple):
         )
         return set(filter(None, marked))
 
-    def _program(self, name: str, folder: Path) -> str | None:
-        """The project's own version, if it has one."""
+    def _program(self, name: str, folder: Path) -> str:
+        """The project's own version, if it has one. One that is not found fails to start."""
         if "/" in name:
             return str(self.root / os.path.expanduser(name))
         places = ("node_modules/.bin", ".venv/bin", "venv/bin")
         own = [str(above / place) for above in self._upward(folder) for place in places]
-        return shutil.which(name, path=os.pathsep.join([*own, self.search_path]))
+        return shutil.which(name, path=os.pathsep.join([*own, self.search_path])) or name
 
     def _upward(self, folder: Path) -> list[Path]:
         return [above for above in (folder, *folder.parents) if above.is_relative_to(self.root)]

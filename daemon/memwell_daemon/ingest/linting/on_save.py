@@ -112,12 +112,12 @@ class Linting:
         try:
             errors = self._runner.errors(job, planner)
             if left_out := self._database.write(partial(record, errors=errors)).result():
-                problem = f"has {left_out} more errors than the {recording.MAX_OPEN} that are kept"
+                problem = f"has {left_out} more errors than the {recording.MAX_OPEN} that are kept."
             self._on_written()
         except Failed as failure:
             problem = str(failure)
         if problem:
-            self._warnings[key] = f"{job.linter} in {job.folder} {problem}."
+            self._warnings[key] = f"{job.linter} in {job.folder} {problem}"
             log.warning("%s", self._warnings[key])
         else:
             self._warnings.pop(key, None)

@@ -33,7 +33,7 @@ class Runner:
         status, output = self._run(job, planner)
         errors = job.read(_COLOURS.sub("", output))
         if status < 0 or (status and not errors):
-            raise Failed(f"ended with status {status} and named no error. Run it yourself to see")
+            raise Failed(f"ended with status {status} and named no error. Run it yourself to see.")
         return [
             error._replace(path=path)
             for error in errors
@@ -61,11 +61,11 @@ class Runner:
                     start_new_session=True,
                 )
             except OSError as error:
-                raise Failed(f"cannot be started: {error.strerror}") from None
+                raise Failed(f"cannot be started: {error.strerror}. Is it installed?") from None
             try:
                 status = process.wait(self._timeout_s)
             except subprocess.TimeoutExpired:
-                raise Failed(f"took over {self._timeout_s} s. Raise lint.timeout_s") from None
+                raise Failed(f"took over {self._timeout_s} s. Raise lint.timeout_s.") from None
             finally:
                 self.stop()
                 self._process = None

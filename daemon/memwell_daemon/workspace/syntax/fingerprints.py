@@ -17,8 +17,10 @@ if TYPE_CHECKING:
 
 _UNSEEN = node_types(", ; ( ) empty_statement line_continuation")
 _SEEN_THROUGH = node_types(
-    "parenthesized_expression parenthesized_type formal_parameters required_parameter union_type"
+    """parenthesized_expression parenthesized_type formal_parameters required_parameter union_type
+    case_pattern"""
 )
+_HOLD_CODE = node_types("concatenated_string template_string")
 _SAME_AS = {"expression_list": "tuple", "pattern_list": "tuple_pattern"}
 _NUMBERS = node_types("integer float number")
 _QUOTED = re.compile(rb"""([A-Za-z]*)("{3}|'{3}|"|')(.*)\2""", re.S)
@@ -66,11 +68,12 @@ def _tokens(root: "Node", source: bytes, wanted: set[int]) -> tuple[list[bytes],
         done = max(done, node.start_byte)
         if kind in _UNSEEN or "comment" in kind or _is_docstring(node):
             done = node.end_byte
-        elif not node.child_count or ("string" in kind and kind != "concatenated_string"):
+        elif not node.child_count or ("string" in kind and kind not in _HOLD_CODE):
             done = node.end_byte
             tokens += _leaf(node, kind, source[node.start_byte : done])
         else:
-            if kind not in _SEEN_THROUGH:
+            # `(name)`, with no comma, parses as a tuple where it is assigned to.
+            if kind not in _SEEN_THROUGH and (kind, node.child_count) != ("tuple_pattern", 3):
                 stack.append((node, len(tokens)))
                 tokens.append(b"(" + _SAME_AS.get(kind, kind).encode())
             stack += [(child, None) for child in reversed(node.children)]
@@ -80,7 +83,8 @@ def _tokens(root: "Node", source: bytes, wanted: set[int]) -> tuple[list[bytes],
 def _leaf(node: "Node", kind: str, text: bytes) -> list[bytes]:
     if kind == "string" and (quoted := _QUOTED.fullmatch(text)):
         prefix = quoted[1].lower().replace(b"u", b"")
-        return [prefix + b'"' + quoted[3].replace(b"\\'", b"'").replace(b'\\"', b'"')]
+        inside = quoted[3].replace(b"\\'", b"'").replace(b'\\"', b'"')
+        return [prefix + b'"' + (inside.replace(b"'", b'"') if b"f" in prefix else inside)]
     if "string" in kind:
         return [text]
     if kind == "|" and node.parent and node.parent.type == "union_type":
