@@ -46,6 +46,10 @@ MinImportance = Annotated[
 ]
 Author = Annotated[str | None, Option("--author", metavar="NAME", help="Written by this client.")]
 Thread = Annotated[str | None, Option("--thread", metavar="NAME", help="In this conversation.")]
+PrivateTo = Annotated[
+    str | None,
+    Option("--private-to", metavar="MEMBER", help="Private to this chat member; * is anyone."),
+]
 Since = Annotated[
     str | None, Option("--since", metavar="TIME", help="Observed from: 2026-01-08, or -7d.")
 ]

@@ -42,6 +42,7 @@ def whole(memory: Result) -> str:
         "importance": memory["importance"],
         **{name.replace("_", " "): memory.get(name) for name in _PLAIN},
         **{name: ", ".join(memory[name]) for name in ("tags", "files", "sources")},
+        "private to": memory.get("private_to"),
         "merged into": memory.get("merged_into"),
         "duplicates": ", ".join(memory.get("duplicates", ())),
         "verdict": memory.get("verdict", {}).get("note"),
@@ -72,6 +73,7 @@ def summary(hit: Result) -> str:
     lead = "".join(f"{hit[name]}: " for name in ("speaker", "title") if hit.get(name))
     marks = [f"#{tag}" for tag in hit.get("tags", ())]
     marks += [f"[key {hit['key']}]"] if hit.get("key") else []
+    marks += [f"[private to {hit['private_to']}]"] if "private_to" in hit else []
     marks += [f"[lines {hit['lines']}]"] if "lines" in hit else []
     marks += [f"[{flag}]" for flag in ("pinned", "stale") if hit.get(flag)]
     marks += [f"[{hit['state']}]"] if hit.get("state", "active") != "active" else []

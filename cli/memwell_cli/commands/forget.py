@@ -29,6 +29,7 @@ def forget(
     min_importance: fields.MinImportance = None,
     author: fields.Author = None,
     thread: fields.Thread = None,
+    private_to: fields.PrivateTo = None,
     since: fields.Since = None,
     until: fields.Until = None,
 ) -> None:
@@ -45,6 +46,7 @@ def forget(
             "min_importance": min_importance,
             "author": author,
             "thread": thread,
+            "private_to": private_to,
             "since": since,
             "until": until,
         }
@@ -65,7 +67,8 @@ def _check_choice(ids: list[str] | None, filters: dict[str, Any]) -> None:
     for name, value in filters.items():
         # An unset shell variable must not widen the filter to everything.
         if not ("".join(value) if isinstance(value, list) else str(value)).strip(", \t\n"):
-            raise MemwellError("usage", f"The filter --{name} is empty.", "Give it a value.", name)
+            message = f"The filter --{name.replace('_', '-')} is empty."
+            raise MemwellError("usage", message, "Give it a value.", name)
 
 
 def _forget_ids(ids: list[str], action: str, dry_run: bool, yes: bool) -> None:

@@ -48,6 +48,9 @@ def add(
     review_at: Annotated[str | None, Option(metavar="TIME", help="When to check it.")] = None,
     thread: fields.Thread = None,
     speaker: Annotated[str | None, Option(metavar="NAME", help="Who said it there.")] = None,
+    private_to: Annotated[
+        str | None, Option(metavar="MEMBER", help="The one chat member who may be told.")
+    ] = None,
 ) -> None:
     """Store a memory. A TIME is like 2026-01-08, 2026-01-08T14:30 or +30d."""
     is_piped = not text or text == [reading.STDIN]
@@ -76,6 +79,7 @@ def add(
         review_at=review_at,
         thread=thread,
         speaker=speaker,
+        private_to=private_to,
     )
     output.show(result, lambda: views.written(result))
 

@@ -57,12 +57,16 @@ class Fields(msgspec.Struct, omit_defaults=True, kw_only=True):
     review_at: int | None = None
     thread: str | None = None
     speaker: str | None = None
+    private_to: str | None = None  # a member of a chat
     session: str | None = None
     window: str | None = None
     branch: str | None = None
 
     def observed(self, otherwise: int) -> int:
         return otherwise if self.observed_at is None else self.observed_at
+
+    def is_open_to(self, member: str | None) -> bool:
+        return self.private_to in (None, member)
 
     @property
     def named_speaker(self) -> str | None:

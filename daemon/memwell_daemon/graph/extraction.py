@@ -48,6 +48,8 @@ class _Found(NamedTuple):
 
 
 def mentions_in(fields: Fields) -> list[Mention]:
+    if fields.private_to:  # entities belong to the whole project
+        return []
     is_bulk = fields.kind in BULK_KINDS
     text = "\n".join(filter(None, (fields.title, text_of(fields.content))))
     text = _UNREAD.sub(";", _opening(text, BULK_READ_CHARACTERS if is_bulk else READ_CHARACTERS))

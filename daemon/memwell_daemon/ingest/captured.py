@@ -108,7 +108,7 @@ def _worded_alike(db: Db, project: Project, draft: Draft) -> Iterator[Revision]:
         return
     phrase = 'body: ^"{}"'.format(draft.entries.body.replace('"', '""'))
     where = """r.seq IN (SELECT rowid FROM terms WHERE terms MATCH ?)
-        AND +r.project IN (?, ?) AND +r.kind != 'turn'"""
+        AND +r.project IN (?, ?) AND +r.kind != 'turn' AND +r.private_to IS NULL"""
     for known in revisions.select(db, where, phrase, project.seq, projects.GLOBAL):
         if _plain(text_of(known.fields.content)) == _plain(draft.fields.content):
             yield known

@@ -50,6 +50,7 @@ class Stated(msgspec.Struct, kw_only=True):
         | None
     ) = None
     speaker: Name | None = None
+    private_to: Annotated[Name, about("The one chat member who may be told")] | None = None
     expected_revision: (
         Annotated[
             int, about("Fail unless this is the current revision; 0: create only", ge=0, le=2**31)

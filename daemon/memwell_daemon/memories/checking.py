@@ -56,12 +56,17 @@ def is_statement(revision: Revision) -> bool:
 
 
 def neighbourhood(revision: Revision) -> Filter:
-    return Filter(projects=[revision.project], now=now_ms(), not_kinds=NOT_STATEMENTS)
+    member = revision.fields.private_to
+    return Filter(
+        projects=[revision.project], now=now_ms(), not_kinds=NOT_STATEMENTS, member=member
+    )
 
 
 def may_conflict(one: Revision, other: Revision) -> bool:
     """Two keys name two facts, and statements about different times can both be true."""
     if one.memory == other.memory or not is_statement(other):
+        return False
+    if one.fields.private_to != other.fields.private_to:
         return False
     return not (one.fields.key and other.fields.key) and not (
         _ends_before(one, other) or _ends_before(other, one)

@@ -20,6 +20,7 @@ _OPEN = """FROM conflicts c
     CROSS JOIN revisions o ON o.memory = c.older AND o.replaced_at IS NULL
     WHERE n.state = 'active' AND coalesce(n.expires_at > ?1, 1)
       AND o.state = 'active' AND coalesce(o.expires_at > ?1, 1)
+      AND n.private_to IS o.private_to
       AND NOT EXISTS (
           SELECT 1 FROM links WHERE relation = 'distinct' AND ended_at IS NULL
           AND (source = c.newer AND target = c.older OR source = c.older AND target = c.newer))"""

@@ -45,20 +45,24 @@ def add(db: Db, revision: Revision, entries: Entries) -> None:
             RETURNING position""",
             (revision.recorded_at, revision.memory),
         ).get
+        if fields.private_to:  # or a look into the past would show it to everyone
+            update = "UPDATE revisions SET private_to = ? WHERE memory = ? AND private_to IS NULL"
+            db.execute(update, (fields.private_to, revision.memory))
     # OR FAIL spares a statement journal, which would make FTS5 flush a segment for each row.
     db.execute(
         f"""INSERT OR FAIL INTO revisions (
             seq, memory, number, position, project, recorded_at, observed_at, author,
             valid_from, valid_to, expires_at, review_at, kind, importance, pinned,
-            key, title, thread, speaker, session, window, branch, language, form, length, digest
-        ) VALUES (?{", ?" * 25})""",
+            key, title, thread, speaker, private_to, session, window, branch,
+            language, form, length, digest
+        ) VALUES (?{", ?" * 26})""",
         (
             *(seq, revision.memory, revision.number, position, revision.project),
             *(revision.recorded_at, revision.observed_at, revision.author),
             *(fields.valid_from, fields.valid_to, fields.expires_at, fields.review_at),
             *(fields.kind, fields.importance, fields.pinned),
             *(fields.key, fields.title and fold(fields.title), fields.thread, fields.speaker),
-            *(fields.session, fields.window, fields.branch),
+            *(fields.private_to, fields.session, fields.window, fields.branch),
             *(entries.language, entries.form, entries.length, entries.digest),
         ),
     )
@@ -108,7 +112,8 @@ def _remove_text(db: Db, seq: int) -> None:
 
 
 def _digest(fields: Fields) -> bytes:
-    """The same words about another day are another memory."""
+    """The same words about another day, or in another member's confidence, are another memory."""
     content = fields.content.strip() if isinstance(fields.content, str) else fields.content
     said = [content, fields.title, fields.observed_at, fields.valid_from, fields.valid_to]
+    said += [fields.private_to] if fields.private_to else []
     return digest(msgspec.json.encode(said, order="sorted"))

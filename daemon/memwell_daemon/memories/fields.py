@@ -17,6 +17,7 @@ from memwell_daemon.core.records import Fields, Notice
 from memwell_daemon.core.redaction import redact_json
 from memwell_daemon.core.terms import fold, normalise
 from memwell_daemon.core.times import parse_ms
+from memwell_daemon.memories import members
 from memwell_daemon.memories.arguments import Stated
 
 MAX_BYTES = 1 << 20
@@ -47,6 +48,8 @@ def changes_of(stated: Stated, place: Place | None) -> tuple[dict[str, Any], lis
     for name in given.keys() & _TIMES:
         is_cleared = given[name].strip().lower() in ("", "never", "none")
         given[name] = None if is_cleared else parse_ms(name, given[name])
+    if stated.private_to is not None:
+        given["private_to"] = members.normal("private_to", stated.private_to)
     if "key" in given:
         given["key"] = normal_key(given["key"]) or None
     if kind := given.pop("kind", "").strip():

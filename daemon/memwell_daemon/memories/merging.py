@@ -3,7 +3,7 @@
 from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.records import Revision
 from memwell_daemon.graph import merges, redirects
-from memwell_daemon.memories import standing
+from memwell_daemon.memories import members, standing
 from memwell_daemon.store.database import Db
 
 
@@ -21,6 +21,7 @@ def merge(db: Db, canonical: Revision, duplicate: Revision, author: str) -> bool
     if duplicate.project != canonical.project:
         problem = f"names {duplicate.memory}, which is in another project"
         raise invalid("merge", problem, "`link` the two instead.")
+    members.require_same("merge", canonical, duplicate)
     was_active = standing.archive(db, duplicate, author)
     merges.add(db, merges.Stated(duplicate.memory, canonical.memory, was_active), author)
     return True

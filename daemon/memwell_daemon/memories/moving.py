@@ -13,7 +13,8 @@ def merge_projects(db: Db, source: Project, target: Project, author: str) -> lis
         db.execute(
             """SELECT min(a.seq, b.seq), max(a.seq, b.seq)
             FROM revisions a JOIN revisions b USING (key)
-            WHERE a.project = ? AND a.replaced_at IS NULL AND a.state = 'active'
+            WHERE a.private_to IS b.private_to
+              AND a.project = ? AND a.replaced_at IS NULL AND a.state = 'active'
               AND b.project = ? AND b.replaced_at IS NULL AND b.state = 'active'""",
             (source.seq, target.seq),
         )

@@ -5,7 +5,7 @@ from contextlib import suppress
 from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.records import Revision, State
 from memwell_daemon.graph import redirects
-from memwell_daemon.memories import connections, entries
+from memwell_daemon.memories import connections, entries, members
 from memwell_daemon.store import changes, revisions
 from memwell_daemon.store.database import Db
 
@@ -22,7 +22,9 @@ def archive(db: Db, revision: Revision, author: str) -> bool:
 def reactivate(db: Db, revision: Revision, author: str) -> None:
     redirects.refuse_duplicate(db, revision, "ids")
     key = revision.fields.key
-    holder = revisions.by_key(db, revision.project, key) if key else None
+    holder = (
+        revisions.by_key(db, revision.project, key, revision.fields.private_to) if key else None
+    )
     if holder and holder.state == "active" and holder.memory != revision.memory:
         message = f"The key of {revision.memory} now belongs to {holder.memory}."
         raise MemwellError("conflict", message, "Revise that one, or archive it first.", "ids")
@@ -40,6 +42,7 @@ def supersede(db: Db, id: str, successor: Revision, author: str) -> Revision | N
         head = redirects.followed(db, later)
     if head.memory == successor.memory:
         return None
+    members.require_same("supersedes", successor, head)
     change = changes.append(db, head.memory, "supersede", author, {"by": successor.memory})
     since = successor.fields.valid_from or successor.fields.observed_at or change.recorded_at
     _set(db, head, "superseded", successor.memory, since)

@@ -60,7 +60,7 @@ def remember(db: Db, project: Project, draft: Draft, id: str | None = None) -> O
     """`id` names the change, and the memory too if it is new."""
     _refuse_scratch(draft.given)
     new, now = draft.fields, now_ms()
-    before = revisions.by_key(db, project.seq, new.key) if new.key else None
+    before = revisions.by_key(db, project.seq, new.key, new.private_to) if new.key else None
     if before and redirects.merged_into(db, before):
         before = redirects.followed(db, before)
         draft.given["key"] = before.fields.key

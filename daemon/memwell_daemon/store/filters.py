@@ -36,6 +36,9 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
     session: str | None = None
     window: str | None = None
     branch: str | None = None
+    member: str | None = None
+    # Of private memories: the member's as well as public ones, only private ones, or every one.
+    privacy: Literal["own", "only", "any"] = "own"
     since: int | None = None
     until: int | None = None
     known_at: int | None = None
@@ -78,6 +81,13 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
             else:
                 condition = f"EXISTS (SELECT 1 FROM dates WHERE revision = r.seq AND {overlaps})"
             require(condition, first - LONGEST_MENTION_DAYS, last, first)
+        if self.privacy == "only":
+            require("r.private_to IS NOT NULL")
+            require("r.private_to = ?", self.member)
+        elif self.privacy == "own" and self.member:
+            require("coalesce(r.private_to = ?, 1)", self.member)
+        elif self.privacy == "own":
+            require("r.private_to IS NULL")
         if self.pinned:
             require("r.pinned = 1")
         for column in ("author", "thread", "session", "window", "branch"):

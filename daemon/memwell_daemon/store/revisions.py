@@ -43,11 +43,12 @@ def require(db: Db, memory: str, field: str) -> Revision:
     raise MemwellError("not_found", message, "Use an id that `search` gave.", field)
 
 
-def by_key(db: Db, project: int, key: str) -> Revision | None:
+def by_key(db: Db, project: int, key: str, member: str | None = None) -> Revision | None:
+    """Each member of a chat has keys of their own."""
     # Merging two projects can leave a key on several memories, of which one is active.
-    where = """r.project = ? AND r.key = ? AND r.replaced_at IS NULL
+    where = """r.project = ? AND r.key = ? AND +r.private_to IS ? AND r.replaced_at IS NULL
         ORDER BY r.state = 'active' DESC, r.seq DESC LIMIT 1"""
-    found = select(db, where, project, key)
+    found = select(db, where, project, key, member)
     return found[0] if found else None
 
 

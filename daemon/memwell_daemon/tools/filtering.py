@@ -6,6 +6,7 @@ import msgspec
 
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.times import parse_ms
+from memwell_daemon.memories import members
 from memwell_daemon.memories.arguments import MAX_TAGS, Name
 from memwell_daemon.memories.fields import normal_kind
 from memwell_daemon.store.filters import Filter
@@ -32,12 +33,14 @@ class Narrowing(msgspec.Struct, kw_only=True):
     session: Name | None = None
     window: Name | None = None
     branch: Name | None = None
+    private_to: Annotated[Name, about("Only this chat member's; * is anyone's")] | None = None
     since: Annotated[str, about("Observed from: ISO 8601, or like -7d")] | None = None
     until: str | None = None
 
 
 def filter_of(narrowing: Narrowing, projects: list[int], now: int) -> Filter:
     kinds = (kind.strip(' []"') for kind in (narrowing.kind or "").split(","))
+    whose = (narrowing.private_to or "").strip()
     return Filter(
         projects=projects,
         now=now,
@@ -50,6 +53,8 @@ def filter_of(narrowing: Narrowing, projects: list[int], now: int) -> Filter:
         session=narrowing.session or None,
         window=narrowing.window or None,
         branch=narrowing.branch or None,
+        member=None if whose == members.ANY else members.normal("private_to", whose),
+        privacy="only" if whose else "own",
         since=parse_ms("since", narrowing.since),
         until=parse_ms("until", narrowing.until, end_of_day=True),
     )

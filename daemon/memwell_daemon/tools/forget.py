@@ -85,6 +85,8 @@ async def forget_matching(call: Call, asked: ForgetMatching) -> Matched:
     def read(db: Db) -> tuple[Filter, Matched]:
         scope = call.scope(db, asked.project)
         wanted = filter_of(asked, scope.own, now_ms())  # global only where it is named
+        if wanted.privacy == "own":  # what is private must not outlive an erasure
+            wanted = msgspec.structs.replace(wanted, privacy="any")
         seqs = filters.listed(db, wanted, "recent", -1)
         sample = hits.hits_of(db, revisions.by_seq(db, seqs[:SAMPLE]), wanted.now)
         shown = hits.fit(call, sample, scope.name, 10**9, 30) if asked.dry_run else []

@@ -27,7 +27,7 @@ DEFAULT_BUDGET = 4000
 SHORTEST_SHARE = 40
 _TIMES = ("valid_from", "valid_to", "expires_at", "review_at")
 _LISTS = ("tags", "files", "sources", "contradicts")
-_LABELS = ("key", "title", "confidence", "thread", "speaker", "superseded_by", *_TIMES)
+_LABELS = ("key", "title", "confidence", "thread", "speaker", "private_to", "superseded_by")
 
 
 class Get(msgspec.Struct, kw_only=True):
@@ -69,6 +69,7 @@ class Memory(msgspec.Struct, omit_defaults=True, kw_only=True):
     review_at: str | None = None
     thread: str | None = None
     speaker: str | None = None
+    private_to: str | None = None
     session: str | None = None
     window: str | None = None
     branch: str | None = None
@@ -145,7 +146,8 @@ def _by_key(db: Db, call: Call, asked: Get) -> Revision:
 
 
 def _as_known_at(db: Db, current: Revision, moment: int) -> Revision:
-    if revision := revisions.as_known_at(db, current.memory, moment):
+    revision = revisions.as_known_at(db, current.memory, moment)
+    if revision and revision.fields.is_open_to(current.fields.private_to):
         return revision
     message = f"{current.memory} had not been recorded by then."
     raise MemwellError("not_found", message, "Give a later time, or none.", "known_at")
@@ -156,6 +158,7 @@ def _with_context(db: Db, revision: Revision, asked: Get, known_at: int | None) 
 
     def described(others: list[Revision]) -> list[Memory]:
         known = [other for other in others if known_at is None or other.recorded_at <= known_at]
+        known = [other for other in known if other.fields.is_open_to(revision.fields.private_to)]
         return [_described(other, project, moment) for other in known]
 
     memory = _described(revision, project, moment)
@@ -240,7 +243,7 @@ def _block(memory: Memory) -> str:
         f"observed {memory.observed_at[:16]}Z",
         f"from the {memory.origin} via {memory.author}",
     ]
-    details = {name: getattr(memory, name) for name in _LABELS}
+    details = {name: getattr(memory, name) for name in (*_LABELS, *_TIMES)}
     details |= {name: ", ".join(getattr(memory, name)) for name in _LISTS}
     details["merged_into"] = memory.merged_into
     details["duplicates"] = ", ".join(memory.duplicates)

@@ -36,6 +36,7 @@ class Hit(msgspec.Struct, omit_defaults=True):
     pinned: bool = False
     thread: str | None = None
     speaker: str | None = None
+    private_to: str | None = None
     contradicts: list[str] = []
     review: list[str] = []  # such as "user says incorrect", "overdue" or "facts ended"
     lines: str | None = None  # of a chunk, in its file
@@ -67,6 +68,7 @@ def hits_of(db: Db, revisions: Sequence[Revision], now: int) -> list[Hit]:
             pinned=revision.fields.pinned,
             thread=revision.fields.thread,
             speaker=revision.fields.speaker,
+            private_to=revision.fields.private_to,
             lines=_lines(revision),
             review=review,
             contradicts=rivals.get(revision.memory, []),
@@ -130,7 +132,7 @@ def line(hit: Hit, project: str) -> str:
 
 def marks(hit: Hit) -> list[str]:
     """What a reader must know before trusting it."""
-    found = []
+    found = [f"private to {hit.private_to}"] if hit.private_to else []
     if hit.state != "active":
         found.append(f"superseded by {hit.superseded_by}" if hit.superseded_by else hit.state)
     if hit.contradicts:

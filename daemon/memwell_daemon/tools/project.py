@@ -67,7 +67,7 @@ async def change_project(call: Call, asked: ChangeProject) -> ProjectChanged:
 
 async def _erase(call: Call, asked: ChangeProject) -> ProjectChanged:
     project = await call.read(lambda db: _changeable(db, asked))
-    everything = Filter(projects=[project.seq], now=now_ms(), state="all")
+    everything = Filter(projects=[project.seq], now=now_ms(), state="all", privacy="any")
 
     def erase_if_empty(db: Db) -> bool:
         if is_empty := not filters.listed(db, everything, "recent", 1):

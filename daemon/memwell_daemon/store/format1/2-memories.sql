@@ -42,6 +42,7 @@ CREATE TABLE revisions (
     title TEXT,              -- folded
     thread TEXT,
     speaker TEXT,
+    private_to TEXT,         -- also set on the public revisions before a private one
     session TEXT,
     window TEXT,
     branch TEXT,
@@ -66,6 +67,7 @@ WHERE thread IS NOT NULL;
 CREATE INDEX revisions_by_session ON revisions (project, session) WHERE session IS NOT NULL;
 CREATE INDEX revisions_by_window ON revisions (project, window) WHERE window IS NOT NULL;
 CREATE INDEX revisions_by_branch ON revisions (project, branch) WHERE branch IS NOT NULL;
+CREATE INDEX revisions_by_member ON revisions (project, private_to) WHERE private_to IS NOT NULL;
 CREATE INDEX revisions_by_successor ON revisions (superseded_by) WHERE superseded_by IS NOT NULL;
 
 CREATE TABLE tags (

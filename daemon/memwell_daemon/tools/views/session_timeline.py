@@ -69,7 +69,8 @@ def _boundary(session: Session, what: What, at: int) -> Event:
 
 
 def _memories(db: Db, where: str, parameter: str, most: int) -> list[Event]:
-    where += " AND r.replaced_at IS NULL AND r.kind != 'turn' ORDER BY r.observed_at DESC LIMIT ?"
+    where += " AND r.replaced_at IS NULL AND r.kind != 'turn' AND r.private_to IS NULL"
+    where += " ORDER BY r.observed_at DESC LIMIT ?"
     return [
         Event(
             iso(revision.observed_at),

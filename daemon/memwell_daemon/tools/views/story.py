@@ -89,7 +89,8 @@ def _of_memory(db: Db, current: Revision, readable: list[int]) -> Iterator[_Happ
     id = current.memory
     for revision in revisions.history(db, id):
         event, text = f"revision {revision.number}", text_of(revision.fields.content)
-        yield _Happening(revision.recorded_at, event, revision.memory, text)
+        if revision.fields.is_open_to(current.fields.private_to):
+            yield _Happening(revision.recorded_at, event, revision.memory, text)
     query = "SELECT action, clock, author FROM changes WHERE subject = ? ORDER BY seq"
     for action, clock, author in db.execute(query, (id,)):
         if action in _STATES:
