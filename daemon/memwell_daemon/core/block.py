@@ -30,12 +30,13 @@ def assemble(entries: Sequence[Entry], source: str, max_chars: int = DEFAULT_CHA
     """As many as fit, in the order given. Short texts leave their room to long ones."""
     name = _label(source).replace('"', "'")
     room = max_chars - len(budget.fence("", name)) + 1
-    leads, texts = [], []
+    leads: list[str] = []
+    texts: list[str] = []
     for entry in entries:
         lead, text = _lead(entry), _plain(entry.text[: max_chars * 2])
-        if (room := room - len(lead) - 1) < sum(min(len(t), SHORTEST_TEXT) for t in [*texts, text]):
-            room += len(lead) + 1
+        if len(lead) + 1 + sum(min(len(t), SHORTEST_TEXT) for t in [*texts, text]) > room:
             break
+        room -= len(lead) + 1
         leads.append(lead)
         texts.append(text)
     if not leads:
