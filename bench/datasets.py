@@ -6,7 +6,7 @@ A row's label is kept in its metadata, which is never searched.
 import json
 import lzma
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -42,6 +42,19 @@ def load(path: Path) -> Dataset:
     if name.startswith("locomo"):
         return _locomo(name, _records(path))
     return _documents(name, next(_records(path)))
+
+
+def in_parts(dataset: Dataset, sizes: Sequence[int]) -> Dataset:
+    """The same documents as many small projects, as a new user has them."""
+    rows, questions = [], []
+    for size in sizes:
+        projects = {
+            row["metadata"]["label"]: f"part-{size}-of-{at // size}"
+            for at, row in enumerate(dataset.rows)
+        }
+        rows += [row | {"project": projects[row["metadata"]["label"]]} for row in dataset.rows]
+        questions += [q._replace(project=projects[min(q.relevant)]) for q in dataset.questions]
+    return Dataset(f"{dataset.name}-parts", rows, questions)
 
 
 def distinct_texts(folder: Path) -> Iterator[str]:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 from memwell_daemon.core.forms import Form
 from memwell_daemon.store.database import Db, each
@@ -24,11 +26,20 @@ class Candidate(msgspec.Struct):
     signals: dict[str, float] = {}
     shares: dict[str, float] = {}  # of the score, by signal
     score: float = 0.0
+    matches: NDArray[np.float32] | None = None  # what each of the query's tokens adds to `spread`
     passage: tuple[int, int] | None = None  # the best one, once it has been embedded
     dated_at: int | None = None  # where its text holds a date that was asked for
     date_match: str | None = None
     before: int | None = None  # the neighbouring turns
     after: int | None = None
+
+    @property
+    def meaning(self) -> dict[str, float]:
+        """The encoder's signals. Until it has been embedded, they are guessed from its words."""
+        if "vector" in self.signals:
+            return self.signals
+        held = self.signals["coverage"]
+        return {"vector": 0.7 * held**0.5, "late": 0.65 * held**0.5, "spread": 0.65 * held**0.5}
 
 
 def load(db: Db, seqs: Iterable[int]) -> list[Candidate]:

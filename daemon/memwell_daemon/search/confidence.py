@@ -1,16 +1,59 @@
+"""Knowing when there is nothing, and how many of the candidates are worth showing."""
+
+import math
 from collections.abc import Sequence
 from typing import Literal
 
+from memwell_daemon.search import weights
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.gathering import Gathering
 
 Confidence = Literal["strong", "weak", "none"]
 
+# Of the chance that the scope holds an answer. Hiding one costs more than showing a weak match.
+STRONG, WEAK = 0.75, 0.3
+EVERY_WORD = 0.95  # coverage
+WITHIN = 4.5  # points of the best score
+NEAREST = 8
+
 
 def judge(ranked: Sequence[Candidate], gathering: Gathering) -> tuple[Confidence, list[Candidate]]:
-    kept = [
-        c
-        for c in ranked
-        if c.signals.get("vector", 0) > 0.25 or c.signals["coverage"] > 0.4 or c.date_match
+    if not gathering.question.terms and (dated := [c for c in ranked if c.date_match]):
+        return "strong", dated
+    if not (plausible := [candidate for candidate in ranked if _has_some_bearing(candidate)]):
+        return "none", []
+    usual = [candidate for candidate in ranked if candidate.seq in gathering.usual] or ranked
+    found = evidence(usual, len(gathering.question.terms), gathering.scope_size)
+    chance = probability(found, gathering.reader)
+    is_literal = any(c.signals["coverage"] >= EVERY_WORD or c.date_match for c in plausible)
+    if chance < WEAK and not is_literal:
+        return "none", []
+    least = plausible[0].score - WITHIN
+    relevant = [c for c in plausible if c.score >= least or c.signals["coverage"] >= EVERY_WORD]
+    return "strong" if chance >= STRONG else "weak", relevant
+
+
+def evidence(candidates: Sequence[Candidate], terms: int, scope_size: int) -> list[float]:
+    """In the order of `weights.EVIDENCE`. Among more memories, chance matches are closer."""
+    meanings = [candidate.meaning for candidate in candidates]
+    nearest = sorted((meaning["vector"] for meaning in meanings), reverse=True)[:NEAREST]
+    return [
+        nearest[0],
+        sum(nearest) / NEAREST,
+        max(meaning["spread"] for meaning in meanings),
+        max(candidate.signals["coverage"] for candidate in candidates),
+        max(candidate.signals["nearness"] for candidate in candidates),
+        math.log1p(terms) / 2,
+        math.log1p(scope_size) / 10,
+        1.0,
     ]
-    return ("strong" if kept else "none"), kept
+
+
+def probability(found: Sequence[float], reader: str) -> float:
+    odds = sum(value * w for value, w in zip(found, weights.CONFIDENCE[reader], strict=True))
+    return 1 / (1 + math.exp(-odds))
+
+
+def _has_some_bearing(candidate: Candidate) -> bool:
+    signals = candidate.signals
+    return bool(signals["coverage"] or candidate.date_match or signals.get("vector", 0) > 0.05)

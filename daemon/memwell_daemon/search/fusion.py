@@ -1,6 +1,7 @@
 """Adds a candidate's signals up to its score. Scores are fused, not ranks."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from memwell_daemon.core.times import DAY_MS
 from memwell_daemon.search import weights
 from memwell_daemon.search.candidates import Candidate
+from memwell_daemon.search.weights import Reader
 
 Column = NDArray[np.float64]
 
@@ -19,9 +21,6 @@ USUAL_LENGTH = 30
 RECENCY_HALF_LIFE_MS = 90 * DAY_MS
 MUCH_USED = 50
 
-# What meaning is usually worth, from none of the query's words to all of them.
-_UNEMBEDDED = {"vector": (0.25, 0.6), "late": (0.25, 0.75), "spread": (0.25, 0.8)}
-
 
 def first_glance(candidate: Candidate) -> float:
     """Enough to choose the turns whose neighbours are worth loading."""
@@ -30,22 +29,23 @@ def first_glance(candidate: Candidate) -> float:
 
 
 def rank(
-    candidates: Sequence[Candidate], usual: Collection[int], is_fluent: bool, now: int
+    candidates: Sequence[Candidate], usual: Collection[int], reader: Reader, now: int
 ) -> list[Candidate]:
     """`usual` are the seqs that set the scale, so that asking for more changes no score."""
     if not candidates:
         return []
-    columns = shares(candidates, usual, is_fluent, now)
+    columns = shares(candidates, usual, reader, now)
     for candidate, row in zip(candidates, np.array(list(columns.values())).T.tolist(), strict=True):
         candidate.shares, candidate.score = dict(zip(columns, row, strict=True)), sum(row)
     return sorted(candidates, key=lambda c: (c.score, c.seq), reverse=True)
 
 
 def shares(
-    candidates: Sequence[Candidate], usual: Collection[int], is_fluent: bool, now: int
+    candidates: Sequence[Candidate], usual: Collection[int], reader: Reader, now: int
 ) -> dict[str, Column]:
     rows = [at for at, c in enumerate(candidates) if c.seq in usual] or list(range(len(candidates)))
-    blend = _blend([candidates[at] for at in rows], is_fluent)
+    counts = sorts([candidates[at] for at in rows], reader)
+    blend = np.dot(list(counts.values()), [weights.TEXT[sort] for sort in counts]) / counts.total()
     signals = np.array([_text_signals(candidate) for candidate in candidates])[:, : len(blend)]
     floors = LEAST_DEVIATION + LEAST_SHARE_OF_MEAN * np.abs(signals[rows].mean(axis=0))
     text = signals * (blend / np.hypot(signals[rows].std(axis=0), floors))
@@ -58,35 +58,31 @@ def shares(
     return columns
 
 
+def sorts(candidates: Sequence[Candidate], reader: Reader) -> Counter[str]:
+    """How many candidates call for each row of the weights."""
+    if reader in weights.TEXT:
+        return Counter([reader])
+    return Counter(
+        "turns" if c.thread else "code" if c.form == "code" else "prose" for c in candidates
+    )
+
+
 def _text_signals(candidate: Candidate) -> list[float]:
-    signals = candidate.signals
-    if "vector" not in signals:
-        held = signals["coverage"]
-        signals = signals | {n: low + (high - low) * held for n, (low, high) in _UNEMBEDDED.items()}
+    signals = candidate.signals | candidate.meaning
     return [signals[name] for name in weights.TEXT_SIGNALS]
 
 
-def _blend(candidates: Sequence[Candidate], is_fluent: bool) -> Column:
-    if not any("vector" in candidate.signals for candidate in candidates):
-        return np.array(weights.TEXT["no model"])
-    if not is_fluent:
-        return np.array(weights.TEXT["foreign"])
-    sorts = ["turns" if c.thread else "code" if c.form == "code" else "prose" for c in candidates]
-    return np.asarray(np.mean([weights.TEXT[sort] for sort in sorts], axis=0))
-
-
 def _context(candidates: Sequence[Candidate], scores: Sequence[float]) -> list[float]:
-    """A turn is lifted towards its better neighbours, most of all a question that it answers."""
-    by_seq: dict[int | None, float] = {c.seq: s for c, s in zip(candidates, scores, strict=True)}
-    questions = {candidate.seq for candidate in candidates if candidate.form == "question"}
+    """A turn is lifted towards a question that it answers, and the best turn of its thread."""
+    questions: dict[int | None, float] = {}
     best: dict[str | None, float] = {}
     for candidate, score in zip(candidates, scores, strict=True):
         best[candidate.thread] = max(best.get(candidate.thread, score), score)
+        if candidate.form == "question":
+            questions[candidate.seq] = score
     share = weights.CONTEXT
     return [
-        share["question" if turn.before in questions else "before"]
-        * max(by_seq.get(turn.before, own) - own, 0)
-        + share["after"] * max(by_seq.get(turn.after, own) - own, 0)
+        share["question"] * max(questions.get(turn.before, own) - own, 0)
         + share["thread"] * (best[turn.thread] - own)
         if turn.thread
         else 0.0
@@ -103,6 +99,8 @@ def _plain_signals(candidate: Candidate, now: int) -> dict[str, float]:
     if candidate.thread:
         plain["short"] = max(1 - math.log1p(candidate.length) / math.log1p(TELLING_TURN), 0)
         plain["asks"] = candidate.form == "question"
+        plain["opens_thread"] = candidate.before is None
+        plain["raw_turn"] = 1
     else:  # of many passages, one is likelier to match by chance
         plain["long"] = min(math.log1p(candidate.length / USUAL_LENGTH) / 4, 1)
     return plain

@@ -9,6 +9,7 @@ from memwell_daemon.search.lanes import Lanes
 from memwell_daemon.search.meaning import Meaning
 from memwell_daemon.search.space import Space
 from memwell_daemon.search.statistics import Remembered, Statistics
+from memwell_daemon.search.weights import Reader
 from memwell_daemon.search.when import When
 from memwell_daemon.store import filters
 from memwell_daemon.store.database import Db
@@ -16,7 +17,7 @@ from memwell_daemon.store.filters import Filter
 
 PER_LANE = 24
 PER_SIDE_LANE = 10  # phrases and dates
-TURNS_WITH_CONTEXT = 12
+TURNS_WITH_CONTEXT = 20
 
 
 class Gathering:
@@ -38,15 +39,15 @@ class Gathering:
         self.usual: set[int] = set()  # those that a search for few results would also have
 
     @property
-    def is_fluent(self) -> bool:
-        """Whether there is a model, and it can read the query."""
-        if not self.meaning:
-            return False
-        is_multilingual = self.meaning.space.embedder.manifest.multilingual
-        return is_multilingual or self.question.language == ENGLISH
+    def reader(self) -> Reader:
+        if not self.meaning or all(candidate.matches is None for candidate in self.candidates):
+            return "no model"
+        if self.meaning.space.embedder.manifest.multilingual:
+            return "multilingual"
+        return "english" if self.question.language == ENGLISH else "foreign"
 
     def ranked(self) -> list[Candidate]:
-        return fusion.rank(self.candidates, self.usual, self.is_fluent, self._wanted.now)
+        return fusion.rank(self.candidates, self.usual, self.reader, self._wanted.now)
 
     def collect(self, count: int) -> None:
         if not self.scope_size:

@@ -52,11 +52,13 @@ class Meaning:
         matches = _above(self._best_matches(db, [keys[row] for row in order]), embedder.token_floor)
         late = (self._weights @ matches).tolist()
         firsts = np.cumsum([0, *map(len, chosen.values())])[:-1]
-        spread = (self._weights @ np.maximum.reduceat(matches, firsts, axis=1)).tolist()
+        by_token = np.maximum.reduceat(matches, firsts, axis=1).T * self._weights
+        spread = by_token.sum(axis=1).tolist()
         for index, (first, (revision, kept)) in enumerate(zip(firsts, chosen.items(), strict=True)):
             own = late[first : first + len(kept)]
             best = kept[own.index(max(own))]
             by_seq[revision].passage = starts[best], stops[best]
+            by_seq[revision].matches = by_token[index]
             by_seq[revision].signals |= {
                 "vector": float(nearness[kept[0]]),
                 "late": max(own),

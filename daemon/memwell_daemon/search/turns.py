@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 from functools import cache
 
+import numpy as np
+
 from memwell_daemon.core.terms import words
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.question import Question
 from memwell_daemon.store.database import Db, each
+
+MUCH_BORROWED = 0.25  # of the whole query
 
 _PRONOUNS = {"user": {"i", "my", "me"}, "assistant": {"you", "your"}}
 _ADJACENT = """(
@@ -30,6 +34,32 @@ def link(db: Db, candidates: Sequence[Candidate]) -> None:
 
 
 def measure(candidates: Sequence[Candidate], question: Question) -> None:
+    _measure_speakers(candidates, question)
+    _measure_borrowing([c for c in candidates if c.thread and c.matches is not None])
+
+
+def _measure_borrowing(turns: Sequence[Candidate]) -> None:
+    """How much more of the query a turn matches when it is read together with others."""
+    if not turns:
+        return
+    own = np.array([turn.matches for turn in turns])
+    rows: dict[int | None, int] = {turn.seq: row for row, turn in enumerate(turns)}
+    before = np.array([rows.get(turn.before, row) for row, turn in enumerate(turns)])
+    follows_question = np.array([[turns[row].form == "question"] for row in before])
+    threads = np.unique([str(turn.thread) for turn in turns], return_inverse=True)[1]
+    whole_threads = np.full_like(own, -1)
+    np.maximum.at(whole_threads, threads, own)
+    others = {
+        "question_before": np.where(follows_question, own[before], own),
+        "turns_before": np.maximum(own[before], own[before[before]]),
+        "rest_of_thread": whole_threads[threads],
+    }
+    for name, matches in others.items():
+        for turn, gain in zip(turns, np.maximum(matches - own, 0).sum(1).tolist(), strict=True):
+            turn.signals[name] = gain / MUCH_BORROWED
+
+
+def _measure_speakers(candidates: Sequence[Candidate], question: Question) -> None:
     @cache
     def position(speaker: str) -> int | None:
         """Where the query first names the speaker."""

@@ -1,0 +1,62 @@
+"""Fits `confidence`: a logistic regression of answerable questions against others."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from scipy.optimize import minimize
+
+from bench.pools import Pool
+from bench.ranking_fit import Vector
+from memwell_daemon.search import confidence, weights
+
+SHRINKAGE = 3e-5
+# A closer match never counts against an answer, and a larger scope never for one.
+BOUNDS = [(0, None)] * 5 + [(None, None), (None, 0), (None, None)]
+
+
+def fit(sets: Mapping[str, Sequence[Pool]], shares: Mapping[str, float]) -> None:
+    """Changes the weights in place. A question with nothing relevant is unanswerable."""
+    for reader in weights.CONFIDENCE:
+        rows = [
+            (_evidence(pool), bool(pool.asked.relevant), shares[name] / len(pools))
+            for name, pools in sets.items()
+            for pool in pools
+            if pool.reader == reader and pool.candidates and _is_fair(pool)
+        ]
+        if len({is_answerable for _, is_answerable, _ in rows}) == 2:
+            fitted = _regression(*map(np.array, zip(*rows, strict=True)))
+            weights.CONFIDENCE[reader] = fitted.round(1).tolist()
+
+
+def share_of_none(pools: Sequence[Pool]) -> float:
+    def is_none(pool: Pool) -> bool:
+        return confidence.probability(_evidence(pool), pool.reader) < confidence.WEAK
+
+    return sum(not pool.candidates or is_none(pool) for pool in pools) / len(pools)
+
+
+def _is_fair(pool: Pool) -> bool:
+    """An answer that no lane found could not have been told from none."""
+    return not pool.asked.relevant or any(
+        label in pool.asked.relevant and candidate.meaning["vector"]
+        for candidate, label in zip(pool.candidates, pool.labels, strict=True)
+    )
+
+
+def _evidence(pool: Pool) -> list[float]:
+    usual = [c for c in pool.candidates if c.seq in pool.usual] or pool.candidates
+    return confidence.evidence(usual, len(pool.question.terms), pool.scope_size)
+
+
+def _regression(evidence: Vector, is_answerable: Vector, importance: Vector) -> Vector:
+    for side in (is_answerable, ~is_answerable):  # even odds beforehand
+        importance[side] /= 2 * importance[side].sum()
+
+    def loss(values: Vector) -> tuple[float, Vector]:
+        odds = evidence @ values
+        value = importance @ (np.logaddexp(0, odds) - is_answerable * odds)
+        slope = evidence.T @ (importance * (1 / (1 + np.exp(-odds)) - is_answerable))
+        return float(value + SHRINKAGE * values @ values), slope + 2 * SHRINKAGE * values
+
+    start = np.zeros(len(weights.EVIDENCE))
+    return np.asarray(minimize(loss, start, jac=True, method="L-BFGS-B", bounds=BOUNDS).x)
