@@ -43,6 +43,7 @@ def on_best_device(name: str, manifest: Manifest, device: str, load: Callable[..
     }
     if device == "auto" and CUDA in onnxruntime.get_available_providers():
         try:
+            onnxruntime.preload_dlls()  # CUDA and cuDNN, where pip has put them
             return load(providers=[CUDA, CPU], **options)
         except Exception as error:
             log.warning("CUDA does not work (%s); using the CPU", type(error).__name__)
