@@ -10,8 +10,8 @@ from bench.ranking_fit import Vector
 from memwell_daemon.search import confidence, weights
 
 SHRINKAGE = 3e-5
-# A closer match never counts against an answer, and a larger scope never for one.
-BOUNDS = [(0, None)] * 5 + [(None, None), (None, 0), (None, None)]
+# A closer match never counts against an answer, and more or longer text never for one.
+BOUNDS = [(0, None)] * 5 + [(None, 0)] * 4 + [(None, None)]
 
 
 def fit(sets: Mapping[str, Sequence[Pool]], shares: Mapping[str, float]) -> None:
@@ -58,5 +58,5 @@ def _regression(evidence: Vector, is_answerable: Vector, importance: Vector) -> 
         slope = evidence.T @ (importance * (1 / (1 + np.exp(-odds)) - is_answerable))
         return float(value + SHRINKAGE * values @ values), slope + 2 * SHRINKAGE * values
 
-    start = np.zeros(len(weights.EVIDENCE))
+    start = np.zeros(len(BOUNDS))
     return np.asarray(minimize(loss, start, jac=True, method="L-BFGS-B", bounds=BOUNDS).x)

@@ -12,7 +12,7 @@ from memwell_daemon.search import weights
 Sets = dict[str, list[Pool]]
 
 # How much each family of sets counts. XQuAD is many sets, all of them easy.
-SHARES = {"locomo": 3, "longmemeval": 3, "cosqa": 2.5, "gitbugs": 1.5, "notes": 0.6, "xquad": 0.25}
+SHARES = {"locomo": 3, "longmemeval": 3, "cosqa": 2.5, "gitbugs": 1.5, "notes": 1, "xquad": 0.25}
 FEW = 120  # questions, of a set that counts for little
 FOREIGN, NO_MODEL = " foreign", " no model"
 

@@ -7,13 +7,14 @@ from typing import Literal
 from memwell_daemon.search import weights
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.gathering import Gathering
+from memwell_daemon.search.question import Question
 
 Confidence = Literal["strong", "weak", "none"]
 
 # Of the chance that the scope holds an answer. Hiding one costs more than showing a weak match.
 STRONG, WEAK = 0.75, 0.3
 EVERY_WORD = 0.95  # coverage
-WITHIN = 4.5  # points of the best score
+WITHIN = 4.0  # points of the best score
 NEAREST = 8
 
 
@@ -25,8 +26,7 @@ def judge(ranked: Sequence[Candidate], gathering: Gathering) -> tuple[Confidence
     usual = [candidate for candidate in ranked if candidate.seq in gathering.usual] or ranked
     found = evidence(usual, len(gathering.question.terms), gathering.scope_size)
     chance = probability(found, gathering.reader)
-    is_literal = any(c.signals["coverage"] >= EVERY_WORD or c.date_match for c in plausible)
-    if chance < WEAK and not is_literal:
+    if chance < WEAK and not any(_is_literal(c, gathering.question) for c in plausible):
         return "none", []
     least = plausible[0].score - WITHIN
     relevant = [c for c in plausible if c.score >= least or c.signals["coverage"] >= EVERY_WORD]
@@ -34,7 +34,7 @@ def judge(ranked: Sequence[Candidate], gathering: Gathering) -> tuple[Confidence
 
 
 def evidence(candidates: Sequence[Candidate], terms: int, scope_size: int) -> list[float]:
-    """In the order of `weights.EVIDENCE`. Among more memories, chance matches are closer."""
+    """How good the best matches are, and how much room chance had to produce them."""
     meanings = [candidate.meaning for candidate in candidates]
     nearest = sorted((meaning["vector"] for meaning in meanings), reverse=True)[:NEAREST]
     return [
@@ -44,7 +44,9 @@ def evidence(candidates: Sequence[Candidate], terms: int, scope_size: int) -> li
         max(candidate.signals["coverage"] for candidate in candidates),
         max(candidate.signals["nearness"] for candidate in candidates),
         math.log1p(terms) / 2,
-        math.log1p(scope_size) / 10,
+        sum(math.log1p(candidate.length) for candidate in candidates) / len(candidates) / 5,
+        size := math.log1p(scope_size) / 10,
+        size**2,
         1.0,
     ]
 
@@ -52,6 +54,14 @@ def evidence(candidates: Sequence[Candidate], terms: int, scope_size: int) -> li
 def probability(found: Sequence[float], reader: str) -> float:
     odds = sum(value * w for value, w in zip(found, weights.CONFIDENCE[reader], strict=True))
     return 1 / (1 + math.exp(-odds))
+
+
+def _is_literal(candidate: Candidate, question: Question) -> bool:
+    """It has every word, or the date of a query that says little else ("what happened on…")."""
+    held = candidate.signals["coverage"]
+    if candidate.date_match:
+        return held >= 0.5 or len(question.terms) <= 2
+    return held >= EVERY_WORD
 
 
 def _has_some_bearing(candidate: Candidate) -> bool:

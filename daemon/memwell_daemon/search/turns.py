@@ -45,12 +45,10 @@ def _measure_borrowing(turns: Sequence[Candidate]) -> None:
     own = np.array([turn.matches for turn in turns])
     rows: dict[int | None, int] = {turn.seq: row for row, turn in enumerate(turns)}
     before = np.array([rows.get(turn.before, row) for row, turn in enumerate(turns)])
-    follows_question = np.array([[turns[row].form == "question"] for row in before])
     threads = np.unique([str(turn.thread) for turn in turns], return_inverse=True)[1]
     whole_threads = np.full_like(own, -1)
     np.maximum.at(whole_threads, threads, own)
     others = {
-        "question_before": np.where(follows_question, own[before], own),
         "turns_before": np.maximum(own[before], own[before[before]]),
         "rest_of_thread": whole_threads[threads],
     }

@@ -1,18 +1,22 @@
 """How far a search relies on the models, and what it says when it has to do without."""
 
 import math
+from functools import partial
+from typing import Any
 
 import anyio
 
 from memwell_daemon.core.languages import ENGLISH
 from memwell_daemon.core.records import Notice
 from memwell_daemon.core.settings import Mode
+from memwell_daemon.inference.reranker import Reranker
 from memwell_daemon.search import reranking
 from memwell_daemon.search.finding import Found
 from memwell_daemon.search.indexer import FRESH
 from memwell_daemon.search.space import Space
 from memwell_daemon.store import vectors
 from memwell_daemon.store.database import Db
+from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.services import Services
 
 LOADING_PATIENCE_S = 2.0
@@ -48,31 +52,37 @@ def space(db: Db, services: Services) -> tuple[Space | None, list[Notice]]:
     return serving, []
 
 
-async def rerank(services: Services, found: Found, mode: Mode) -> tuple[int, list[Notice]]:
+async def rerank(call: Call, found: Found, mode: Mode) -> tuple[int, list[Notice]]:
     """How many candidates were reranked. Only `quality` waits for the model."""
-    if (
-        mode == "fast"
-        or len(found.ranked) < 2
-        or (mode == "auto" and not reranking.is_unclear(found))
-    ):
+    if mode == "fast" or len(found.ranked) < 2:
         return 0, []
-    return await anyio.to_thread.run_sync(_rerank, services, found, mode == "quality")
-
-
-def _rerank(services: Services, found: Found, is_thorough: bool) -> tuple[int, list[Notice]]:
+    services, is_thorough = call.services, mode == "quality"
+    trust = reranking.trust_in(found, is_thorough)
+    if not trust.count:
+        return 0, _not_reranked("it does not help with code" if is_thorough else None)
     reranker = services.reranker
+    model, reason = await anyio.to_thread.run_sync(_model_for, reranker, found, is_thorough)
+    if not model:
+        return 0, _not_reranked(reason)
+    texts = await call.read(lambda db: reranking.passages(db, found, trust.count))
+    seconds = math.inf if is_thorough else services.settings.search.rerank_ms / 1000
+    work = found, texts, trust.weight, partial(reranker.score, model), services.reranking, seconds
+    return await anyio.to_thread.run_sync(reranking.rerank, *work), []
+
+
+def _model_for(reranker: Reranker, found: Found, is_thorough: bool) -> tuple[Any, str | None]:
+    """The model, or else why there is none, if that is worth saying."""
     if is_thorough and reranker.state == "loading":
         reranker.files.settled.wait(RERANKER_PATIENCE_S)
-    languages = {found.question.language, found.ranked[0].language}
-    if reranker.files.value and not reranker.files.value.multilingual and languages != {ENGLISH}:
-        reason = "the reranker reads only English" if is_thorough else None
-    elif model := reranker.acquire(
-        RERANKER_PATIENCE_S if is_thorough and reranker.files.value else 0
-    ):
-        seconds = math.inf if is_thorough else services.settings.search.rerank_ms / 1000
-        return reranking.rerank(found, reranker, model, services.reranking, seconds), []
-    elif is_thorough or reranker.state == "unavailable":
-        reason = f"the reranker is {'loading' if reranker.state == 'ready' else reranker.state}"
-    else:
-        reason = None
-    return 0, [Notice("not_reranked", f"Not reranked: {reason}.")] if reason else []
+    files, languages = reranker.files.value, {found.question.language, found.ranked[0].language}
+    if files and not files.multilingual and languages != {ENGLISH}:
+        return None, "the reranker reads only English" if is_thorough else None
+    if model := reranker.acquire(RERANKER_PATIENCE_S if is_thorough and files else 0):
+        return model, None
+    if is_thorough or reranker.state == "unavailable":
+        return None, f"the reranker is {'loading' if reranker.state == 'ready' else reranker.state}"
+    return None, None
+
+
+def _not_reranked(reason: str | None) -> list[Notice]:
+    return [Notice("not_reranked", f"Not reranked: {reason}.")] if reason else []

@@ -103,7 +103,7 @@ async def search(call: Call, asked: Search) -> Searched:
     reply, found = matches.reply, matches.found
     if found and (asked.include_weak or found.relevant):
         mode = asked.mode or call.services.settings.search.mode
-        reply.reranked, warnings = await models_in_search.rerank(call.services, found, mode)
+        reply.reranked, warnings = await models_in_search.rerank(call, found, mode)
         reply.warnings += warnings
     if found:
         precedence.apply(
