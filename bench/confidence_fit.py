@@ -10,6 +10,7 @@ from bench.ranking_fit import Vector
 from memwell_daemon.search import confidence, weights
 
 SHRINKAGE = 3e-5
+FEWEST = 8  # questions, for a set to count
 # A closer match never counts against an answer, and more or longer text never for one.
 BOUNDS = [(0, None)] * 5 + [(None, 0)] * 4 + [(None, None)]
 
@@ -17,12 +18,13 @@ BOUNDS = [(0, None)] * 5 + [(None, 0)] * 4 + [(None, None)]
 def fit(sets: Mapping[str, Sequence[Pool]], shares: Mapping[str, float]) -> None:
     """Changes the weights in place. A question with nothing relevant is unanswerable."""
     for reader in weights.CONFIDENCE:
-        rows = [
-            (_evidence(pool), bool(pool.asked.relevant), shares[name] / len(pools))
-            for name, pools in sets.items()
-            for pool in pools
-            if pool.reader == reader and pool.candidates and _is_fair(pool)
-        ]
+        rows = []
+        for name, pools in sets.items():
+            read = [p for p in pools if p.reader == reader and p.candidates and _is_fair(p)]
+            if len(read) >= FEWEST:
+                rows += [
+                    (_evidence(p), bool(p.asked.relevant), shares[name] / len(read)) for p in read
+                ]
         if len({is_answerable for _, is_answerable, _ in rows}) == 2:
             fitted = _regression(*map(np.array, zip(*rows, strict=True)))
             weights.CONFIDENCE[reader] = fitted.round(1).tolist()
@@ -30,7 +32,7 @@ def fit(sets: Mapping[str, Sequence[Pool]], shares: Mapping[str, float]) -> None
 
 def share_of_none(pools: Sequence[Pool]) -> float:
     def is_none(pool: Pool) -> bool:
-        return confidence.probability(_evidence(pool), pool.reader) < confidence.WEAK
+        return confidence.probability(_evidence(pool), pool.reader) < confidence.WEAK[pool.reader]
 
     return sum(not pool.candidates or is_none(pool) for pool in pools) / len(pools)
 
@@ -45,7 +47,7 @@ def _is_fair(pool: Pool) -> bool:
 
 def _evidence(pool: Pool) -> list[float]:
     usual = [c for c in pool.candidates if c.seq in pool.usual] or pool.candidates
-    return confidence.evidence(usual, len(pool.question.terms), pool.scope_size)
+    return confidence.evidence(usual, pool.question, pool.scope_size)
 
 
 def _regression(evidence: Vector, is_answerable: Vector, importance: Vector) -> Vector:

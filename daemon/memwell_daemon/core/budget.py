@@ -32,7 +32,9 @@ def preview(text: str, limit: int, focus: int = 0) -> str:
     length = fitting_length(text, limit)
     if length == len(text):
         return text
-    start = 0 if focus < length // 3 else min(focus, len(text) - length)
+    start = 0
+    if focus >= length // 3:
+        start = min(focus, len(text) - fitting_length(text[: -limit * 4 - 1 : -1], limit))
     if start < focus and start:
         start = text.find(" ", start, focus) + 1 or start
     stop = start + fitting_length(text[start : start + limit * 4], limit)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Literal
 
+from memwell_daemon.core.terms import is_unspaced
 from memwell_daemon.search import weights
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.gathering import Gathering
@@ -11,11 +12,14 @@ from memwell_daemon.search.question import Question
 
 Confidence = Literal["strong", "weak", "none"]
 
-# Of the chance that the scope holds an answer. Hiding one costs more than showing a weak match.
-STRONG, WEAK = 0.75, 0.3
+# Of the chance that the scope holds an answer. Hiding one costs more than showing a weak match,
+# and more so for a reader that cannot see a paraphrase.
+STRONG = 0.75
+WEAK = {"english": 0.3, "multilingual": 0.3, "foreign": 0.2, "no model": 0.2}
 EVERY_WORD = 0.95  # coverage
 WITHIN = 4.0  # points of the best score
 NEAREST = 8
+PAIR = 0.3  # of a word: what a pair of characters counts for in a script without spaces
 
 
 def judge(ranked: Sequence[Candidate], gathering: Gathering) -> tuple[Confidence, list[Candidate]]:
@@ -24,16 +28,23 @@ def judge(ranked: Sequence[Candidate], gathering: Gathering) -> tuple[Confidence
     if not (plausible := [candidate for candidate in ranked if _has_some_bearing(candidate)]):
         return "none", []
     usual = [candidate for candidate in ranked if candidate.seq in gathering.usual] or ranked
-    found = evidence(usual, len(gathering.question.terms), gathering.scope_size)
+    found = evidence(usual, gathering.question, gathering.scope_size)
     chance = probability(found, gathering.reader)
-    if chance < WEAK and not any(_is_literal(c, gathering.question) for c in plausible):
+    if chance < WEAK[gathering.reader] and not any(
+        _is_literal(c, gathering.question) for c in plausible
+    ):
         return "none", []
-    least = plausible[0].score - WITHIN
-    relevant = [c for c in plausible if c.score >= least or c.signals["coverage"] >= EVERY_WORD]
+    best_dated = next((candidate for candidate in plausible if candidate.date_match), plausible[0])
+    relevant = [
+        candidate
+        for candidate in plausible
+        if candidate.score >= (best_dated if candidate.date_match else plausible[0]).score - WITHIN
+        or candidate.signals["coverage"] >= EVERY_WORD
+    ]
     return "strong" if chance >= STRONG else "weak", relevant
 
 
-def evidence(candidates: Sequence[Candidate], terms: int, scope_size: int) -> list[float]:
+def evidence(candidates: Sequence[Candidate], question: Question, scope_size: int) -> list[float]:
     """How good the best matches are, and how much room chance had to produce them."""
     meanings = [candidate.meaning for candidate in candidates]
     nearest = sorted((meaning["vector"] for meaning in meanings), reverse=True)[:NEAREST]
@@ -43,7 +54,7 @@ def evidence(candidates: Sequence[Candidate], terms: int, scope_size: int) -> li
         max(meaning["spread"] for meaning in meanings),
         max(candidate.signals["coverage"] for candidate in candidates),
         max(candidate.signals["nearness"] for candidate in candidates),
-        math.log1p(terms) / 2,
+        math.log1p(sum(PAIR if is_unspaced(term.word) else 1 for term in question.terms)) / 2,
         sum(math.log1p(candidate.length) for candidate in candidates) / len(candidates) / 5,
         size := math.log1p(scope_size) / 10,
         size**2,
