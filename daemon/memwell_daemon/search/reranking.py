@@ -22,7 +22,7 @@ MAX_QUERY_CHARACTERS = 400
 
 class Trust(NamedTuple):
     weight: float  # of a logit
-    count: int  # of the best, that it may reorder
+    reach: int  # how many of the best it may reorder
 
 
 # Cross-encoders learn from questions and prose. They do little for other queries, and harm code.
@@ -45,7 +45,7 @@ def trust_in(found: Found, is_thorough: bool) -> Trust:
     if is_thorough:
         return trust
     is_unclear = len(best) > 1 and best[0].score - best[1].score < CLEAR_LEAD
-    return trust._replace(count=min(trust.count, FEW) if is_unclear else 0)
+    return trust._replace(reach=min(trust.reach, FEW) if is_unclear else 0)
 
 
 def passages(db: Db, found: Found, count: int) -> list[str]:

@@ -58,13 +58,13 @@ async def rerank(call: Call, found: Found, mode: Mode) -> tuple[int, list[Notice
         return 0, []
     services, is_thorough = call.services, mode == "quality"
     trust = reranking.trust_in(found, is_thorough)
-    if not trust.count:
+    if not trust.reach:
         return 0, _not_reranked("it does not help with code" if is_thorough else None)
     reranker = services.reranker
     model, reason = await anyio.to_thread.run_sync(_model_for, reranker, found, is_thorough)
     if not model:
         return 0, _not_reranked(reason)
-    texts = await call.read(lambda db: reranking.passages(db, found, trust.count))
+    texts = await call.read(lambda db: reranking.passages(db, found, trust.reach))
     seconds = math.inf if is_thorough else services.settings.search.rerank_ms / 1000
     work = found, texts, trust.weight, partial(reranker.score, model), services.reranking, seconds
     return await anyio.to_thread.run_sync(reranking.rerank, *work), []
