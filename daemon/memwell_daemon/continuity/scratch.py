@@ -42,8 +42,9 @@ def by_id(db: Db, session: Session | None, id: str) -> Revision | None:
 def find(db: Db, session: Session | None, query: str, wanted: Filter) -> list[Revision]:
     """Asked for by kind, any word of the query will do; among memories, a note needs them all."""
     is_asked_for = SCRATCH in wanted.kinds
-    narrowing = msgspec.structs.asdict(wanted) | {"projects": None, "now": None}
-    is_narrowed = narrowing.pop("state") not in ("active", "all") or any(narrowing.values())
+    everything = Filter(projects=wanted.projects, now=wanted.now, state=wanted.state)
+    everything = msgspec.structs.replace(everything, kinds=[], privacy=wanted.privacy)
+    is_narrowed = wanted.state not in ("active", "all") or wanted != everything
     if not session or wanted.session not in (None, session.id):
         return []
     if not is_asked_for and (not query or is_narrowed or session.project not in wanted.projects):
