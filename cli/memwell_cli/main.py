@@ -22,6 +22,7 @@ MODULES = (
     "graph",
     "fact",
     "importing",
+    "backup",
     "project",
     "sessions",
     "instructions",

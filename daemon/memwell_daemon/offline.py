@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from pathlib import Path
 
 import msgspec
 
@@ -14,6 +15,12 @@ def add_commands(parser: argparse.ArgumentParser) -> None:
     config = commands.add_parser("config", help="check and print the settings, or set one")
     config.add_argument("--set", nargs=2, metavar=("SECTION.KEY", "VALUE"))
     config.set_defaults(run=_config)
+    commands.add_parser("backups", help="list the home's backups").set_defaults(run=_backups)
+    restore = commands.add_parser("restore", help="stop the daemon, and put a backup in place")
+    source = restore.add_mutually_exclusive_group(required=True)
+    source.add_argument("file", nargs="?", type=Path)
+    source.add_argument("--empty", action="store_true", help="start again with no memories")
+    restore.set_defaults(run=_restore)
 
 
 def run(home: Home, options: argparse.Namespace) -> None:
@@ -24,3 +31,20 @@ def _config(home: Home, options: argparse.Namespace) -> object:
     if options.set:
         settings.save(home.config, *options.set)
     return {"path": str(home.config), "settings": settings.describe(home.config)}
+
+
+def _backups(home: Home, options: argparse.Namespace) -> object:
+    from memwell_daemon.exchange import backups
+
+    good = backups.newest_good(home)
+    return {
+        "folder": str(backups.folder(home)),
+        "backups": [backups.described(path) for path in backups.kept(home)],
+        "newest_good": good and str(good),
+    }
+
+
+def _restore(home: Home, options: argparse.Namespace) -> object:
+    from memwell_daemon.exchange import restoring
+
+    return restoring.restore(home, options.file)

@@ -69,7 +69,7 @@ def connect(home: Home, hello: wire.Message, timeout: float = START_TIMEOUT_S) -
         return connection
     home.create()
     # Held until the new daemon answers, so that no older client starts its own in between.
-    with _start_lock(home, deadline):
+    with start_lock(home, deadline):
         if connection := _connect_unless_outdated(home, hello, deadline):
             return connection
         stop_daemon(home, _seconds_until(deadline), only_if_outdated=True)
@@ -223,7 +223,8 @@ def _cannot_start(complaint: str) -> MemwellError:
 
 
 @contextmanager
-def _start_lock(home: Home, deadline: float) -> Iterator[None]:
+def start_lock(home: Home, deadline: float) -> Iterator[None]:
+    """No other client starts a daemon meanwhile."""
     try:
         descriptor = os.open(home.start_lock, os.O_CREAT | os.O_RDWR, 0o600)
     except OSError as error:

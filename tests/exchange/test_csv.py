@@ -41,6 +41,7 @@ def test_columns_are_remembers_arguments_and_the_rest_is_metadata(memory):
         "Notes, spring\n\n,,\n" + CLEAN.replace("\nFog", "\n,,\n\nFog") + "\n\n",
         CLEAN + CLEAN.partition("\n")[0],
         CLEAN.replace("\n", ",,\n"),
+        f"```csv\n{CLEAN}```",
         "sep=;\nContent;Observed At;CONFIDENCE\nCafé, then pier;13.02.2025;0,5\nFog;04.03.25;1,0",
         "Text\tDate\tConfidence\nCafé, then pier\t2/13/25\t50%\nFog\t3/4/25\t100%".encode("utf-16"),
         'memory , observedAt, confidence\n"Café, then pier" , 13-Feb-25, .5\nFog, 45720, 1',
@@ -73,6 +74,7 @@ def test_one_column_needs_no_quotes_and_a_piped_table_no_name(read):
     ("saved", "cause"),
     [
         ("a,b\n1,2", "name that column `content`"),
+        ("kind,tags\nnote,sea", "name that column `content`"),
         ("content,Content\n1,2", "two columns"),
         ("content\nРезервные копии".encode("cp1251"), "Line 2.*UTF-8"),
         (b"PK\x03\x04", "workbook"),

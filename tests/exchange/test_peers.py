@@ -100,6 +100,11 @@ def test_a_later_mem0_export_revises_what_changed(memory, tmp_path):
     assert notes["Takes café without sugar"]["kind"] == "preference"
 
 
+def test_json_pasted_with_its_fence_is_read(memory, tmp_path):
+    path = copy_of("mem0.json", tmp_path, lambda text: f"```json\n{text}```".encode())
+    assert imported(memory, path)["created"] == 2
+
+
 def test_a_rule_inside_a_mem0_block_is_text(memory):
     imported(memory, SAMPLES / "mem0-export.md")
     note = stored(memory)["Heights are stored in centimetres.\n\n---\n\nMetres lost precision."]

@@ -36,6 +36,7 @@ def import_file(
 ) -> None:
     """Store the memories that a file holds. A second run adds nothing.
 
+    An export is merged. CSV and other memory tools' files are recognised by their content.
     Source files, Markdown and folders become chunks, and a second run replaces what changed.
     Bad rows are listed and make the command fail, but the good ones are stored.
     """
@@ -77,6 +78,9 @@ def _within_reach(file: str) -> Iterator[str]:
 def _summary(result: Result) -> str:
     labels = {"revised": "revised", "duplicates": "already known", "rejected": "rejected"}
     labels["removed"] = "archived, as their source is gone"
+    labels["erased"] = "erased, as in the other store"
+    if result["format"] == "memwell":
+        labels |= {"records": "records of history added", "duplicates": "records already known"}
     labels["redacted"] = "had secrets left out"
     labels["distilled"] = "of the new ones distilled from turns"
     verb = "Would store" if result["dry_run"] else "Stored"

@@ -55,12 +55,16 @@ def save(
         return last, redaction_notices(secrets)
     checkpoint = Checkpoint(session.id, session.agent, at or now_ms(), progress, session.branch)
     change = changes.append(db, session.id, "checkpoint", session.agent, checkpoint)
-    where = session.id, session.project, session.branch
+    apply(db, change.seq, session, checkpoint)
+    return checkpoint, redaction_notices(secrets)
+
+
+def apply(db: Db, seq: int, session: Session, checkpoint: Checkpoint) -> None:
+    where = session.id, session.project, checkpoint.branch
     db.execute(
         "INSERT INTO checkpoints VALUES (?, ?, ?, ?, ?, ?)",
-        (change.seq, *where, checkpoint.saved_at, progress == Progress()),
+        (seq, *where, checkpoint.saved_at, checkpoint.progress == Progress()),
     )
-    return checkpoint, redaction_notices(secrets)
 
 
 def of_session(db: Db, session: str) -> Checkpoint | None:

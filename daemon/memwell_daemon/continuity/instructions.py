@@ -8,11 +8,19 @@ from memwell_daemon.continuity.sessions import project_id
 from memwell_daemon.core.records import new_id
 from memwell_daemon.store import changes
 from memwell_daemon.store.database import Db, each
+from memwell_daemon.workspace.projects import seq_of
 
 
 class Instruction(msgspec.Struct):
     id: str
     project: str
+    text: str
+
+
+class Stated(msgspec.Struct):
+    """The stored format."""
+
+    project: str  # its id
     text: str
 
 
@@ -27,10 +35,15 @@ def add(db: Db, project: int, text: str, author: str) -> str:
     """Returns its id, which for a repeat is the one that it has."""
     query = "SELECT id FROM instructions WHERE project = ? AND text = ? LIMIT 1"
     if not (id := db.execute(query, (project, text)).get):
-        record = {"project": project_id(db, project), "text": text}
-        changes.append(db, id := new_id(), "instruction", author, record)
-        db.execute("INSERT INTO instructions VALUES (?, ?, ?)", (id, project, text))
+        stated = Stated(project_id(db, project), text)
+        changes.append(db, id := new_id(), "instruction", author, stated)
+        apply(db, id, stated)
     return str(id)
+
+
+def apply(db: Db, id: str, stated: Stated) -> None:
+    row = id, seq_of(db, stated.project), stated.text
+    db.execute("INSERT INTO instructions VALUES (?, ?, ?)", row)
 
 
 def remove(db: Db, id: str, author: str) -> bool:

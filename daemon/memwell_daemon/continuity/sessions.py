@@ -7,6 +7,7 @@ import msgspec
 from memwell.errors import MemwellError
 from memwell_daemon.store import changes
 from memwell_daemon.store.database import Db, Value
+from memwell_daemon.workspace import projects
 
 SessionState = Literal["open", "ended", "interrupted"]
 
@@ -21,6 +22,20 @@ class Session(msgspec.Struct):
     branch: str | None = None
     window: str | None = None
     external_id: str | None = None  # the client's own id for it
+    task: str | None = None
+
+
+class Stated(msgspec.Struct, omit_defaults=True):
+    """The stored format."""
+
+    project: str  # its id
+    agent: str
+    state: SessionState
+    started_at: int
+    ended_at: int | None = None
+    branch: str | None = None
+    window: str | None = None
+    external_id: str | None = None
     task: str | None = None
 
 
@@ -50,10 +65,13 @@ def save(db: Db, session: Session) -> None:
     """Adds a session, or records what has changed about it."""
     if by_id(db, session.id) == session:
         return
-    record = {name: value for name, value in msgspec.structs.asdict(session).items() if value}
-    record["project"] = project_id(db, session.project)
-    changes.append(db, record.pop("id"), "session", session.agent, record)
-    row = msgspec.structs.astuple(session)
+    stated = Stated(project_id(db, session.project), *msgspec.structs.astuple(session)[2:])
+    changes.append(db, session.id, "session", session.agent, stated)
+    apply(db, session.id, stated)
+
+
+def apply(db: Db, id: str, stated: Stated) -> None:
+    row = id, projects.seq_of(db, stated.project), *msgspec.structs.astuple(stated)[1:]
     db.execute(f"INSERT OR REPLACE INTO sessions VALUES (?{', ?' * (len(row) - 1)})", row)
 
 

@@ -73,6 +73,10 @@ class Secrets(msgspec.Struct, frozen=True):
     keep_credentials: Annotated[bool, about("Let `get` return a kind=credential's value")] = False
 
 
+class Backup(msgspec.Struct, frozen=True):
+    keep: Annotated[int, about("Daily backups to keep; 0: take none", ge=0, le=1000)] = 7
+
+
 class Settings(msgspec.Struct, frozen=True):
     daemon: Daemon = Daemon()
     log: Log = Log()
@@ -83,6 +87,7 @@ class Settings(msgspec.Struct, frozen=True):
     lint: Lint = Lint()
     hooks: Hooks = Hooks()
     extractor: Extractor = Extractor()
+    backup: Backup = Backup()
 
 
 class Setting(msgspec.Struct):

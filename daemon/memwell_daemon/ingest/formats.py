@@ -14,6 +14,7 @@ from memwell_daemon.ingest.peers import (
     instructions,
     mem0,
     memory_service,
+    own_export,
     server_memory,
     simple_memory,
     unsupported,
@@ -29,6 +30,7 @@ class Format(NamedTuple):
 
 
 _OTHERS = (
+    own_export,
     claude_mem,
     memory_service,
     unsupported,

@@ -29,6 +29,8 @@ class Imported(msgspec.Struct):
     revised: int = 0
     duplicates: int = 0
     removed: int = 0  # chunks whose source is gone, which were archived
+    records: int = 0  # of an export's history, that were new
+    erased: int = 0  # memories that an export's tombstones took
     rejected: int = 0
     redacted: int = 0
     skipped: dict[str, int] = {}  # by reason

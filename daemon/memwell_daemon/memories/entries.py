@@ -85,6 +85,16 @@ def remove(db: Db, seq: int) -> list[int]:
     return vectors.erase(db, seq)
 
 
+def take_back(db: Db, seq: int) -> list[int]:
+    """As `remove`, for a memory's latest revision: the one before is current again."""
+    db.execute(
+        """UPDATE revisions SET replaced_at = NULL
+        WHERE (memory, number) = (SELECT memory, number - 1 FROM revisions WHERE seq = ?)""",
+        (seq,),
+    )
+    return remove(db, seq)
+
+
 def _add_text(db: Db, revision: Revision, entries: Entries) -> None:
     seq = revision.seq
     db.execute(

@@ -93,6 +93,14 @@ def following(given: dict[str, Any], before: Fields, now: int) -> Fields:
     return _checked(fields)
 
 
+def check_stored(fields: Fields) -> None:
+    """For a revision that another store made."""
+    _check_size({name: getattr(fields, name) for name in _FREE_TEXT})
+    normal_kind(fields.kind)
+    if not 1 <= fields.importance <= 5:
+        raise invalid("importance", "must be from 1 to 5", "Correct it.")
+
+
 def normal_key(key: str) -> str:
     return budget.one_line(normalise(key))
 

@@ -2,12 +2,21 @@
 
 from contextlib import suppress
 
+import msgspec
+
 from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.records import Revision, State
 from memwell_daemon.graph import redirects
 from memwell_daemon.memories import connections, entries, members
 from memwell_daemon.store import changes, revisions
 from memwell_daemon.store.database import Db
+
+
+class Superseded(msgspec.Struct, omit_defaults=True):
+    """The stored format."""
+
+    by: str
+    since: int | None = None  # None: since it was recorded
 
 
 def archive(db: Db, revision: Revision, author: str) -> bool:
@@ -38,28 +47,34 @@ def supersede(db: Db, id: str, successor: Revision, author: str) -> Revision | N
     if head.project != successor.project:
         hint = "Store the new memory in the same project, or `forget` the old one."
         raise invalid("supersedes", f"names {id}, which is in another project", hint)
+    seen = set()  # a merge of two stores that is under way can leave a circle
     while head.superseded_by and (later := revisions.current(db, head.superseded_by)):
-        head = redirects.followed(db, later)
+        seen.add(head.memory)
+        if (head := redirects.followed(db, later)).memory in seen:
+            break
     if head.memory == successor.memory:
         return None
     members.require_same("supersedes", successor, head)
-    change = changes.append(db, head.memory, "supersede", author, {"by": successor.memory})
-    since = successor.fields.valid_from or successor.fields.observed_at or change.recorded_at
-    _set(db, head, "superseded", successor.memory, since)
+    stated = Superseded(
+        successor.memory, successor.fields.valid_from or successor.fields.observed_at
+    )
+    change = changes.append(db, head.memory, "supersede", author, stated)
+    _set(db, head, "superseded", stated.by, stated.since or change.recorded_at)
     return head
 
 
 def erase(db: Db, memory: str, author: str) -> list[int]:
     """Returns the keys to take out of the vector indexes."""
     unmerged = connections.erase_memory(db, memory, author)
-    query = "SELECT seq, superseded_by FROM revisions WHERE memory = ?"
-    rows: list[tuple[int, str | None]] = list(db.execute(query, (memory,)))
-    keys = [key for seq, _ in rows for key in entries.remove(db, seq)]
     # What it had superseded stays superseded, and the chain closes over the gap.
-    update = "UPDATE revisions SET superseded_by = ? WHERE superseded_by = ?"
-    db.execute(update, (rows[0][1] if rows else None, memory))
-    for table in ("uses", "anchors", "lint_errors"):
-        db.execute(f"DELETE FROM {table} WHERE memory = ?", (memory,))
+    query = """SELECT DISTINCT older.memory, erased.superseded_by, older.superseded_at
+        FROM revisions erased JOIN revisions older ON older.superseded_by = erased.memory
+        WHERE erased.memory = ? AND erased.superseded_by IS NOT NULL"""
+    gaps: list[tuple[str, str, int]] = list(db.execute(query, (memory,)))
+    for older, by, since in gaps:
+        changes.append(db, older, "supersede", author, Superseded(by, since))
+        apply(db, older, "superseded", by, since)
+    keys = remove(db, memory)
     changes.erase(db, memory, author)
     for id in unmerged:  # a copy that stayed out of sight would be neither found nor erased
         with suppress(MemwellError):  # its key has been taken since
@@ -67,11 +82,27 @@ def erase(db: Db, memory: str, author: str) -> list[int]:
     return keys
 
 
-def _set(
-    db: Db, revision: Revision, state: State, by: str | None = None, since: int | None = None
+def remove(db: Db, memory: str) -> list[int]:
+    """A memory's own rows. Returns the keys to take out of the vector indexes."""
+    seqs = [seq for (seq,) in db.execute("SELECT seq FROM revisions WHERE memory = ?", (memory,))]
+    keys = [key for seq in seqs for key in entries.remove(db, seq)]
+    db.execute("UPDATE revisions SET superseded_by = NULL WHERE superseded_by = ?", (memory,))
+    for table in ("uses", "anchors", "lint_errors"):
+        db.execute(f"DELETE FROM {table} WHERE memory = ?", (memory,))
+    return keys
+
+
+def apply(
+    db: Db, memory: str, state: State, by: str | None = None, since: int | None = None
 ) -> None:
     db.execute(
         "UPDATE revisions SET state = ?, superseded_by = ?, superseded_at = ? WHERE memory = ?",
-        (state, by, since, revision.memory),
+        (state, by, since, memory),
     )
+
+
+def _set(
+    db: Db, revision: Revision, state: State, by: str | None = None, since: int | None = None
+) -> None:
+    apply(db, revision.memory, state, by, since)
     revision.state, revision.superseded_by = state, by

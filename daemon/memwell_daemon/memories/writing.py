@@ -74,11 +74,7 @@ def remember(db: Db, project: Project, draft: Draft, id: str | None = None) -> O
     else:
         new.project, id = project.id, id or new_id()
         change = changes.append(db, id, "revise", draft.author, new, id)
-        times = change.recorded_at, new.observed(change.recorded_at)
-        revision = Revision(
-            change.seq, id, 1, project.seq, "active", None, draft.author, *times, new
-        )
-        entries.add(db, revision, draft.entries)
+        revision = apply(db, change, id, project.seq, draft.author, new, None, draft.entries)
         outcome = Outcome("created", revision, [])
     outcome.notices += draft.notices
     for older in draft.supersedes:
@@ -119,6 +115,29 @@ def restore(db: Db, revision: Revision, author: str) -> bool:
     return state != "active"
 
 
+def apply(
+    db: Db,
+    change: changes.Change,
+    memory: str,
+    project: int,
+    author: str,
+    new: Fields,
+    before: Revision | None,
+    derived: Entries | None = None,
+) -> Revision:
+    """The rows of a revision that is in `changes`. `derived` takes it to be observed just then."""
+    stated_at = change.recorded_at
+    if before and new.content == before.fields.content:  # a new tag does not make it any newer
+        stated_at, derived = before.observed_at, None
+    number, times = (
+        before.number + 1 if before else 1,
+        (change.recorded_at, new.observed(stated_at)),
+    )
+    revision = Revision(change.seq, memory, number, project, "active", None, author, *times, new)
+    entries.add(db, revision, derived or entries.derive(new, revision.observed_at))
+    return revision
+
+
 def _next_revision(
     db: Db, before: Revision, given: dict[str, Any], author: str, id: str | None = None
 ) -> Outcome:
@@ -130,18 +149,7 @@ def _next_revision(
     if after == before.fields and not id:
         return Outcome("revised" if was_archived else "duplicate", before, [])
     change = changes.append(db, before.memory, "revise", author, after, id)
-    is_same = after.content == before.fields.content
-    revision = msgspec.structs.replace(
-        before,
-        seq=change.seq,
-        number=before.number + 1,
-        author=author,
-        recorded_at=change.recorded_at,
-        # A new tag does not make the statement any newer.
-        observed_at=after.observed(before.observed_at if is_same else change.recorded_at),
-        fields=after,
-    )
-    entries.add(db, revision, entries.derive(after, revision.observed_at))
+    revision = apply(db, change, before.memory, before.project, author, after, before)
     return Outcome("revised", revision, [], before)
 
 

@@ -15,7 +15,7 @@ import msgspec
 import sqlite_vec
 
 from memwell.errors import MemwellError
-from memwell_daemon.store import migrations
+from memwell_daemon.store import migrations, snapshots
 
 Db = apsw.Connection
 Value = int | float | str | bytes | None
@@ -156,8 +156,8 @@ def explained(error: Exception) -> Exception:
             hint = "Check the permissions of the memory's folder and its files."
             return MemwellError("storage", f"The database cannot be opened: {error}.", hint)
         case apsw.CorruptError() | apsw.NotADBError():
-            hint = "Stop the daemon, move memory.db aside, and put a backup in its place."
-            return MemwellError("bad_database", f"The database is damaged: {error}.", hint)
+            hint = "`memctl doctor` shows the way back."
+            return MemwellError("damaged_database", f"The database is damaged: {error}.", hint)
         case apsw.BusyError():
             hint = "Close the other program that has memory.db open, and try again."
             return MemwellError("busy", "The database is locked.", hint)
@@ -172,6 +172,7 @@ def _open_for_writing(path: Path) -> Db:
         db = Db(str(path))
         db.set_busy_timeout(BUSY_TIMEOUT_MS)
         migrations.check(db)
+        snapshots.before_migration(db, len(migrations.STEPS))
         db.pragma("auto_vacuum", "incremental")
         db.pragma("journal_mode", "wal")
         db.pragma("synchronous", "full")

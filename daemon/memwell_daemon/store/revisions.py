@@ -45,9 +45,9 @@ def require(db: Db, memory: str, field: str) -> Revision:
 
 def by_key(db: Db, project: int, key: str, member: str | None = None) -> Revision | None:
     """Each member of a chat has keys of their own."""
-    # Merging two projects can leave a key on several memories, of which one is active.
+    # Merging two projects or two stores can leave a key on several memories.
     where = """r.project = ? AND r.key = ? AND +r.private_to IS ? AND r.replaced_at IS NULL
-        ORDER BY r.state = 'active' DESC, r.seq DESC LIMIT 1"""
+        ORDER BY r.state = 'active' DESC, r.recorded_at DESC, r.memory DESC LIMIT 1"""
     found = select(db, where, project, key, member)
     return found[0] if found else None
 

@@ -35,6 +35,7 @@ class Call(msgspec.Struct):
     as_json: bool = True
     progress: OnProgress = _ignore_progress
     may_write: bool = True
+    is_local: bool = False  # a program of the user's, which may name any file; not a model
     is_user: bool = False  # the user in person, not an agent; only a transport can know
     session: Session | None = None  # the caller's, looked up on the first visit to the database
     has_looked: bool = False

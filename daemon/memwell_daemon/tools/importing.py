@@ -10,9 +10,11 @@ from memwell.errors import invalid
 from memwell_daemon.core import child
 from memwell_daemon.core.arguments import about
 from memwell_daemon.ingest import captured, reading, replacing, switches
+from memwell_daemon.ingest.peers import own_export
 from memwell_daemon.ingest.reading import Batch, Request
 from memwell_daemon.ingest.storing import Imported, Importer
 from memwell_daemon.store.database import Db
+from memwell_daemon.tools import files, merging_in
 from memwell_daemon.tools.blocking import following
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
@@ -20,7 +22,7 @@ from memwell_daemon.workspace.folders import folder_of
 
 
 class Import(msgspec.Struct, kw_only=True):
-    path: Annotated[str, about("An absolute path")]
+    path: Annotated[str, about("Over MCP, a file in the home's exports folder")]
     project: Annotated[str, about("For rows that name none")] | None = None
     format: Annotated[str, about("Default: recognised from the content")] | None = None
     dry_run: Annotated[bool, about("Count, and store nothing")] = False
@@ -29,8 +31,9 @@ class Import(msgspec.Struct, kw_only=True):
 
 async def import_file(call: Call, asked: Import) -> Imported:
     """It needs no receipt: a row's id comes from the row, so a second run adds nothing."""
-    if not asked.path.startswith("/") or "\0" in asked.path:
-        raise invalid("path", "is not an absolute path", "Give the file's whole path.")
+    asked.path = str(files.to_read(call, asked.path))
+    if asked.format in ("agents", "git") and not call.is_local:
+        raise invalid("format", "reads outside the home", "The user can run `memctl import`.")
     importer = Importer(call.caller, asked.project, asked.dry_run)
     request = Request(asked.path, asked.format, asked.project, call.caller.author)
     request.folder = await call.read(lambda db: _folder(db, call, asked.project))
@@ -55,6 +58,8 @@ async def import_file(call: Call, asked: Import) -> Imported:
                 previous = call.write(partial(store, batch=batch))
         if previous:
             await previous
+    if tally.format == own_export.NAME:
+        return await merging_in.merge(call, asked.path, asked.dry_run)
     tally.removed = len(outdated := await call.read(importer.replacing.outdated))
     for start in range(0, 0 if asked.dry_run else len(outdated), reading.BATCH_COST):
         await call.write(partial(replacing.archive, seqs=outdated[start:][: reading.BATCH_COST]))
@@ -70,6 +75,8 @@ def _folder(db: Db, call: Call, project: str | None) -> str | None:
 
 def render(imported: Imported) -> str:
     counts = f"{imported.created} created, {imported.revised} revised, {imported.duplicates} known"
+    if imported.records:
+        counts += f", {imported.erased} erased; {imported.records} records of history"
     lines = [
         f"{'Dry run: ' if imported.dry_run else ''}{counts}, {imported.rejected} rejected",
         *(f"skipped {count}: {reason}" for reason, count in imported.skipped.items()),
@@ -80,10 +87,11 @@ def render(imported: Imported) -> str:
 
 IMPORT = Operation(
     name="import",
-    description="Store what a file or folder holds. A bad row is reported, and the rest go in.",
+    description="Store what a file holds, or merge an export. A bad row costs only itself.",
     arguments=Import,
     handler=import_file,
     render=render,
     access="admin",
-    tool_set="local",
+    is_destructive=True,  # an export brings its erasures
+    tool_set="admin",
 )

@@ -5,9 +5,12 @@ import time
 from collections.abc import Collection
 from typing import Any
 
+import anyio
+
 from memwell.errors import MemwellError
 from memwell_daemon.core import arguments
 from memwell_daemon.core.content import as_json
+from memwell_daemon.exchange import backups
 from memwell_daemon.store.database import explained
 from memwell_daemon.tools import (
     capture,
@@ -27,6 +30,7 @@ from memwell_daemon.tools import (
     project,
     recall,
     remember,
+    saving,
     search,
     sessions,
     status,
@@ -55,6 +59,8 @@ OPERATIONS: list[Operation[Any, Any]] = [
     merge.UNMERGE,
     fact.ERASE_FACT,
     project.PROJECT,
+    saving.BACKUP,
+    saving.EXPORT,
     importing.IMPORT,
     hook.HOOK,
     instructions.INSTRUCTIONS,
@@ -83,6 +89,7 @@ async def run(available: Offered, name: str, given: dict[str, Any], call: Call) 
         raise MemwellError("unknown_tool", message, f"Use one of: {', '.join(available)}.")
     started = time.perf_counter()
     call.may_write = checkpoint.CHECKPOINT.name in available
+    call.is_local = hook.HOOK.name in available
     try:
         result = await operation.handler(call, arguments.parse(operation.arguments, given))
         told = await news.add(call, result)
@@ -90,6 +97,10 @@ async def run(available: Offered, name: str, given: dict[str, Any], call: Call) 
     except Exception as error:
         if isinstance(known := explained(error), MemwellError):
             log.debug("%s was refused: %s", name, known.code)
+            if known.code == backups.DAMAGE:
+                known = await anyio.to_thread.run_sync(
+                    backups.with_way_back, call.services.home, known
+                )
             raise known from None
         log.error("%s failed", name, exc_info=error)
         message = f"{name} failed with an unexpected {type(error).__name__}."

@@ -7,6 +7,7 @@ from memwell.paths import Home
 from memwell_daemon.continuity.roster import Roster
 from memwell_daemon.continuity.second_look import SecondLook
 from memwell_daemon.core.settings import Settings
+from memwell_daemon.exchange.backups import Daily
 from memwell_daemon.graph.entity_index import EntityIndex
 from memwell_daemon.inference.pool import ModelPool
 from memwell_daemon.inference.reranker import Reranker
@@ -63,6 +64,7 @@ class Services:
         )
         connected = self.roster.presence.shims
         self.watcher = Watcher(settings.watch, self.worktrees, connected, self.linting.saved)
+        self.backups = Daily(home, settings.backup)
         self._pruned_at = self.started_at
 
     def start(self) -> None:
@@ -86,6 +88,7 @@ class Services:
         self.anchors.tidy()
         self.worktrees.forget_unused()
         self.reranker.unload_if_idle()
+        self.backups.tidy()
         if time.monotonic() - self._pruned_at > PRUNE_EVERY_S:
             self._pruned_at = time.monotonic()
             self.database.write(receipts.prune)
@@ -101,4 +104,5 @@ class Services:
         self.entity_index.close()
         self.indexer.close()
         self.generations.close()
+        self.backups.close()
         self.database.close()

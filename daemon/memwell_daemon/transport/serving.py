@@ -9,9 +9,12 @@ from collections.abc import AsyncIterator, Callable
 import anyio
 
 from memwell import __version__
+from memwell.errors import MemwellError
 from memwell.paths import Home
 from memwell_daemon.core.lock import Lock
 from memwell_daemon.core.settings import Settings
+from memwell_daemon.exchange import backups
+from memwell_daemon.store.database import explained
 from memwell_daemon.tools.services import Services
 from memwell_daemon.transport import systemd
 from memwell_daemon.transport.unix_socket import UnixSocket
@@ -22,14 +25,24 @@ log = logging.getLogger(__name__)
 
 
 def serve(home: Home, settings: Settings, lock: Lock, on_ready: Callable[[], None]) -> None:
-    services = Services(home, settings)
-    services.start()
+    services = _started(home, settings)
     gc.freeze()  # a full collection would otherwise walk every imported module
     try:
         anyio.run(_serve, services, lock, on_ready)
     finally:
         services.close()
     log.info("stopped")
+
+
+def _started(home: Home, settings: Settings) -> Services:
+    try:
+        services = Services(home, settings)
+        services.start()
+    except Exception as error:
+        if isinstance(known := explained(error), MemwellError) and known.code == backups.DAMAGE:
+            raise backups.with_way_back(home, known) from error
+        raise
+    return services
 
 
 async def _serve(services: Services, lock: Lock, on_ready: Callable[[], None]) -> None:

@@ -23,10 +23,14 @@ class Location(NamedTuple):
 def match(db: Db, place: Place) -> Project | None:
     for location in _matches(db, place):
         return projects.by_seq(db, location.project)
+    told = _told_remotes(db)
+    if seq := next((seq for remote, seq in told if remote == place.remote), None):
+        return projects.by_seq(db, seq)
     # A project that so far is only a name belongs to the first folder of that name.
     named = projects.find(db, folder_name(place))
     is_free = named and named.seq != projects.GLOBAL and not roots(db, named)
-    return named if is_free else None
+    is_elsewhere = named and place.remote and any(seq == named.seq for _, seq in told)
+    return named if is_free and not is_elsewhere else None
 
 
 def record(db: Db, place: Place, project: Project) -> None:
@@ -74,6 +78,12 @@ def _matches(db: Db, place: Place) -> Iterator[Location]:
     # A plain folder that has since become a repository.
     if not _where(db, "path", place.git_dir):
         yield from _where(db, "path", place.root)
+
+
+def _told_remotes(db: Db) -> list[tuple[str, int]]:
+    """The repositories that projects have on other machines."""
+    query = "SELECT remote, coalesce(merged_into, seq) FROM remotes JOIN projects ON seq = project"
+    return list(db.execute(query))
 
 
 def _is_another_repository(known: Location, place: Place) -> bool:

@@ -37,6 +37,13 @@ def by_seq(db: Db, seq: int) -> Project:
     return select(db, "seq = ?", seq)[0]
 
 
+def seq_of(db: Db, id: str) -> int:
+    """That of the project which `id` leads to, through any merge."""
+    return int(
+        db.execute("SELECT coalesce(merged_into, seq) FROM projects WHERE id = ?", (id,)).get
+    )
+
+
 def names(db: Db, seqs: Iterable[int]) -> dict[int, str]:
     query = "SELECT seq, name FROM projects WHERE seq IN (SELECT value FROM json_each(?))"
     return dict(db.execute(query, (each(set(seqs)),)))

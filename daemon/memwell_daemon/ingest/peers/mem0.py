@@ -68,7 +68,7 @@ def _blocks(path: Path, progress: Progress) -> Iterator[Record]:
                 yield Record(start, 0, fields | {"memory": "\n".join(text[:-1]).strip()})
             start, in_header, fields, text = number - 1, True, {}, []
         if not in_header:
-            text.append(line)
+            text.append(line.rstrip())
         elif field := _FIELD.fullmatch(line):
             fields[field[1]] = field[2].strip().strip('"')
         elif line.strip() == "---":

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
-_HEADING = re.compile(r"(#{1,6}) +(.*?)[ #]*")
-_ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)]) +")
+_HEADING = re.compile(r"(#{1,6})\s+(.*?)(?: #+)?")
+_ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)])\s+")
 _RULE = re.compile(r"([-*_=])( ?\1){2,}")
 
 

@@ -26,12 +26,15 @@ _SQLITE_MAGIC = b"SQLite format 3\0"
 _OWN_KINDS = set(KINDS) - {"turn", "credential"}
 _OTHER_KINDS = {"bugfix": "bug", "error": "bug", "task": "todo", "discovery": "fact"}
 _FIRST_KEY = re.compile(rb'\s*\{\s*"([^"]{0,100})"')
+_PREAMBLE = re.compile(rb"\A(?:(?:```|//|#)[^\r\n{]*[\r\n]+){1,3}(?=\{\s*\"|\[\s*\{)")
 _ROW_KEYS = {"content", "memory", "type"}
 
 
 @lru_cache(maxsize=1)
 def opening(path: Path) -> bytes:
-    return next(file_chunks(path), b"").lstrip() if path.is_file() else b""
+    """JSON that was pasted from a chat may have a fence or a comment before it."""
+    head = next(file_chunks(path), b"").lstrip() if path.is_file() else b""
+    return _PREAMBLE.sub(b"", head)
 
 
 def first_key(path: Path) -> str:

@@ -44,16 +44,18 @@ class Layout(NamedTuple):
 
 
 def layout_of(path: Path) -> Layout | None:
-    """The header is the row that names the most arguments, `content` among them."""
+    """The header is the row that names the most arguments. None unless `content` is one."""
     head = list(islice(text_lines(path), LINES_TO_TRY))
     candidates = [
-        Layout(delimiter, row.line, row.values, arguments)
+        Layout(delimiter, row.line, row.values, _arguments(row.values))
         for delimiter in DELIMITERS
         for row in _cells(head, delimiter)
-        if isinstance(row, Cells) and "content" in (arguments := _arguments(row.values))
+        if isinstance(row, Cells)
     ]
-    best = max(candidates, key=lambda c: (_known(c), len(c.headings), -c.line), default=None)
-    if best and len(best.headings) == 1:  # with one column, a comma is part of the text
+    best = max(candidates, key=_likelihood, default=None)
+    if not best or "content" not in best.arguments:
+        return None
+    if len(best.headings) == 1:  # with one column, a comma is part of the text
         return best._replace(delimiter="\x1f")
     return best
 
@@ -83,7 +85,7 @@ def body(
             counts = f"{len(row.values)} cells, and the header has {len(layout.headings)}"
             hint = f"Put quotes around text that holds {layout.delimiter!r}."
             yield Rejected(row.line, f"The row has {counts}. {hint}")
-        elif any(row.values) and row.values != layout.headings:
+        elif any(row.values) and row.values not in (layout.headings, ["```"]):
             yield row
 
 
@@ -134,8 +136,10 @@ def _arguments(headings: list[str]) -> list[str | None]:
     return arguments
 
 
-def _known(layout: Layout) -> int:
-    return len(set(layout.arguments) - {None})
+def _likelihood(layout: Layout) -> tuple[int, bool, bool, int]:
+    """A title may be `Notes`, and a cell below the header may be `note`."""
+    named = set(layout.arguments) - {None}
+    return len(named), "content" in named, len(layout.headings) > 1, -layout.line
 
 
 def _plain(heading: str) -> str:

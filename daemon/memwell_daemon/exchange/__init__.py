@@ -1,0 +1,1 @@
+"""Backups, exports, merging two stores, and checking one."""

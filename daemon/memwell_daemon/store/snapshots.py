@@ -1,0 +1,94 @@
+"""Whole copies of a database. Everything here goes through SQLite, and so keeps its locks."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+import apsw
+
+from memwell.errors import MemwellError
+from memwell_daemon.store import migrations
+
+FOLDER = "backups"
+BUSY_TIMEOUT_MS = 10_000
+
+
+def open_to_read(path: Path) -> apsw.Connection:
+    db = apsw.Connection(str(path), flags=apsw.SQLITE_OPEN_READONLY)
+    db.set_busy_timeout(BUSY_TIMEOUT_MS)
+    return db
+
+
+def stamped(folder: Path, label: str, suffix: str = ".db") -> Path:
+    """A name that is not taken, and that sorts by time."""
+    moment = datetime.now(UTC)
+    path = folder / f"{label}-{moment:%Y%m%d-%H%M%S}{suffix}"
+    return path.with_stem(f"{path.stem}.{moment:%f}") if path.exists() else path
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """A private file beside `target`, which takes its place if the block ends well."""
+    target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    descriptor, name = tempfile.mkstemp(".partial", f".{target.name[:40]}.", target.parent)
+    try:
+        yield Path(name)
+        os.fsync(descriptor)
+        os.replace(name, target)
+        sync_folder(target.parent)
+    finally:
+        os.close(descriptor)
+        Path(name).unlink(missing_ok=True)
+
+
+def write(source: apsw.Connection, target: Path) -> None:
+    """One moment of `source`, whose writers carry on. `target` appears only if it is sound."""
+    with replacing(target) as aside, closing(apsw.Connection(str(aside))) as copy:
+        copy.pragma("synchronous", "off")
+        copy.pragma("journal_mode", "off")
+        with copy.backup("main", source, "main") as backup:
+            backup.step()
+        copy.pragma("journal_mode", "delete")  # one file, which opens on a read-only disk
+        if found := faults(copy):
+            raise apsw.CorruptError(found[0])
+        copy.pragma("secure_delete", True)
+        if copy.table_exists("main", "scratch"):
+            copy.execute("DELETE FROM scratch")
+
+
+def before_migration(db: apsw.Connection, newest_format: int) -> None:
+    if 0 < db.pragma("user_version") < newest_format:
+        target = stamped(Path(db.filename).with_name(FOLDER), f"before-format-{newest_format}")
+        try:
+            write(db, target)
+        except OSError as error:
+            message = f"The backup before upgrading, {target}, cannot be written: {error.strerror}."
+            raise MemwellError("storage", message, "Make room; nothing has changed.") from None
+
+
+def faults(db: apsw.Connection, *, thorough: bool = False) -> list[str]:
+    """`thorough` also compares each index with its table."""
+    try:
+        rows = db.execute(f"PRAGMA {'integrity' if thorough else 'quick'}_check(5)")
+        return [" ".join(fault.split()) for (fault,) in rows if fault != "ok"]
+    except (apsw.CorruptError, apsw.NotADBError) as error:
+        return [str(error)]
+
+
+def is_memwells(path: Path) -> bool:
+    try:
+        with closing(open_to_read(path)) as db:
+            return bool(db.pragma("application_id") == migrations.APPLICATION_ID)
+    except apsw.Error:
+        return False
+
+
+def sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,105 @@
+"""`backup` and `export`: writing the store to a file."""
+
+from pathlib import Path
+from typing import Annotated
+
+import anyio
+import msgspec
+
+from memwell.errors import MemwellError
+from memwell_daemon.core import child
+from memwell_daemon.core.arguments import about
+from memwell_daemon.exchange import backups, exporting
+from memwell_daemon.exchange.backups import BackupFile
+from memwell_daemon.exchange.exporting import Format, Written
+from memwell_daemon.store import snapshots
+from memwell_daemon.tools import files
+from memwell_daemon.tools.blocking import following
+from memwell_daemon.tools.call import Call
+from memwell_daemon.tools.operation import Operation, counted
+
+_SUFFIXES = {"jsonl": ".jsonl", "markdown": ".md"}
+
+
+class Backup(msgspec.Struct, kw_only=True):
+    path: Annotated[str, about("A file in the home's backups folder. Default: dated")] | None = None
+
+
+class Export(msgspec.Struct, kw_only=True):
+    path: Annotated[str, about("A file in the home's exports folder. Default: dated")] | None = None
+    project: Annotated[str, about("Default: all")] | None = None
+    format: Annotated[Format, about("Default: jsonl, or markdown for a .md file")] | None = None
+
+
+class Exported(msgspec.Struct):
+    path: str
+    format: Format
+    project: str | None
+    memories: int
+    records: int
+    bytes: int
+
+
+async def backup(call: Call, asked: Backup) -> BackupFile:
+    home = call.services.home
+    dated = snapshots.stamped(backups.folder(home), "backup")
+    target = files.to_write(call, asked.path or str(dated), files.BACKUPS)
+
+    def take() -> BackupFile:
+        if target.is_file() and target.stat().st_size and not snapshots.is_memwells(target):
+            message = f"{target} exists, and is not a backup."
+            raise MemwellError("conflict", message, "Choose another name, or move it away.", "path")
+        if Path(f"{target}-wal").exists():
+            message = f"{target} is a database that is in use."
+            raise MemwellError("conflict", message, "Choose another name.", "path")
+        return backups.take(home, target)
+
+    return await anyio.to_thread.run_sync(take)
+
+
+async def export(call: Call, asked: Export) -> Exported:
+    home = call.services.home
+    is_markdown = (asked.path or "").lower().endswith((".md", ".markdown"))
+    format = asked.format or ("markdown" if is_markdown else "jsonl")
+    dated = snapshots.stamped(home.folder / files.EXPORTS, "export", _SUFFIXES[format])
+    target = files.to_write(call, asked.path or str(dated), files.EXPORTS)
+    is_all = asked.project in (None, "", "*")
+    scope = None if is_all else await call.read(lambda db: call.scope(db, asked.project))
+    written = Written()
+    try:
+        with snapshots.replacing(target) as aside:
+            paths = str(home.database), str(target), str(aside)
+            request = exporting.Request(*paths, format, scope.own if scope else None)
+            async with following(child.run(exporting.__name__, [request], Written)) as reports:
+                async for written in reports:
+                    await call.progress(written.share, f"{written.bytes >> 20} MB")
+    except OSError as error:
+        raise exporting.unwritable(str(target), error) from None
+    counts = written.memories, written.records, written.bytes
+    return Exported(str(target), format, scope.name if scope else None, *counts)
+
+
+def _render(file: BackupFile | Exported) -> str:
+    return f"wrote {counted(file.memories or 0, 'memory', 'memories')} to {file.path}"
+
+
+BACKUP = Operation(
+    name="backup",
+    description="Copy the whole database, while agents go on writing.",
+    arguments=Backup,
+    handler=backup,
+    render=_render,
+    access="admin",
+    tool_set="admin",
+    is_idempotent=False,
+)
+EXPORT = Operation(
+    name="export",
+    description="Write all history as JSON Lines, which `import` merges, or readable Markdown.",
+    arguments=Export,
+    handler=export,
+    render=_render,
+    access="admin",
+    tool_set="admin",
+    is_idempotent=False,
+)
