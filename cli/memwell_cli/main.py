@@ -27,6 +27,8 @@ MODULES = (
     "sessions",
     "instructions",
     "conflicts",
+    "gate",
+    "evaluate",
     "daemon",
     "wait",
     "logs",

@@ -102,6 +102,12 @@ class Client:
     def feedback(self, id: str, signal: str, **arguments: Any) -> Result:
         return self.call("feedback", {"id": id, "signal": signal, **arguments})
 
+    def recall_block(self, message: str, **arguments: Any) -> Result:
+        return self.call("recall_block", {"message": message, **arguments})
+
+    def gate(self, message: str, **arguments: Any) -> Result:
+        return self.call("gate", {"message": message, **arguments})
+
     def unmerge(self, *ids: str) -> Result:
         return self.call("unmerge", {"ids": ids})
 

@@ -14,6 +14,7 @@ from memwell.relay import Relay
 from memwell.version import __version__
 
 TOOL_SETS = ("admin", "chat", "all")
+PROFILES = ("chat", "project", "both")
 LINGER_S = 1.8  # for answers still due after stdin closes
 PARENT_CHECK_S = 0.5
 
@@ -28,7 +29,7 @@ def main() -> None:
         protocol.write(line)
         protocol.flush()
 
-    hello = {"json": options.json, "tools": options.tools, "read_only": options.read_only}
+    hello = {name: getattr(options, name) for name in ("json", "tools", "profile", "read_only")}
     relay = Relay(Home(options.home), hello, options.project, write)
     threading.Thread(target=_read_stdin, args=[relay], daemon=True).start()
     threading.Thread(target=_exit_with_parent, args=[os.getppid()], daemon=True).start()
@@ -47,7 +48,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--home", metavar="DIR", help="the memory's folder (default: MEMWELL_HOME)")
     add("--project", help="a name or a folder (default: the folder that the client has open)")
     add("--tools", type=_tool_sets, default=[], help="tool sets to add: admin, chat or all")
-    add("--read-only", action="store_true", help="leave out the tools that write")
+    add("--profile", choices=PROFILES, help="choose the tools, and the gate's defaults")
+    add("--read-only", action="store_true", help="write nothing, and offer no tool that would")
     add("--json", action="store_true", help="answer with JSON instead of text lines")
     return parser
 

@@ -1,51 +1,26 @@
 """The LLM extractor, against a small endpoint on loopback."""
 
 import json
-import threading
 from contextlib import closing
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from memwell_daemon.core import settings
+from memwell_daemon.ingest.endpoint import Endpoint
 from memwell_daemon.ingest.extractor import Extractor, Passage
 from memwell_daemon.store.database import Database
 from tests.support.agents import settle
+from tests.support.endpoint import serving
 
 UNMARKED = "Invoices go out on paper from March"  # which no rule keeps
 FOUND = {"turn": 1, "kind": "decision", "text": UNMARKED}
 TODO = "TODO: add retries to the uploader"
 
 
-class Endpoint(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"])).decode()
-        self.server.requests.append((self.path, self.headers["Authorization"], body))
-        if self.server.status is None:
-            self.server.released.wait()
-            return
-        self.send_response(self.server.status)
-        self.send_header("Location", "/elsewhere")
-        self.end_headers()
-        reply = {"choices": [{"message": {"content": self.server.content}}]}
-        self.wfile.write(json.dumps(reply).encode())
-
-    do_GET = do_POST
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture
 def endpoint():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Endpoint) as server:
-        server.requests, server.status, server.released = [], 200, threading.Event()
-        server.content = f"```json\n{json.dumps({'items': [FOUND]})}\n```"
-        server.url = f"http://127.0.0.1:{server.server_port}/v1"
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    with serving(f"```json\n{json.dumps({'items': [FOUND]})}\n```") as server:
         yield server
-        server.released.set()
-        server.shutdown()
 
 
 def test_it_sees_only_redacted_text_and_stops_at_its_daily_cap(box, endpoint, launch):
@@ -94,7 +69,7 @@ def test_any_failure_leaves_it_to_the_rules(tmp_path, endpoint, status, content,
     endpoint.status, endpoint.content = status, content
     chosen = settings.Extractor(url=endpoint.url, timeout_s=30 if status else 2)
     with closing(Database(tmp_path / "memory.db", 1)) as database:
-        extractor = Extractor(database, chosen)
+        extractor = Extractor(Endpoint(database, chosen))
         found, [notice] = extractor.extract([Passage("user", UNMARKED)])
         extractor.extract([Passage("user", UNMARKED)])
     assert found == []

@@ -64,4 +64,6 @@ def set_value(
 
 
 def _written(value: Any) -> str:
+    if value is None:
+        return "(unset)"
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from memwell.errors import MemwellError
+from memwell.gate import policy
 from memwell_daemon.core import arguments
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.files import write_atomically
@@ -77,6 +78,24 @@ class Backup(msgspec.Struct, frozen=True):
     keep: Annotated[int, about("Daily backups to keep; 0: take none", ge=0, le=1000)] = 7
 
 
+class Gate(msgspec.Struct, frozen=True):
+    """What is left unset is the profile's."""
+
+    profile: Annotated[policy.Profile, about("Gives the defaults of the others")] = "both"
+    judge: Annotated[Literal["caller", "endpoint"], about("endpoint: extractor.url")] = "caller"
+    enabled: policy.Enabled | None = None
+    names: policy.Names | None = None
+    daily_cap: policy.DailyCap | None = None
+    interval_s: policy.Interval | None = None
+    same_topic_s: policy.SameTopic | None = None
+    throttle_s: policy.Throttle | None = None
+    judge_decides: policy.JudgeDecides | None = None
+    eagerness: policy.Eagerness | None = None
+    odds: policy.Odds | None = None
+    minds_share: policy.MindsShare | None = None
+    reply_chars: policy.ReplyChars | None = None
+
+
 class Settings(msgspec.Struct, frozen=True):
     daemon: Daemon = Daemon()
     log: Log = Log()
@@ -87,6 +106,7 @@ class Settings(msgspec.Struct, frozen=True):
     lint: Lint = Lint()
     hooks: Hooks = Hooks()
     extractor: Extractor = Extractor()
+    gate: Gate = Gate()
     backup: Backup = Backup()
 
 
@@ -130,7 +150,11 @@ def save(path: Path, name: str, value: str) -> None:
     text = _read(path)
     _check_sections(_parse(path, text), path)
     document = tomlkit.parse(text)
-    document.setdefault(section, tomlkit.table())[key] = getattr(getattr(checked, section), key)
+    table = document.setdefault(section, tomlkit.table())
+    if (chosen := getattr(getattr(checked, section), key)) is None:
+        table.pop(key, None)
+    else:
+        table[key] = chosen
     write_atomically(path, tomlkit.dumps(document).encode())
 
 

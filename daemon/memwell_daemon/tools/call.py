@@ -1,11 +1,13 @@
 """One call of an operation: its caller, and its ways to the database."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, TypeVar
 
 import msgspec
 
+from memwell.errors import MemwellError
+from memwell.gate import Profile
 from memwell_daemon.continuity import sessions
 from memwell_daemon.continuity.sessions import Session
 from memwell_daemon.core import budget
@@ -35,6 +37,7 @@ class Call(msgspec.Struct):
     as_json: bool = True
     progress: OnProgress = _ignore_progress
     may_write: bool = True
+    profile: Profile | None = None  # the connection's, which goes before the setting
     is_local: bool = False  # a program of the user's, which may name any file; not a model
     is_user: bool = False  # the user in person, not an agent; only a transport can know
     session: Session | None = None  # the caller's, looked up on the first visit to the database
@@ -76,6 +79,9 @@ class Call(msgspec.Struct):
 
     def write(self, function: Callable[[Db], T]) -> Awaitable[T]:
         """Queued at once, so that writes keep the order in which their calls arrived."""
+        if not self.may_write:
+            hint = "Connect without --read-only."
+            raise MemwellError("read_only", "This connection may not write.", hint)
 
         def noting_changes(db: Db) -> T:
             if not self.session:
@@ -105,13 +111,18 @@ class Call(msgspec.Struct):
 
         return self.write(once)
 
+    def count_uses(self, ids: Iterable[str]) -> None:
+        if self.may_write:
+            self.services.uses.count(ids)
+
     def cost(self, item: T, line: Callable[[T], str]) -> int:
         """In tokens, in the form that this caller gets."""
         return budget.tokens(as_json(item) if self.as_json else line(item)) + 1
 
     def _in_session(self, function: Callable[[Db], T]) -> Callable[[Db], T]:
         def run(db: Db) -> T:
-            if not self.has_looked:
+            # A reader joins no session and has no folder watched: both would lead to writes.
+            if self.may_write and not self.has_looked:
                 self.session, self.has_looked = self.services.roster.find(db, self.caller), True
                 self.services.watcher.attend(db, self.caller)
             return function(db)

@@ -113,7 +113,7 @@ async def get(call: Call, asked: Get) -> Got:
         return got
 
     got = await call.read(read)
-    call.services.uses.count(memory.id for memory in got.memories)
+    call.count_uses(memory.id for memory in got.memories)
     return got
 
 

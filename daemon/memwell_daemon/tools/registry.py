@@ -8,6 +8,7 @@ from typing import Any
 import anyio
 
 from memwell.errors import MemwellError
+from memwell.gate import Profile
 from memwell_daemon.core import arguments
 from memwell_daemon.core.content import as_json
 from memwell_daemon.exchange import backups
@@ -15,10 +16,12 @@ from memwell_daemon.store.database import explained
 from memwell_daemon.tools import (
     capture,
     checkpoint,
+    evaluate,
     explore,
     fact,
     feedback,
     forget,
+    gate,
     get,
     hook,
     importing,
@@ -27,8 +30,10 @@ from memwell_daemon.tools import (
     merge,
     models,
     news,
+    profiles,
     project,
     recall,
+    recall_block,
     remember,
     saving,
     search,
@@ -54,6 +59,9 @@ OPERATIONS: list[Operation[Any, Any]] = [
     link.LINK,
     fact.FACT,
     feedback.FEEDBACK,
+    recall_block.RECALL_BLOCK,
+    gate.GATE,
+    evaluate.EVAL,
     status.STATUS,
     forget.FORGET_MATCHING,
     merge.UNMERGE,
@@ -73,12 +81,14 @@ OPERATIONS: list[Operation[Any, Any]] = [
 log = logging.getLogger(__name__)
 
 
-def offered(tool_sets: Collection[str], read_only: bool) -> Offered:
-    sets = {"core", *tool_sets, *(("admin", "chat") if "all" in tool_sets else ())}
+def offered(tool_sets: Collection[str], read_only: bool, profile: Profile | None = None) -> Offered:
+    base = profiles.TOOLS[profile]
+    sets = {*base.sets, *tool_sets, *(("core", "admin", "chat") if "all" in tool_sets else ())}
     return {
         operation.name: operation
         for operation in OPERATIONS
-        if operation.tool_set in sets and (operation.access == "read" or not read_only)
+        if (operation.tool_set in sets or operation.name in base.also)
+        and (operation.access == "read" or not read_only)
     }
 
 
@@ -88,7 +98,7 @@ async def run(available: Offered, name: str, given: dict[str, Any], call: Call) 
         message = f"No tool here is named {name[:60]!r}."
         raise MemwellError("unknown_tool", message, f"Use one of: {', '.join(available)}.")
     started = time.perf_counter()
-    call.may_write = checkpoint.CHECKPOINT.name in available
+    call.may_write = any(other.access != "read" for other in available.values())
     call.is_local = hook.HOOK.name in available
     try:
         result = await operation.handler(call, arguments.parse(operation.arguments, given))

@@ -194,7 +194,7 @@ def _page(call: Call, asked: Search, matches: Matches) -> Searched:
         context = related.fit(call, matches.context, reply.results, reply.project, room)
         reply.related, reply.facts = context.related, context.facts
     if found and found.confidence == "strong" and not asked.explain:  # inspecting is not using
-        call.services.uses.count(hit.id for hit in reply.results[:1])
+        call.count_uses(hit.id for hit in reply.results[:1])
     return reply
 
 

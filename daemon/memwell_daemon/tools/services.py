@@ -12,6 +12,7 @@ from memwell_daemon.graph.entity_index import EntityIndex
 from memwell_daemon.inference.pool import ModelPool
 from memwell_daemon.inference.reranker import Reranker
 from memwell_daemon.ingest import activity
+from memwell_daemon.ingest.endpoint import Endpoint
 from memwell_daemon.ingest.extractor import Extractor
 from memwell_daemon.ingest.follower import Follower
 from memwell_daemon.ingest.linting.on_save import Linting
@@ -47,7 +48,8 @@ class Services:
         self.roster = Roster(self.database)
         self.second_look = SecondLook(self.database, self.generations)
         self.roster.flushers.append(activity.flush)
-        self.extractor = Extractor(self.database, settings.extractor)
+        self.endpoint = Endpoint(self.database, settings.extractor)
+        self.extractor = Extractor(self.endpoint)
         self.worktrees = Worktrees()
         self.anchors = Anchors(self.database, self.worktrees)
         self.follower = Follower(

@@ -16,9 +16,11 @@ from mcp.shared.message import SessionMessage
 
 from memwell import __version__, wire
 from memwell.errors import MemwellError
+from memwell.gate import Profile
 from memwell.roots import dig
 from memwell_daemon.tools import registry
 from memwell_daemon.tools.services import Services
+from memwell_daemon.transport import instructions, mcp_server
 from memwell_daemon.transport.mcp_server import Peer
 
 MAX_IN_FLIGHT = 64  # beyond this, a client's further requests wait in its socket
@@ -32,6 +34,7 @@ class Hello(msgspec.Struct):
     json: bool = False
     tools: list[str] = []
     read_only: bool = False
+    profile: Profile | None = None
     client: str | None = None  # as in the stamps of its calls
     pid: int | None = None
 
@@ -52,7 +55,10 @@ class Connection:
             hello = await self._greet(await anext(lines, b""))
         if not hello:
             return
-        peer = Peer(services, registry.offered(hello.tools, hello.read_only), hello.json)
+        operations = registry.offered(hello.tools, hello.read_only, hello.profile)
+        peer = Peer(services, operations, hello.json, hello.profile)
+        if "recall" not in operations:  # the usual instructions name tools that it lacks
+            server = mcp_server.create(instructions.FOR_CHAT)
         to_server, requests = anyio.create_memory_object_stream[SessionMessage | Exception](
             MAX_IN_FLIGHT
         )

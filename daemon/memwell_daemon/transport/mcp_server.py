@@ -1,6 +1,7 @@
 """The registry as an MCP server, in both eras of the protocol."""
 
 import re
+from functools import cache
 from typing import Any
 
 import mcp_types as types
@@ -11,6 +12,7 @@ from mcp.shared.exceptions import MCPError
 
 from memwell import __version__, wire
 from memwell.errors import MemwellError
+from memwell.gate import Profile
 from memwell_daemon.core import arguments
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.tools import registry
@@ -31,16 +33,18 @@ class Peer(msgspec.Struct):
     services: Services
     operations: Offered
     as_json: bool
+    profile: Profile | None = None
 
 
 Context = ServerRequestContext[Peer, Any]
 
 
-def create() -> Server[Peer]:
+@cache
+def create(instructions: str = INSTRUCTIONS) -> Server[Peer]:
     server: Server[Peer] = Server(
         "memwell",
         version=__version__,
-        instructions=INSTRUCTIONS,
+        instructions=instructions,
         on_list_tools=_list_tools,
         on_call_tool=_call_tool,
         on_list_resources=_list_resources,
@@ -78,7 +82,7 @@ async def _call_tool(context: Context, params: types.CallToolRequestParams) -> t
         await context.session.report_progress(share, 1, message)
 
     try:
-        call = Call(peer.services, _caller(context), peer.as_json, progress)
+        call = Call(peer.services, _caller(context), peer.as_json, progress, profile=peer.profile)
         call.is_user = _is_memctl(peer, call.caller)
         text, failed = (
             await registry.run(peer.operations, params.name, params.arguments or {}, call),

@@ -1,0 +1,1 @@
+"""Memory for agents in chats: what a message is about, and replaying recorded cases."""
