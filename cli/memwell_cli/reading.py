@@ -31,6 +31,11 @@ def json_object(name: str, source: str) -> dict[str, Any]:
     return value
 
 
+def schema(given: str | None) -> dict[str, Any] | None:
+    """The mapping that --schema names. None has one worked out."""
+    return None if given in (None, "auto") else json_object("--schema", text(given or ""))
+
+
 def _decoded(stream: IO[bytes], name: str) -> str:
     data = stream.read(MAX_MESSAGE_BYTES + 1)
     if len(data) > MAX_MESSAGE_BYTES:

@@ -24,6 +24,7 @@ class Home:
         self.start_lock = self.folder / "start.lock"
         self.service = self.folder / "service.json"
         self.spool = self.folder / "spool"
+        self.patrol = self.folder / "patrol"
         self.gate = self.folder / "gate"
         self.socket = self.folder / "daemon.sock"
         if len(name := os.fsencode(self.socket)) > MAX_SOCKET_PATH_BYTES:

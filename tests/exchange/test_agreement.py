@@ -18,7 +18,8 @@ from tests.exchange.machines import DERIVED, state_of, swap
 # Worked out afterwards, by a worker that follows `changes` or the pending marks.
 FOLLOWERS = "generations pending passages token_signs extracted entities mentions vocabulary"
 LOCAL = """store locations remotes receipts uses holds shown scratch conflicts credentials anchors
-    trusted lint_errors transcripts hooked activity extractions"""
+    trusted lint_errors transcripts hooked activity extractions patrol_runs patrol_entries
+    patrol_batches"""
 
 SEEDS = int(os.environ.get("EXCHANGE_SEEDS", "3"))
 PROJECTS = ["shop", "shop", "shop", "Yard", "yard", "mill", "global"]

@@ -32,6 +32,9 @@ def import_file(
         bool, Option("--git", help="Read a repository's commit messages. Default: this one's.")
     ] = False,
     format: Annotated[str | None, Option(help="Default: recognised from the content.")] = None,
+    schema: Annotated[
+        str | None, Option(metavar="auto|FILE", help="Which column of a SQLite database is which.")
+    ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Count, and store nothing.")] = False,
 ) -> None:
     """Store the memories that a file holds. A second run adds nothing.
@@ -45,6 +48,8 @@ def import_file(
     if agents == bool(file):
         raise invalid("FILE", "or --agents is required, and not both", "Give one of them.")
     asked: dict[str, Any] = {"project": project, "format": format, "dry_run": dry_run}
+    if schema:
+        asked |= {"format": "sqlite", "schema": reading.schema(schema)}
     if agents:
         environ = {name: os.environ[name] for name in AGENTS_FOLDERS if name in os.environ}
         asked |= {"format": "agents", "environ": environ}

@@ -11,7 +11,7 @@ from memwell_daemon.core.records import derived_id
 from memwell_daemon.exchange import actions, project_table, records
 from memwell_daemon.exchange.actions import ACTIONS, Applied
 from memwell_daemon.exchange.records import AUTHOR, Record
-from memwell_daemon.graph import entities, links, merges, redirects
+from memwell_daemon.graph import capsules, entities, links, merges, redirects
 from memwell_daemon.memories import connections, entries, standing
 from memwell_daemon.memories.entries import Entries
 from memwell_daemon.store import changes, receipts
@@ -71,6 +71,8 @@ class Merger:
         if any(id and _is_erased(db, id) for id in [*grounds.values(), *sources]):
             if isinstance(data, merges.Stated) and _is_erased(db, data.canonical):
                 self._release(db, record)
+            if isinstance(data, links.Stated) and capsules.is_condensing(data, record.author):
+                self._erase(db, data.source)  # the capsule quotes what is erased
             self._erase(db, record.subject)
             return False
         if record.action == "feedback":
@@ -116,6 +118,7 @@ class Merger:
         table = _table_of(db, subject)
         self.has_erased |= bool(table)
         if table == "revisions":
+            self._dissolve_capsules(db, subject)
             for merge in merges.select(db, "canonical = ?", subject):
                 self._release(db, records.select(db, "id = ?", merge.id)[0])
             connections.erase_memory(db, subject, AUTHOR)
@@ -144,6 +147,15 @@ class Merger:
             receipts.erase_of_project(db, [project.name, *project.aliases])
         changes.erase(db, id, AUTHOR)
         project_table.derive(db)
+
+    def _dissolve_capsules(self, db: Db, erased: str) -> None:
+        """Those made here that quote it, which the store that erased it knew nothing of."""
+        for capsule in capsules.quoting(db, erased):
+            for original in set(capsules.originals(db, capsule)) - {erased}:
+                last = records.select(db, "subject = ? ORDER BY seq DESC LIMIT 1", original)
+                if last[0].action == "archive":
+                    self.add(db, records.consequence(original, "restore", last))
+            self._erase(db, capsule)
 
     def _release(self, db: Db, merge: Record) -> None:
         """A duplicate whose canonical memory is erased comes back, as it does where one erases."""

@@ -12,12 +12,12 @@ from memwell_daemon.ingest.peers import (
     basic_memory,
     claude_mem,
     instructions,
+    mapped,
     mem0,
     memory_service,
     own_export,
     server_memory,
     simple_memory,
-    unsupported,
 )
 from memwell_daemon.ingest.rows import Read, Source
 from memwell_daemon.ingest.spreadsheet import memories as spreadsheet
@@ -33,7 +33,7 @@ _OTHERS = (
     own_export,
     claude_mem,
     memory_service,
-    unsupported,
+    mapped,
     simple_memory,
     server_memory,
     mem0,

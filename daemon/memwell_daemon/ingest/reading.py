@@ -40,6 +40,7 @@ class Request(msgspec.Struct):
     marks: dict[str, Mark] | None = None
     environ: dict[str, str] | None = None
     folder: str | None = None
+    schema: dict[str, Any] | None = None
 
 
 class Item(msgspec.Struct, array_like=True):
@@ -78,6 +79,7 @@ def batches(request: Request) -> Iterator[Batch]:
     format = formats.choose(path, request.format)
     folder = Path(request.folder) if request.folder else None
     source = Source(path, progress, request.project, request.marks, request.environ, folder)
+    source = source._replace(schema=request.schema)
     for batch in batched(format.name, format.rows(source), Caller(request.author)):
         batch.share = share
         yield batch

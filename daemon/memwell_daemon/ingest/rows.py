@@ -39,6 +39,7 @@ class Source(NamedTuple):
     marks: Mapping[str, Mark] | None = None  # by path, where reading goes on from last time
     environ: Mapping[str, str] | None = None  # the user's, as far as it moves agents' folders
     folder: Path | None = None  # that of the project which rows go to if they name none
+    schema: dict[str, Any] | None = None  # the mapping of a database's columns
 
 
 class Edge(msgspec.Struct, frozen=True, tag=True):

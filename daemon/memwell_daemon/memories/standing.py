@@ -6,7 +6,7 @@ import msgspec
 
 from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.records import Revision, State
-from memwell_daemon.graph import redirects
+from memwell_daemon.graph import capsules, redirects
 from memwell_daemon.memories import connections, entries, members
 from memwell_daemon.store import changes, revisions
 from memwell_daemon.store.database import Db
@@ -65,6 +65,8 @@ def supersede(db: Db, id: str, successor: Revision, author: str) -> Revision | N
 
 def erase(db: Db, memory: str, author: str) -> list[int]:
     """Returns the keys to take out of the vector indexes."""
+    keys = [key for capsule in capsules.quoting(db, memory) for key in erase(db, capsule, author)]
+    condensed = [id for id in capsules.originals(db, memory) if capsules.is_archived(db, id)]
     unmerged = connections.erase_memory(db, memory, author)
     # What it had superseded stays superseded, and the chain closes over the gap.
     query = """SELECT DISTINCT older.memory, erased.superseded_by, older.superseded_at
@@ -74,9 +76,9 @@ def erase(db: Db, memory: str, author: str) -> list[int]:
     for older, by, since in gaps:
         changes.append(db, older, "supersede", author, Superseded(by, since))
         apply(db, older, "superseded", by, since)
-    keys = remove(db, memory)
+    keys += remove(db, memory)
     changes.erase(db, memory, author)
-    for id in unmerged:  # a copy that stayed out of sight would be neither found nor erased
+    for id in unmerged + condensed:  # left out of sight, it would be neither found nor erased
         with suppress(MemwellError):  # its key has been taken since
             reactivate(db, revisions.require(db, id, "ids"), author)
     return keys
@@ -89,6 +91,7 @@ def remove(db: Db, memory: str) -> list[int]:
     db.execute("UPDATE revisions SET superseded_by = NULL WHERE superseded_by = ?", (memory,))
     for table in ("uses", "anchors", "lint_errors"):
         db.execute(f"DELETE FROM {table} WHERE memory = ?", (memory,))
+    db.execute("DELETE FROM patrol_entries WHERE subject = ?", (memory,))
     return keys
 
 

@@ -6,11 +6,13 @@ from memwell_daemon.graph import records
 from memwell_daemon.graph.inferred import IS_RARE_SQL
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.store.database import Db, each
+from memwell_daemon.store.filters import CONDENSES
 
 LINKED, SHARES_AN_ENTITY = 0.08, 0.02  # these only break ties
 FACTS_ENDED = -3.0
 
-_HOLDING = f"source != target AND relation != 'distinct' AND {records.holds_sql('?2')}"
+_HOLDING = f"""source != target AND relation NOT IN ('distinct', '{CONDENSES}')
+    AND {records.holds_sql("?2")}"""
 _QUERY = f"""SELECT json_group_array(json_array(r.seq,
         CASE WHEN EXISTS (SELECT 1 FROM links WHERE source = r.memory AND {_HOLDING})
                OR EXISTS (SELECT 1 FROM links WHERE target = r.memory AND {_HOLDING})

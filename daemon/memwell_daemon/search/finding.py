@@ -47,6 +47,7 @@ def named(db: Db, query: str, wanted: Filter) -> list[int]:
 def find(
     db: Db, asked: When, wanted: Filter, count: int, space: Space | None, remembered: Remembered
 ) -> Found:
+    wanted = msgspec.structs.replace(wanted, through_capsules=True)
     gathering = Gathering(db, asked, wanted, space, remembered)
     gathering.collect(count)
     ranked = gathering.ranked()

@@ -44,6 +44,7 @@ class Database:
         self._readers = ThreadPoolExecutor(readers, "reader")
         self._local = threading.local()
         self._read_connections: list[Db] = []
+        self.on_erasure: Callable[[], None] = lambda: None  # for copies kept outside it
         self._thread.start()
 
     def write(self, function: Callable[[Db], T]) -> Future[T]:
@@ -52,7 +53,12 @@ class Database:
 
     def truncate_wal(self) -> Future[None]:
         """Leaves no copy of deleted rows in the write-ahead log."""
-        return self._enqueue(Write(_truncate_wal, Future(), alone=True))
+
+        def scrub(db: Db) -> None:
+            self.on_erasure()
+            _truncate_wal(db)
+
+        return self._enqueue(Write(scrub, Future(), alone=True))
 
     def read(
         self, function: Callable[[Db], T], first: Callable[[], None] | None = None

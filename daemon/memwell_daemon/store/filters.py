@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from memwell_daemon.core.records import State
+from memwell_daemon.core.records import PATROL, State
 from memwell_daemon.core.terms import fold
 from memwell_daemon.store.database import Db, Value, each, numbers
 from memwell_daemon.store.revisions import state_at_sql
@@ -15,6 +15,12 @@ Parameters = list[Value]
 
 LONGEST_MENTION_DAYS = 31  # a mention of a whole year says little about one day in it
 
+CONDENSES = "condenses"
+IS_CONDENSING_SQL = f"l.relation = '{CONDENSES}' AND l.author = '{PATROL}'"
+
+_IN_A_CAPSULE = f"""EXISTS (SELECT 1 FROM links l CROSS JOIN revisions c ON c.memory = l.source
+    WHERE l.target = r.memory AND {IS_CONDENSING_SQL} AND l.ended_at IS NULL
+    AND c.state = 'active')"""
 _ORDER_SQL = {
     "recent": "r.observed_at DESC, r.seq DESC",
     "importance": "r.importance DESC, r.observed_at DESC, r.seq DESC",
@@ -25,6 +31,7 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
     projects: Sequence[int]
     now: int
     state: State | Literal["all"] = "active"
+    through_capsules: bool = False  # what an active capsule holds counts as active
     kinds: Sequence[str] = ()
     not_kinds: Sequence[str] = ()
     tags: Sequence[str] = ()
@@ -121,6 +128,8 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
         if self.state == "expired":
             return [f"{state} = 'active'", "r.expires_at <= ?"]
         is_active = f"{state} = 'active'"
+        if self.through_capsules:
+            is_active = f"({is_active} OR {state} = 'archived' AND {_IN_A_CAPSULE})"
         if self.valid_at is not None:
             still_true = f"{state} = 'superseded' AND r.superseded_at > {self.valid_at:d}"
             is_active = f"({is_active} OR {still_true})"

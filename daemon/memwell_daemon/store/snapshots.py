@@ -55,7 +55,8 @@ def write(source: apsw.Connection, target: Path) -> None:
         if found := faults(copy):
             raise apsw.CorruptError(found[0])
         copy.pragma("secure_delete", True)
-        if copy.table_exists("main", "scratch"):
+        is_own = copy.pragma("application_id") == migrations.APPLICATION_ID
+        if is_own and copy.table_exists("main", "scratch"):
             copy.execute("DELETE FROM scratch")
 
 

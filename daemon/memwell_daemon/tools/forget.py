@@ -27,6 +27,7 @@ from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.filtering import Narrowing, filter_of
 from memwell_daemon.tools.hits import Hit
 from memwell_daemon.tools.operation import Operation, counted
+from memwell_daemon.upkeep import condensing
 
 Action = Literal["archive", "restore", "erase"]
 
@@ -85,6 +86,7 @@ async def forget_matching(call: Call, asked: ForgetMatching) -> Matched:
     def read(db: Db) -> tuple[Filter, Matched]:
         scope = call.scope(db, asked.project)
         wanted = filter_of(asked, scope.own, now_ms())  # global only where it is named
+        wanted = msgspec.structs.replace(wanted, through_capsules=True)
         if wanted.privacy == "own":  # what is private must not outlive an erasure
             wanted = msgspec.structs.replace(wanted, privacy="any")
         seqs = filters.listed(db, wanted, "recent", -1)
@@ -127,10 +129,13 @@ def _apply(
     if action == "erase":
         captured.erase_checkpoints_quoting(db, call.services.roster, found, author)
         found = captured.with_statements(db, found)
-        erased += [key for revision in found for key in standing.erase(db, revision.memory, author)]
+        with condensing.remade(db, found):
+            erased += [key for each in found for key in standing.erase(db, each.memory, author)]
         return [revision.memory for revision in found]
     change = standing.archive if action == "archive" else writing.restore
-    return [revision.memory for revision in found if change(db, revision, author)]
+    done = [revision.memory for revision in found if change(db, revision, author)]
+    released = condensing.release(db, (revision.memory for revision in found), author)
+    return list(dict.fromkeys(done + released))
 
 
 @asynccontextmanager

@@ -8,6 +8,7 @@ from memwell_daemon.core import budget
 from memwell_daemon.core.content import text_of
 from memwell_daemon.core.records import CHUNK, Revision, State
 from memwell_daemon.core.times import from_ms, iso, parse_ms
+from memwell_daemon.graph import capsules
 from memwell_daemon.memories import conflicts
 from memwell_daemon.store.database import Db
 from memwell_daemon.tools import verdicts
@@ -30,6 +31,7 @@ class Hit(msgspec.Struct, omit_defaults=True):
     observed_at: str
     state: State = "active"
     superseded_by: str | None = None
+    capsule: str | None = None  # that which holds it, and through which it was found
     title: str | None = None
     key: str | None = None
     tags: list[str] = []
@@ -51,6 +53,8 @@ def hits_of(db: Db, revisions: Sequence[Revision], now: int) -> list[Hit]:
     """With their whole text, which `fit` then cuts."""
     names = projects.names(db, (revision.project for revision in revisions))
     rivals = conflicts.rivals(db, (revision.memory for revision in revisions))
+    archived = [revision.memory for revision in revisions if revision.state == "archived"]
+    holders = capsules.holders(db, archived) if archived else {}
     return [
         Hit(
             id=revision.memory,
@@ -62,6 +66,7 @@ def hits_of(db: Db, revisions: Sequence[Revision], now: int) -> list[Hit]:
             observed_at=iso(revision.observed_at),
             state=revision.state_at(now),
             superseded_by=revision.superseded_by,
+            capsule=holders.get(revision.memory),
             title=revision.fields.title,
             key=None if revision.fields.kind == CHUNK else revision.fields.key,
             tags=revision.fields.tags,
@@ -133,7 +138,9 @@ def line(hit: Hit, project: str) -> str:
 def marks(hit: Hit) -> list[str]:
     """What a reader must know before trusting it."""
     found = [f"private to {hit.private_to}"] if hit.private_to else []
-    if hit.state != "active":
+    if hit.capsule:
+        found.append(f"in capsule {hit.capsule}")
+    elif hit.state != "active":
         found.append(f"superseded by {hit.superseded_by}" if hit.superseded_by else hit.state)
     if hit.contradicts:
         found.append(f"conflicts with {' '.join(hit.contradicts[:SHOWN_RIVALS])}")

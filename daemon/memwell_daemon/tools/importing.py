@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 
@@ -10,7 +10,7 @@ from memwell.errors import invalid
 from memwell_daemon.core import child
 from memwell_daemon.core.arguments import about
 from memwell_daemon.ingest import captured, reading, replacing, switches
-from memwell_daemon.ingest.peers import own_export
+from memwell_daemon.ingest.peers import mapped, own_export
 from memwell_daemon.ingest.reading import Batch, Request
 from memwell_daemon.ingest.storing import Imported, Importer
 from memwell_daemon.store.database import Db
@@ -26,6 +26,7 @@ class Import(msgspec.Struct, kw_only=True):
     project: Annotated[str, about("For rows that name none")] | None = None
     format: Annotated[str, about("Default: recognised from the content")] | None = None
     dry_run: Annotated[bool, about("Count, and store nothing")] = False
+    schema: Annotated[dict[str, Any], about("A SQLite database's mapping")] | None = None
     environ: Annotated[dict[str, str], about("For the format agents")] | None = None
 
 
@@ -36,6 +37,8 @@ async def import_file(call: Call, asked: Import) -> Imported:
         raise invalid("format", "reads outside the home", "The user can run `memctl import`.")
     importer = Importer(call.caller, asked.project, asked.dry_run)
     request = Request(asked.path, asked.format, asked.project, call.caller.author)
+    if asked.schema is not None:
+        request.format, request.schema = mapped.NAME, asked.schema
     request.folder = await call.read(lambda db: _folder(db, call, asked.project))
     passed_over: set[str | None] = set()
     if is_sweep := asked.format == "agents":

@@ -25,7 +25,7 @@ MOST_BUGS = 2
 MOST_CONSIDERED = 50
 QUERY_WORDS, LONGEST_NAME_WORDS = 24, 3
 
-_NO_CONTEXT = ("distinct", "supersedes", "derived_from")
+_NO_CONTEXT = ("distinct", "supersedes", "derived_from", "condenses")
 _REASONS = ("decision", "architecture")
 
 

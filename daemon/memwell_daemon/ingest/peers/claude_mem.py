@@ -7,6 +7,7 @@ from typing import Any
 from memwell_daemon.ingest.peers import reading
 from memwell_daemon.ingest.rows import Read, Row, Skipped, Source
 from memwell_daemon.ingest.transcripts.records import Fields, Record, string
+from memwell_daemon.store.foreign import files as foreign
 from memwell_daemon.workspace import projects
 
 NAME = "claude-mem"
@@ -21,11 +22,11 @@ def recognises(path: Path) -> bool:
 
 
 def rows(source: Source) -> Iterator[Read]:
-    with reading.database(_database(source.path)) as db:
+    with foreign.reading(_database(source.path)) as db:
         for table, arguments in (("observations", _observation), ("session_summaries", _summary)):
             for record in reading.table_rows(db, table, source.progress):
                 yield _row(record, table, arguments(record.fields), source)
-        if reading.columns(db, "user_prompts"):
+        if foreign.columns(db, "user_prompts"):
             for _ in db.execute("SELECT 1 FROM user_prompts"):
                 yield Skipped(0, "a prompt; `memctl import --agents` reads whole transcripts")
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from memwell_daemon.ingest.peers import reading
 from memwell_daemon.ingest.rows import Read, Row, Skipped, Source
 from memwell_daemon.ingest.transcripts.records import Record, mapping
+from memwell_daemon.store.foreign import files as foreign
 
 NAME = "mcp-memory-service"
 
@@ -20,7 +21,7 @@ def recognises(path: Path) -> bool:
 
 def rows(source: Source) -> Iterator[Read]:
     if reading.is_sqlite(source.path):
-        with reading.database(source.path) as db:
+        with foreign.reading(source.path) as db:
             yield from map(_row, reading.table_rows(db, "memories", source.progress))
         return
     for record in reading.records(source.path, source.progress):

@@ -2,22 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import apsw
 
-from memwell.errors import MemwellError
 from memwell_daemon.core.records import KINDS, digest
 from memwell_daemon.ingest.lines import Progress, file_chunks
 from memwell_daemon.ingest.rows import Rejected
 from memwell_daemon.ingest.transcripts.documents import objects
 from memwell_daemon.ingest.transcripts.records import Fields, Record, decode, json_lines, string
 from memwell_daemon.memories.arguments import MAX_TAGS
+from memwell_daemon.store.foreign import files
 
 MAX_NAME = 256
 RECORDS_TO_TRY = 20
@@ -70,39 +68,16 @@ def is_sqlite(path: Path) -> bool:
     return opening(path).startswith(_SQLITE_MAGIC)
 
 
-@contextmanager
-def database(path: Path) -> Iterator[apsw.Connection]:
-    """Another program's database, as one view that is only read. That program may be running."""
-    # Where there is no log to read, SQLite need not put its own files beside the database.
-    has_log = any(path.with_name(path.name + end).exists() for end in ("-wal", "-journal"))
-    uri = f"file:{quote(bytes(path))}?{'mode=ro' if has_log else 'immutable=1'}"
-    flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
-    try:
-        with closing(apsw.Connection(uri, flags=flags)) as db:
-            db.set_busy_timeout(10_000)
-            db.pragma("trusted_schema", False)
-            db.execute("BEGIN")
-            yield db
-    except apsw.Error as error:
-        message = f"{path.name} cannot be read as a database: {error}."
-        hint = "Stop the program that it belongs to, or copy it again."
-        raise MemwellError("invalid_argument", message, hint, "path") from None
-
-
-def columns(db: apsw.Connection, table: str) -> list[str]:
-    return [name for (name,) in db.execute("SELECT name FROM pragma_table_info(?)", (table,))]
-
-
 def has_columns(path: Path, table: str, *wanted: str) -> bool:
     if not is_sqlite(path):
         return False
-    with database(path) as db:
-        return set(wanted) <= set(columns(db, table))
+    with files.reading(path) as db:
+        return set(wanted) <= set(files.columns(db, table))
 
 
 def table_rows(db: apsw.Connection, table: str, progress: Progress) -> Iterator[Record]:
     """Whatever columns this version of the tool has. A record's line is its rowid."""
-    if not (names := columns(db, table)):
+    if not (names := files.columns(db, table)):
         return
     count = db.execute(f"SELECT count(*) FROM {table}").get
     # Read as bytes, since JavaScript stores text that is not valid UTF-8.

@@ -1,0 +1,189 @@
+"""Which table of a database holds memories, and which of its columns is which."""
+
+import re
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+
+from memwell.errors import MemwellError, invalid
+from memwell_daemon.core.content import as_json
+from memwell_daemon.store.database import Db
+from memwell_daemon.store.foreign.files import columns
+from memwell_daemon.store.migrations import APPLICATION_ID
+
+TABLES = ("memories", "memory", "long_term_memory", "memory_records", "knowledge", "notes")
+ALIASES = {  # the first that a table has is taken
+    "id": "id memory_id pk uuid",
+    "content": "content text body memory summary value message",
+    "kind": "memory_type type kind category label",
+    "importance": "importance weight score priority rank",
+    "created_at": "created_at created created_time timestamp time ts",
+    "updated_at": "updated_at updated modified_at",
+    "used_at": "last_used_at last_accessed_at last_accessed accessed_at",
+    "expires_at": "expires_at expiry valid_until",
+    "pinned": "pinned is_pinned",
+    "archived": "archived is_archived archived_at",
+    "deleted": "deleted is_deleted deleted_at",
+    "tags": "tags",
+    "group": "group_id group chat_id room_id channel_id project",
+    "user": "user_id user uid owner",
+    "speaker": "speaker role sender author user_id",
+}
+MEMPATROL_KINDS = {
+    "contract": "decision",
+    "user_preference": "preference",
+    "profile": "preference",
+    "episodic": "note",
+    "auto_patrol": "pattern",
+    "learning_gap": "problem",
+}
+SCALES = (1, 5, 10, 100)
+
+_SAFE_NAME = re.compile(r"(?!sqlite_)[^\W\d]\w{0,63}", re.I)
+
+
+class Table(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    table: str
+    id: str
+    content: str
+    created_at: str | None = None
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """By field."""
+        return {
+            field: name for field in ALIASES if (name := getattr(self, field, None)) is not None
+        }
+
+
+class Messages(Table, kw_only=True):
+    speaker: str | None = None
+
+
+class Mapping(Table, kw_only=True):
+    kind: str | None = None
+    importance: str | None = None
+    updated_at: str | None = None
+    used_at: str | None = None
+    expires_at: str | None = None
+    pinned: str | None = None
+    archived: str | None = None
+    deleted: str | None = None
+    tags: str | None = None
+    group: str | None = None
+    user: str | None = None
+    importance_max: Annotated[float, msgspec.Meta(gt=0)] | None = None
+    kinds: dict[str, str] = {}  # the table's, and Memwell's for each
+    messages: list[Messages] = []
+
+
+T = TypeVar("T", bound=Table)
+
+
+def resolve(db: Db, given: Any = None) -> Mapping:
+    """`given` is a mapping's JSON, or None to work one out."""
+    if db.pragma("application_id") == APPLICATION_ID:
+        hint = "Use it through its home, without --db; or `memctl restore` it."
+        raise invalid("path", "is a Memwell database", hint)
+    mapping = _guess(db) if given is None else _parse(given)
+    for table in (mapping, *mapping.messages):
+        _check(db, table)
+    if mapping.importance and not mapping.importance_max:
+        mapping.importance_max = _scale(db, mapping)
+    return mapping
+
+
+def quoted(name: str) -> str:
+    if not _SAFE_NAME.fullmatch(name):
+        hint = "A name has only letters, digits and _. For any other, map a view."
+        raise invalid("schema", f"has the unsafe name {name[:80]!r}", hint)
+    return f"[{name}]"  # in double quotes, an unknown name would pass for text
+
+
+def _parse(given: Any) -> Mapping:
+    try:
+        return msgspec.convert(given, Mapping)
+    except msgspec.ValidationError as error:
+        hint = f"Its fields are: {', '.join(Mapping.__struct_fields__)}."
+        raise invalid("schema", f"is not a mapping ({error})", hint) from None
+
+
+def _check(db: Db, table: Table) -> None:
+    for name in (table.table, *table.columns.values()):
+        quoted(name)
+    if not (present := columns(db, table.table)):
+        problem = f"names the table {table.table}, which is not there"
+        raise invalid("schema", problem, f"The tables are: {', '.join(_tables(db)) or 'none'}.")
+    for name in table.columns.values():
+        if name.lower() not in (*map(str.lower, present), "rowid"):
+            problem = f"names the column {name}, which {table.table} lacks"
+            raise invalid("schema", problem, f"It has: {', '.join(present)}.")
+
+
+def _guess(db: Db) -> Mapping:
+    tables = _tables(db)
+    exact = [table for name in TABLES for table in tables if table.lower() == name]
+    partial = [table for name in TABLES for table in tables if name in table.lower()]
+    for table in (*exact, *partial):
+        if mapping := _complete(Mapping, _matched(db, table, Mapping)):
+            if mapping.kind == "memory_type" and _has_mempatrols_kinds(db, mapping):
+                mapping.kinds, mapping.importance_max = dict(MEMPATROL_KINDS), 10
+            talk = [t for t in tables if t != table and re.search("message|^turns$", t, re.I)]
+            found = (_complete(Messages, _matched(db, name, Messages)) for name in talk)
+            mapping.messages = [messages for messages in found if messages]
+            return mapping
+    hint = "It has no table with text in it."
+    if suggestion := _suggest(db, tables):
+        hint = f"Check this, save it, and pass it with --schema: {as_json(suggestion)}"
+    raise MemwellError("unmappable", "No table of memories was recognised.", hint, "schema")
+
+
+def _tables(db: Db) -> list[str]:
+    query = "SELECT name FROM pragma_table_list WHERE type = 'table' AND schema = 'main' ORDER BY 1"
+    return [name for (name,) in db.execute(query) if _SAFE_NAME.fullmatch(name)]
+
+
+def _matched(db: Db, table: str, struct: type[Table]) -> dict[str, str]:
+    present = {name.lower(): name for name in columns(db, table)}
+    matched = {"table": table}
+    for field in struct.__struct_fields__:
+        if names := [present[a] for a in ALIASES.get(field, "").split() if a in present]:
+            matched[field] = names[0]
+    keys = list(db.execute("SELECT name FROM pragma_table_info(?) WHERE pk", (table,)))
+    if len(keys) == 1 and _SAFE_NAME.fullmatch(keys[0][0]):
+        matched.setdefault("id", keys[0][0])
+    return matched
+
+
+def _complete(struct: type[T], matched: dict[str, str]) -> T | None:
+    return msgspec.convert(matched, struct) if {"id", "content"} <= matched.keys() else None
+
+
+def _suggest(db: Db, tables: list[str]) -> dict[str, str] | None:
+    """The column with the most text in its first rows."""
+    sizes = [
+        (db.execute(query).get, table, column)
+        for table in tables
+        for column in filter(_SAFE_NAME.fullmatch, columns(db, table))
+        for query in [
+            f"""SELECT total(iif(typeof(v) = 'text', length(v), 0))
+            FROM (SELECT {quoted(column)} v FROM {quoted(table)} LIMIT 200)"""
+        ]
+    ]
+    size, table, column = max(sizes, default=(0, "", ""))
+    matched = {"table": table, "id": "rowid"} | _matched(db, table, Mapping) if size else None
+    return matched and matched | {"content": column}
+
+
+def _has_mempatrols_kinds(db: Db, mapping: Mapping) -> bool:
+    query = f"SELECT 1 FROM {quoted(mapping.table)} WHERE memory_type IN {tuple(MEMPATROL_KINDS)}"
+    return db.execute(f"{query} LIMIT 1").get is not None
+
+
+def _scale(db: Db, mapping: Mapping) -> float:
+    column = quoted(mapping.importance or "")
+    query = f"""SELECT max({column}), max({column} != round({column})) FROM {quoted(mapping.table)}
+        WHERE typeof({column}) IN ('integer', 'real')"""
+    highest, has_fractions = db.execute(query).get
+    usual = SCALES if has_fractions else SCALES[1:]
+    return float(next((scale for scale in usual if (highest or 0) <= scale), highest))

@@ -1,0 +1,1 @@
+"""Patrol: what keeps a memory clean for years."""

@@ -1,0 +1,32 @@
+"""The snapshots that are taken before a plan is applied. Only the latest few are kept."""
+
+from contextlib import closing
+from pathlib import Path
+
+from memwell.errors import MemwellError
+from memwell_daemon.store import snapshots
+from memwell_daemon.store.database import Db
+
+KEPT = 3
+FOLDER = "snapshots"
+
+
+def take(source: Db, folder: Path, run: str) -> Path:
+    """It closes `source`."""
+    target = folder / FOLDER / f"{run}.db"
+    try:
+        with closing(source):
+            snapshots.write(source, target)
+        taken = sorted(target.parent.glob("*.db"), key=lambda path: path.stat().st_mtime_ns)
+    except OSError as error:
+        message = f"The snapshot {target} cannot be written: {error.strerror}."
+        raise MemwellError("storage", message, "Make room; nothing has changed.") from None
+    for old in taken[:-KEPT]:
+        old.unlink(missing_ok=True)
+    return target
+
+
+def destroy(folder: Path) -> None:
+    """After an erasure, since each of them holds what was erased."""
+    for path in (folder / FOLDER).glob("*"):
+        path.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Patrol over another program's SQLite database."""

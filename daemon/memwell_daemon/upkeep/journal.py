@@ -1,0 +1,109 @@
+"""The record of runs, with the reason for each change, and of batches of turns."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from memwell.errors import MemwellError
+from memwell_daemon.core.times import iso, now_ms
+from memwell_daemon.store.database import Db, Value, each
+from memwell_daemon.upkeep.records import Batch, Step, Verb
+
+LATEST = "last"  # passes for a run's id
+
+
+class Entry(msgspec.Struct, omit_defaults=True):
+    step: Step
+    verb: Verb
+    subject: str
+    reason: str
+    version: str
+    target: str | None = None
+    before: str | None = None
+    is_undone: bool = False
+    seq: int = 0
+
+
+class Run(msgspec.Struct):
+    id: str
+    started_at: str
+    author: str
+    changes: int
+    undone: int
+
+
+def record(db: Db, run: str, author: str, done: Iterable[Entry]) -> None:
+    """A run is recorded with its first change."""
+    db.execute("INSERT OR IGNORE INTO patrol_runs VALUES (?, ?, ?)", (run, now_ms(), author))
+    db.executemany(
+        """INSERT INTO patrol_entries (run, step, verb, subject, reason, version, target, before)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
+        [(run, e.step, e.verb, e.subject, e.reason, e.version, e.target, e.before) for e in done],
+    )
+
+
+def runs(db: Db, limit: int, id: str | None = None) -> list[Run]:
+    """The latest first."""
+    rows = db.execute(
+        """SELECT id, started_at, author, (SELECT count(*) FROM patrol_entries WHERE run = id),
+            (SELECT count(*) FROM patrol_entries WHERE run = id AND is_undone)
+        FROM patrol_runs WHERE id = coalesce(?, id) ORDER BY rowid DESC LIMIT ?""",
+        (id, limit),
+    )
+    return [Run(id, iso(started_at), *rest) for id, started_at, *rest in rows]
+
+
+def require(db: Db, id: str) -> Run:
+    id = id.strip().lower()
+    if found := runs(db, 1, None if id == LATEST else id):
+        return found[0]
+    message = "No run has been recorded." if id == LATEST else f"No run has the id {id[:40]!r}."
+    raise MemwellError("not_found", message, "`memctl patrol runs` lists them.", "run")
+
+
+def entries(db: Db, where: str, *parameters: Value) -> list[Entry]:
+    query = f"SELECT {', '.join(Entry.__struct_fields__)} FROM patrol_entries WHERE {where}"
+    found = [Entry(*row) for row in db.execute(query, parameters)]
+    for entry in found:
+        entry.is_undone = bool(entry.is_undone)
+    return found
+
+
+def to_undo(db: Db, run: str) -> list[list[Entry]]:
+    """The latest first. What went into one memory or capsule stays together."""
+    groups: dict[object, list[Entry]] = {}
+    for entry in entries(db, "run = ? AND NOT is_undone ORDER BY seq DESC", run):
+        groups.setdefault((entry.verb, entry.target or entry.seq), []).append(entry)
+    return list(groups.values())
+
+
+def mark_undone(db: Db, undone: Iterable[Entry]) -> None:
+    update = "UPDATE patrol_entries SET is_undone = 1 WHERE seq IN (SELECT value FROM json_each(?))"
+    db.execute(update, (each(entry.seq for entry in undone),))
+
+
+def batches(db: Db, scope: str | None = None) -> list[Batch]:
+    """The oldest first."""
+    query = """SELECT id, turns, memories, taken_at, has_more, finished_at FROM patrol_batches
+        WHERE scope = coalesce(?, scope) ORDER BY seq"""
+    decode = msgspec.json.decode
+    return [
+        Batch(id, decode(turns), decode(memories), *rest)
+        for id, turns, memories, *rest in db.execute(query, (scope,))
+    ]
+
+
+def add_batch(db: Db, scope: str, batch: Batch) -> None:
+    db.execute(
+        "INSERT INTO patrol_batches VALUES (NULL, ?, ?, ?, '[]', ?, ?, NULL)",
+        (scope, batch.id, each(batch.turns), batch.taken_at, batch.has_more),
+    )
+
+
+def scope_of_batch(db: Db, id: str) -> str:
+    return str(db.execute("SELECT scope FROM patrol_batches WHERE id = ?", (id,)).get)
+
+
+def finish_batch(db: Db, id: str, memories: Iterable[str], now: int) -> None:
+    update = "UPDATE patrol_batches SET memories = ?, finished_at = ? WHERE id = ?"
+    db.execute(update, (each(memories), now, id))

@@ -1,0 +1,1 @@
+"""Pure functions of plain records and a clock, alike for every store."""
