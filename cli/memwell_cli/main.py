@@ -30,6 +30,7 @@ MODULES = (
     "gate",
     "evaluate",
     "daemon",
+    "doctor",
     "wait",
     "logs",
     "config",

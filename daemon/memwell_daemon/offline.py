@@ -2,12 +2,14 @@
 
 import argparse
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import msgspec
 
 from memwell.paths import Home
 from memwell_daemon.core import settings
+from memwell_daemon.core.lock import Lock
 
 
 def add_commands(parser: argparse.ArgumentParser) -> None:
@@ -21,6 +23,9 @@ def add_commands(parser: argparse.ArgumentParser) -> None:
     source.add_argument("file", nargs="?", type=Path)
     source.add_argument("--empty", action="store_true", help="start again with no memories")
     restore.set_defaults(run=_restore)
+    check = commands.add_parser("check", help="check the database, while no daemon runs")
+    check.add_argument("--mend", action="store_true", help="derive again what is broken")
+    check.set_defaults(run=_check)
 
 
 def run(home: Home, options: argparse.Namespace) -> None:
@@ -48,3 +53,15 @@ def _restore(home: Home, options: argparse.Namespace) -> object:
     from memwell_daemon.exchange import restoring
 
     return restoring.restore(home, options.file)
+
+
+def _check(home: Home, options: argparse.Namespace) -> object:
+    from memwell_daemon.exchange import health
+    from memwell_daemon.store.database import Database
+
+    if home.folder.exists():
+        Lock(home.lock)
+    if options.mend:
+        with closing(Database(home.database, readers=1)) as database:
+            database.write(lambda db: health.mend(db, home)).result()
+    return {"findings": health.examine(home, settings.load(home.config))}

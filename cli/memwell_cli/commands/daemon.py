@@ -1,5 +1,7 @@
 """`start`, `stop`, `restart` and `status`."""
 
+from collections import Counter
+
 import typer
 
 from memwell.client import Result
@@ -9,6 +11,7 @@ from memwell.paths import Home
 from memwell_cli import memory, output
 
 STATUS_TIMEOUT_S = 20
+TIMED = ("remember", "search", "recall")
 
 app = typer.Typer()
 
@@ -36,7 +39,7 @@ def restart() -> None:
 
 @app.command()
 def status() -> None:
-    """Show the daemon's counts and models. Fails if it is not running."""
+    """Show the agents, counts, models and latency. Fails if it is not running."""
     with memory.client(start=False, timeout=STATUS_TIMEOUT_S) as client:
         try:
             found = client.status()
@@ -68,14 +71,30 @@ def _described(found: Result) -> str:
             "daemon": f"memwelld {found['version']}, pid {found['pid']}, "
             f"up {_duration(found['uptime_s'])}, {found['memory_mb']} MB",
             "home": found["home"],
-            "clients": max(found["connections"] - 1, 0),  # this command is not one
-            "memories": memories,
+            "agents": _agents(found["agents"]),
+            "memories": memories
+            + (f"; {found['inactive']:,} inactive" if found["inactive"] else ""),
+            "largest": ", ".join(f"{name} {count:,}" for name, count in found["largest"].items()),
+            "database": f"{found['database_mb']:,} MB, "
+            f"last backup {output.local_time(found['backed_up_at']) or 'none'}",
             "embedding": embedding,
             "reranker": _model(models["reranker_model"], models["reranker"]),
             "index": index,
             "to embed": f"{found['pending']:,}{failing}",
+            "to capture": found["capturing"] or None,
+            "p50/p95": _latency(found["latency"]),
         }
     )
+
+
+def _agents(agents: list[Result]) -> str:
+    named = Counter(" in ".join(filter(None, [a["name"], a["project"]])) for a in agents)
+    return ", ".join(f"{name} ({n})" if n > 1 else name for name, n in named.items()) or "none"
+
+
+def _latency(latency: Result) -> str:
+    timed = [(name, latency[name]) for name in TIMED if name in latency]
+    return ", ".join(f"{name} {ms['p50_ms']:g}/{ms['p95_ms']:g} ms" for name, ms in timed)
 
 
 def _model(name: str, state: str) -> str:

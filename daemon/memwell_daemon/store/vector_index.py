@@ -24,6 +24,15 @@ _ADDS_PER_LOCK = 8  # so that a search never waits long
 log = logging.getLogger(__name__)
 
 
+def is_whole(path: Path) -> bool:
+    try:
+        data = path.read_bytes()
+    except OSError:
+        return False
+    saved = memoryview(data)[: -_CHECKSUM.size]
+    return bool(saved) and data[-_CHECKSUM.size :] == _CHECKSUM.pack(zlib.crc32(saved))
+
+
 class VectorIndex:
     def __init__(self, path: Path, dimensions: int) -> None:
         self.path = path
@@ -46,15 +55,10 @@ class VectorIndex:
 
     def load(self) -> None:
         """A missing or damaged file leaves the index empty."""
-        try:
-            data = self.path.read_bytes()
-        except OSError:
+        if not is_whole(self.path):
+            if self.path.exists():
+                log.warning("the vector index file is damaged, and is being rebuilt")
             return
-        saved = memoryview(data)[: -_CHECKSUM.size]
-        if not saved or data[-_CHECKSUM.size :] != _CHECKSUM.pack(zlib.crc32(saved)):
-            log.warning("the vector index file is damaged, and is being rebuilt")
-            return
-        del saved, data
         with self._lock:
             self._index.load(self.path)  # which resets the expansions
             self._index.expansion_add = EXPANSION_ADD  # type: ignore[misc]

@@ -15,6 +15,7 @@ from memwell_daemon.exchange import backups
 from memwell_daemon.store.database import explained
 from memwell_daemon.tools import (
     capture,
+    check,
     checkpoint,
     evaluate,
     explore,
@@ -74,6 +75,7 @@ OPERATIONS: list[Operation[Any, Any]] = [
     instructions.INSTRUCTIONS,
     sessions.SESSION,
     trust.TRUST,
+    check.CHECK,
     models.MODELS,
     models.REINDEX,
 ]
@@ -116,4 +118,6 @@ async def run(available: Offered, name: str, given: dict[str, Any], call: Call) 
         message = f"{name} failed with an unexpected {type(error).__name__}."
         raise MemwellError("internal", message, "`memctl logs` shows where.") from None
     finally:
-        log.debug("%s took %.1f ms", name, (time.perf_counter() - started) * 1000)
+        ms, services = (time.perf_counter() - started) * 1000, call.services
+        services.traffic.note(name, call.caller, ms, services.roster.presence.shims)
+        log.debug("%s took %.1f ms", name, ms)

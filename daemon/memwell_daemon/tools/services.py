@@ -23,6 +23,7 @@ from memwell_daemon.search.statistics import Remembered
 from memwell_daemon.search.uses import Uses
 from memwell_daemon.store import receipts
 from memwell_daemon.store.database import Database
+from memwell_daemon.tools.traffic import Traffic
 from memwell_daemon.workspace.anchors.keeping import Anchors
 from memwell_daemon.workspace.watcher import Watcher
 from memwell_daemon.workspace.worktrees import Worktrees
@@ -66,6 +67,7 @@ class Services:
         )
         connected = self.roster.presence.shims
         self.watcher = Watcher(settings.watch, self.worktrees, connected, self.linting.saved)
+        self.traffic = Traffic()
         self.backups = Daily(home, settings.backup)
         self._pruned_at = self.started_at
 

@@ -8,9 +8,11 @@ import msgspec
 import psutil
 
 from memwell import __version__
+from memwell_daemon.continuity import sessions
 from memwell_daemon.core.languages import ENGLISH
 from memwell_daemon.core.records import Notice
-from memwell_daemon.core.times import now_ms
+from memwell_daemon.core.times import iso, now_ms
+from memwell_daemon.exchange import backups
 from memwell_daemon.graph import entity_index
 from memwell_daemon.inference.catalog import OFF
 from memwell_daemon.inference.slot import ModelState
@@ -19,7 +21,10 @@ from memwell_daemon.store.database import Db
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
 from memwell_daemon.tools.services import Services
+from memwell_daemon.tools.traffic import Latency
+from memwell_daemon.workspace import projects
 
+LARGEST = 5
 FOREIGN_SHARE = 0.1  # of the stored text, from which an English model is the wrong one
 
 
@@ -38,6 +43,11 @@ class ModelStatus(msgspec.Struct):
     reranker_loaded: bool
 
 
+class Agent(msgspec.Struct):
+    name: str
+    project: str | None  # of its session, if it has one
+
+
 class Status(msgspec.Struct):
     pid: int
     version: str
@@ -45,8 +55,14 @@ class Status(msgspec.Struct):
     uptime_s: int
     memory_mb: int
     connections: int
+    agents: list[Agent]  # other than the caller
     projects: int
+    largest: dict[str, int]  # the active memories of the five largest projects
     memories: int  # active ones
+    inactive: int  # archived, superseded or expired
+    database_mb: float
+    backed_up_at: str | None
+    latency: dict[str, Latency]  # by operation
     pending: int  # revisions that are yet to be embedded, or read for entities
     failing: int  # those of them that have failed, and wait for a retry
     capturing: int  # transcripts and hook events that are yet to be read
@@ -58,12 +74,17 @@ class Status(msgspec.Struct):
 async def status(call: Call, _: NoArguments) -> Status:
     services = call.services
     models = _models(services)  # first: the index that is called ready must be the one counted
+    latency = services.traffic.latencies()
 
     def read(db: Db) -> Status:
         wanted = services.generations.wanted
         pending, failing = vectors.backlog(db, wanted.generation.seq) if wanted else (0, 0)
-        active = """SELECT count(*) FROM revisions
-            WHERE replaced_at IS NULL AND state = 'active' AND coalesce(expires_at > ?, 1)"""
+        query = """SELECT (SELECT name FROM projects WHERE seq = project), count(*),
+            count(*) FILTER (WHERE state = 'active' AND coalesce(expires_at > ?, 1)) AS active
+            FROM revisions NOT INDEXED WHERE replaced_at IS NULL
+            GROUP BY project ORDER BY active DESC"""
+        counts = list(db.execute(query, (now_ms(),)))
+        backup = next(iter(backups.kept(services.home)), None)
         return Status(
             pid=os.getpid(),
             version=__version__,
@@ -72,7 +93,13 @@ async def status(call: Call, _: NoArguments) -> Status:
             memory_mb=psutil.Process().memory_info().rss >> 20,
             connections=services.connections,
             projects=db.execute("SELECT count(*) FROM projects WHERE merged_into IS NULL").get,
-            memories=db.execute(active, (now_ms(),)).get,
+            agents=_agents(db, call),
+            largest={name: active for name, _, active in counts[:LARGEST] if active},
+            memories=sum(active for *_, active in counts),
+            inactive=sum(stored - active for _, stored, active in counts),
+            database_mb=round(db.pragma("page_count") * db.pragma("page_size") / 10**6, 1),
+            backed_up_at=iso(backup.stat().st_mtime_ns // 10**6) if backup else None,
+            latency=latency,
             pending=max(pending, entity_index.backlog(db)),
             failing=failing,
             capturing=services.follower.backlog(db),
@@ -82,6 +109,28 @@ async def status(call: Call, _: NoArguments) -> Status:
         )
 
     return await call.read(read, first=services.entity_index.catch_up)
+
+
+def _agents(db: Db, call: Call) -> list[Agent]:
+    """Those with a live session, and then those that are only connected."""
+    roster, names = call.services.roster, call.services.traffic.names
+    live = [sessions.require(db, id) for id in roster.active_at(db)]
+    agents = [
+        Agent(s.agent, projects.by_seq(db, s.project).name) for s in live if s != call.session
+    ]
+    in_session = {client for (client,) in db.execute("SELECT client FROM holds")}
+    for client, shim in list(roster.presence.shims.items()):
+        if client not in in_session and client != call.caller.client:
+            agents.append(Agent(names.get(client) or _program(shim.host), None))
+    return agents
+
+
+def _program(pid: int | None) -> str:
+    """For a client that has made no call yet."""
+    try:
+        return str(psutil.Process(pid).name()) if pid else "unknown"
+    except psutil.Error:
+        return "unknown"
 
 
 def _models(services: Services) -> ModelStatus:
@@ -103,6 +152,7 @@ def _warnings(db: Db, services: Services) -> list[Notice]:
     errors = [services.generations.error, services.reranker.error]
     warnings = [Notice(error.code, str(error)) for error in errors if error]
     warnings += services.watcher.warnings() + services.linting.warnings()
+    warnings += services.backups.warnings
     wanted = services.generations.wanted
     query = "SELECT total(revisions) FILTER (WHERE language != ?) / total(revisions) FROM corpus"
     is_foreign = (db.execute(query, (ENGLISH,)).get or 0) >= FOREIGN_SHARE

@@ -1,0 +1,103 @@
+"""The checks that the daemon answers: in its process if it runs, and else in its offline mode."""
+
+import platform
+
+from memwell import __version__
+from memwell.client import Result
+from memwell.connection import connect_if_running, is_locked, stop_daemon
+from memwell.errors import MemwellError
+from memwell.paths import Home
+from memwell_cli import memory, output
+from memwell_cli.doctor import round_trip
+from memwell_cli.doctor.findings import FIX, Finding, failed
+
+PATIENCE_S = 10
+
+
+def checks(home: Home) -> list[Finding]:
+    """Each step needs the ones before it, so the first that is in the way ends them."""
+    found = [_settings(home), *_process(home)]
+    if _are_in_the_way(found):
+        return found
+    try:
+        found += _store()
+    except MemwellError as error:
+        found.append(failed("database", error))
+    if _are_in_the_way([finding for finding in found if finding.check in ("database", "sqlite")]):
+        return found
+    found.append(round_trip.check(home))
+    return [*found, *_work()] if found[-1].level == "ok" else found
+
+
+def _are_in_the_way(findings: list[Finding]) -> bool:
+    return any(finding.level == "problem" for finding in findings)
+
+
+def _settings(home: Home) -> Finding:
+    try:
+        memory.offline("config")
+    except MemwellError as error:
+        return failed("settings", error)
+    return Finding("settings", "ok", "They are valid." if home.config.exists() else "The defaults.")
+
+
+def _process(home: Home) -> list[Finding]:
+    ours = f"Memwell {__version__}, on Python {platform.python_version()}."
+    try:
+        connection = connect_if_running(home, {}, PATIENCE_S) if is_locked(home) else None
+    except MemwellError as error:
+        fix = f"{error.hint} If it stays so, end the process that {home.lock} names."
+        return [Finding("versions", "ok", ours), Finding("socket", "problem", error.message, fix)]
+    if not connection:
+        idle = Finding("socket", "ok", "No daemon was running; the next call starts one.")
+        message = f"A daemon holds the home, but nothing listens at {home.socket}."
+        unheard = Finding(
+            "socket", "problem", message, "It may be starting or stopping: try again."
+        )
+        return [Finding("versions", "ok", ours), unheard if is_locked(home) else idle]
+    connection.close()
+    socket = Finding("socket", "ok", f"Process {connection.pid} answers at {home.socket}.")
+    if connection.version == __version__:
+        return [Finding("versions", "ok", ours), socket]
+    message = f"The daemon is {connection.version}, and this command is {__version__}."
+    if connection.is_outdated:
+        fix = f"{FIX} restarts it."
+        return [Finding("versions", "problem", message, fix, lambda: stop_daemon(home)), socket]
+    return [Finding("versions", "warning", message, "Upgrade or remove this installation."), socket]
+
+
+def _store() -> list[Finding]:
+    return [
+        Finding(f["check"], f["level"], f["message"], f["fix"], _mend if f["is_mendable"] else None)
+        for f in _ask(mend=False)["findings"]
+    ]
+
+
+def _mend() -> None:
+    _ask(mend=True)
+
+
+def _ask(mend: bool) -> Result:
+    if not is_locked(Home()):
+        try:
+            return dict(memory.offline("check", *(["--mend"] if mend else [])))
+        except MemwellError as error:
+            if error.code != "already_running":  # an agent has just started it
+                raise
+    return memory.call("check", mend=mend)
+
+
+def _work() -> list[Finding]:
+    try:
+        status = memory.call("status")
+    except MemwellError as error:
+        return [failed("backlog", error)]
+    # Each of the daemon's own warnings ends with its fix.
+    found = [Finding("daemon", "warning", warning["message"]) for warning in status["warnings"]]
+    if failing := status["failing"]:
+        message = (
+            f"{output.counted(failing, 'revision')} failed to embed; keywords still find them."
+        )
+        return [Finding("backlog", "warning", message, "`memctl logs` shows why."), *found]
+    waiting = f"{status['pending']:,} to index, {status['capturing']:,} to capture."
+    return [Finding("backlog", "ok", waiting), *found]

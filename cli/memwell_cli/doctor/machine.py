@@ -1,0 +1,93 @@
+"""The checks that need no daemon: files, disk, service and clients."""
+
+import os
+import shutil
+import stat
+from collections import defaultdict
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from memwell.paths import Home
+from memwell_cli.clients import survey
+from memwell_cli.clients.changes import Setup
+from memwell_cli.doctor.findings import FIX, Finding
+from memwell_cli.service import control
+
+LEAST_FREE = 100 * 10**6
+OTHERS = stat.S_IRWXG | stat.S_IRWXO
+
+_PRIVATE = ("memory.db*", "*.lock", "backups", "exports", "indexes", "logs", "spool", "setup")
+
+
+def permissions(home: Home) -> Finding:
+    wanted: dict[Path, int] = {}
+    inside = [path for pattern in _PRIVATE for path in home.folder.glob(pattern)]
+    for path in dict.fromkeys([home.folder, home.socket.parent, home.socket, *inside]):
+        with suppress(OSError):
+            found = path.lstat()
+            if found.st_uid != os.getuid():
+                fix = "Give it back with chown, and do not run Memwell with sudo."
+                return Finding("permissions", "problem", f"{path} is another user's.", fix)
+            mode = 0o700 if stat.S_ISDIR(found.st_mode) else 0o600
+            if not path.is_symlink() and (found.st_mode & OTHERS or found.st_mode & mode != mode):
+                wanted[path] = mode
+    if not wanted:
+        return Finding("permissions", "ok", f"{home.folder} is yours alone.")
+    listed = ", ".join(path.name for path in wanted)
+    fix = f"{FIX} sets folders to 0700 and files to 0600."
+    message = f"Open to other users, or closed to you: {listed}."
+    return Finding("permissions", "problem", message, fix, partial(_set_modes, wanted))
+
+
+def disk(home: Home) -> Finding:
+    existing = next(path for path in (home.folder, *home.folder.parents) if os.path.exists(path))
+    free = shutil.disk_usage(existing).free
+    size = os.path.getsize(home.database) if os.path.exists(home.database) else 0
+    message, fix = f"{free / 10**9:,.1f} GB is free", "Free some space, or delete old backups."
+    if free < LEAST_FREE:
+        return Finding("disk", "problem", f"{message}, so writes may fail.", fix)
+    if free < LEAST_FREE + 2 * size:
+        return Finding("disk", "warning", f"{message}, which is little for a backup.", fix)
+    return Finding("disk", "ok", f"{message}.")
+
+
+def service(home: Home) -> Finding:
+    status = control.status(home)
+    if status.problems:
+        message = f"Under {status.manager}, {'; '.join(status.problems)}."
+        return Finding("service", "problem", message, "Run `memctl service install`.")
+    if not status.installed or (status.home and Path(status.home) != home.folder):
+        return Finding("service", "ok", "None serves this home; the daemon starts on demand.")
+    return Finding("service", "ok", f"It is {status.state}, under {status.manager}.")
+
+
+def clients(home: Home) -> list[Finding]:
+    parts = defaultdict(list)
+    for part in survey.findings(home):
+        parts[part.title].append(part)
+    found = [finding for title in parts for finding in _of_client(home, title, parts[title])]
+    return found or [Finding("clients", "ok", "None that Memwell knows is installed.")]
+
+
+def _of_client(home: Home, title: str, parts: list[survey.Finding]) -> list[Finding]:
+    name = parts[0].client
+    setup = f"Run `memctl setup --client {name}`."
+    if all(part.state == "missing" for part in parts):
+        return [Finding(title, "warning", "It is not set up.", setup)]
+    found = []
+    for part in (part for part in parts if part.state != "ok"):
+        message = f"{part.part.capitalize()} in {part.path}: {part.detail or 'missing'}."
+        if part.state == "broken":
+            mend = Setup(home, survey.named([name], home)).apply
+            found.append(Finding(title, "problem", message, f"{FIX} sets it up again.", mend))
+        elif part.state == "unreadable":
+            found.append(Finding(title, "problem", message, "Correct that file."))
+        else:  # the user may have meant it so
+            found.append(Finding(title, "warning", message, setup))
+    return found or [Finding(title, "ok", f"In place: {', '.join(part.part for part in parts)}.")]
+
+
+def _set_modes(wanted: dict[Path, int]) -> None:
+    for path, mode in wanted.items():
+        path.chmod(mode)

@@ -1,0 +1,109 @@
+import json
+import os
+import signal
+
+import pytest
+
+from memwell_cli.doctor import daemon, machine
+from memwell_daemon.core.settings import Settings
+from memwell_daemon.exchange import health
+from tests.cli.commands import result, text
+
+
+def doctor(box, *arguments):
+    """Its exit status, and all that is not well, by check."""
+    done = box.memctl("doctor", "--json", *arguments)
+    report = json.loads(done.stdout)
+    assert report["ok"] == (done.returncode == 0)
+    assert all(f["fix"] for f in report["findings"] if f["level"] == "problem")
+    return done.returncode, {f["check"]: f for f in report["findings"] if f["level"] != "ok"}
+
+
+def test_a_new_home_is_well_and_the_round_trip_stores_nothing(box):
+    shown = text(box, "doctor")
+    assert "No daemon was running" in shown and "The shim offers 12 tools" in shown
+    assert shown.endswith("0 problems, 0 warnings.\n")
+    assert box.query("SELECT * FROM changes") == []
+
+
+def test_a_daemon_with_models_is_well(shared_with_models, semantic):
+    for content in ("Gauges are read at dawn", "?!", {}):
+        semantic.remember(content)
+    shared_with_models.wait()
+    findings = semantic.call("check")["findings"]
+    assert [finding for finding in findings if finding["level"] != "ok"] == []
+
+
+@pytest.mark.parametrize("is_running", [True, False])
+def test_what_can_be_derived_again_is_found_and_fixed(box, is_running):
+    client = box.client()
+    ids = {client.remember(f"The {word} is made of oak")["id"] for word in ("pier", "jetty")}
+    box.stop()
+    box.query("DELETE FROM terms WHERE rowid = (SELECT max(seq) FROM revisions)")
+    box.query("UPDATE terms_data SET block = zeroblob(length(block)) WHERE id > 10")
+    box.query("INSERT INTO generations (id, model) VALUES ('lost', 'default')")
+    if is_running:
+        box.start()
+    box.home.database.chmod(0o644)
+    if is_running:
+        status, found = doctor(box)
+        assert status == 1 and {"permissions", "keywords", "vectors"} <= found.keys()
+        assert box.home.database.stat().st_mode & 0o777 == 0o644
+    assert doctor(box, "--fix") == (0, {})
+    assert {hit["id"] for hit in client.search("oak")["results"]} == ids
+
+
+def test_a_damaged_database_is_reported_with_its_backup_and_left_alone(box):
+    box.client().remember("The pier is made of oak")
+    backup = result(box, "backup")["path"]
+    box.stop()
+    damaged = box.home.database.read_bytes()[:40_000]
+    box.home.database.write_bytes(damaged)
+    status, found = doctor(box, "--fix")
+    assert (status, list(found)) == (1, ["database"]) and backup in found["database"]["fix"]
+    assert box.home.database.read_bytes() == damaged
+    box.home.database.unlink()
+    lost = health.examine(box.home, Settings())[-1]
+    assert lost.level == "warning" and "restore --latest" in lost.fix
+
+
+def test_a_bad_setting_and_a_clients_dead_command_are_named(box):
+    (box.user_home / ".cursor").mkdir()
+    text(box, "setup", "--yes", "--client", "cursor")
+    entry = box.user_home / ".cursor" / "mcp.json"
+    working = json.loads(entry.read_text())
+    entry.write_text(json.dumps(working).replace("memwell-shim", "gone/memwell-shim"))
+    box.home.config.write_text("[backup]\nkeep = 'many'\n")
+    status, found = doctor(box)
+    assert (status, list(found)) == (1, ["settings", "Cursor"])
+    assert "backup.keep" in found["settings"]["message"]
+    assert list(doctor(box, "--fix")[1]) == ["settings"]
+    assert json.loads(entry.read_text()) == working
+
+
+def test_a_daemon_that_hangs_is_named_and_not_waited_for(box, monkeypatch):
+    box.start()
+    monkeypatch.setattr(daemon, "PATIENCE_S", 0.5)
+    os.kill(box.pid, signal.SIGSTOP)
+    last = daemon.checks(box.home)[-1]
+    assert (last.check, last.level) == ("socket", "problem") and str(box.pid) in last.message
+
+
+def test_a_full_disk_is_a_problem(box, monkeypatch):
+    monkeypatch.setattr(machine, "LEAST_FREE", 10**18)
+    assert machine.disk(box.home).level == "problem"
+
+
+def test_status_shows_agents_counts_and_latency(box):
+    agent = box.shim("--project", "harbour")
+    agent.text("recall")
+    agent.text("remember", content="The pier is made of oak")
+    with box.client("yard") as client:
+        client.forget(client.remember("The shed is red")["id"])
+    status = result(box, "status")
+    [listed] = status["agents"]
+    assert listed["project"] == "harbour"
+    assert (status["memories"], status["inactive"], status["largest"]) == (1, 1, {"harbour": 1})
+    assert status["latency"]["remember"]["calls"] == 2
+    shown = text(box, "status")
+    assert f"{listed['name']} in harbour" in shown and "remember " in shown
