@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 
+from memwell_daemon.core.lull import Lull
 from memwell_daemon.graph import entities, extraction
 from memwell_daemon.graph.extraction import Mention
 from memwell_daemon.store import revisions
@@ -27,7 +28,8 @@ def start_over(db: Db) -> None:
 
 
 class EntityIndex:
-    def __init__(self, database: Database, is_held: Callable[[], bool]) -> None:
+    def __init__(self, database: Database, is_held: Callable[[], bool], lull: Lull) -> None:
+        self._lull = lull
         self._database = database
         self._is_held = is_held
         self._working = threading.Lock()
@@ -63,10 +65,11 @@ class EntityIndex:
     def _run(self) -> None:
         # Not at a low priority: on a busy machine it would sit on the GIL, waiting for a core.
         while self._woken.wait() and not self._closed.wait(GATHERING_S):
+            self._lull.wait()
             self._woken.clear()
             try:
                 while not self._closed.is_set() and not self._is_held() and self._step():
-                    pass
+                    self._lull.wait()
             except Exception as error:
                 log.error("extracting entities failed", exc_info=error)
                 self._closed.wait(RETRY_S)

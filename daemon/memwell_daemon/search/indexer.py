@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from memwell_daemon.core.content import text_of
+from memwell_daemon.core.lull import Lull
 from memwell_daemon.core.process import lower_thread_priority
 from memwell_daemon.core.records import Fields, Revision, digest
 from memwell_daemon.core.terms import split_humps
@@ -18,7 +19,7 @@ from memwell_daemon.store.database import Database, Db
 from memwell_daemon.store.vectors import Passage
 
 CLAIM = 8  # revisions that a worker takes, and commits, together
-FRESH = 4  # a search waits for a backlog no longer than this
+FRESH = 48  # a search waits for a backlog no longer than this
 MAX_LEAD = 100
 
 log = logging.getLogger(__name__)
@@ -29,7 +30,10 @@ class Closing(Exception):
 
 
 class Indexer:
-    def __init__(self, database: Database, generations: Generations, pool: ModelPool) -> None:
+    def __init__(
+        self, database: Database, generations: Generations, pool: ModelPool, lull: Lull
+    ) -> None:
+        self._lull = lull
         self._database = database
         self._generations = generations
         self._pool = pool
@@ -81,12 +85,14 @@ class Indexer:
                 return vectors.due(db, space.generation, FRESH + 1)
 
         if (fresh := due()) and len(fresh) <= FRESH and not self._holds:
+            self._lull.open()
             with self._progress:
                 self._progress.wait_for(lambda: not set(fresh) & set(due()), patience_s)
 
     def _run(self) -> None:
         lower_thread_priority()
         while not self._closed:
+            self._lull.wait()
             signals = self._signals
             try:
                 if not self._holds and any(map(self._embed_some, self._generations.spaces)):

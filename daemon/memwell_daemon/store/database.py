@@ -185,7 +185,7 @@ def _open_for_writing(path: Path) -> Db:
         db.pragma("fullfsync", True)  # on macOS a plain fsync stops at the drive's cache
         db.pragma("secure_delete", True)
         db.pragma("temp_store", "memory")
-        db.pragma("cache_size", -16_000)
+        db.pragma("cache_size", -6_000)
         db.pragma("wal_autocheckpoint", 4000)
         db.pragma("journal_size_limit", 32 << 20)
         migrations.migrate(db)
@@ -200,7 +200,7 @@ def _open_for_reading(path: Path) -> Db:
     db = Db(str(path), flags=apsw.SQLITE_OPEN_READONLY)
     db.set_busy_timeout(BUSY_TIMEOUT_MS)
     db.pragma("temp_store", "memory")
-    db.pragma("cache_size", -8_000)
+    db.pragma("cache_size", -2_000)
     db.enable_load_extension(True)
     db.load_extension(sqlite_vec.loadable_path())
     db.enable_load_extension(False)

@@ -91,6 +91,7 @@ class Call(msgspec.Struct):
             self.changed += changes.subjects_since(db, before)
             return answer
 
+        self.services.lull.disturb()
         future = self.services.database.write(self._in_session(noting_changes))
         future.add_done_callback(lambda _: self.services.indexer.wake())
         future.add_done_callback(lambda _: self.services.entity_index.wake())

@@ -12,7 +12,6 @@ from memwell_daemon.core.settings import Mode
 from memwell_daemon.inference.reranker import Reranker
 from memwell_daemon.search import reranking
 from memwell_daemon.search.finding import Found
-from memwell_daemon.search.indexer import FRESH
 from memwell_daemon.search.space import Space
 from memwell_daemon.store import vectors
 from memwell_daemon.store.database import Db
@@ -20,7 +19,8 @@ from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.services import Services
 
 LOADING_PATIENCE_S = 2.0
-FRESH_PATIENCE_S = 0.1
+FRESH_PATIENCE_S = 0.3
+WORTH_TELLING = 5  # memories yet to be embedded; fewer are only what others have just written
 RERANKER_PATIENCE_S = 45.0  # within the minute that clients allow a call
 
 _WITHOUT_MEANING = {
@@ -46,7 +46,7 @@ def space(db: Db, services: Services) -> tuple[Space | None, list[Notice]]:
     if not (serving := services.generations.serving):
         reason = _WITHOUT_MEANING.get(services.generations.state, _WITHOUT_MEANING["loading"])
         return None, [Notice("degraded", f"Searched by keyword only: {reason}.")]
-    if len(vectors.due(db, serving.generation, FRESH + 1)) > FRESH:
+    if len(vectors.due(db, serving.generation, WORTH_TELLING)) == WORTH_TELLING:
         message = "Some memories are still being embedded, and are found by keyword only."
         return serving, [Notice("degraded", message)]
     return serving, []

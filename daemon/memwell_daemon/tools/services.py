@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from memwell.paths import Home
 from memwell_daemon.continuity.roster import Roster
 from memwell_daemon.continuity.second_look import SecondLook
+from memwell_daemon.core.lull import Lull
+from memwell_daemon.core.process import Trimmer
 from memwell_daemon.core.settings import Settings
 from memwell_daemon.exchange.backups import Daily
 from memwell_daemon.graph.entity_index import EntityIndex
@@ -40,8 +42,9 @@ class Services:
         self.database = Database(home.database, settings.daemon.readers)
         self.pool = ModelPool(settings.models.workers)
         self.generations = Generations(self.database, settings.models, self.pool, home.indexes)
-        self.indexer = Indexer(self.database, self.generations, self.pool)
-        self.entity_index = EntityIndex(self.database, self.indexer.is_held)
+        self.lull = Lull()
+        self.indexer = Indexer(self.database, self.generations, self.pool, self.lull)
+        self.entity_index = EntityIndex(self.database, self.indexer.is_held, self.lull)
         self.reranker = Reranker(settings.models, self.pool)
         self.reranking = ThreadPoolExecutor(self.pool.workers, "reranker")
         self.postings: Remembered = {}
@@ -69,6 +72,7 @@ class Services:
         self.watcher = Watcher(settings.watch, self.worktrees, connected, self.linting.saved)
         self.traffic = Traffic()
         self.backups = Daily(home, settings.backup)
+        self._trimmer = Trimmer()
         self._pruned_at = self.started_at
 
     def start(self) -> None:
@@ -93,6 +97,7 @@ class Services:
         self.worktrees.forget_unused()
         self.reranker.unload_if_idle()
         self.backups.tidy()
+        self._trimmer.tick()
         if time.monotonic() - self._pruned_at > PRUNE_EVERY_S:
             self._pruned_at = time.monotonic()
             self.database.write(receipts.prune)

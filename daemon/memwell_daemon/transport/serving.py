@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 def serve(home: Home, settings: Settings, lock: Lock, on_ready: Callable[[], None]) -> None:
     services = _started(home, settings)
     gc.freeze()  # a full collection would otherwise walk every imported module
+    gc.enable()
     try:
         anyio.run(_serve, services, lock, on_ready)
     finally:
