@@ -1,0 +1,107 @@
+"""Writes docs/reference/ from the registry of operations, the settings and the command line."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from memwell_cli import main as memctl
+from memwell_daemon.core import arguments, settings
+from memwell_daemon.tools.registry import OPERATIONS
+
+FOLDER = Path(__file__).parents[1] / "docs" / "reference"
+NOTICE = "<!-- Written by `make docs` from the code. -->"
+TOOL_SETS = {
+    "core": "The default tools",
+    "admin": "With `memwell-shim --tools admin`",
+    "chat": "With `memwell-shim --tools chat`",
+    "local": "For `memctl call` and `Client.call` only",
+}
+SHARED_OPTIONS = {"--help", "--home", "--json"}
+
+
+def pages() -> dict[str, str]:
+    parts = {"tools.md": _tools(), "settings.md": _settings(), "commands.md": _commands()}
+    return {name: "\n\n".join([NOTICE, *blocks]) + "\n" for name, blocks in parts.items()}
+
+
+def _tools() -> Iterator[str]:
+    yield "# Tools"
+    yield (
+        "Every operation, with its arguments. A required one is in bold. Lists, numbers and "
+        "objects may also be sent as strings."
+    )
+    for tool_set, heading in TOOL_SETS.items():
+        yield f"## {heading}"
+        for operation in (o for o in OPERATIONS if o.tool_set == tool_set):
+            yield f"### `{operation.name}`"
+            yield f"{operation.description} Access: {operation.access}."
+            schema = arguments.schema(operation.arguments, operation.undescribed)
+            rows = [
+                [
+                    f"**`{name}`**" if name in schema.get("required", ()) else f"`{name}`",
+                    ", ".join(f"`{value}`" for value in about.get("enum", ())) or about["type"],
+                    about.get("description", ""),
+                ]
+                for name, about in schema["properties"].items()
+            ]
+            if rows:
+                yield _table(["Argument", "Type", "Meaning"], rows)
+
+
+def _settings() -> Iterator[str]:
+    yield "# Settings"
+    yield (
+        "They are read from `config.toml` in the memory's folder when the daemon starts. "
+        "`MEMWELL_<SECTION>_<KEY>` in the environment goes before the file. A bad value stops the "
+        "start, with its name and the expected form."
+    )
+    yield "```sh\nmemctl config set search.mode fast && memctl restart\n```"
+    rows = (
+        [
+            f"`{section}.{key}`",
+            f"`{json.dumps(msgspec.to_builtins(getattr(struct(), key)))}`",
+            argument.description or "",
+        ]
+        for section, struct in settings.SECTIONS.items()
+        for key, argument in arguments.arguments_of(struct).items()
+    )
+    yield _table(["Setting", "Default", "Meaning"], rows)
+
+
+def _commands() -> Iterator[str]:
+    yield "# Commands"
+    yield "Each takes `--home DIR`, `--json` and `--help`. [memctl](../cli.md) is the guide."
+    root = memctl.command()
+    for name in root.list_commands(None):
+        yield from _command(f"memctl {name}", root.commands[name])
+
+
+def _command(path: str, command: Any) -> Iterator[str]:
+    if command.hidden:
+        return
+    yield f"## `{path}`"
+    yield " ".join((command.help or "").split())
+    rows = [
+        [f"`{', '.join([*parameter.opts, *parameter.secondary_opts])}`", parameter.help or ""]
+        for parameter in command.params
+        if not SHARED_OPTIONS & set(parameter.opts) and not parameter.hidden
+    ]
+    if rows:
+        yield _table(["Argument", "Meaning"], rows)
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from _command(f"{path} {name}", inner)
+
+
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [headings, ["---"] * len(headings), *rows]
+    escaped = ([cell.replace("|", r"\|").replace("<", "&lt;") for cell in line] for line in lines)
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in escaped)
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(exist_ok=True)
+    for file, text in pages().items():
+        (FOLDER / file).write_text(text, encoding="utf-8")
