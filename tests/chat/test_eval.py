@@ -51,6 +51,7 @@ def test_every_expectation_can_fail(memory, case, fault):
     [
         *(7, POLICY, JUDGE | {"suite": "other"}, OWN | {"expect": {}}, RECALL | {"later": ["x"]}),
         *(OWN | {"expect": {"hsa": ["x"]}}, OWN | {"memories": [{}]}, OWN | {"ask": {}}),
+        JUDGE | {"state": {"day": "08/01/2026"}},
         *(JUDGE | {name: {"typo": 1}} for name in ("policy", "state", "message")),
     ],
 )

@@ -151,3 +151,13 @@ def test_the_owner_can_list_and_erase_it(shared, memory, project):
         assert erased["count"] == 1
     memory.call("project", {"action": "erase", "project": project})
     assert shared.query("SELECT 1 FROM revisions WHERE memory IN (?, ?, ?)", id, bens, last) == []
+
+
+def test_it_stays_private_in_another_store(shared, memory, project, box):
+    id = memory.remember(SECRET)["id"]
+    then = memory.get(id)["memories"][0]["recorded_at"]
+    memory.revise(id, private_to="ana")
+    text(shared, "export", box.folder / "club.jsonl", "-p", project)
+    text(box, "import", box.folder / "club.jsonl")
+    for moment in (None, then):
+        assert_only_ana_is_told(box.client(project), id, known_at=moment)

@@ -33,12 +33,14 @@ CASES = [
     ("is it true that borealis has a deadline?", ATLAS, "9 June", "interns"),
     ("what's the wifi password?", ATLAS, "fridge", "Atlas"),
     ("who do we call for that?", ["ben: the boiler is making noises"], "Hendriks", "Atlas"),
+    ("tell me more", ["ben: boiler keeps leading to trouble"], "Hendriks", "Atlas"),
     ("请问海燕项目是谁负责的？", [], "老周", "Atlas"),
     ("那个什么时候截止？", ["小王：最近在忙星图", "小李：哈哈哈"], "三月三日", "海燕"),
 ]
 SMALL_TALK = [
     *("Good morning everyone!", "thanks, Dana!", "hahaha", "👍", "", "ok cool, see you tomorrow"),
     *("hey, how are you today?", "@Mem good night", "That's great", "really?", "I'm fine, you?"),
+    *("no way, that's crazy", "pizza?", "brb, need lunch", "nice weather today"),
     *("早上好", "哈哈哈哈", "好的，谢谢！", "在吗？"),
 ]
 
@@ -65,6 +67,12 @@ def test_small_talk_and_the_unknown_recall_nothing(club):
     for message in [*SMALL_TALK, "Which airport is nearest to Lisbon?"]:
         assert club.recall_block(message, context=ATLAS)["text"] == "", message
     assert club.recall_block("how is that going?")["ids"] == []
+
+
+def test_a_remark_recalls_a_clear_paraphrase(semantic, shared_with_models):
+    ids = [semantic.remember(content)["id"] for content in CLUB]
+    shared_with_models.wait()
+    assert semantic.recall_block("the heating is broken")["ids"] == [ids[5]]
 
 
 def test_a_courtesy_does_not_hide_a_question():
@@ -135,6 +143,12 @@ def test_known_at_rewinds_the_memories_and_the_topic(memory):
     assert "] We launch Atlas in March\n" in past["text"]
     assert "archived" not in past["text"]
     assert memory.recall_block(**asked)["topic"] == ["borealis"]
+
+
+def test_a_question_may_ask_about_a_day(memory):
+    memory.remember("We painted the shed", observed_at="2026-01-08")
+    memory.remember("We fixed the fence", observed_at="2026-02-20")
+    assert "shed" in memory.recall_block("What happened on 8 January 2026?")["text"].split("\n")[1]
 
 
 def test_echoes_credentials_and_what_has_ended_are_left_out(memory):

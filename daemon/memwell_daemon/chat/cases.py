@@ -1,5 +1,6 @@
 """Recorded cases, one JSON object a line, and replaying those that need no memories."""
 
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -7,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from memwell.errors import MemwellError
+from memwell.errors import MemwellError, invalid
 from memwell.gate import Action, Gate, GroupState, Message, Policy, Profile, TransientCounters
 from memwell_daemon.core import arguments
 from memwell_daemon.core.times import from_ms, parse_ms
@@ -16,6 +17,8 @@ Suite = Literal["recall", "judge", "policy"]
 
 BUILT_IN = Path(__file__).with_name("cases.jsonl")
 NOON = datetime(2026, 1, 8, 12, tzinfo=UTC)
+
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class _Strict(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
@@ -110,6 +113,8 @@ def faults_of_block(text: str, expected: Shown) -> list[str]:
 def faults_of_gate(case: JudgeCase | PolicyCase) -> list[str]:
     given = {"text": case.message} if isinstance(case.message, str) else case.message
     message, state = _built(Message, given), _built(GroupState, case.state)
+    if state.day and not _DAY.fullmatch(state.day):
+        raise invalid("day", "must be written as 2026-01-08", "Correct it.")
     at = NOON if (ms := parse_ms("at", case.at)) is None else from_ms(ms, UTC)
     answer, calls = getattr(case, "answer", None), list[object]()
 

@@ -21,6 +21,7 @@ from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
 
 SPARE = 8  # for those that turn out to be echoes, or true no longer
+SINGLED_OUT = 2
 AS_WELL = 0.05  # in coverage
 
 
@@ -49,36 +50,46 @@ class Recalling:
         return Recollection(self._chosen(found, heard) if found else [], topic)
 
     def _search(self, said: str, context: Sequence[str]) -> tuple[Found | None, list[str]]:
-        subject, query, topic = talk.subject_words(said), talk.as_query(said), None
+        is_question = talk.is_question(said)
+        subject, asked, topic = talk.subject_words(said), self._read(said, is_question), None
         if context:
             known = Topics(self._db, self._wanted, self._remembered)
             if not (own := known.of(said)) or own.role != Role.NAME:
                 topic = known.latest(context, besides=subject)
         if not topic:
-            return self._find(query, needs_dates=not subject), []
+            return self._find(asked, is_question) if subject or asked.periods else None, []
         if not talk.is_follow_up(said):
             # "When is the deadline?" stays on the topic, unless other memories answer it better.
-            anywhere, within = self._find(query), self._find(query, topic.holders)
-            if within and _coverage(within) >= _coverage(anywhere) - AS_WELL:
+            anywhere = self._find(asked, is_question)
+            within = self._find(asked, is_question, topic.holders)
+            if within:  # among so few, a chance likeness passes for relevance
+                within.relevant &= _worded(within) | (anywhere.relevant if anywhere else set())
+            if within and within.relevant and _coverage(within) >= _coverage(anywhere) - AS_WELL:
                 return within, topic.words
-            if anywhere or len(subject) > 1:
+            if anywhere or len(subject) > 1 or not is_question:
                 return anywhere, []
-        return self._on_topic(f"{query} {' '.join(topic.words)}", topic.holders), topic.words
+        asked.rest = " ".join([asked.rest, *topic.words])
+        found = self._ranked(asked, topic.holders)
+        found.relevant = {candidate.seq for candidate in found.ranked}
+        return found, topic.words
+
+    def _read(self, said: str, is_question: bool) -> when.When:
+        """Only a question asks about a date; "nice weather today" does not."""
+        asked = when.When(said)
+        if is_question:
+            asked = when.read(said, None, from_ms(self._wanted.moment))
+        return msgspec.structs.replace(asked, rest=talk.as_query(asked.rest))
 
     def _find(
-        self, query: str, among: Sequence[int] | None = None, needs_dates: bool = False
+        self, asked: when.When, is_question: bool, among: Sequence[int] | None = None
     ) -> Found | None:
         """None if nothing is relevant."""
-        asked = when.read(query, None, from_ms(self._wanted.moment))
-        if needs_dates and not asked.periods:
-            return None
         found = self._ranked(asked, among)
+        # A remark is owed no guess. A paraphrase singles a memory out, where chance ties many.
+        is_clear = found.confidence == "strong" and len(found.relevant) <= SINGLED_OUT
+        if not is_question and not is_clear:
+            found.relevant &= _worded(found)
         return found if found.relevant else None
-
-    def _on_topic(self, query: str, holders: Sequence[int]) -> Found:
-        found = self._ranked(when.When(query), holders)
-        found.relevant = {candidate.seq for candidate in found.ranked}
-        return found
 
     def _ranked(self, asked: when.When, among: Sequence[int] | None) -> Found:
         wanted, count = msgspec.structs.replace(self._wanted, among=among), self._limit + SPARE
@@ -101,6 +112,10 @@ class Recalling:
                     revisions.rewind(self._db, revision, known_at)
                 chosen.append((revision, excerpts.focus(text, candidate, found.question)))
         return chosen[: self._limit]
+
+
+def _worded(found: Found) -> set[int]:
+    return {candidate.seq for candidate in found.ranked if candidate.signals["coverage"]}
 
 
 def _coverage(found: Found | None) -> float:

@@ -24,9 +24,10 @@ _PLEASANTRIES = _set(
     friend funny glad good goodbye goodnight got great guys happy hello helpful helps hey hi hmm
     indeed interesting k kk later lgtm lmao lol lot love lovely luck makes meet morning nah nice
     night nope np oh ok okay omg oops perfect please really right see sense soon sorry sounds sure
-    team thank thanks thx today tomorrow totally true ty ugh weekend welcome well worries wow yay
+    team thank thanks thx today tomorrow totally true ty weekend welcome well worries wow yay
     yeah yep yes yo yup"""
 )
+_REACTIONS = _set("awful bad crazy damn insane sad shame sucks terrible ugh unreal way weird wild")
 _ASKING = _set("what when where which who whom whose why how")
 _REFERRING = _set("it its that this they them their those these he him his she her there then")
 # Words that say nothing of what is being talked about.
@@ -41,7 +42,8 @@ _GENERIC = _set(
 _LAUGHTER = re.compile(r"(?:h+[aeio]+){2,}h*|lo+l+|hm+|o+h+|o+k+|ye+s+|no+|233+|666+")
 _COURTESY = re.compile(
     r"\bhow(?: are|'re| r) (?:you|u|things|we)(?: all| doing| today| guys)*\W*$|\bno problem\b"
-    r"|\b(?:how(?:'s| is) (?:it going|life|your day|everyone)|what'?s up|(?:are )?you there)\W*$"
+    r"|\b(?:how(?:'s| is) (?:it going|life|your day|everyone)"
+    r"|what'?s (?:up|new)(?: today)?|(?:are )?you there)\W*$"
     r"|\b(?:how|what) about you\b|\bhow was your \w+|\bi'?m\b|^\W*(?:and )?(?:you|u)\W*$",
     re.I,
 )
@@ -64,6 +66,7 @@ _CHINESE_COURTESY = _any_of(
 )
 _CHINESE_SMALL_TALK = re.compile(f"(?:{_CHINESE_COURTESY})")
 _CHINESE_REFERRING = re.compile("它|他|她|那个|这个|那件|这件|那事|这事|后来|然后")
+_CHINESE_ASKING = re.compile("什么|怎么|如何|多少|哪|谁|几|有没有|[吗呢]")
 _CHINESE_GENERIC = re.compile(
     _any_of(
         """请问 有没有 有人 谁知道 知道 记得 告诉 一下 什么时候 什么 怎么样 怎么 如何 为什么 多少
@@ -104,6 +107,13 @@ def subject_words(text: str) -> list[str]:
     return list(dict.fromkeys(word for word in telling if len(word) > 1 or word.isdigit()))
 
 
+def is_question(text: str) -> bool:
+    """A bare "pizza?" is an offer."""
+    found = words(text)
+    is_marked = "?" in text and len(found) > 1
+    return is_marked or bool(_ASKING.intersection(found) or _CHINESE_ASKING.search(text))
+
+
 def is_follow_up(text: str) -> bool:
     """Whether it makes no sense without what was said before."""
     subject = subject_words(text)
@@ -114,7 +124,7 @@ def is_follow_up(text: str) -> bool:
 
 def _is_courtesy(clause: str) -> bool:
     found = words(_CHINESE_SMALL_TALK.sub(" ", _COURTESY.sub(" ", clause)))
-    rest = {word for word in found if word not in _PLEASANTRIES and not _LAUGHTER.fullmatch(word)}
+    rest = {word for word in found if not _LAUGHTER.fullmatch(word)} - _PLEASANTRIES - _REACTIONS
     if rest & _ASKING or (rest and "?" in clause):
         return False
     return rest <= STOP_WORDS[ENGLISH]

@@ -26,6 +26,7 @@ _SPEAKER = re.compile(r"^\s*(?:\[[^\]\n]+\]|<[^>\n]+>|[^\s:：]+(?: [^\s:：]+)?
 _BEFORE_A_NOUN = re.compile(
     r"\b(?:the|an?|my|our|your|their|this|that|about|on|for|with|of|in|at) (?:[\w-]+ )?$", re.I
 )
+_NOT_NOUNS = ("ing", "ed", "ly")
 _CALENDAR = re.compile(
     r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|january|february|march|april|may|june|july"
     r"|august|september|october|november|december|\d+"
@@ -43,7 +44,7 @@ class Role(IntEnum):
 class Topic(NamedTuple):
     role: Role
     words: list[str]
-    holders: list[int]  # the revisions that hold any of them
+    holders: list[int]  # the revisions that are about it
 
 
 class Topics:
@@ -61,7 +62,7 @@ class Topics:
             topic = self.of(talk.own_words(without_speaker(message)), besides)
             if topic and topic.role > Role.OTHER:
                 return topic
-            fallback = fallback or (topic if topic and len(topic.holders) > 1 else None)
+            fallback = fallback or topic
         return fallback
 
     def of(self, text: str, besides: Sequence[str] = ()) -> Topic | None:
@@ -73,12 +74,15 @@ class Topics:
             holders = self._lanes.by_bm25(term.match, MOST_HOLDERS + 1)
             if 0 < len(holders) <= MOST_HOLDERS and not _CALENDAR.fullmatch(term.word):
                 found.append(Topic(self._role(term, roles, holders), [term.word], holders))
+        found = [t for t in found if t.role > Role.OTHER or not t.words[0].endswith(_NOT_NOUNS)]
         if not found:
             return None
         role = max(topic.role for topic in found)
         best = sorted((t for t in found if t.role == role), key=lambda t: len(t.holders))
         del best[WORDS_KEPT:]
         holders = list(dict.fromkeys(seq for topic in best for seq in topic.holders))
+        if role < Role.NAME:  # "the PHP shop" is one thing, and "Priya and Atlas" are two
+            holders = [s for s in holders if all(s in topic.holders for topic in best)] or holders
         return Topic(role, [topic.words[0] for topic in best], holders)
 
     def _role(self, term: Term, roles: dict[str, Role], holders: list[int]) -> Role:
