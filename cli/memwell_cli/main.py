@@ -27,6 +27,7 @@ MODULES = (
     "sessions",
     "instructions",
     "conflicts",
+    "patrol",
     "gate",
     "evaluate",
     "daemon",

@@ -26,6 +26,11 @@ def add_commands(parser: argparse.ArgumentParser) -> None:
     check = commands.add_parser("check", help="check the database, while no daemon runs")
     check.add_argument("--mend", action="store_true", help="derive again what is broken")
     check.set_defaults(run=_check)
+    foreign = commands.add_parser("foreign", help="patrol another program's database")
+    foreign.add_argument(
+        "request", type=Path, help="a JSON file, as `memctl patrol --db` writes it"
+    )
+    foreign.set_defaults(run=_foreign)
 
 
 def run(home: Home, options: argparse.Namespace) -> None:
@@ -47,6 +52,14 @@ def _backups(home: Home, options: argparse.Namespace) -> object:
         "backups": [backups.described(path) for path in backups.kept(home)],
         "newest_good": good and str(good),
     }
+
+
+def _foreign(home: Home, options: argparse.Namespace) -> object:
+    from memwell_daemon.upkeep.foreign import commands
+
+    return commands.run(
+        home, msgspec.json.decode(options.request.read_bytes(), type=commands.Request)
+    )
 
 
 def _restore(home: Home, options: argparse.Namespace) -> object:

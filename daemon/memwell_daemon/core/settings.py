@@ -96,6 +96,13 @@ class Gate(msgspec.Struct, frozen=True):
     reply_chars: policy.ReplyChars | None = None
 
 
+class Upkeep(msgspec.Struct, frozen=True):
+    enabled: Annotated[bool, about("Patrol and compact once a day, when idle")] = True
+    idle_s: Annotated[int, about("Time without a call that counts as idle", ge=1, le=10**6)] = 600
+    condense_days: Annotated[int, about("Unused days before a capsule", ge=1, le=10**5)] = 60
+    decay_days: Annotated[int, about("Unused days for each step of decay", ge=1, le=10**5)] = 90
+
+
 class Settings(msgspec.Struct, frozen=True):
     daemon: Daemon = Daemon()
     log: Log = Log()
@@ -108,6 +115,7 @@ class Settings(msgspec.Struct, frozen=True):
     extractor: Extractor = Extractor()
     gate: Gate = Gate()
     backup: Backup = Backup()
+    upkeep: Upkeep = Upkeep()
 
 
 class Setting(msgspec.Struct):

@@ -14,9 +14,11 @@ from memwell_daemon.core.content import as_json
 from memwell_daemon.exchange import backups
 from memwell_daemon.store.database import explained
 from memwell_daemon.tools import (
+    backlog,
     capture,
     check,
     checkpoint,
+    diagnose,
     evaluate,
     explore,
     fact,
@@ -31,6 +33,7 @@ from memwell_daemon.tools import (
     merge,
     models,
     news,
+    patrol,
     profiles,
     project,
     recall,
@@ -68,6 +71,9 @@ OPERATIONS: list[Operation[Any, Any]] = [
     merge.UNMERGE,
     fact.ERASE_FACT,
     project.PROJECT,
+    patrol.PATROL,
+    diagnose.DIAGNOSE,
+    backlog.BACKLOG,
     saving.BACKUP,
     saving.EXPORT,
     importing.IMPORT,
@@ -100,6 +106,8 @@ async def run(available: Offered, name: str, given: dict[str, Any], call: Call) 
         message = f"No tool here is named {name[:60]!r}."
         raise MemwellError("unknown_tool", message, f"Use one of: {', '.join(available)}.")
     started = time.perf_counter()
+    if operation is not status.STATUS:  # a health check asks that all day
+        call.services.upkeep.note_call()
     call.may_write = any(other.access != "read" for other in available.values())
     call.is_local = hook.HOOK.name in available
     try:

@@ -26,6 +26,8 @@ from memwell_daemon.search.uses import Uses
 from memwell_daemon.store import receipts
 from memwell_daemon.store.database import Database
 from memwell_daemon.tools.traffic import Traffic
+from memwell_daemon.upkeep import copies
+from memwell_daemon.upkeep.idle import IdleUpkeep
 from memwell_daemon.workspace.anchors.keeping import Anchors
 from memwell_daemon.workspace.watcher import Watcher
 from memwell_daemon.workspace.worktrees import Worktrees
@@ -73,6 +75,8 @@ class Services:
         self.traffic = Traffic()
         self.backups = Daily(home, settings.backup)
         self._trimmer = Trimmer()
+        self.upkeep = IdleUpkeep(home, self.database, settings.upkeep, self.indexer.wake)
+        self.database.on_erasure = lambda: copies.destroy(home.patrol)
         self._pruned_at = self.started_at
 
     def start(self) -> None:
@@ -98,12 +102,14 @@ class Services:
         self.reranker.unload_if_idle()
         self.backups.tidy()
         self._trimmer.tick()
+        self.upkeep.tidy(is_busy=self.indexer.is_held())
         if time.monotonic() - self._pruned_at > PRUNE_EVERY_S:
             self._pruned_at = time.monotonic()
             self.database.write(receipts.prune)
             lifecycle.archive_expired(self.database)
 
     def close(self) -> None:
+        self.upkeep.close()
         self.uses.flush()
         self.follower.close()
         self.watcher.close()

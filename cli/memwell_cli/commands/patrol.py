@@ -1,0 +1,210 @@
+"""`patrol`: upkeep of the memory, or of another program's database."""
+
+import json
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from memwell.client import Result
+from memwell.errors import invalid
+from memwell_cli import memory, options, output, patrol_views, reading
+
+ALL_ACTIONS = 20_000  # the most that a reply lists
+SHOWN_ACTIONS = 30
+
+Projects = Annotated[
+    str | None,
+    Option(
+        "--project",
+        "-p",
+        metavar="NAME|DIR",
+        help="Default: every project.",
+        callback=options.name_or_folder,
+    ),
+]
+Database = Annotated[
+    str | None, Option("--db", metavar="FILE", help="Another program's SQLite database.")
+]
+Schema = Annotated[
+    str | None, Option(metavar="auto|FILE", help="Which of its columns is which. Default: auto.")
+]
+Now = Annotated[str | None, Option(metavar="TIME", help="Judge ages as of this time.")]
+Limit = Annotated[int | None, Option("--limit", "-n", help="The most to list.")]
+
+app = typer.Typer(name="patrol", help="Plan, apply and undo upkeep. By itself it writes nothing.")
+
+
+@app.callback(invoke_without_command=True)
+def plan(
+    context: typer.Context,
+    project: Projects = None,
+    apply: Annotated[bool, Option("--apply", help="Take a snapshot, and carry it out.")] = False,
+    step: Annotated[
+        list[str] | None,
+        Option(help="orphans, expiry, duplicates, themes, capsules or decay. Default: not themes."),
+    ] = None,
+    saved: Annotated[
+        str | None, Option("--plan", metavar="FILE", help="Keep to a plan that --json printed.")
+    ] = None,
+    themes: Annotated[
+        str | None, Option(metavar="FILE", help="An agent's plan of themes; - is stdin.")
+    ] = None,
+    now: Now = None,
+    limit: Limit = None,
+    db: Database = None,
+    schema: Schema = None,
+) -> None:
+    if command := context.invoked_subcommand:
+        if any(context.params.values()):
+            raise invalid(command, "comes before its options", f"Write `patrol {command} --…`.")
+        return
+    steps = [name for listed in step or () for name in listed.split(",")]
+    asked: dict[str, Any] = {"project": project, "steps": steps or None, "now": now}
+    if saved:
+        asked = _saved(saved) | memory.given(asked)
+    if themes:
+        asked["themes"] = reading.text(themes)
+    if limit is None:
+        limit = ALL_ACTIONS if output.as_json else SHOWN_ACTIONS
+    result = _ask("patrol", db, schema, action="apply" if apply else "plan", limit=limit, **asked)
+    output.show(result, lambda: patrol_views.plan(result, db))
+
+
+@app.command()
+def undo(
+    run: Annotated[str, Argument(help="A run's id, or last.")],
+    db: Database = None,
+    schema: Schema = None,
+) -> None:
+    """Reverse a run. What has changed since then is left as it is."""
+    result = _ask("patrol", db, schema, action="undo", run=run)
+    output.show(result, lambda: patrol_views.undone(result))
+
+
+@app.command()
+def runs(
+    run: Annotated[str | None, Argument(help="List this run's changes, with reasons.")] = None,
+    limit: Limit = None,
+    db: Database = None,
+    schema: Schema = None,
+) -> None:
+    """List the runs that have changed something."""
+    result = _ask("patrol", db, schema, action="runs", run=run, limit=limit or 100)
+    output.show(result, lambda: patrol_views.runs(result))
+
+
+@app.command()
+def diagnose(
+    project: Projects = None,
+    strict: Annotated[bool, Option("--strict", help="Exit with 1 if any is above info.")] = False,
+    now: Now = None,
+    db: Database = None,
+    schema: Schema = None,
+) -> None:
+    """List findings, and sum up what the memory holds."""
+    result = _ask("diagnose", db, schema, project=project, now=now)
+    output.show(result, lambda: patrol_views.diagnosis(result))
+    if strict and not result["is_clean"]:
+        raise typer.Exit(1)
+
+
+@app.command("themes")
+def list_themes(project: Projects = None, db: Database = None, schema: Schema = None) -> None:
+    """List the recent memories in which to look for recurring themes."""
+    result = _ask("patrol", db, schema, action="themes", project=project)
+    output.show(result, lambda: patrol_views.themes(result))
+
+
+@app.command()
+def status(
+    project: options.Project = None,
+    force: Annotated[bool, Option("--force", help="Even if few wait, or a batch is out.")] = False,
+    db: Database = None,
+    schema: Schema = None,
+) -> None:
+    """Take the next batch of turns to distil, if one is due."""
+    result = _ask("backlog", db, schema, project=project, force=force)
+    output.show(result, lambda: patrol_views.backlog(result))
+
+
+@app.command()
+def finish(
+    batch: Annotated[str, Argument(help="The id that status gave.")],
+    memories: Annotated[list[str], Argument(help="The ids of what you made of it, or none.")],
+    project: options.Project = None,
+    db: Database = None,
+    schema: Schema = None,
+) -> None:
+    """Say that a batch is distilled, so that it is not handed out again."""
+    asked = {"action": "finish", "batch": batch, "memories": memories, "project": project}
+    result = _ask("backlog", db, schema, **asked)
+    output.show(result, lambda: patrol_views.backlog(result))
+
+
+@app.command()
+def compact() -> None:
+    """Merge the text index, and give free space back. Clients carry on meanwhile."""
+    result = memory.call("patrol", action="compact")
+    before, after = (result[name] / 2**20 for name in ("bytes_before", "bytes_after"))
+    output.show(result, f"The database went from {before:.1f} MB to {after:.1f} MB.")
+
+
+@app.command()
+def recall(
+    query: Annotated[str, Argument(help="The user's own words.")],
+    db: Annotated[str, Option("--db", metavar="FILE", help="Another program's SQLite database.")],
+    schema: Schema = None,
+    context: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="An earlier message; oldest first.")
+    ] = None,
+    user: Annotated[str | None, Option(help="Whose own memories may be shown too.")] = None,
+    group: Annotated[str | None, Option(help="Whose memories go first.")] = None,
+    known_at: Annotated[str | None, Option(metavar="TIME", help="Leave out later ones.")] = None,
+    limit: Limit = None,
+    max_chars: Annotated[int | None, Option(help="The block's greatest length.")] = None,
+) -> None:
+    """Print a block for a prompt from another program's database; nothing if nothing fits."""
+    asked = {"user": user, "group": group, "known_at": known_at, "max_chars": max_chars}
+    result = _ask("recall", db, schema, query=query, context=context, limit=limit, **asked)
+    output.show(result, result["text"])
+
+
+@app.command()
+def mapping(
+    db: Annotated[str, Option("--db", metavar="FILE", help="Another program's SQLite database.")],
+    schema: Schema = None,
+) -> None:
+    """Print which of a database's columns is which, as a file for --schema."""
+    output.print_json(_ask("mapping", db, schema))
+
+
+def _ask(tool: str, db: str | None, schema: str | None, **arguments: Any) -> Result:
+    if db is None:
+        if schema:
+            raise invalid("--schema", "needs --db", "Name the other program's database.")
+        return memory.call_with_progress("Patrolling", tool, **arguments)
+    import tempfile
+
+    request = {"tool": tool, "path": options.absolute(db), "arguments": memory.given(arguments)}
+    # In a file, since a command line is short and every user can see it.
+    with tempfile.NamedTemporaryFile("w", prefix="memctl-patrol-") as file:
+        json.dump(request | {"schema": reading.schema(schema)}, file)
+        file.flush()
+        result: Result = memory.offline("foreign", file.name)
+    return result
+
+
+def _saved(file: str) -> dict[str, Any]:
+    try:
+        seen = json.loads(reading.text(file))
+        only = [action["fingerprint"] for action in seen["actions"]]
+        return {
+            "project": seen["project"],
+            "steps": seen["steps"],
+            "now": seen["now"],
+            "only": only,
+        }
+    except (ValueError, LookupError, TypeError):
+        hint = "Save one with `memctl patrol --json > plan.json`."
+        raise invalid("--plan", "is not a plan", hint) from None

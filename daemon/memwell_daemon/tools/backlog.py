@@ -1,0 +1,62 @@
+"""`backlog`: an agent takes a batch of turns, distils it, and says that it has finished."""
+
+from memwell.errors import invalid
+from memwell_daemon.core import budget
+from memwell_daemon.core.times import now_ms
+from memwell_daemon.store.database import Db
+from memwell_daemon.tools.call import Call
+from memwell_daemon.tools.operation import Operation, counted
+from memwell_daemon.upkeep import handing
+from memwell_daemon.upkeep.arguments import Distil
+from memwell_daemon.upkeep.planners.backlog import Turn
+from memwell_daemon.upkeep.reports import Backlog
+
+
+async def backlog(call: Call, asked: Distil) -> Backlog:
+    def read(db: Db) -> tuple[str, str, list[Turn], int]:
+        scope = call.scope(db, asked.project)
+        if len(scope.own) > 1:
+            raise invalid("project", "names several projects", "Distil one at a time.")
+        seq = next(iter(scope.own), 0)
+        return str(seq), scope.name, *handing.waiting(db, seq)
+
+    def finish(db: Db) -> None:
+        batch, ids = asked.finished()
+        written = [call.memory(db, id, "memories") for id in ids]
+        if any(revision.fields.kind == "turn" for revision in written):
+            raise invalid("memories", "names a turn", "List what you made of the turns.")
+        handing.finish(db, batch, {r.memory: r.recorded_at for r in written}, now_ms())
+
+    if asked.action == "finish":
+        await call.read(read)  # a bad project is refused before anything is finished
+        await call.write(finish)
+    scope, name, turns, count = await call.read(read)
+    if asked.action == "finish":
+        return Backlog(name, "finished", handing.FINISHED, count)
+    return await call.write(
+        lambda db: handing.status(db, scope, name, turns, count, now_ms(), asked.force)
+    )
+
+
+def render(result: Backlog) -> str:
+    head = f"{result.status}: {result.reason}; {counted(result.waiting, 'turn')} waiting"
+    if not result.batch:
+        return head
+    lines = [budget.one_line(f"{turn.id} {turn.speaker}: {turn.text}") for turn in result.turns]
+    advice = (
+        f'`remember` what is worth keeping, with tags=["{result.tag}"]. Then call this with '
+        f'action=finish, batch="{result.batch}" and memories=[their ids], or memories=["none"].'
+    )
+    return "\n".join([head, budget.fence("\n".join(lines), result.project), advice])
+
+
+BACKLOG = Operation(
+    name="backlog",
+    description="Take the oldest turns that nobody has distilled, or finish that batch.",
+    arguments=Distil,
+    handler=backlog,
+    render=render,
+    access="write",
+    tool_set="admin",
+    is_idempotent=False,
+)

@@ -1,0 +1,161 @@
+"""`patrol`: planning upkeep, applying it and undoing it."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeVar
+
+import anyio
+import msgspec
+
+from memwell_daemon.core import budget
+from memwell_daemon.core.records import new_id
+from memwell_daemon.store import snapshots
+from memwell_daemon.store.database import Db
+from memwell_daemon.tools.blocking import following
+from memwell_daemon.tools.call import Call
+from memwell_daemon.tools.operation import Operation, counted
+from memwell_daemon.upkeep import applying, compaction, copies, journal, reports, survey
+from memwell_daemon.upkeep.arguments import Patrol
+from memwell_daemon.upkeep.compaction import Compacted
+from memwell_daemon.upkeep.records import Rules
+from memwell_daemon.upkeep.reports import Plan, Runs, Shown, Tally, Themes, Undone
+from memwell_daemon.upkeep.survey import Part, Request, Wanted
+from memwell_daemon.workspace.scope import EVERY_PROJECT
+
+T = TypeVar("T")
+
+NAMED_IDS = 5
+
+
+async def patrol(call: Call, asked: Patrol) -> msgspec.Struct:
+    """It needs no receipt: applied or undone a second time, a plan changes nothing."""
+    services = call.services
+    match asked.action:
+        case "undo":
+            return await _undo(call, asked.named_run())
+        case "runs":
+            return await call.read(lambda db: reports.of_runs(db, asked.run, asked.limit))
+        case "compact":
+            compact = partial(compaction.compact, services.database, services.home.database)
+            return await anyio.to_thread.run_sync(compact, lambda: False)
+    wanted: Wanted = "actions" if asked.action == "apply" else asked.action
+    request = await request_for(call, wanted, asked.project, asked.rules(services.settings.upkeep))
+    request.limit, request.picks, request.only = asked.limit, asked.picks(), asked.only
+    found = await surveyed(request)
+    if found.themes:
+        return found.themes
+    assert found.plan
+    if asked.action == "apply":
+        await _apply(call, found.plan, found)
+    return found.plan
+
+
+async def request_for(call: Call, wanted: Wanted, project: str | None, rules: Rules) -> Request:
+    call.services.uses.flush()
+    scope = await call.read(lambda db: call.scope(db, project or EVERY_PROJECT))
+    database = str(call.services.home.database)
+    return Request(
+        wanted=wanted, database=database, name=scope.name, projects=scope.own, rules=rules
+    )
+
+
+async def surveyed(request: Request) -> Part:
+    async with following(survey.parts(request)) as parts:
+        return survey.joined([part async for part in parts])
+
+
+async def _apply(call: Call, plan: Plan, found: Part) -> None:
+    plan.applied = Tally(skipped=plan.outdated)
+    if not found.actions:
+        return
+    home, run = call.services.home, new_id()
+    source = snapshots.open_to_read(home.database)
+    plan.snapshot = str(await anyio.to_thread.run_sync(copies.take, source, home.patrol, run))
+    call.services.uses.flush()
+    apply = partial(applying.apply_some, run=run, author=call.caller.author)
+    plan.applied.add(await _in_slices(call, found.actions, apply))
+    plan.run = run if plan.applied.done else None
+
+
+async def _undo(call: Call, id: str) -> Undone:
+    run = await call.read(lambda db: journal.require(db, id))
+    groups = await call.read(lambda db: journal.to_undo(db, run.id))
+    undo = partial(applying.undo_some, author=call.caller.author)
+    return Undone(run.id, await _in_slices(call, groups, undo))
+
+
+async def _in_slices(
+    call: Call, items: Sequence[T], work: Callable[[Db, Sequence[T], int], tuple[int, Tally]]
+) -> Tally:
+    def write(db: Db, start: int) -> tuple[int, Tally]:
+        return work(db, items, start)
+
+    at, tally = 0, Tally()
+    while at < len(items):
+        at, some = await call.write(partial(write, start=at))
+        tally.add(some)
+        await call.progress(at / len(items), f"{tally.done} done")
+    return tally
+
+
+def render(result: msgspec.Struct) -> str:
+    match result:
+        case Plan():
+            return _plan_text(result)
+        case Undone(run, tally):
+            return "\n".join([f"undid {counted(tally.done, 'change')} of {run}", *_skips(tally)])
+        case Runs(runs, entries):
+            lines = [
+                f"{r.id} {r.started_at} by {r.author}: {r.changes} changes, {r.undone} undone"
+                for r in runs
+            ]
+            lines += [f"{entry.verb} {entry.subject}: {entry.reason}" for entry in entries]
+            return "\n".join(lines) or "No run has been recorded."
+        case Themes(project, memories, suggested):
+            lines = [budget.one_line(f"{m.id} [{m.scope}, {m.day}] {m.text}") for m in memories]
+            lines += [f"suggested: {msgspec.json.encode(pick).decode()}" for pick in suggested]
+            listed = budget.fence("\n".join(lines), project)
+            advice = (
+                "For each theme seen twice, pass its best memory in `themes`, with action=apply."
+            )
+            return f"{listed}\n{advice}"
+    assert isinstance(result, Compacted)
+    return f"compacted from {result.bytes_before >> 10} KB to {result.bytes_after >> 10} KB"
+
+
+def _plan_text(plan: Plan) -> str:
+    steps = ", ".join(f"{step} {count}" for step, count in plan.counts.items())
+    lines = [f"{counted(plan.total, 'action')} in {plan.project}{f': {steps}' if steps else ''}"]
+    if plan.actions:
+        lines.append(budget.fence("\n".join(map(_action_line, plan.actions)), plan.project))
+    if more := plan.total - len(plan.actions):
+        lines.append(f"and {more} more")
+    if not plan.applied:
+        return "\n".join([*lines, "Nothing was written; action=apply does it."])
+    undo = f'; action=undo with run="{plan.run}" reverses it' if plan.run else ""
+    return "\n".join([*lines, f"applied {plan.applied.done}{undo}", *_skips(plan.applied)])
+
+
+def _action_line(action: Shown) -> str:
+    more = len(action.ids) - NAMED_IDS
+    ids = " ".join(action.ids[:NAMED_IDS]) + (f" and {more} more" if more > 0 else "")
+    preview = budget.preview(action.preview, reports.PREVIEW_TOKENS * 2)
+    return budget.one_line(f"{action.fingerprint}: {action.verb} {ids} ({action.reason}) {preview}")
+
+
+def _skips(tally: Tally) -> list[str]:
+    named = [f"{' '.join(skip.ids[:NAMED_IDS])}: {skip.why}" for skip in tally.skips if skip.ids]
+    return [f"skipped {tally.skipped}", *named[:NAMED_IDS]] if tally.skipped else []
+
+
+PATROL = Operation(
+    name="patrol",
+    description=(
+        "Plan, apply or undo upkeep: expiry, duplicates, capsules of old notes, decay and orphans."
+    ),
+    arguments=Patrol,
+    handler=patrol,
+    render=render,
+    access="admin",
+    tool_set="admin",
+)
