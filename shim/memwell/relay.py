@@ -36,7 +36,7 @@ class Relay:
     ) -> None:
         self._home = home
         self._write = write
-        self._stamper = Stamper(project)
+        self._stamper = Stamper(project, is_for_model=True)
         self._hello = hello | {"client": self._stamper.client, "pid": os.getpid()}
         self._roots = Roots()
         self._events: SimpleQueue[Callable[[], None]] = SimpleQueue()

@@ -1,15 +1,15 @@
 """The stamp on each tool call: it makes a resend safe, and says which project is meant."""
 
 import os
-from contextlib import suppress
 from itertools import count
 
 from memwell import place, wire
 
 
 class Stamper:
-    def __init__(self, project: str | None) -> None:
+    def __init__(self, project: str | None, *, is_for_model: bool = False) -> None:
         """`project` is a name or a folder. Without one, the surroundings decide."""
+        self._is_for_model = is_for_model
         self.client = os.urandom(8).hex()
         self.root: str | None = None  # the first of the client's MCP roots
         self._numbers = count(1)
@@ -29,9 +29,9 @@ class Stamper:
         arguments = params.get("arguments")
         named = arguments.get("project") if isinstance(arguments, dict) else None
         folder = named if isinstance(named, str) and named.startswith("/") else None
-        where = None
-        with suppress(OSError, ValueError):  # the working folder is gone, or the path is no path
-            where = place.describe(folder or self._folder or self.root or os.getcwd())
+        where = own = _describe(self._folder or self.root or ".")
+        if folder and (where := _describe(folder)) and where != own:
+            where["is_hearsay"] = self._is_for_model
         meta = params.get("_meta")
         params["_meta"] = {
             **(meta if isinstance(meta, dict) else {}),
@@ -42,6 +42,13 @@ class Stamper:
                 "place": where,
             },
         }
+
+
+def _describe(folder: str) -> wire.Message | None:
+    try:
+        return place.describe(folder)
+    except (OSError, ValueError):  # the working folder is gone, or the path is no path
+        return None
 
 
 def _expanded(value: str | None) -> str | None:

@@ -34,6 +34,28 @@ def test_with_no_link_the_write_names_the_conflict_and_the_newer_ranks_first(mem
     assert f"contradicts: {yarn}" in agent.text("get", ids=[npm]).replace(f"{pnpm}, ", "")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Create branches from develop, not main",
+        "CI caches node_modules by the hash of the lock file; bump CACHE_VERSION to invalidate it.",
+        "The API returns 404 when the tenant is unknown",
+        "The session times out after 15 minutes of inactivity",
+        "CI fails if coverage drops below 80%",
+        "Pagination is by cursor, not offset, because offsets were slow past page 500.",
+        "The outage in March was caused by a race condition in the scheduler.",
+    ],
+)
+def test_what_only_sounds_like_a_bug_or_todo_does_not_expire(memory, text):
+    assert "expires_at" not in memory.remember(text)
+
+
+def test_a_write_that_will_expire_says_so(memory, agent):
+    assert "expires_at" in memory.remember("Create the release branch", kind="todo")
+    for text in ("Add an index on orders", "TODO: ask Priya", "The app crashes on rotation"):
+        assert ", until 2" in agent.text("remember", content=text)
+
+
 def test_the_users_statement_outranks_an_agents_later_inference(memory):
     said = memory.remember("we install with npm", origin="user", importance=1)["id"]
     inferred = memory.remember("we install with yarn", importance=5)["id"]

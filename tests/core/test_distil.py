@@ -14,6 +14,7 @@ BRIEF = '<memwell project="shop" note="a > b">\nWe decided to use SQLite.\n</mem
         ("assistant", "decision", "I chose a ring buffer because the size is bounded."),
         ("user", "preference", "I prefer tabs"),
         ("user", "preference", "No, use pnpm, not npm"),
+        ("user", "preference", "please always use tabs in this repo"),
         ("user", "preference", "Never commit directly to main."),
         ("user", "preference", "Stop adding docstrings to private functions"),
         ("user", "preference", "From now on, write commit messages in English."),

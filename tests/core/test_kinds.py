@@ -43,6 +43,12 @@ def test_infer_kind(kind, text):
         "Write commit messages in the imperative, always",
         "Every handler throws AppError when validation fails",
         "The build fails if coverage is under 80%, by design",
+        "Run the tests with `make test`",
+        "Set DEBUG=1 to get verbose logs",
+        "Update the changelog in every pull request",
+        "Profile pictures come from Gravatar",
+        "The regression suite runs nightly",
+        "We use a mutex in the uploader to avoid a race condition",
     ],
 )
 def test_lasting_notes_do_not_expire(text):

@@ -261,6 +261,21 @@ def test_paths_outside_the_project_are_refused(shop, project):
     assert changes(shop, id) == ["src/util.py is gone"]
 
 
+def test_a_folder_that_only_a_model_has_named_is_not_read(shared, project):
+    root = shared.repository(project)
+    (root / "net.py").write_text(NET)
+    stranger = shared.shim("--json")
+
+    def is_anchored(shim, text, **arguments):
+        id = shim.json("remember", content=f"{text}, in net.py", **arguments)["id"]
+        return bool(shared.query("SELECT 1 FROM anchors WHERE memory = ?", id))
+
+    assert not is_anchored(stranger, "Requests back off", project=str(root))
+    assert not is_anchored(stranger, "The pool has eight", project=project)
+    assert is_anchored(shared.shim("--json", cwd=root), "Logins use a token", project=str(root))
+    assert is_anchored(stranger, "Draining clears it", project=str(root))
+
+
 def test_binary_huge_and_special_files_do_no_harm(shop):
     shop.write({"logo.png": b"\x89\0a", "dump.py": "x = 1\n" * 200_000})
     os.mkfifo(shop.root / "pipe.py")

@@ -11,6 +11,7 @@ class Place(msgspec.Struct, frozen=True):
     remote: str | None = None
     root_commit: str | None = None
     branch: str | None = None
+    is_hearsay: bool = False  # a model named it, and the client itself works elsewhere
 
 
 class Caller(msgspec.Struct, frozen=True):

@@ -16,6 +16,7 @@ _OPENING = 600  # A long text says what it is at the start, and stray cues add u
 _LEAST_SCORE = 2
 _CREDENTIAL_WORDS = 12  # A note this short that held a secret was about little else.
 _LEAST_TO_BE_DONE = 3  # A false one shows as open, or is archived, so a weak cue is not enough.
+_PLAIN_TODO = 5  # more than a bare order
 
 _TASKS = """add|write|update|remove|delete|rename|fix|bump|upgrade|migrate|replace|refactor|move
     |implement|investigate|document|clean|rotate|renew|review|check|ask|email|ping|send|create|set
@@ -257,10 +258,15 @@ _CUES: dict[str, dict[int, str]] = {
     "standing": {  # Marks a rule or intended behaviour, and so counts against bug and todo.
         8: "by design, as documented|expected|intended, expected behaviour|behavior",
         4: """^ always, always ^, whenever, ^ every|each, by default|convention, on purpose,
-            intentionally, deliberately, before every, falls|fall back, means""",
+            intentionally, deliberately, before every, falls|fall back, means, which|this is normal,
+            in|on|after|for every pull|release|commit|push|change|warning, every day|week|month,
+            known limitation, to avoid|prevent a, prevents, is|are retried, don't forget that,
+            before|after pushing|committing|merging|changing|editing, by running|pushing|calling,
+            for as long as""",
     },
     "neutral": {  # Look-alikes that say nothing.
-        0: """bug tracker|reports|report|bounty|fixes|triage|bash,
+        0: """bug tracker|reports|report|bounty|fixes|triage|bash|label|labels,
+            regression suite|tests|test|testing, collects|tracks|reports crashes,
             since|in|until|of may,
             fixed at|to|size|width|rate|price, a fixed, released under, crash reports|reporting,
             error handling|messages|codes|tracking, todo app|list, if it fails,
@@ -290,8 +296,28 @@ _OPENING_SHAPE = re.compile(
 # "Audit logs are kept" opens like an order, but has a verb of its own.
 _OPENS_WITH_NOUN = re.compile(
     r"\S+ (?!(?:the|an?|that|if|whether|why|sure) )(?:\S+ ){0,2}"
-    r"(?:is|are|was|were|has|have|lives?|runs?|go|goes|takes?|uses?|expires?|must|should) "
+    r"(?:is|are|was|were|has|have|lives?|runs?|go|goes|takes?|uses?|expires?|must|should"
+    r"|comes?|may|keeps?|holds?|contains?) "
 )
+# So does a recipe: "Run the tests with make test".
+_HOW_TO = re.compile(
+    r"(?:run|start|build|install|launch|serve|deploy|regenerate|format|lint) [^.]*? (?:with|via) "
+    r"|set \S+=|make sure ",
+    re.I,
+)
+# An order is as often a habit as a task, unless it is one that can be carried out only once.
+_ONE_OFF = re.compile(
+    r"""(?:please\ )?(?:add|fix|remove|delete|drop|rename|replace|implement|refactor|rewrite|finish
+    |investigate|migrate|upgrade|backfill|revert|split|extract|port|document|figure|look\ into)\ """,
+    re.I | re.X,
+)
+# What working code does too.
+_MAY_BE_MEANT = re.compile(
+    r"""\b(?:(?:throws|raises)\ \w+|skips|ignores|times\ out|[45]0[1-4]|(?:page|to|of|than)\ 500
+    |fails\ (?:if|the)\ .*|even\ if\ .*|(?:does\ not|doesn't)\ exist)\b""",
+    re.X,
+)
+_PAST = re.compile(r"\b(?:came from|was caused by|were caused by)\b")
 # Among equal scores the earlier kind wins; those that expire come last.
 _PRECEDENCE = (
     *("milestone", "decision", "intent", "preference", "pattern", "architecture"),
@@ -383,6 +409,8 @@ def kind_scores(text: str) -> dict[str, int]:
         scores[kind] = max(weight, scores.get(kind, 0))
     if scores.get("todo") == _LEAST_TO_BE_DONE and _OPENS_WITH_NOUN.match(text):
         del scores["todo"]
+    if scores.get("todo") == _LEAST_TO_BE_DONE and _HOW_TO.match(text):
+        scores["pattern"] = scores.get("pattern", 0) + scores.pop("todo")
     if "fix" in scores:
         scores["milestone"] = scores.get("milestone", 0) + scores.pop("fix") + scores.get("bug", 0)
     if against := scores.pop("standing", 0):
@@ -406,6 +434,16 @@ def infer_kind(text: str) -> str:
     if best in ("", "fact") and "[redacted:" in text and len(text.split()) <= _CREDENTIAL_WORDS:
         return "credential"
     return best or ("fact" if _STATEMENT.search(text) else "note")
+
+
+def may_be_lasting(text: str, kind: str) -> bool:
+    """Whether a text that was taken for a bug or todo could as well describe how things are."""
+    text = text[:_OPENING].strip()
+    if kind == "todo":
+        return kind_scores(text)["todo"] < _PLAIN_TODO and not _ONE_OFF.match(text)
+    return kind == "bug" and bool(
+        _PAST.search(text) or infer_kind(_MAY_BE_MEANT.sub("", text)) != "bug"
+    )
 
 
 def default_importance(kind: str) -> int:

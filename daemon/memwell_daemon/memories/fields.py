@@ -66,14 +66,16 @@ def changes_of(stated: Stated, place: Place | None) -> tuple[dict[str, Any], lis
 def first(given: dict[str, Any], now: int) -> Fields:
     """A new memory, with whatever was left out inferred."""
     fields = Fields(**given)
+    may_last = fields.pinned
     if "kind" not in given:
-        is_turn = fields.thread or fields.speaker
-        fields.kind = "turn" if is_turn else kinds.infer_kind(text_of(fields.content))
+        is_turn, text = fields.thread or fields.speaker, text_of(fields.content)
+        fields.kind = "turn" if is_turn else kinds.infer_kind(text)
+        may_last = may_last or kinds.may_be_lasting(text, fields.kind)
     if "importance" not in given:
         fields.importance = kinds.default_importance(fields.kind)
     if "origin" not in given and (fields.speaker or "").lower() == "user":
         fields.origin = "user"
-    if "expires_at" not in given and not fields.pinned:
+    if "expires_at" not in given and not may_last:
         fields.expires_at = _default_expiry(fields.kind, now)
     return _checked(fields)
 

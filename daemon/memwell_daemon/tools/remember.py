@@ -8,6 +8,7 @@ from memwell_daemon.continuity import scratch
 from memwell_daemon.core import budget
 from memwell_daemon.core.content import text_of
 from memwell_daemon.core.records import SCRATCH, Notice
+from memwell_daemon.core.times import iso
 from memwell_daemon.memories import checking, credentials, writing
 from memwell_daemon.memories.arguments import Remember, Revise, Stated
 from memwell_daemon.memories.writing import Draft, Outcome, Status
@@ -31,6 +32,7 @@ class Written(msgspec.Struct, omit_defaults=True):
     warnings: list[Notice]
     replaced: str | None = None  # a preview of what this took the place of
     merged: list[str] = []
+    expires_at: str | None = None
 
 
 async def remember(call: Call, stated: Remember) -> Written:
@@ -89,6 +91,8 @@ def _written(outcome: Outcome, project: str) -> Written:
         revision.fields.kind,
         outcome.notices,
     )
+    if revision.fields.expires_at is not None:
+        written.expires_at = iso(revision.fields.expires_at)
     if before and before.fields.content != revision.fields.content:
         written.replaced = budget.preview(text_of(before.fields.content), REPLACED_TOKENS)
     return written
@@ -100,6 +104,8 @@ def render(written: Written) -> str:
         also = "revised, and " if written.status == "revised" else ""
         verb = f"{also}merged {', '.join(written.merged)} into"
     text = f"{verb} {written.id} ({written.kind}, revision {written.revision}) in {written.project}"
+    if written.expires_at:
+        text += f", until {written.expires_at[:10]}"
     if written.replaced:
         text += "; it replaces:\n" + budget.fence(
             budget.one_line(written.replaced), written.project

@@ -22,10 +22,11 @@ def folder_of(db: Db, caller: Caller, project: int | None = None) -> Path | None
         named = projects.find(db, caller.project)
         return folder_of(db, caller, named.seq) if named else None
     own = locations.match(db, caller.place) if caller.place and project else None
-    if caller.place and project == (own.seq if own else None):
+    is_own = project == (own.seq if own else None)
+    if caller.place and is_own and locations.may_read(db, caller.place):
         roots = [caller.place.root]
     else:
-        roots = locations.roots(db, projects.by_seq(db, project)) if project else []
+        roots = locations.readable_roots(db, project) if project else []
     return next((Path(root) for root in roots if os.path.isdir(root)), None)
 
 

@@ -18,6 +18,7 @@ class Location(NamedTuple):
     remote: str | None
     root_commit: str | None
     project: int
+    is_hearsay: bool
 
 
 def match(db: Db, place: Place) -> Project | None:
@@ -34,14 +35,25 @@ def match(db: Db, place: Place) -> Project | None:
 
 
 def record(db: Db, place: Place, project: Project) -> None:
-    path = place.git_dir or place.root
-    location = Location(path, _main_root(place), place.remote, place.root_commit, project.seq)
+    path, root = place.git_dir or place.root, _main_root(place)
+    is_hearsay = not may_read(db, place)
+    location = Location(path, root, place.remote, place.root_commit, project.seq, is_hearsay)
     if _where(db, "path", path) != [location]:
-        db.execute("INSERT OR REPLACE INTO locations VALUES (?, ?, ?, ?, ?)", location)
+        db.execute("INSERT OR REPLACE INTO locations VALUES (?, ?, ?, ?, ?, ?)", location)
 
 
 def roots(db: Db, project: Project) -> list[str]:
     return list(dict.fromkeys(found.root for found in _where(db, "project", project.seq)))
+
+
+def may_read(db: Db, place: Place) -> bool:
+    """A model's word counts only for a folder or repository that a client has worked in."""
+    known = _where(db, "path", place.git_dir or place.root) if place.is_hearsay else []
+    return not place.is_hearsay or any(not location.is_hearsay for location in known)
+
+
+def readable_roots(db: Db, project: int) -> list[str]:
+    return [found.root for found in _where(db, "project", project) if not found.is_hearsay]
 
 
 def unused_name(db: Db, place: Place) -> str:

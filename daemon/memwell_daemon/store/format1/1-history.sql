@@ -24,7 +24,8 @@ CREATE TABLE locations (
     root TEXT NOT NULL,
     remote TEXT,
     root_commit TEXT,
-    project INTEGER NOT NULL
+    project INTEGER NOT NULL,
+    is_hearsay INTEGER NOT NULL  -- only a model has named it, so its files are not read
 ) STRICT;
 
 -- Local: what each recent write answered, without any text, so that a resend changes nothing.
