@@ -104,7 +104,7 @@ class Indexer:
                 log.error("storing embeddings failed", exc_info=error)
                 pause = RETRY_S
             with self._work:
-                if signals == self._signals:
+                if signals == self._signals and not self._closed:
                     self._work.wait(pause)
 
     def _embed_some(self, space: Space) -> bool:
