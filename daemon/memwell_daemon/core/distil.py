@@ -155,7 +155,8 @@ _CONTINUES = _words(
 _FIX = _words(r"^(?:(?:i|we)(?:'ve| have)? )?(?:fixed|resolved|solved|patched)\b|^(?:the )?fix\b")
 _MARKED = _words(
     r"""\b(?:prefer|decided|decision|todo|fixme|from now on|going forward|must|chose)\b
-    |^(?:please )?(?:always|never) (?!the |been |seen |heard )|\buse \S+,? (?:not|instead of) |^avoid """
+    |^(?:please )?(?:always|never) (?!the |been |seen |heard )
+    |\buse \S+,? (?:not|instead of) |^avoid """
 )
 _NAME = re.compile(r"(?<=\w )(?!I\b)[A-Z]\w|\d\.\d|\w_\w|[\u3400-\u9fff]")
 _JOKE = _words(r"\b(?:haha+|lol|lmao|jk|just kidding)\b|\.\.\.$")

@@ -308,7 +308,7 @@ _HOW_TO = re.compile(
 # An order is as often a habit as a task, unless it is one that can be carried out only once.
 _ONE_OFF = re.compile(
     r"""(?:please\ )?(?:add|fix|remove|delete|drop|rename|replace|implement|refactor|rewrite|finish
-    |investigate|migrate|upgrade|backfill|revert|split|extract|port|document|figure|look\ into)\ """,
+    |investigate|migrate|upgrade|backfill|revert|split|extract|port|document|figure)\ """,
     re.I | re.X,
 )
 # What working code does too.
