@@ -14,7 +14,7 @@ Sets = dict[str, list[Pool]]
 # How much each family of sets counts. XQuAD is many sets, all of them easy.
 SHARES = {"locomo": 3, "longmemeval": 3, "cosqa": 2.5, "gitbugs": 1.5, "notes": 1, "xquad": 0.25}
 FEW = 120  # questions, of a set that counts for little
-FOREIGN, NO_MODEL = " foreign", " no model"
+FOREIGN, NO_MODEL, SHORT = " foreign", " no model", " short"
 
 
 def main() -> None:
@@ -50,6 +50,7 @@ def gathered_in(sets: Suite, dataset: Dataset, model: str) -> Iterator[tuple[str
         "": dataset.questions,
         FOREIGN: (sets.misplaced if has_parts else sets.foreign)(dataset),
     }
+    asked |= {suffix + SHORT: _shortened(_few(some)) for suffix, some in asked.items()}
     with sets.stored(dataset, model) as running:
         running.stop()
         with inside.opened(running.home) as store:
@@ -64,7 +65,7 @@ def gathered_in(sets: Suite, dataset: Dataset, model: str) -> Iterator[tuple[str
 
 def fit(sets: Sets) -> None:
     shares = {name: _share(name) for name in sets}
-    whole = {n: pools for n, pools in sets.items() if FOREIGN not in n and "-parts" not in n}
+    whole = {n: p for n, p in sets.items() if not any(x in n for x in (FOREIGN, SHORT, "-parts"))}
     ranking_fit.fit(whole, shares)
     confidence_fit.fit(sets, shares)
 
@@ -78,7 +79,15 @@ def show(sets: Sets, heading: str) -> None:
 
 def _share(name: str) -> float:
     share = next((share for family, share in SHARES.items() if name.startswith(family)), 1)
-    return share / 3 if NO_MODEL in name else share
+    return share / 3 if NO_MODEL in name or SHORT in name else share
+
+
+def _shortened(questions: list[Question]) -> list[Question]:
+    """To their longest word or two, since agents often search so."""
+    return [
+        asked._replace(text=" ".join(sorted(asked.text.split(), key=len)[-1 - at % 2 :]))
+        for at, asked in enumerate(questions)
+    ]
 
 
 def _few(questions: list[Question]) -> list[Question]:

@@ -18,6 +18,7 @@ STRONG = 0.75
 WEAK = {"english": 0.3, "multilingual": 0.3, "foreign": 0.2, "no model": 0.2}
 EVERY_WORD = 0.95  # coverage
 WITHIN = 4.0  # points of the best score
+LEAST_NEARNESS, NEARLY = 0.1, 0.7  # a cosine; a share of the best one
 NEAREST = 8
 PAIR = 0.3  # of a word: what a pair of characters counts for in a script without spaces
 
@@ -25,7 +26,8 @@ PAIR = 0.3  # of a word: what a pair of characters counts for in a script withou
 def judge(ranked: Sequence[Candidate], gathering: Gathering) -> tuple[Confidence, list[Candidate]]:
     if not gathering.question.terms and (dated := [c for c in ranked if c.date_match]):
         return "strong", dated
-    if not (plausible := [candidate for candidate in ranked if _has_some_bearing(candidate)]):
+    nearest = max((candidate.signals.get("vector", 0) for candidate in ranked), default=0)
+    if not (plausible := [candidate for candidate in ranked if _has_bearing(candidate, nearest)]):
         return "none", []
     usual = [candidate for candidate in ranked if candidate.seq in gathering.usual] or ranked
     found = evidence(usual, gathering.question, gathering.scope_size)
@@ -75,6 +77,9 @@ def _is_literal(candidate: Candidate, question: Question) -> bool:
     return held >= EVERY_WORD
 
 
-def _has_some_bearing(candidate: Candidate) -> bool:
-    signals = candidate.signals
-    return bool(signals["coverage"] or candidate.date_match or signals.get("vector", 0) > 0.05)
+def _has_bearing(candidate: Candidate, nearest: float) -> bool:
+    """With no word in common it must be near in meaning, unless it is a turn and has context."""
+    if candidate.signals["coverage"] or candidate.date_match:
+        return True
+    least = LEAST_NEARNESS if candidate.thread else max(LEAST_NEARNESS, NEARLY * nearest)
+    return candidate.signals.get("vector", 0) > least
