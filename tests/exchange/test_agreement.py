@@ -21,6 +21,7 @@ LOCAL = """store locations remotes receipts uses holds shown scratch conflicts c
     trusted lint_errors transcripts hooked activity extractions patrol_runs patrol_entries
     patrol_batches"""
 
+# For a longer search, raise EXCHANGE_SEEDS.
 SEEDS = int(os.environ.get("EXCHANGE_SEEDS", "3"))
 PROJECTS = ["shop", "shop", "shop", "Yard", "yard", "mill", "global"]
 

@@ -49,6 +49,11 @@ def kept(home: Home, label: str = "") -> list[Path]:
     return sorted(backups, key=found.__getitem__, reverse=True)
 
 
+def taken(home: Home) -> list[Path]:
+    """Those that were taken as backups: a replaced database is what the user turned away from."""
+    return [path for path in kept(home) if not path.name.startswith(REPLACED)]
+
+
 def described(path: Path) -> BackupFile:
     found, memories = path.stat(), None
     with suppress(apsw.Error), closing(snapshots.open_to_read(path)) as db:
@@ -71,7 +76,7 @@ def take(home: Home, target: Path) -> BackupFile:
 
 
 def newest_good(home: Home) -> Path | None:
-    return next((path for path in kept(home) if _is_good(path, path.stat().st_mtime_ns)), None)
+    return next((path for path in taken(home) if _is_good(path, path.stat().st_mtime_ns)), None)
 
 
 def way_back(home: Home) -> str:

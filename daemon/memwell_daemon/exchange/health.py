@@ -120,7 +120,7 @@ def _damaged_indexes(home: Home) -> list[Path]:
 
 
 def _backups(home: Home, memories: int, settings: Settings) -> Finding:
-    if not (newest := next(iter(backups.kept(home)), None)):
+    if not (newest := next(iter(backups.taken(home)), None)):
         if settings.backup.keep or not memories:
             return Finding("backups", "ok", "There is none yet.")
         fix = "Run `memctl backup`, or `memctl config set backup.keep 7`."
@@ -128,7 +128,7 @@ def _backups(home: Home, memories: int, settings: Settings) -> Finding:
     held = backups.described(newest).memories
     if held is None:
         return Finding("backups", "warning", f"{newest} cannot be read.", "Run `memctl backup`.")
-    if held and not memories and not newest.name.startswith(backups.REPLACED):
+    if held and not memories:
         message = f"The database is empty, but {newest.name} holds {held:,}."
         return Finding("backups", "warning", message, "If it was lost: `memctl restore --latest`.")
     hours = (time.time() - newest.stat().st_mtime) // 3600

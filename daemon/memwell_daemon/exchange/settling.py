@@ -33,7 +33,10 @@ Rule = Callable[[Db], Iterator[Settlement]]
 def same_projects(db: Db) -> Iterator[Settlement]:
     """One repository, or one name that is not known to be two repositories."""
     remotes = project_table.remotes(db)
+    joined: set[str] = set()  # these are compared again in the next round, as what they have become
     for older, newer in combinations(project_table.groups(db), 2):
+        if older.id in joined or newer.id in joined:
+            continue
         ours, theirs = set(remotes.get(older.id, ())), set(remotes.get(newer.id, ()))
         is_namesake = not older.names.keys().isdisjoint(newer.names)
         if ours & theirs or (is_namesake and not (ours and theirs)):
@@ -42,7 +45,7 @@ def same_projects(db: Db) -> Iterator[Settlement]:
             notice = Notice("projects_joined", f"{message} are now one.")
             record = consequence(newer.id, "project", causes, {"merged_into": older.id})
             yield Settlement(record, notice if len(older.names | newer.names) > 1 else None)
-            return  # which changes what the others are compared with
+            joined |= {older.id, newer.id}
 
 
 def circles(db: Db) -> Iterator[Settlement]:

@@ -25,6 +25,7 @@ SAFE_WAL_VERSION = 3_051_003  # older versions can lose commits
 MAX_QUEUED_WRITES = 4096
 SLICE_S = 0.02  # how long one commit, or one step of bulk work, keeps other writers waiting
 BUSY_TIMEOUT_MS = 10_000
+READERS_PATIENCE_MS, RETRY_S, LONGEST_READ_S = 50, 0.25, 120
 
 log = logging.getLogger(__name__)
 
@@ -52,13 +53,34 @@ class Database:
         return self._enqueue(Write(function, Future()))
 
     def truncate_wal(self) -> Future[None]:
-        """Leaves no copy of deleted rows in the write-ahead log."""
+        """Leaves no copy of deleted rows in the write-ahead log.
+
+        That has to wait for a long read, such as an export's. Other writes go on meanwhile.
+        """
+        done: Future[None] = Future()
+        done.set_running_or_notify_cancel()
+        deadline = time.monotonic() + LONGEST_READ_S
 
         def scrub(db: Db) -> None:
             self.on_erasure()
             _truncate_wal(db)
 
-        return self._enqueue(Write(scrub, Future(), alone=True))
+        def attempt() -> None:
+            try:
+                self._enqueue(Write(scrub, Future(), alone=True)).add_done_callback(follow)
+            except MemwellError as error:
+                done.set_exception(error)
+
+        def follow(tried: Future[None]) -> None:
+            if not (error := tried.exception()):
+                done.set_result(None)
+            elif getattr(error, "code", None) == "busy" and time.monotonic() < deadline:
+                threading.Timer(RETRY_S, attempt).start()
+            else:
+                done.set_exception(error)
+
+        attempt()
+        return done
 
     def read(
         self, function: Callable[[Db], T], first: Callable[[], None] | None = None
@@ -107,7 +129,8 @@ class Database:
                 else:
                     self._commit_group(first, outcomes)
             except Exception as error:
-                log.error("a commit failed", exc_info=error)
+                if not (first.alone and isinstance(error, apsw.BusyError)):
+                    log.error("a commit failed", exc_info=error)
                 outcomes = [(write, error) for write, _ in outcomes or [(first, None)]]
             for write, outcome in outcomes:
                 if isinstance(outcome, Exception):
@@ -179,7 +202,8 @@ def _open_for_writing(path: Path) -> Db:
         db.set_busy_timeout(BUSY_TIMEOUT_MS)
         migrations.check(db)
         snapshots.before_migration(db, len(migrations.STEPS))
-        db.pragma("auto_vacuum", "incremental")
+        if not db.pragma("page_count"):  # it writes, and a damaged file must stay as it is
+            db.pragma("auto_vacuum", "incremental")
         db.pragma("journal_mode", "wal")
         db.pragma("synchronous", "full")
         db.pragma("fullfsync", True)  # on macOS a plain fsync stops at the drive's cache
@@ -208,4 +232,8 @@ def _open_for_reading(path: Path) -> Db:
 
 
 def _truncate_wal(db: Db) -> None:
-    db.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+    db.set_busy_timeout(READERS_PATIENCE_MS)
+    try:
+        db.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+    finally:
+        db.set_busy_timeout(BUSY_TIMEOUT_MS)

@@ -84,7 +84,7 @@ async def status(call: Call, _: NoArguments) -> Status:
             FROM revisions NOT INDEXED WHERE replaced_at IS NULL
             GROUP BY project ORDER BY active DESC"""
         counts = list(db.execute(query, (now_ms(),)))
-        backup = next(iter(backups.kept(services.home)), None)
+        backup = next(iter(backups.taken(services.home)), None)
         return Status(
             pid=os.getpid(),
             version=__version__,
