@@ -13,9 +13,9 @@ from memwell_daemon.search.question import Question
 Confidence = Literal["strong", "weak", "none"]
 
 # Of the chance that the scope holds an answer. Hiding one costs more than showing a weak match,
-# and more so for a reader that cannot see a paraphrase.
+# and more so with no model to see a paraphrase.
 STRONG = 0.75
-WEAK = {"english": 0.3, "multilingual": 0.3, "foreign": 0.1, "no model": 0.2}
+WEAK = {"english": 0.3, "multilingual": 0.3, "foreign": 0.3, "no model": 0.2}
 EVERY_WORD = 0.95  # coverage
 WITHIN = 4.0  # points of the best score
 LEAST_NEARNESS, NEARLY = 0.1, 0.7  # a cosine; a share of the best one
