@@ -159,6 +159,12 @@ def test_basic_memory_notes_give_prose_observations_and_relations(memory):
     assert (decision["kind"], decision["tags"]) == ("decision", ["units", "harbour"])
 
 
+def test_spaces_at_the_ends_of_a_notes_lines_change_nothing(memory, tmp_path):
+    imported(memory, SAMPLES / "notes" / "tides.md")
+    spaced = copy_of("notes/tides.md", tmp_path, lambda text: text.replace("\n", " \n").encode())
+    assert imported(memory, spaced)["duplicates"] == 4
+
+
 def test_a_websites_pages_are_not_taken_for_notes(memory, tmp_path):
     (page := tmp_path / "about.md").write_text("---\nlayout: page\npermalink: /about/\n---\nHello")
     assert imported(memory, page)["format"] == "files"

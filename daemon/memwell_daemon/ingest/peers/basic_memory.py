@@ -75,7 +75,7 @@ def _of_note(note: Path) -> Iterator[Row | Rejected]:
     shared = {"title": title, "observed_at": front.get("modified") or front.get("created")}
     prose, fence = list[str](), Fence()
     try:
-        body = list(islice(text_lines(note), start, None))
+        body = [(number, line.rstrip()) for number, line in text_lines(note) if number > start]
     except OSError as error:
         yield Rejected(0, f"It cannot be read: {error.strerror}.", string(str(note)))
         return

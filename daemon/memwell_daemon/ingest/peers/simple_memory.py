@@ -49,7 +49,7 @@ def _revisions(
         return
     history = sorted(mappings(memory.get("history")), key=lambda r: string(r.get("recordedAt")))
     current = mapping(memory["revision"])
-    history = [*(revision for revision in history if revision != current), current]
+    history = [*(revision for revision in history if _stamp(revision) != _stamp(current)), current]
     key = string(memory.get("logicalKey"))
     name = projects.from_folder_name(string(space.get("name")) or space["id"])
     is_default = space["id"] == "default"
@@ -84,6 +84,10 @@ def _arguments(revision: Fields) -> dict[str, Any]:
         **{ours: revision.get(theirs) or "never" for ours, theirs in _TIMES.items()},
         **reading.labels(revision.get("kind"), revision.get("tags")),
     }
+
+
+def _stamp(revision: Fields) -> tuple[object, object]:
+    return revision.get("id"), revision.get("recordedAt")
 
 
 def _edge(link: Fields) -> Edge:
