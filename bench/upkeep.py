@@ -104,7 +104,7 @@ def simulate(
             if every and (number % every == 0 or number == end):
                 agent.call("patrol", action="apply", now=day(number), limit=0)
         running.wait()
-        live = list(listed(agent, day(end)))
+        live, archived = (list(listed(agent, day(end), state)) for state in ("active", "archived"))
         counted = [hit for hit in live if hit["id"] in aged or hit["kind"] == "capsule"]
         vital = [
             h["id"] for h in live if h["id"] in lasting and h["kind"] in ("decision", "preference")
@@ -113,6 +113,7 @@ def simulate(
         figures = {
             "live_memories": len(live),
             "capsules": sum(hit["kind"] == "capsule" for hit in live),
+            "out_of_search": sum("capsule" not in hit and hit["id"] in labels for hit in archived),
             "aged_tokens": sum(budget.tokens(hit["text"]) for hit in counted),
             "decisions_and_preferences": len(vital),
             "of_those_in_the_brief": sum(id in brief for id in vital),
@@ -130,10 +131,10 @@ def simulate(
     return figures, {lasting[id] for id in vital if id in brief}
 
 
-def listed(agent: Server, now: str) -> Iterator[Json]:
+def listed(agent: Server, now: str, state: str) -> Iterator[Json]:
     offset = 0
     while offset is not None:
-        page = agent.call("search", limit=PAGE, offset=offset, now=now, budget=10**7)
+        page = agent.call("search", limit=PAGE, offset=offset, now=now, state=state, budget=10**7)
         yield from page["results"]
         offset = page.get("next_offset")
 

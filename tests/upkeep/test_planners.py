@@ -69,6 +69,7 @@ def test_an_ordinary_memory_is_condensed_late_and_never_decays():
     assert verbs(notes(*BILLING, days=180)) == ["condense"]
     assert verbs(notes(*BILLING, days=200, uses=1)) == []
     assert verbs(notes(BILLING[0], days=5000)) == []
+    assert verbs(notes("ls -la", days=5000, kind="snippet", importance=2)) == []
 
 
 @pytest.mark.parametrize(
@@ -126,6 +127,10 @@ def test_the_same_words_are_merged_into_the_weightier(pair):
         ("data is in /srv/Data", "data is in /srv/data"),
         ("we write it in C", "we write it in C++"),
         ("we went with plan A", "we went with plan"),
+        (
+            "the nightly job copies every customer table into the warehouse bucket",
+            "Bob wrongly said the nightly job copies every customer table into warehouse bucket",
+        ),
         ("缓存已启用", "缓存没启用"),
         (
             "the nightly job copies every customer table into the warehouse bucket",
@@ -166,6 +171,13 @@ def test_capsules_keep_to_a_topic_and_a_scope():
     assert {start: len(action.ids) for start, action in groups.items()} == {"n": 10, "g": 5}
     assert groups["n"].topic == "billing"
     assert plan(random.Random(1).sample(given, len(given))) == plan(given)
+
+
+def test_notes_without_a_topic_wait_for_one_and_then_share_a_capsule():
+    strays = [" ".join(f"{letter}word{n}" for n in range(30)) for letter in "abcd"]
+    assert verbs(notes(*strays, days=119, importance=1)) == []
+    [action] = plan(notes(*strays, days=120, importance=1))
+    assert (action.topic, len(action.ids)) == ("various topics", 4)
 
 
 def test_a_capsule_grows_until_it_is_full():

@@ -9,6 +9,8 @@ def plan(notes: list[Note], rules: Rules) -> Iterator[Action]:
     for note in notes:
         if note.importance > UNIMPORTANT or not note.may_fade:
             continue
+        if note.kind == "snippet" and note.importance > 1:
+            continue  # a snippet is unimportant by default, which is nobody's judgement of it
         reason = f"importance {note.importance}, and unused for {note.idle_days(rules.now)} days"
         if note.has_lain_for(2 * rules.decay_days, rules.now):
             yield Action("decay", "archive", [note.id], reason, versions(note))

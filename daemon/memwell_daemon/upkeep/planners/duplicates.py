@@ -23,6 +23,7 @@ RAREST = 2  # terms by which a memory looks for its like
 COMPARED = 4  # the latest memories that have each of them
 LEAST_OVERLAP, NEARLY_ALL = 0.5, 0.75
 FEWEST_TERMS = 5  # in a shorter memory, one more word may change the meaning
+MOST_ADDED = 2  # words; more may be a condition, or a quotation's frame
 MOST_PER_ACTION = 50
 
 _PLAIN_KINDS = ("note", "fact")
@@ -128,8 +129,9 @@ def _wording(note: Note) -> tuple[str, ...]:
 
 
 def _is_within(copy: Note, kept: Note) -> bool:
-    remaining = iter(_wording(kept))
-    return all(token in remaining for token in _wording(copy))
+    shorter, longer = _wording(copy), _wording(kept)
+    remaining = iter(longer)
+    return len(longer) - len(shorter) <= MOST_ADDED and all(token in remaining for token in shorter)
 
 
 def _circumstances(note: Note) -> object:

@@ -11,39 +11,60 @@ FEWEST = 3  # memories that make a topic
 SAMPLE = 10
 ENOUGH = 30  # memories, past which a topic is no better for having more
 TAG_WEIGHT, UNNAMED_WEIGHT = 4.0, 0.05
-LEAST_COHESION = 0.01
+LEAST_NAMED = 0.5  # of the memories that have a word, unless they are very much alike
+LEAST_COHESION, VERY_ALIKE = 0.01, 0.2
+
+_NO_TOPICS = frozenset(
+    vocabulary.terms_of(
+        """good great best better bad big small large long short high low old first second last next
+        current previous following same different similar specific general important significant
+        main whole entire few little bit lot way right part number time example case kind type list
+        mind order place point end use idea world people"""
+    )
+)
 
 
-def ranked(notes: list[Note]) -> dict[str, list[Note]]:
-    """The memories that have each term or `#tag`, in their order. The best topic comes first."""
+def index(notes: list[Note]) -> dict[str, list[Note]]:
+    """The memories that have each term or `#tag`, in their order."""
     having: defaultdict[str, list[Note]] = defaultdict(list)
-    named: Counter[str] = Counter()
     for note in notes:
         for topic in (*note.terms, *{f"#{fold(tag)}" for tag in note.tags}):
             having[topic].append(note)
-        named.update(vocabulary.names_in(note.text))
+    return dict(having)
+
+
+def ranked(notes: list[Note], having: dict[str, list[Note]]) -> list[str]:
+    """The best first."""
+    named = Counter(name for note in notes for name in vocabulary.names_in(note.text))
     rarity = {term: math.log(1 + len(notes) / len(some)) ** 2 for term, some in having.items()}
+    worth = {}
+    for topic, some in having.items():
+        if len(some) < FEWEST or topic[0].isdigit() or topic in _NO_TOPICS:
+            continue
+        weight = _fixed_weight(topic) or UNNAMED_WEIGHT + named[topic] / len(some)
+        cohesion = _cohesion(topic, some, rarity)
+        if weight >= LEAST_NAMED or cohesion >= VERY_ALIKE:
+            worth[topic] = weight * min(len(some), ENOUGH) * cohesion
+    return sorted(worth, key=lambda topic: (-worth[topic], topic))
 
-    def worth(topic: str) -> float:
-        some = having[topic]
-        if len(some) < FEWEST or topic[0].isdigit():
-            return 0
-        if topic.startswith("#"):
-            weight = TAG_WEIGHT
-        else:
-            weight = 1 if is_unspaced(topic) else UNNAMED_WEIGHT + named[topic] / len(some)
-        return weight * min(len(some), ENOUGH) * _cohesion(topic, some, rarity)
 
-    return {topic: having[topic] for topic in sorted(having, key=lambda t: (-worth(t), t))}
+def is_about(note: Note, topic: str) -> bool:
+    """Given that it has the word."""
+    return bool(_fixed_weight(topic)) or topic in (*note.terms[:2], *vocabulary.names_in(note.text))
 
 
 def label(topic: str, notes: list[Note]) -> str:
     """As the memories write it."""
-    return vocabulary.spellings(note.text for note in notes[:SAMPLE]).get(topic, topic)
+    return vocabulary.spellings(note.text for note in notes[:2]).get(topic, topic)
 
 
 def of_label(label: str) -> str:
     return label if label.startswith("#") else vocabulary.term(label)
+
+
+def _fixed_weight(topic: str) -> float | None:
+    """Chinese has no capitals or articles to tell a name by."""
+    return TAG_WEIGHT if topic.startswith("#") else 1 if is_unspaced(topic) else None
 
 
 def _cohesion(topic: str, notes: list[Note], rarity: dict[str, float]) -> float:
