@@ -83,6 +83,18 @@ def test_a_prompt_gets_strong_matches_once_and_within_300_tokens(launch, memory)
     assert agent.fire("prompt", prompt="invoice rounding") == ""
 
 
+def test_a_vague_prompt_and_a_runner_up_bring_nothing(launch, memory):
+    memory.remember("Refund requests go through Stripe with an idempotency key")
+    agent = launch()
+    agent.start()
+    for name in ("invoice", "licence", "lock", "settings", "schema"):
+        memory.remember(f"The {name} file is generated")
+    memory.remember("Stripe sends refund webhooks to the worker")
+
+    assert agent.fire("prompt", prompt="what does this file do?") == ""
+    assert agent.fire("prompt", prompt="refund requests Stripe idempotency key") == ""
+
+
 def test_the_brief_returns_after_compaction(launch, memory):
     memory.remember("Releases are cut from the stable branch", pinned=True)
     claude, gemini = launch("claude-code"), launch("gemini")

@@ -78,6 +78,31 @@ def test_a_session_that_ends_with_nothing_to_say_hides_no_checkpoint(shared, pro
     assert "next action: Tag it" in shared.client(project).recall()["text"]
 
 
+def test_a_passing_task_hides_no_unfinished_work(shared, project, memory):
+    memory.checkpoint(goal="Release 2.0", next_action="Tag it", end=True)
+    memory.recall(task="Fix a typo")
+    memory.checkpoint(end=True)
+
+    brief = shared.client(project).recall()["text"]
+
+    assert "next action: Tag it" in brief
+    assert "): Fix a typo" in brief
+
+
+def test_a_crashed_agents_next_action_shows_beside_a_later_checkpoint(shared, project):
+    shop = shared.repository(project)
+    claude = shared.shim(cwd=shop, name="claude-code")
+    claude.text("checkpoint", goal="Release 2.0", next_action="Tag it")
+    shared.client(shop).checkpoint(goal="Add a dark theme", next_action="Pick colours", end=True)
+    claude.close()
+    wait_until_gone(shared, shop, "claude-code")
+
+    brief = shared.client(shop).recall()["text"]
+
+    assert "next action: Pick colours" in brief
+    assert "Goal: Release 2.0. Next action: Tag it" in brief
+
+
 def test_an_agent_beside_another_resumes_its_own_work(shared, project, memory):
     memory.checkpoint(goal="Release 2.0")
     shared.client(project, name="codex").checkpoint(goal="Add a dark theme")

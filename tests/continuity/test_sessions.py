@@ -3,6 +3,7 @@
 import pytest
 
 from memwell.errors import MemwellError
+from memwell_daemon.core import budget
 from tests.support.sandbox import eventually
 
 
@@ -63,3 +64,27 @@ def test_a_change_to_what_an_agent_saw_is_told_once_in_its_next_reply(memory, ag
 
     successor = memory.remember("There is no queue", supersedes=[id])["id"]
     assert f"{id} was superseded by {successor}" in agent.text("remember", content="Lunch at one")
+
+
+@pytest.mark.parametrize("tool", ["search", "get", "recall"])
+def test_news_keeps_to_the_budget_and_waits_if_there_is_no_room(memory, agent, tool):
+    long = memory.remember("The broker keeps its messages on disk. " * 200)["id"]
+    notes = [memory.remember(f"Broker note {n}: " + "plain words " * 30)["id"] for n in range(5)]
+    arguments = {"search": {"query": "broker"}, "get": {"ids": [long]}, "recall": {}}[tool]
+    agent.text("recall")
+    for id in notes:
+        memory.revise(id, importance=5)
+
+    small, large = (agent.text(tool, budget=tokens, **arguments) for tokens in (100, 400))
+
+    assert "Since you saw it" not in small
+    assert "Since you saw it" in large
+    assert budget.tokens(large) <= 400
+
+
+def test_a_merged_memory_is_told_of_with_the_one_that_was_kept(memory, agent):
+    kept, repeat = (memory.remember(f"The queue is {name}")["id"] for name in ("NATS", "nats.io"))
+    agent.text("recall")
+    memory.revise(kept, merge=[repeat])
+
+    assert f"{repeat} was merged into {kept}" in agent.text("explore")

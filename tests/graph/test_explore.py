@@ -55,7 +55,7 @@ def test_a_walk_from_an_entity_crosses_facts(memory, note):
 
 def test_an_unknown_entity_gets_suggestions(memory, note):
     note("Priya Nair set up Grafana")
-    for asked, meant in (("Priya", "Priya Nair"), ("Grafanna", "Grafana")):
+    for asked, meant in (("Priy", "Priya Nair"), ("Grafanna", "Grafana")):
         with pytest.raises(MemwellError, match=f"Did you mean {meant}"):
             memory.explore("graph", entity=asked)
 

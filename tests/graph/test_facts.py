@@ -86,3 +86,13 @@ def test_secrets_are_left_out(memory, shared):
     assert "redacted" in [warning["code"] for warning in added["warnings"]]
     memory.fact("staging database", "password", "Tr0ub4dor&3xyz")
     assert shared.files_holding(token) == shared.files_holding("Tr0ub4dor&3xyz") == []
+
+
+def test_a_first_name_is_enough(memory):
+    memory.remember("Maria Lopez owns the payments integration")
+    memory.fact("Maria Lopez", "works_on", "billing")
+    memory.fact("Marian Cole", "works_on", "search")
+
+    assert objects(memory, "maria") == ["billing"]
+    assert [f["object"] for f in memory.search("what does Maria work on")["facts"]] == ["billing"]
+    assert "payments" in str(memory.explore("graph", entity="Maria"))

@@ -85,6 +85,9 @@ def _forget_ids(ids: list[str], action: str, dry_run: bool, yes: bool) -> None:
         lines.append(f"Already {state}: {', '.join(result['unchanged'])}.")
     if unmerged := result.get("unmerged"):
         lines.append(f"Unmerged, and not erased: {', '.join(unmerged)}.")
+    left = result.get("copies", {})
+    for name, command in {"memories": "forget --erase", "sessions": "sessions erase"}.items():
+        lines += [f"The same words remain: memctl {command} {id}" for id in left.get(name, ())]
     output.show(result, "\n".join(lines))
 
 

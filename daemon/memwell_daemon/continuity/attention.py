@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping
 import msgspec
 
 from memwell_daemon.core.records import Notice
+from memwell_daemon.graph import redirects
 from memwell_daemon.store import changes
 from memwell_daemon.store.database import Db, each
 
@@ -135,5 +136,6 @@ def _fate(db: Db, memory: str) -> tuple[int, str]:
         case (_, "superseded", str(successor), _):
             return 0, f"superseded by {successor}"
         case (_, state, _, _):
-            return 0, str(state)
+            kept = redirects.canonical(db, memory)
+            return 0, str(state) if kept == memory else f"merged into {kept}"
     return 0, "erased"

@@ -72,10 +72,14 @@ def of_session(db: Db, session: str) -> Checkpoint | None:
 
 
 def latest(db: Db, projects: Sequence[int], branch: str | None = None) -> Checkpoint | None:
-    """The latest that says anything: on `branch` if one is given, else on any."""
+    return next(iter(recent(db, projects, branch, 1)), None)
+
+
+def recent(db: Db, projects: Sequence[int], branch: str | None, limit: int) -> list[Checkpoint]:
+    """The latest that say anything: on `branch` if one is given, else on any."""
     where = f"""project IN (SELECT value FROM json_each(?)) AND NOT is_blank
-        {"AND branch = ?" if branch else ""} ORDER BY saved_at DESC, seq DESC LIMIT 1"""
-    return next(iter(select(db, where, each(projects), *filter(None, [branch]))), None)
+        {"AND branch = ?" if branch else ""} ORDER BY saved_at DESC, seq DESC LIMIT ?"""
+    return select(db, where, each(projects), *filter(None, [branch]), limit)
 
 
 def select(db: Db, where: str, *parameters: Value) -> list[Checkpoint]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 
@@ -40,9 +40,15 @@ class SecondLook:
     def add(self, revision: Revision, client: str | None) -> None:
         self._waiting.append((revision.seq, client))
 
-    def take_notices(self, client: str | None) -> list[Notice]:
-        """What has been found about this client's writes since its last reply."""
-        return self._untold.pop(client or "", [])
+    def take_notices(
+        self, client: str | None, fitting: Callable[[list[Notice]], int]
+    ) -> list[Notice]:
+        """What has been found about this client's writes, as far as its reply has room."""
+        untold = self._untold.pop(client or "", [])
+        if client and (later := untold[(count := fitting(untold)) :]):
+            self._untold[client] = later
+            return untold[:count]
+        return untold
 
     def tidy(self) -> None:
         if self._waiting and (space := self._generations.serving):

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import msgspec
 
 from memwell_daemon.continuity import checkpoints, sessions
-from memwell_daemon.continuity.checkpoints import Checkpoint
+from memwell_daemon.continuity.checkpoints import Checkpoint, Progress
 from memwell_daemon.continuity.roster import COMMAND_LINE, Roster
 from memwell_daemon.continuity.sessions import Session
 from memwell_daemon.store.database import Db, each
 
 MAX_LISTED = 5
 LOOKED_BACK = 50  # sessions
+LOOKED_BACK_CHECKPOINTS = 5
 
 _IN_PROJECTS = "project IN (SELECT value FROM json_each(?))"
 
@@ -19,12 +20,13 @@ _IN_PROJECTS = "project IN (SELECT value FROM json_each(?))"
 class Work(msgspec.Struct):
     session: Session
     goal: str
+    next_action: str
 
 
 class Situation(msgspec.Struct):
     checkpoint: Checkpoint | None
     checkpointer: Session | None
-    elsewhere: Checkpoint | None  # a later one, on another branch
+    later: Checkpoint | None  # on another branch, or of a session that left only its task
     interrupted: list[Work]
     at_work: list[Work]
 
@@ -35,19 +37,32 @@ def of(
     own_id = own.id if own else ""
     live = [id for id in roster.active_at(db) if id != own_id]
     latest = checkpoints.latest(db, projects)
-    chosen = (checkpoints.latest(db, projects, branch) if branch else None) or latest
+    chosen = _to_go_on_from(db, projects, branch) or _to_go_on_from(db, projects, None)
     # An agent that resumes beside another goes on with its own work.
     if chosen and chosen.session in live and (mine := checkpoints.of_session(db, own_id)):
         chosen = mine
+    is_named = latest and chosen and latest.session in live and latest.branch == chosen.branch
     where = f"id IN (SELECT value FROM json_each(?)) AND {_IN_PROJECTS} ORDER BY started_at DESC"
     others = [_work(db, other) for other in sessions.select(db, where, each(live), each(projects))]
     return Situation(
         chosen,
         sessions.by_id(db, chosen.session) if chosen else None,
-        latest if latest and chosen and latest.branch != chosen.branch else None,
+        None if is_named or latest == chosen else latest,
         [_work(db, session) for session in _newly_interrupted(db, projects, own_id)],
         [work for work in others if work.goal or work.session.agent != COMMAND_LINE][:MAX_LISTED],
     )
+
+
+def _to_go_on_from(db: Db, projects: Sequence[int], branch: str | None) -> Checkpoint | None:
+    """The latest; but a session that left only its task does not hide unfinished work."""
+    recent = checkpoints.recent(db, projects, branch, LOOKED_BACK_CHECKPOINTS)
+    for checkpoint in recent:
+        progress, session = checkpoint.progress, sessions.by_id(db, checkpoint.session)
+        if progress.next_action or progress.pending or progress.blockers:
+            return checkpoint
+        if not session or progress != Progress(goal=session.task or ""):
+            break
+    return recent[0] if recent else None
 
 
 def _newly_interrupted(db: Db, projects: Sequence[int], own_id: str) -> list[Session]:
@@ -66,4 +81,5 @@ def _newly_interrupted(db: Db, projects: Sequence[int], own_id: str) -> list[Ses
 
 def _work(db: Db, session: Session) -> Work:
     checkpoint = checkpoints.of_session(db, session.id)
-    return Work(session, (checkpoint and checkpoint.progress.goal) or session.task or "")
+    progress = checkpoint.progress if checkpoint else Progress()
+    return Work(session, progress.goal or session.task or "", progress.next_action)

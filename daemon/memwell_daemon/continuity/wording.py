@@ -22,17 +22,21 @@ _LABELS = {
     "state": "state",
     "summary": "summary",
 }
-_REASON = re.compile(r",? (?:because|so that) .*")
-_ARTICLE = re.compile(r"(?:^(?:[Tt]he|An?)|(?<= )(?:the|an?)) (?=\S)")
+_REASON = re.compile(r",? (?:because|so that) .*|, since .*")
+_LEAD = re.compile(r"^(?:TODO:|FIXME:|Bug:|(?:We|I)(?: have)?(?: decided to)?|The user|The|An?) ")
+_FILLER = re.compile(r"(?<= )(?:the|an?|our|(?:is|are)(?= \w+ed )) (?=\S)")
 
 
 def terse(text: str, tokens: int) -> str:
-    """The claim without its reason and its articles."""
-    claim = _ARTICLE.sub("", _REASON.sub("", budget.one_line(text[: tokens * 20]))).rstrip(".")
+    """The claim without its reason and its small words."""
+    claim = _REASON.sub("", budget.one_line(text[: tokens * 20]))
+    claim = _FILLER.sub("", _LEAD.sub("", claim)).rstrip(".")
     length = budget.fitting_length(claim, tokens)
     if length == len(claim):
         return claim
-    return claim[: max(claim.rfind(" ", 0, length + 1), length // 2)] + "…"
+    clause_end = max(claim.rfind(mark, length * 2 // 3, length + 2) for mark in (", ", "; ", ". "))
+    word_end = max(claim.rfind(" ", 0, length + 1), length // 2)
+    return claim[: clause_end if clause_end > 0 else word_end] + "…"
 
 
 def moment(ms: int) -> str:
@@ -69,15 +73,21 @@ def others(situation: Situation, is_compact: bool) -> list[tuple[str, str]]:
         when = moment(session.ended_at or session.started_at)
         labels = [f"session {session.id}", *_on(session.branch)]
         labels.append(f"last active {when}" if session.ended_at else f"since {when}")
-        return f"{lead}: {session.agent} ({', '.join(labels)})" + (goal and f". Goal: {goal}")
+        line = f"{lead}: {session.agent} ({', '.join(labels)})"
+        if session.ended_at and situation.checkpointer == session:
+            return line  # its checkpoint says the rest
+        line += goal and f". Goal: {goal.rstrip('.')}"
+        if session.ended_at and work.next_action:
+            line += f". Next action: {budget.preview(work.next_action, GOAL_TOKENS)}"
+        return line
 
     lines = [
         *((told("Session interrupted", w), "its agent is gone") for w in situation.interrupted),
         *((told("Also at work", w), "its agent is still there") for w in situation.at_work),
     ]
-    if later := situation.elsewhere:
+    if later := situation.later:
         goal = budget.preview(later.progress.goal or later.progress.next_action, GOAL_TOKENS)
-        lines.append((f"{checkpoint_heading(later, None)}: {goal}", "later, on another branch"))
+        lines.append((f"{checkpoint_heading(later, None)}: {goal}", "a later one"))
     return lines
 
 

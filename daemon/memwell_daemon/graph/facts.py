@@ -81,6 +81,15 @@ def find(db: Db, wanted: Wanted, limit: int, offset: int = 0, where: str = "1") 
     )
 
 
+def keys_of_full_names(db: Db, projects: Sequence[int], words: Sequence[str]) -> list[str]:
+    """Of the subjects that begin with one of these words: "Maria" is "Maria Lopez" too."""
+    query = """SELECT DISTINCT subject_key FROM json_each(?1) word CROSS JOIN facts
+        WHERE project IN (SELECT value FROM json_each(?2))
+        AND subject_key > word.value AND subject_key < word.value || char(1114111)
+        AND lower(substr(subject, 1, length(word.value) + 1)) = word.value || ' ' LIMIT 20"""
+    return [key for (key,) in db.execute(query, (each(map(key_for, words)), each(projects)))]
+
+
 def exist(db: Db, projects: Sequence[int]) -> bool:
     query = "SELECT 1 FROM facts WHERE project IN (SELECT value FROM json_each(?)) LIMIT 1"
     return db.execute(query, (each(projects),)).get is not None

@@ -10,7 +10,6 @@ from memwell_daemon.continuity.instructions import Instruction
 from memwell_daemon.continuity.selection import Section
 from memwell_daemon.continuity.situation import Situation
 from memwell_daemon.core import budget
-from memwell_daemon.core.records import TO_BE_DONE
 from memwell_daemon.tools import hits
 from memwell_daemon.tools.hits import Hit
 
@@ -18,7 +17,7 @@ INSTRUCTIONS_NOTE = "the user's standing instructions"
 INSTRUCTIONS_SHARE = 0.4  # of the budget, at most
 CHECKPOINT_SHARE = 0.6  # of what is left, at most
 PREVIEW_TOKENS = 80
-TERSE_TOKENS = 16
+TERSE_TOKENS = 13
 _LEFT_OUT = "Left out: {} or more. `search` finds them."
 
 
@@ -28,7 +27,7 @@ class Brief:
         self._project = project
         self._is_compact = is_compact
         self._explains = explains
-        self._room = tokens - budget.tokens(budget.fence("", project))
+        self.room = tokens - budget.tokens(budget.fence("", project))
         self._instructions: list[str] = []
         self._lines: list[str] = []
 
@@ -47,23 +46,25 @@ class Brief:
 
     def add_instructions(self, instructions: Sequence[Instruction]) -> None:
         """An instruction is given whole or not at all: half of one may say the opposite."""
-        room, fence = self._room, budget.fence("", self._project, INSTRUCTIONS_NOTE)
+        room, fence = self.room, budget.fence("", self._project, INSTRUCTIONS_NOTE)
         spared = int(room * (1 - INSTRUCTIONS_SHARE)) if instructions else 0
-        self._room -= spared + budget.tokens(fence) + 1
+        self.room -= spared + budget.tokens(fence) + 1
         for instruction in instructions:
             line = f"- {instruction.text}{self._because(f'set for {instruction.project}')}"
             self._instructions += [line] if self._take(line) else []
-        self._room = self._room + spared if self._instructions else room
+        self.room = self.room + spared if self._instructions else room
         if missing := len(instructions) - len(self._instructions):
             self.add(f"Standing instructions left out: {missing}. A larger budget shows them.")
 
     def add_situation(self, situation: Situation) -> None:
         if checkpoint := situation.checkpoint:
             heading = wording.checkpoint_heading(checkpoint, situation.checkpointer) + ":"
-            room = int(self._room * CHECKPOINT_SHARE) - budget.line_cost(heading)
+            room = int(self.room * CHECKPOINT_SHARE) - budget.line_cost(heading)
             progress = checkpoint.progress
             if self._is_compact:
                 progress = msgspec.structs.replace(progress, summary="")
+            if progress.task == progress.next_action:
+                progress = msgspec.structs.replace(progress, task="")
             lines = wording.progress_lines(progress, room)
             if lines and self.add(heading, "the latest, this branch's first"):
                 for line in lines:
@@ -73,7 +74,7 @@ class Brief:
 
     def add_memories(self, sections: Sequence[Section], listed: Sequence[Sequence[Hit]]) -> None:
         total = sum(map(len, listed))
-        self._room -= (reserve := budget.line_cost(_LEFT_OUT.format(total)))
+        self.room -= (reserve := budget.line_cost(_LEFT_OUT.format(total)))
         chosen: list[list[str]] = [[] for _ in sections]
         for index, hit in _in_turns(sections, listed):
             item = self._item(hit) + self._because(sections[index].why)
@@ -86,7 +87,7 @@ class Brief:
                 self._lines.append(f"{section.heading}: {'; '.join(items)}")
             elif items:
                 self._lines += [f"{section.heading}:", *items]
-        self._room += reserve
+        self.room += reserve
         if total > len(self.shown):
             self.add(_LEFT_OUT.format(total - len(self.shown)))
 
@@ -94,17 +95,17 @@ class Brief:
         if not self._is_compact:
             cut = budget.preview(hit.text, PREVIEW_TOKENS)
             return hits.line(msgspec.structs.replace(hit, text=cut), self._project)
-        marks = hits.marks(hit)
-        id = f"{hit.id} " if marks or hit.kind in TO_BE_DONE else ""  # what may need acting on
-        text = wording.terse(f"{hit.title}: {hit.text}" if hit.title else hit.text, TERSE_TOKENS)
-        return id + text + (f" [{', '.join(marks)}]" if marks else "")
+        marks = ["disputed"] * bool(hit.contradicts) + ["stale"] * hit.stale + hit.review
+        whole = f"{hit.title}: {hit.text}" if hit.title else hit.text
+        text = wording.terse(whole, PREVIEW_TOKENS // 2 if hit.pinned else TERSE_TOKENS)
+        return text + (f" [{', '.join(marks)}]" if marks else "")
 
     def _because(self, why: str) -> str:
         return f" (why: {why})" if why and self._explains else ""
 
     def _take(self, line: str) -> bool:
-        if fits := (cost := budget.line_cost(line)) <= self._room:
-            self._room -= cost
+        if fits := (cost := budget.line_cost(line)) <= self.room:
+            self.room -= cost
         return fits
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
+from itertools import accumulate
 from typing import Any, TypeVar
 
 import msgspec
@@ -42,6 +43,7 @@ class Call(msgspec.Struct):
     is_user: bool = False  # the user in person, not an agent; only a transport can know
     session: Session | None = None  # the caller's, looked up on the first visit to the database
     has_looked: bool = False
+    has_news: bool = False  # whether its reply has been given what there is to tell
     changed: list[str] = []  # the subjects that this call has changed, if it is in a session
 
     def scope(self, db: Db, project: str | None) -> Scope:
@@ -112,6 +114,23 @@ class Call(msgspec.Struct):
 
         return self.write(once)
 
+    def take_news(self, db: Db, tokens: int | None) -> list[Notice]:
+        """What the caller has yet to be told. What does not fit waits for its next reply."""
+        self.has_news, news = True, self.take_conflicts(tokens)
+        if session := self.session:
+            attention = self.services.roster.attention
+            changed = attention.news(db, session.id, dict.fromkeys(self.changed))
+            count = self._fitting([*news, *changed], tokens) - len(news)
+            news += changed[:count]
+            for notice in changed[count:]:
+                attention.tell(db, session.id, notice)
+        return news
+
+    def take_conflicts(self, tokens: int | None) -> list[Notice]:
+        """Those that the vectors have found in the caller's writes."""
+        second_look, client = self.services.second_look, self.caller.client
+        return second_look.take_notices(client, lambda found: self._fitting(found, tokens))
+
     def count_uses(self, ids: Iterable[str]) -> None:
         if self.may_write:
             self.services.uses.count(ids)
@@ -119,6 +138,10 @@ class Call(msgspec.Struct):
     def cost(self, item: T, line: Callable[[T], str]) -> int:
         """In tokens, in the form that this caller gets."""
         return budget.tokens(as_json(item) if self.as_json else line(item)) + 1
+
+    def _fitting(self, notices: list[Notice], tokens: int | None) -> int:
+        costs = accumulate(self.cost(notice, lambda n: f"! {n.message}") for notice in notices)
+        return sum(tokens is None or cost <= tokens for cost in costs)
 
     def _in_session(self, function: Callable[[Db], T]) -> Callable[[Db], T]:
         def run(db: Db) -> T:

@@ -156,6 +156,8 @@ def _query(db: Db, call: Call, asked: Fact) -> Facts:
         stating.relation("predicate", asked.predicate) if asked.predicate else None,
         facts.key_for(asked.object) if asked.object else None,
     )
+    if asked.subject and not facts.find(db, facts.Wanted(scope.projects, keys=wanted.keys), 1):
+        wanted.keys = facts.keys_of_full_names(db, scope.projects, [asked.subject])
     page = facts.find(db, wanted, size + 1, asked.offset)
     following = asked.offset + size if len(page) > size else None
     shown = fact_lines.shown(db, page[:size])

@@ -16,7 +16,8 @@ from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Revision
 from memwell_daemon.core.times import now_ms
 from memwell_daemon.graph import redirects
-from memwell_daemon.ingest import captured
+from memwell_daemon.ingest import captured, copies
+from memwell_daemon.ingest.copies import Copies
 from memwell_daemon.memories import standing, writing
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.store import filters, revisions
@@ -28,6 +29,7 @@ from memwell_daemon.tools.filtering import Narrowing, filter_of
 from memwell_daemon.tools.hits import Hit
 from memwell_daemon.tools.operation import Operation, counted
 from memwell_daemon.upkeep import condensing
+from memwell_daemon.workspace.scope import EVERY_PROJECT
 
 Action = Literal["archive", "restore", "erase"]
 
@@ -46,6 +48,7 @@ class Forgotten(msgspec.Struct, omit_defaults=True):
     ids: list[str]
     unchanged: list[str]
     unmerged: list[str] = []  # the duplicates of erased memories, which remain
+    copies: Copies | None = None  # what still holds the erased words
 
 
 class ForgetMatching(Narrowing, kw_only=True):
@@ -65,18 +68,27 @@ async def forget(call: Call, asked: Forget) -> Forgotten:
     if not asked.ids:
         raise invalid("ids", "is empty", "Pass the ids that `search` gave.")
 
+    found: dict[str, Revision] = {}
+
     def write(db: Db, erased: list[int]) -> Forgotten:
         is_restoring = asked.action == "restore"
         notes, ids = ([], asked.ids) if is_restoring else scratch.clear(db, call.session, asked.ids)
-        found = {r.memory: r for r in (call.memory(db, id, "ids") for id in ids)}
+        found.update({r.memory: r for r in (call.memory(db, id, "ids") for id in ids)})
         merged = [id for canonical in found for id in redirects.duplicates(db, canonical)]
         done = _apply(db, list(found.values()), asked.action, call, erased)
         unchanged = [id for id in found if id not in done]
         unmerged = [id for id in merged if asked.action == "erase" and id not in found]
         return Forgotten(asked.action, notes + done, unchanged, unmerged)
 
+    def look_for_copies(db: Db) -> Copies | None:
+        left = copies.remaining(db, list(found.values()), call.scope(db, EVERY_PROJECT).projects)
+        return left if left.memories or left.sessions else None
+
     async with _scrubbing(call, asked.action) as erased:
-        return await call.write_once(partial(write, erased=erased), Forgotten)
+        forgotten = await call.write_once(partial(write, erased=erased), Forgotten)
+    if asked.action == "erase" and found:
+        forgotten.copies = await call.read(look_for_copies)
+    return forgotten
 
 
 async def forget_matching(call: Call, asked: ForgetMatching) -> Matched:
@@ -129,6 +141,7 @@ def _apply(
     if action == "erase":
         captured.erase_checkpoints_quoting(db, call.services.roster, found, author)
         found = captured.with_statements(db, found)
+        copies.clear_working_copies(db, found)
         with condensing.remade(db, found):
             erased += [key for each in found for key in standing.erase(db, each.memory, author)]
         return [revision.memory for revision in found]
@@ -156,6 +169,14 @@ def render(forgotten: Forgotten) -> str:
         lines.append(f"already {state}: {', '.join(forgotten.unchanged)}")
     if forgotten.unmerged:
         lines.append(f"unmerged, and not erased: {', '.join(forgotten.unmerged)}")
+    left = forgotten.copies or Copies()
+    if left.memories:
+        lines.append(f"the same words are still in: {', '.join(left.memories)}")
+    if left.sessions:
+        lines.append(
+            f"the same words are in the checkpoints of {', '.join(left.sessions)}; "
+            "the user can erase those with `memctl sessions erase ID`"
+        )
     return "\n".join(lines) or "scratch was empty"
 
 

@@ -109,7 +109,9 @@ async def get(call: Call, asked: Get) -> Got:
             if known_at is None and (value := credentials.value_of(db, memory.id)) is not None:
                 memory.content = value
         if asked.budget or asked.offset or not call.as_json:
-            _fit(call, got, asked.budget or DEFAULT_BUDGET, asked.offset)
+            tokens = asked.budget or DEFAULT_BUDGET
+            got.warnings += call.take_news(db, tokens // 4)
+            _fit(call, got, tokens, asked.offset)
         return got
 
     got = await call.read(read)
@@ -243,7 +245,8 @@ def _block(memory: Memory) -> str:
         f"observed {memory.observed_at[:16]}Z",
         f"from the {memory.origin} via {memory.author}",
     ]
-    details = {name: getattr(memory, name) for name in (*_LABELS, *_TIMES)}
+    details = {name: getattr(memory, name) for name in _LABELS}
+    details |= {name: f"{at[:16]}Z" for name in _TIMES if (at := getattr(memory, name))}
     details |= {name: ", ".join(getattr(memory, name)) for name in _LISTS}
     details["merged_into"] = memory.merged_into
     details["duplicates"] = ", ".join(memory.duplicates)

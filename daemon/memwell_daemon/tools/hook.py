@@ -13,6 +13,9 @@ from memwell_daemon.core.times import now_ms
 from memwell_daemon.ingest import conversations, hooked
 from memwell_daemon.ingest.hooked import Event, Heard
 from memwell_daemon.search import finding
+from memwell_daemon.search.candidates import Candidate
+from memwell_daemon.search.confidence import EVERY_WORD
+from memwell_daemon.search.finding import Found
 from memwell_daemon.search.when import When
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
@@ -25,6 +28,7 @@ PROMPT_TOKENS = 300
 PREVIEW_TOKENS = 80
 QUERY_CHARACTERS = 1000
 MAX_MATCHES = 3
+AS_GOOD = 1.0  # points of the best score
 
 
 class Injected(msgspec.Struct):
@@ -81,10 +85,8 @@ def _matches(db: Db, call: Call, session: Session, event: Event) -> str:
     services, name = call.services, projects.by_seq(db, session.project).name
     wanted = Filter(projects=call.scope(db, name).projects, now=now_ms(), not_kinds=selection.NEVER)
     space = services.generations.serving
-    found = finding.find(db, asked, wanted, MAX_MATCHES, space, services.postings)
-    if found.confidence != "strong":
-        return ""
-    best = [found.revisions[c.seq] for c in found.ranked if c.seq in found.relevant][:MAX_MATCHES]
+    found = finding.find(db, asked, wanted, MAX_MATCHES + 1, space, services.postings)
+    best = [found.revisions[candidate.seq] for candidate in _sure(found)][:MAX_MATCHES]
     shown = services.roster.attention.shown(db, session.id)
     # What the session stored itself is in its context already.
     new = [r for r in best if r.memory not in shown and r.fields.session != session.id]
@@ -95,6 +97,20 @@ def _matches(db: Db, call: Call, session: Session, event: Event) -> str:
     )
     services.roster.attention.show(db, session.id, {hit.id: hit.revision for hit in fitted})
     return budget.fence("\n".join(hits.line(hit, name) for hit in fitted), name) if fitted else ""
+
+
+def _sure(found: Found) -> list[Candidate]:
+    """`strong` says that some memory answers the prompt, not which. Unasked, that is too little."""
+    relevant = [candidate for candidate in found.ranked if candidate.seq in found.relevant]
+    if found.confidence != "strong" or not relevant:
+        return []
+    stands_out, has_words = len(relevant) <= MAX_MATCHES, len(found.question.terms) > 1
+    return [
+        candidate
+        for candidate in relevant
+        if (stands_out and candidate.score >= relevant[0].score - AS_GOOD)
+        or (has_words and candidate.signals["coverage"] >= EVERY_WORD)
+    ]
 
 
 HOOK = Operation(

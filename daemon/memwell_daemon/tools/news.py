@@ -7,36 +7,31 @@ from memwell_daemon.store.database import Db
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.get import Got, Memory
 from memwell_daemon.tools.hits import Hit
-from memwell_daemon.tools.recall import Recalled
 from memwell_daemon.tools.search import Searched
 
 
 async def add(call: Call, result: msgspec.Struct) -> list[Notice]:
-    """Puts the news among the result's warnings, or returns it if the result has no such list."""
+    """Puts the news among the result's warnings, or returns it if the result has no such list.
+
+    A reply that keeps to a budget has taken its news already.
+    """
     warnings = getattr(result, "warnings", None)
-    # The brief tells its own news, within its budget.
-    has_room = not isinstance(result, Recalled) and (warnings is not None or not call.as_json)
-    news = call.services.second_look.take_notices(call.caller.client) if has_room else []
-    if session := call.session:
+    has_room = warnings is not None or not call.as_json
+    session, attention = call.session, call.services.roster.attention
+
+    def follow(db: Db, session: str) -> list[Notice]:
+        news = [] if call.has_news else call.take_news(db, None if has_room else 0)
+        attention.show(db, session, _shown_in(result))
+        return news
+
+    if session:
         call.services.roster.note_call(session.id, call.caller)
-        if not isinstance(result, Recalled):
-            news += await call.read(lambda db: _of_session(db, call, session.id, result, has_room))
+        news = await call.read(lambda db: follow(db, session.id))
+    else:
+        news = [] if call.has_news else call.take_conflicts(None if has_room else 0)
     if warnings is None:
         return news
     warnings += news
-    return []
-
-
-def _of_session(
-    db: Db, call: Call, session: str, result: msgspec.Struct, has_room: bool
-) -> list[Notice]:
-    attention = call.services.roster.attention
-    news = attention.news(db, session, dict.fromkeys(call.changed))
-    attention.show(db, session, _shown_in(result))
-    if has_room:
-        return news
-    for notice in news:
-        attention.tell(db, session, notice)
     return []
 
 

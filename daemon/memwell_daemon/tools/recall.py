@@ -67,13 +67,12 @@ def brief(db: Db, call: Call, asked: Recall) -> Recalled:
     written = Brief(scope.name, tokens, is_compact=asked.compact, explains=asked.explain)
     if session:
         written.add(f"Your session: {session.id}")
-        for notice in roster.attention.news(db, session.id):
-            if not written.add(notice.message):
-                roster.attention.tell(db, session.id, notice)
+    for notice in call.take_news(db, written.room // 2):
+        written.add(notice.message)
     written.add_instructions(instructions.of(db, scope.projects))
     branch = (session and session.branch) or (place and place.branch) or None
     written.add_situation(situation.of(db, roster, scope.own, session, branch))
-    if tokens >= LEAST_FOR_OUTLINE:
+    if tokens >= LEAST_FOR_OUTLINE and not asked.compact:
         for line in outline.lines(db, scope.own):
             written.add(line, "named most often")
 

@@ -25,7 +25,7 @@ MOST_BUGS = 2
 MOST_CONSIDERED = 50
 QUERY_WORDS, LONGEST_NAME_WORDS = 24, 3
 
-_NO_CONTEXT = ("distinct", "supersedes", "derived_from", "condenses")
+_NO_CONTEXT = ("distinct", "supersedes", "derived_from", "condenses", "captured_from")
 _REASONS = ("decision", "architecture")
 
 
@@ -131,6 +131,7 @@ def _facts(db: Db, query: str, wanted: Filter) -> list[FactShown]:
         for at in range(len(words))
         for length in range(1, LONGEST_NAME_WORDS + 1)
     }
+    keys.update(facts.keys_of_full_names(db, wanted.projects, [w for w in words if w.istitle()]))
     known = "1" if wanted.known_at is None else f"recorded_at <= {wanted.known_at:d}"
     moment = wanted.moment if wanted.valid_at is None else wanted.valid_at
     named = facts.Wanted(wanted.projects, moment, [key for key in keys if len(key) > 2])

@@ -154,6 +154,7 @@ def _match(db: Db, call: Call, asked: Search, query: str) -> Matches:
     if not is_listing and not asked.offset:
         likely = [r for r in loaded if r.seq in first or (found and r.seq in found.relevant)]
         context = related.gather(db, call, query, likely[: asked.limit], wanted)
+    reply.warnings += call.take_news(db, _budget(call, asked) // 2)
     return Matches(reply, by_seq, first, is_listing, found, context)
 
 
@@ -232,7 +233,9 @@ def render(reply: Searched) -> str:
         notes += [f"As known at {dates.known_at}."] if dates.known_at else []
     if reply.omitted:
         notes.append(f"{counted(reply.omitted, 'result')} cut to fit the budget.")
-    if reply.next_offset is not None:
+    if reply.omitted and not reply.results:
+        notes.append("Raise `budget`.")
+    elif reply.next_offset is not None:
         notes.append(f"More: offset={reply.next_offset}.")
     return with_warnings("\n".join(notes), reply.warnings)
 

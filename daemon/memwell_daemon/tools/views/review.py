@@ -95,10 +95,10 @@ def _detail(standing: Standing, review_at: int | None) -> str:
 def render(listed: Review) -> str:
     if not listed.items:
         return f"Nothing{' more' if listed.total else ''} to review in {listed.project}."
-    lines = [
-        f"{hits.line(item.memory, listed.project)}\n  {budget.one_line(item.detail)}"
-        for item in listed.items
-    ]
+    lines = []
+    for item in listed.items:
+        line, detail = hits.line(item.memory, listed.project), budget.one_line(item.detail)
+        lines.append(line if detail in line else f"{line}\n  {detail}")
     fenced = budget.fence("\n".join(lines), listed.project)
     return f"{fenced}\n{listed.total} to review. {ADVICE}{more(listed.next_offset)}"
 

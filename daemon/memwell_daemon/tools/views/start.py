@@ -35,6 +35,9 @@ def entity(db: Db, scope: Scope, asked: Explore) -> Named:
     for fact in facts.find(db, facts.Wanted(scope.projects, keys=[key]), 1):
         return Named(fact.subject if fact.subject_key == key else fact.object, key, [])
     close = entities.similar(db, scope.projects, key)
+    meant = [name for name in close if facts.key_for(name.partition(" ")[0]) == key]
+    if len(meant) == 1 and (known := entities.by_key(db, scope.projects, facts.key_for(meant[0]))):
+        return Named(known[0].name, known[0].key, known)
     hint = f"Did you mean {' or '.join(close)}?" if close else "Try `search` instead."
     raise MemwellError("not_found", f"No entity in {scope.name} has that name.", hint, "entity")
 

@@ -54,7 +54,8 @@ def read(db: Db, call: Call, asked: Explore) -> Stats:
 
 
 def render(stats: Stats) -> str:
-    groups = {name: getattr(stats, name) for name in ("memories", "kinds", "links", "facts")}
+    groups = {"memories": stats.memories, "kinds": stats.kinds}
+    groups |= {"stated links": stats.links, "facts": stats.facts}
     groups |= {
         f"{type} ({stats.entities.get(type, 0)})": top for type, top in stats.top_entities.items()
     }
