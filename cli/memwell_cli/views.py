@@ -44,6 +44,8 @@ def whole(memory: Result) -> str:
         **{name: ", ".join(memory[name]) for name in ("tags", "files", "sources")},
         "private to": memory.get("private_to"),
         "merged into": memory.get("merged_into"),
+        "in capsule": memory.get("capsule"),
+        "originals": " ".join(memory.get("originals", ())),
         "duplicates": ", ".join(memory.get("duplicates", ())),
         "verdict": memory.get("verdict", {}).get("note"),
         "stale": "; ".join(memory.get("changed", ())) or None,
@@ -76,7 +78,8 @@ def summary(hit: Result) -> str:
     marks += [f"[private to {hit['private_to']}]"] if "private_to" in hit else []
     marks += [f"[lines {hit['lines']}]"] if "lines" in hit else []
     marks += [f"[{flag}]" for flag in ("pinned", "stale") if hit.get(flag)]
-    marks += [f"[{hit['state']}]"] if hit.get("state", "active") != "active" else []
+    state = f"in capsule {hit['capsule']}" if "capsule" in hit else hit.get("state", "active")
+    marks += [f"[{state}]"] if state != "active" else []
     marks += [f"[{mark}]" for mark in hit.get("review", ())]
     text = " ".join([output.one_line(lead + hit["text"], PREVIEW), *marks])
     if "explain" in hit:

@@ -169,7 +169,7 @@ def test_capsules_keep_to_a_topic_and_a_scope():
     given += notes(*BILLING[:2], prefix="other", scope="other", **old)
     groups = {action.ids[0][0]: action for action in plan(given)}
     assert {start: len(action.ids) for start, action in groups.items()} == {"n": 10, "g": 5}
-    assert groups["n"].topic == "billing"
+    assert (groups["n"].topic, groups["g"].topic) == ("billing", "花园")
     assert plan(random.Random(1).sample(given, len(given))) == plan(given)
 
 

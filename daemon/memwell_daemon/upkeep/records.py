@@ -50,6 +50,10 @@ class Note(msgspec.Struct, kw_only=True, dict=True):
     def terms(self) -> tuple[str, ...]:
         return vocabulary.terms_of(self.text)
 
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(vocabulary.names_in(self.text))
+
     @property
     def day(self) -> date | None:
         return None if self.written_at is None else from_ms(self.written_at).date()

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import chain
 
 from memwell_daemon.core import likeness
 from memwell_daemon.core.dates import find_dates
@@ -19,6 +20,7 @@ from memwell_daemon.upkeep.records import (
     versions,
 )
 
+OPENING_TERMS = 6
 RAREST = 2  # terms by which a memory looks for its like
 COMPARED = 4  # the latest memories that have each of them
 LEAST_OVERLAP, NEARLY_ALL = 0.5, 0.75
@@ -35,9 +37,13 @@ _STOPS = ".,;:!。、\"'“”‘’"
 
 def plan(notes: list[Note], apart: set[frozenset[str]], rules: Rules) -> Iterator[Action]:
     for statements in by_scope(statements_in(notes)):
-        alike: defaultdict[int, list[Note]] = defaultdict(list)
+        alike: defaultdict[tuple[str, ...], list[Note]] = defaultdict(list)
+        openings = Counter(note.terms[:OPENING_TERMS] for note in statements)
         for note in statements:
-            alike[hash(_wording(note))].append(note)
+            if (
+                openings[note.terms[:OPENING_TERMS]] > 1
+            ):  # which spares reading most of them closely
+                alike[_wording(note)].append(note)
         merged: set[str] = set()
         for group in alike.values():
             for kept, copies in _repeats(group, apart) if len(group) > 1 else ():
@@ -60,7 +66,7 @@ def statements_in(notes: list[Note]) -> list[Note]:
 
 def close_pairs(notes: list[Note], least: float) -> Iterator[tuple[Note, Note]]:
     """Each memory with the earlier one that is most like it. The work grows in step with them."""
-    frequency = Counter(term for note in notes for term in note.terms)
+    frequency = Counter(chain.from_iterable(note.terms for note in notes))
     latest: defaultdict[str, list[Note]] = defaultdict(list)
     for note in oldest_first(notes):
         own = set(note.terms)

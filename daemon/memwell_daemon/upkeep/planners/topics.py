@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from itertools import chain
 
 from memwell_daemon.core.terms import fold, is_unspaced
 from memwell_daemon.upkeep import vocabulary
@@ -35,14 +36,17 @@ def index(notes: list[Note]) -> dict[str, list[Note]]:
 
 def ranked(notes: list[Note], having: dict[str, list[Note]]) -> list[str]:
     """The best first."""
-    named = Counter(name for note in notes for name in vocabulary.names_in(note.text))
+    named = Counter(chain.from_iterable(note.names for note in notes))
     rarity = {term: math.log(1 + len(notes) / len(some)) ** 2 for term, some in having.items()}
     worth = {}
     for topic, some in having.items():
         if len(some) < FEWEST or topic[0].isdigit() or topic in _NO_TOPICS:
             continue
-        weight = _fixed_weight(topic) or UNNAMED_WEIGHT + named[topic] / len(some)
-        cohesion = _cohesion(topic, some, rarity)
+        sample = some[:: max(len(some) // SAMPLE, 1)][:SAMPLE]
+        weight = _weight(topic, sample, named[topic] / len(some))
+        if weight < LEAST_NAMED and len(set(sample[0].terms).intersection(sample[-1].terms)) < 3:
+            continue  # most words end here, which spares measuring them
+        cohesion = _cohesion(topic, sample, rarity)
         if weight >= LEAST_NAMED or cohesion >= VERY_ALIKE:
             worth[topic] = weight * min(len(some), ENOUGH) * cohesion
     return sorted(worth, key=lambda topic: (-worth[topic], topic))
@@ -50,7 +54,7 @@ def ranked(notes: list[Note], having: dict[str, list[Note]]) -> list[str]:
 
 def is_about(note: Note, topic: str) -> bool:
     """Given that it has the word."""
-    return bool(_fixed_weight(topic)) or topic in (*note.terms[:2], *vocabulary.names_in(note.text))
+    return topic[0] == "#" or is_unspaced(topic) or topic in (*note.terms[:2], *note.names)
 
 
 def label(topic: str, notes: list[Note]) -> str:
@@ -62,15 +66,17 @@ def of_label(label: str) -> str:
     return label if label.startswith("#") else vocabulary.term(label)
 
 
-def _fixed_weight(topic: str) -> float | None:
-    """Chinese has no capitals or articles to tell a name by."""
-    return TAG_WEIGHT if topic.startswith("#") else 1 if is_unspaced(topic) else None
+def _weight(topic: str, sample: list[Note], named_share: float) -> float:
+    if topic.startswith("#"):
+        return TAG_WEIGHT
+    if is_unspaced(topic):  # Chinese has no capitals or articles, but puts its topic first
+        return LEAST_NAMED + sum(1 / (2 + n.terms.index(topic)) for n in sample) / len(sample)
+    return UNNAMED_WEIGHT + named_share
 
 
-def _cohesion(topic: str, notes: list[Note], rarity: dict[str, float]) -> float:
-    """How much of their other words a sample of them has in common, rare words counting most."""
-    sample = notes[:: max(len(notes) // SAMPLE, 1)][:SAMPLE]
-    counts = Counter(term for note in sample for term in note.terms)
+def _cohesion(topic: str, sample: list[Note], rarity: dict[str, float]) -> float:
+    """How much of their other words they have in common, rare words counting most."""
+    counts = Counter(chain.from_iterable(note.terms for note in sample))
     del counts[topic]
     shared = sum(rarity[term] * count * (count - 1) for term, count in counts.items() if count > 1)
     whole = sum(rarity[term] * count for term, count in counts.items()) * (len(sample) - 1)
