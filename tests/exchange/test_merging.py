@@ -80,16 +80,31 @@ def test_a_tombstone_beats_a_later_edit_and_all_that_hangs_on_it(pair):
         assert store.get(other)["state"] == "active"
 
 
-def test_an_erased_project_takes_what_was_stored_in_it_meanwhile(pair):
+def test_what_was_stored_meanwhile_outlives_an_erased_project(pair, machine):
     laptop, desk = pair
-    laptop.remember("Before")
+    before = laptop.remember("Before")
     swap(*pair)
+    old = desk.export()
     laptop.call("project", action="erase", project="shop")
-    id = desk.remember("Meanwhile")
-    agree(*pair)
+    ids = [desk.remember("Meanwhile, in src/a.py"), desk.remember("For Ana", private_to="ana")]
+    desk.call("fact", subject="pier", predicate="is", object="oak", project="shop")
+    desk.call("instructions", add="Use tabs", project="shop")
+    foreseen = desk.call("import", path=str(laptop.export()), dry_run=True)
+    assert (foreseen["erased"], foreseen["warnings"][0]["code"]) == (1, "project_rescued")
+    assert agree(*pair) == ["project_rescued"] * 2
+    assert agree(*pair) == []
+    (new := machine()).merge(desk.export())
+    for store in (*pair, new):
+        store.merge(old)
+        [_, rescued] = names(store)
+        assert rescued in foreseen["warnings"][0]["message"]
+        assert [store.get(id)["project"] for id in ids] == [rescued] * 2
+        assert store.query("SELECT object, text FROM facts, instructions") == [("oak", "Use tabs")]
+        with pytest.raises(MemwellError, match="erased"):
+            store.get(before)
+    laptop.call("project", action="erase", project=rescued)
+    assert agree(*pair) == []
     assert names(desk) == ["global"]
-    with pytest.raises(MemwellError, match="erased"):
-        desk.get(id)
 
 
 @pytest.mark.parametrize("second", ["supersede", "merge"])

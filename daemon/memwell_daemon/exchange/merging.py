@@ -1,6 +1,6 @@
 """Adding another store's records to this one, a record at a time."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -8,14 +8,14 @@ from memwell.errors import MemwellError
 from memwell_daemon.continuity import belongings
 from memwell_daemon.continuity.roster import Roster
 from memwell_daemon.core.records import derived_id
-from memwell_daemon.exchange import actions, project_table, records
+from memwell_daemon.exchange import actions, project_table, records, rescuing
 from memwell_daemon.exchange.actions import ACTIONS, Applied
 from memwell_daemon.exchange.records import AUTHOR, Record
 from memwell_daemon.graph import capsules, entities, links, merges, redirects
 from memwell_daemon.memories import connections, entries, standing
 from memwell_daemon.memories.entries import Entries
 from memwell_daemon.store import changes, receipts
-from memwell_daemon.store.database import Db, each
+from memwell_daemon.store.database import Db
 from memwell_daemon.workspace import projects
 
 Verdict = Literal["new", "known", "erased"]
@@ -40,6 +40,7 @@ class Merger:
         self.vectors: list[int] = []  # the keys to take out of the vector indexes
         self.has_erased = False
         self.erased_memories = 0
+        self.rescued_from: set[str] = set()  # the ids of erased projects
         self._roster = roster
 
     def add(self, db: Db, record: Record, derived: Entries | None = None) -> Verdict:
@@ -52,6 +53,9 @@ class Merger:
             records.insert(db, _with_free_id(db, record))
             return "new"
         data = actions.data_of(record)
+        if _needs_rescue(db, record, data):
+            record = rescuing.moved(record, self._heir(db, data.project))
+            data = actions.data_of(record)
         if not self._has_grounds(db, record, data):
             return "erased"
         record = _with_free_id(db, record)
@@ -137,16 +141,23 @@ class Merger:
         changes.erase(db, subject, AUTHOR)
 
     def _erase_project(self, db: Db, id: str) -> None:
-        """With whatever was stored in it meanwhile."""
-        stored = [name for name, action in ACTIONS.items() if "project" in action.rests_on]
-        query = """SELECT DISTINCT subject FROM changes
-            WHERE action IN (SELECT value FROM json_each(?)) AND data ->> 'project' = ?"""
-        for (subject,) in db.execute(query, (each(stored), id)).fetchall():
-            self._erase(db, str(subject))
+        """What the other store knew to be in it has gone already, by tombstones of its own."""
+        for session in {record.subject for record in rescuing.stored_in(db, id, ("session",))}:
+            self._erase(db, session)
+        if left := rescuing.stored_in(db, id):
+            heir = self._heir(db, id)
+            moved = [(rescuing.moved(record, heir).data, record.id) for record in left]
+            db.executemany("UPDATE changes SET data = ? WHERE id = ?", moved)
         for project in projects.select(db, "id = ?", id):
             receipts.erase_of_project(db, [project.name, *project.aliases])
         changes.erase(db, id, AUTHOR)
         project_table.derive(db)
+
+    def _heir(self, db: Db, erased: str) -> str:
+        if self.add(db, heir := rescuing.heir(erased)) == "erased":
+            return self._heir(db, heir.subject)
+        self.rescued_from.add(erased)
+        return heir.subject
 
     def _dissolve_capsules(self, db: Db, erased: str) -> None:
         """Those made here that quote it, which the store that erased it knew nothing of."""
@@ -189,6 +200,12 @@ def _table_of(db: Db, subject: str) -> str | None:
 
 def _is_erased(db: Db, subject: str) -> bool:
     return changes.last_action(db, subject) == "erase"
+
+
+def _needs_rescue(db: Db, record: Record, data: Any) -> bool:
+    if record.action not in rescuing.ACTIONS or not _is_erased(db, data.project):
+        return False
+    return not (record.action == "fact" and data.source and _is_erased(db, data.source))
 
 
 def _with_free_id(db: Db, record: Record) -> Record:

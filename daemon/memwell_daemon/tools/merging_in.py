@@ -14,7 +14,7 @@ from memwell.errors import MemwellError
 from memwell_daemon.core import child
 from memwell_daemon.core.records import Notice
 from memwell_daemon.core.times import DAY_MS, iso, now_ms
-from memwell_daemon.exchange import merging, project_table, settling
+from memwell_daemon.exchange import merging, project_table, rescuing, settling
 from memwell_daemon.exchange.checking import Checked
 from memwell_daemon.exchange.records import Record
 from memwell_daemon.exchange.settling import Settlement
@@ -28,6 +28,7 @@ from memwell_daemon.tools import export_reading
 from memwell_daemon.tools.blocking import following
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.export_reading import Batch
+from memwell_daemon.workspace import projects
 
 T = TypeVar("T")
 
@@ -61,6 +62,7 @@ class Merge:
         self._remotes: dict[str, list[str]] = {}
         self._latest = 0
         self._settled = 0
+        self._doomed: set[str] = set()  # in a dry run, the subjects of the tombstones so far
 
     async def read(self, path: str) -> None:
         async with following(child.run(export_reading.__name__, [path], Batch)) as batches:
@@ -70,6 +72,8 @@ class Merge:
                 await self._in_slices(batch.records, self._add)
                 with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
                     await self._call.progress(batch.share, f"{self.tally.records} records")
+        for erased in sorted(self.merger.rescued_from):
+            self._warn(rescuing.notice(erased))
         if self._latest > now_ms() + DAY_MS:
             message = f"The export has records of {iso(self._latest)[:10]}, so that machine's clock"
             self._warn(Notice("clock_ahead", f"{message} is ahead. New ones are dated after them."))
@@ -119,7 +123,15 @@ class Merge:
                 is_new = not is_known and record.id == record.subject
                 tally.created, tally.revised = tally.created + is_new, tally.revised + (not is_new)
             elif record.action == "erase" and tally.dry_run:
-                tally.erased += revisions.current(db, record.subject) is not None
+                self._foresee_erasing(db, record.subject)
+
+    def _foresee_erasing(self, db: Db, subject: str) -> None:
+        self._doomed.add(subject)
+        self.tally.erased += revisions.current(db, subject) is not None
+        if projects.select(db, "id = ?", subject) and any(
+            record.subject not in self._doomed for record in rescuing.stored_in(db, subject)
+        ):
+            self.merger.rescued_from.add(subject)
 
     def _settle(self, db: Db, settlement: Settlement) -> None:
         what, notice = settlement
