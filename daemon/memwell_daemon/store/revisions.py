@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import msgspec
 
 from memwell.errors import MemwellError
-from memwell_daemon.core.records import Fields, Revision
+from memwell_daemon.core.records import ID, Fields, Revision
 from memwell_daemon.store import changes
 from memwell_daemon.store.database import Db, Value, each
 
@@ -40,7 +40,9 @@ def require(db: Db, memory: str, field: str) -> Revision:
     if changes.last_action(db, memory) == "erase":
         raise MemwellError("not_found", f"{memory} was erased.", "Store it anew if need be.", field)
     message = f"No memory has the id {memory[:40]!r}."
-    raise MemwellError("not_found", message, "Use an id that `search` gave.", field)
+    hint = "Use an id that `search` gave."
+    hint += "" if ID.fullmatch(memory) else " A key goes in `key`, of `get` or `remember`."
+    raise MemwellError("not_found", message, hint, field)
 
 
 def by_key(db: Db, project: int, key: str, member: str | None = None) -> Revision | None:

@@ -6,7 +6,7 @@ import msgspec
 
 from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.arguments import about
-from memwell_daemon.core.records import Revision
+from memwell_daemon.core.records import TO_BE_DONE, Revision
 from memwell_daemon.core.times import now_ms
 from memwell_daemon.graph import inferred, links, redirects
 from memwell_daemon.memories import standing
@@ -39,6 +39,7 @@ class Linked(msgspec.Struct):
     source: str
     relation: str | None
     target: str
+    is_still_open: bool = False  # the bug or todo that it resolves
 
 
 async def link(call: Call, asked: Link) -> Linked:
@@ -58,7 +59,9 @@ async def link(call: Call, asked: Link) -> Linked:
             status = (_add if asked.action == "add" else _end)(
                 db, asked, stated, call.caller.author
             )
-        return Linked(status, source.memory, relation, target.memory)
+        is_open = target.state == "active" and target.fields.kind in TO_BE_DONE
+        is_resolved = relation == "resolves" and asked.action == "add"
+        return Linked(status, source.memory, relation, target.memory, is_open and is_resolved)
 
     return msgspec.structs.replace(await call.write_once(write, Linked), relation=relation)
 
@@ -134,7 +137,10 @@ def _supersede(db: Db, asked: Link, source: Revision, target: Revision, author: 
 
 def render(linked: Linked) -> str:
     verb = "linked" if linked.status == "created" else linked.status
-    return f"{verb}: {linked.source} {linked.relation} {linked.target}"
+    text = f"{verb}: {linked.source} {linked.relation} {linked.target}"
+    if linked.is_still_open:
+        text += f'\nIt stays open until revise(id="{linked.target}", done=true).'
+    return text
 
 
 LINK = Operation(

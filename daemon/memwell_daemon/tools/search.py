@@ -34,6 +34,7 @@ MAX_QUERY_BYTES = 16 * 1024
 MAX_RANKED = 1000
 DEFAULT_BUDGET = 1500
 PREVIEW_TOKENS = {"text": 120, "json": 500}  # unless a budget is given
+NONE_FROM_THEN = "None of these is from then."
 
 
 class Search(Narrowing, kw_only=True):
@@ -146,6 +147,9 @@ def _match(db: Db, call: Call, asked: Search, query: str) -> Matches:
     loaded, first = [*notes, *loaded], [*(note.seq for note in notes), *first]
     if not first:
         reply.confidence = found.confidence if found else "none"
+    if query and reply.confidence == "none" and (asked.kind or asked.tags):
+        message = "Only memories of that kind or with those tags were searched."
+        reply.warnings.append(Notice("narrowed", message))
     listed = staleness.hits_of(call, db, loaded, wanted.moment)
     by_seq = {revision.seq: hit for revision, hit in zip(loaded, listed, strict=True)}
     if found:
@@ -185,6 +189,7 @@ def _page(call: Call, asked: Search, matches: Matches) -> Searched:
     room = _budget(call, asked) - call.cost(
         reply, lambda r: render(r) + budget.fence("", r.project)
     )
+    room -= budget.line_cost(NONE_FROM_THEN) if reply.dates else 0
     longest = asked.budget or PREVIEW_TOKENS["json" if call.as_json else "text"]
     reply.results = hits.fit(call, page, reply.project, room, longest, foci)
     reply.omitted = len(page) - len(reply.results)
@@ -230,6 +235,8 @@ def render(reply: Searched) -> str:
     if dates := reply.dates:
         read = f'Read "{", ".join(dates.phrases)}" as' if dates.phrases else "Favoured"
         notes += [f"{read} {', '.join(dates.windows)}."] if dates.windows else []
+        is_undated = dates.windows and listed and not any(h.date_match for h in reply.results)
+        notes += [NONE_FROM_THEN] if is_undated else []
         notes += [f"As known at {dates.known_at}."] if dates.known_at else []
     if reply.omitted:
         notes.append(f"{counted(reply.omitted, 'result')} cut to fit the budget.")
