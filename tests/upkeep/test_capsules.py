@@ -41,6 +41,8 @@ def test_a_capsule_replaces_its_originals_and_leads_a_search_to_them(store, orig
     planned = store.call("patrol")["actions"][0]["preview"]
     capsule = condense(store)
     assert capsule["content"] == planned
+    assert set(capsule["originals"]) == set(originals)
+    assert store.get(originals[0])["capsule"] == capsule["id"]
     assert 100 <= budget.tokens(capsule["content"]) <= 200
     assert [hit["id"] for hit in found(store)] == [capsule["id"]]
     assert "[capsule" in store.call("recall", project="shop")["text"]

@@ -192,6 +192,8 @@ def test_diagnosis_of_a_store(store, untidy):
     overdue = store.remember("The certificate is fresh", review_at=ago(1), project="mill")
     store.remember("hello", thread="t", speaker="user", project="mill")
     store.call("get", ids=[overdue])
+    store.services.uses.flush()
+    store.services.database.write(lambda db: None).result()
     found = store.call("diagnose")
     evidence = {finding["code"]: finding["evidence"] for finding in found["findings"]}
     assert evidence["conflicts"] == [" ".join(sorted(rivals))]

@@ -11,7 +11,7 @@ from memwell_daemon.core.arguments import about
 from memwell_daemon.core.content import as_json, text_of
 from memwell_daemon.core.records import Notice, Origin, Revision, State
 from memwell_daemon.core.times import iso, now_ms, parse_ms
-from memwell_daemon.graph import redirects
+from memwell_daemon.graph import capsules, redirects
 from memwell_daemon.memories import conflicts, credentials
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.memories.fields import normal_key
@@ -76,6 +76,8 @@ class Memory(msgspec.Struct, omit_defaults=True, kw_only=True):
     superseded_by: str | None = None
     merged_into: str | None = None
     duplicates: list[str] = []
+    capsule: str | None = None  # that which holds it
+    originals: list[str] = []  # of a capsule
     review: list[str] = []
     verdict: verdicts.Verdict | None = None
     contradicts: list[str] = []
@@ -167,6 +169,8 @@ def _with_context(db: Db, revision: Revision, asked: Get, known_at: int | None) 
     memory.contradicts = conflicts.rivals(db, [memory.id]).get(memory.id, [])
     memory.merged_into = redirects.merged_into(db, revision)
     memory.duplicates = redirects.duplicates(db, revision.memory)
+    memory.capsule = capsules.holders(db, [revision.memory]).get(revision.memory)
+    memory.originals = capsules.originals(db, revision.memory)
     [memory.review] = verdicts.marks(db, [revision], moment)
     memory.verdict = verdicts.verdict(db, revision, moment)
     if asked.history:
@@ -250,6 +254,7 @@ def _block(memory: Memory) -> str:
     details |= {name: ", ".join(getattr(memory, name)) for name in _LISTS}
     details["merged_into"] = memory.merged_into
     details["duplicates"] = ", ".join(memory.duplicates)
+    details["capsule"], details["originals"] = memory.capsule, ", ".join(memory.originals)
     details["verdict"] = budget.preview(memory.verdict.note or "", 60) if memory.verdict else None
     details |= {"stale": "; ".join(memory.changed), "moved": "; ".join(memory.moved)}
     details["metadata"] = as_json(memory.metadata) if memory.metadata else None

@@ -39,6 +39,8 @@ async def patrol(call: Call, asked: Patrol) -> msgspec.Struct:
             compact = partial(compaction.compact, services.database, services.home.database)
             return await anyio.to_thread.run_sync(compact, lambda: False)
     wanted: Wanted = "actions" if asked.action == "apply" else asked.action
+    if asked.action == "apply":
+        await _count_uses(call)
     request = await request_for(call, wanted, asked.project, asked.rules(services.settings.upkeep))
     request.limit, request.picks, request.only = asked.limit, asked.picks(), asked.only
     found = await surveyed(request)
@@ -51,7 +53,6 @@ async def patrol(call: Call, asked: Patrol) -> msgspec.Struct:
 
 
 async def request_for(call: Call, wanted: Wanted, project: str | None, rules: Rules) -> Request:
-    call.services.uses.flush()
     scope = await call.read(lambda db: call.scope(db, project or EVERY_PROJECT))
     database = str(call.services.home.database)
     return Request(
@@ -71,10 +72,16 @@ async def _apply(call: Call, plan: Plan, found: Part) -> None:
     home, run = call.services.home, new_id()
     source = snapshots.open_to_read(home.database)
     plan.snapshot = str(await anyio.to_thread.run_sync(copies.take, source, home.patrol, run))
-    call.services.uses.flush()
+    await _count_uses(call)
     apply = partial(applying.apply_some, run=run, author=call.caller.author)
     plan.applied.add(await _in_slices(call, found.actions, apply))
     plan.run = run if plan.applied.done else None
+
+
+async def _count_uses(call: Call) -> None:
+    """They are written in batches. Writes keep their order, so an empty one waits for these."""
+    call.services.uses.flush()
+    await call.write(lambda db: None)
 
 
 async def _undo(call: Call, id: str) -> Undone:

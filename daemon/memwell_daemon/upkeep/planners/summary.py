@@ -7,7 +7,7 @@ from memwell_daemon.core import budget
 from memwell_daemon.upkeep import vocabulary
 from memwell_daemon.upkeep.records import Note, oldest_first
 
-SHORTEST, LONGEST = 130, 195  # tokens
+SHORTEST, LONGEST = 115, 195  # tokens
 SHRINKING = 10
 QUOTED_SHARE = 0.75
 LONGEST_QUOTE = 45
