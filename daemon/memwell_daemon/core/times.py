@@ -10,8 +10,8 @@ from memwell_daemon.core.dates import find_dates
 DAY_MS = 86_400_000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FIRST_DAY, _LAST_DAY = date(1000, 1, 1), date(9998, 12, 31)
-_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-_OFFSET = re.compile(r"([+-]\d{1,6})([mhdw])")
+_MINUTES = {"m": 1, "h": 60, "d": 1440, "w": 7 * 1440, "y": 365 * 1440}
+_OFFSET = re.compile(r"([+-]\d{1,6})([mhdwy])")
 _EPOCH_NUMBER = re.compile(r"\d{9,13}(\.\d+)?")
 _YEAR_FIRST = re.compile(r"^(\d{4})[/.](\d\d)[/.](\d\d)( \(\w+\))?")
 _CLOCK = re.compile(r"\b(\d{1,2}):(\d\d)(?::(\d\d))?\s*([ap]m)?( ?(?:gmt|utc|z)\b)?", re.I)
@@ -62,7 +62,7 @@ def parse_time(field: str, text: str, *, end_of_day: bool = False) -> datetime:
 
 def _parse(text: str, end_of_day: bool) -> datetime:
     if offset := _OFFSET.fullmatch(text):
-        return datetime.now(UTC) + timedelta(**{_UNITS[offset[2]]: int(offset[1])})
+        return datetime.now(UTC) + timedelta(minutes=int(offset[1]) * _MINUTES[offset[2]])
     if _EPOCH_NUMBER.fullmatch(text):
         number = float(text)
         return _EPOCH + timedelta(seconds=number if number < 1e11 else number / 1000)
