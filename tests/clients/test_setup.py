@@ -281,3 +281,19 @@ def test_the_hook_that_is_written_runs_in_a_shell(box, shared):
         return box.run("/bin/sh", "-c", hook["command"], input=json.dumps(event)).stdout
 
     eventually(lambda: "linter" in context())  # on a busy machine a hook gives up, by design
+
+
+def test_a_profile_is_set_kept_changed_and_taken_away(box):
+    path = box.user_home / ".cursor" / "mcp.json"
+
+    def after(*arguments):
+        setup(box, "--client", "cursor", "--yes", *arguments)
+        words = json.loads(path.read_text())["mcpServers"]["memwell"]["args"]
+        assert words[:2] == ["--project", "${workspaceFolder}"]
+        return words[2 : words.index("--home")]
+
+    assert after("--profile", "project") == after() == ["--profile", "project"]
+    assert after("--profile", "both") == ["--profile", "both"]
+    assert after("--profile", "none") == []
+    setup(box, "--remove", "--yes")
+    assert not path.exists()

@@ -54,7 +54,15 @@ class Change:
 
 
 class Setup:
-    def __init__(self, home: Home, clients: Sequence[Client], *, remove: bool = False) -> None:
+    def __init__(
+        self,
+        home: Home,
+        clients: Sequence[Client],
+        *,
+        remove: bool = False,
+        profile: str | None = None,
+    ) -> None:
+        self._profile = profile
         self._home = home
         self._clients = clients
         self._is_removing = remove
@@ -63,7 +71,7 @@ class Setup:
     def plan(self) -> list[Change]:
         by_file: dict[str, list[Part]] = {}
         for client in self._clients:
-            for part in parts_of(client, everywhere=self._is_removing):
+            for part in parts_of(client, everywhere=self._is_removing, profile=self._profile):
                 by_file.setdefault(os.path.realpath(part.path), []).append(part)
         for shared in self._still_needed() if self._is_removing else ():
             by_file.pop(shared, None)

@@ -21,6 +21,7 @@ from memwell_cli.clients.table import NAME, Client, Hooks, locate
 
 SHIM = "memwell-shim"
 HOOK = "memwell-hook"
+NO_PROFILE = "none"
 
 INSTRUCTIONS = """\
 ## Memory
@@ -39,6 +40,7 @@ class Entry:
     label: ClassVar = "entry"
     client: Client
     path: Path
+    profile: str | None = None  # None keeps the one that is there
 
     def add(self, text: str, home: Home) -> str:
         """An entry that is there keeps what the user has added to it."""
@@ -48,7 +50,10 @@ class Entry:
             raise Uneditable(f"it has a `{NAME}` entry of your own, which does not run {SHIM}")
         words = self._words(old)
         is_ours = bool(words) and os.path.basename(words[0]) == SHIM
-        options = _without_home(words[1:]) if is_ours else list(self.client.arguments)
+        options = _without("--home", words[1:]) if is_ours else list(self.client.arguments)
+        if self.profile:
+            chosen = [] if self.profile == NO_PROFILE else ["--profile", self.profile]
+            options = [*_without("--profile", options), *chosen]
         words = [installation.command(SHIM), *options, *installation.home_arguments(home)]
         launch: dict[str, Any] = {shape.command: words}
         if shape.arguments:
@@ -117,7 +122,7 @@ class HookSet:
         for event in self.hooks.events:
             found = list(self._ours(document, event))
             for keys, words in found:
-                words = [*start, *_without_home(words[2:]), *installation.home_arguments(home)]
+                words = [*start, *_without("--home", words[2:]), *installation.home_arguments(home)]
                 document.put((*keys, "command"), shlex.join(words))
             if not found:
                 command = shlex.join([*start, *installation.home_arguments(home)])
@@ -181,7 +186,7 @@ class Instructions:
 Part = Entry | HookSet | Instructions
 
 
-def parts_of(client: Client, *, everywhere: bool = False) -> list[Part]:
+def parts_of(client: Client, *, everywhere: bool = False, profile: str | None = None) -> list[Part]:
     """In the files that the client reads now, or `everywhere` that a part may have been put."""
 
     def files(choices: tuple[str, ...]) -> list[Path]:
@@ -190,7 +195,7 @@ def parts_of(client: Client, *, everywhere: bool = False) -> list[Part]:
             return list(dict.fromkeys(paths))
         return [path for path in paths if os.path.exists(path)][:1] or paths[-1:]
 
-    parts: list[Part] = [Entry(client, path) for path in files(client.settings)]
+    parts: list[Part] = [Entry(client, path, profile) for path in files(client.settings)]
     if client.hooks:
         parts.append(HookSet(client, locate(client.hooks.file), client.hooks))
     return parts + [Instructions(client, path) for path in files(client.instructions)]
@@ -209,9 +214,9 @@ def _prune(document: Document, keys: Keys, original: str | None, path: Path) -> 
         keys = keys[:-1]
 
 
-def _without_home(words: list[str]) -> list[str]:
+def _without(option: str, words: list[str]) -> list[str]:
     return [
         word
         for before, word in zip(["", *words], words, strict=False)
-        if "--home" not in (before, word.partition("=")[0])
+        if option not in (before, word.partition("=")[0])
     ]

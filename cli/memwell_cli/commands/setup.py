@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -29,11 +29,17 @@ Clients = Annotated[
         help=f"Only this one, installed or not; may be repeated: {', '.join(NAMES)}.",
     ),
 ]
+# Not `chat`, which lacks the tools that the instructions and the hooks' brief speak of.
+Profile = Annotated[
+    Literal["project", "both", "none"] | None,
+    typer.Option(help="The entries' tools; none is the default 12. Left out, it stays as it is."),
+]
 
 
 @app.command()
 def setup(
     client: Clients = None,
+    profile: Profile = None,
     remove: Annotated[bool, typer.Option("--remove", help="Take Memwell out again.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the changes.")] = False,
     only_print: Annotated[
@@ -52,11 +58,11 @@ def setup(
     names = [name.strip() for given in client or () for name in given.split(",")]
     clients = survey.named(names, home) if names else CLIENTS if remove else survey.installed(home)
     if only_print:
-        return _print(clients, home)
+        return _print(clients, home, profile)
     if not clients:
         hint = "Name one with --client, or get an entry to paste with --print."
         return output.show(_result([], is_applied=False), f"No client was found. {hint}")
-    work = Setup(home, clients, remove=remove)
+    work = Setup(home, clients, remove=remove, profile=None if remove else profile)
     changes = work.plan()
     due = [change for change in changes if change.is_due]
     is_applied = bool(due) and not dry_run
@@ -71,13 +77,13 @@ def setup(
     return _report_problems(changes, remove)
 
 
-def _print(clients: Sequence[Client], home: Home) -> None:
+def _print(clients: Sequence[Client], home: Home, profile: str | None) -> None:
     from memwell_cli.clients.parts import parts_of
 
     any_client = Client("other", "Any MCP client", (), ("~/its settings",))
     snippets: dict[tuple[str, Path], str] = {}
     for client in clients or [any_client]:
-        for part in parts_of(client):
+        for part in parts_of(client, profile=profile):
             key = client.title, part.path if clients else Path(part.path.name)
             snippets[key] = part.add(snippets.get(key, ""), home)
     listed = [
