@@ -13,6 +13,7 @@ from memwell_daemon.exchange import backups, restoring
 from memwell_daemon.store import migrations, snapshots
 from memwell_daemon.store.database import Database
 from tests.cli.commands import error, result, text
+from tests.support.managers import stand_in
 from tests.support.sandbox import eventually
 
 DAY_S = 86_400
@@ -179,3 +180,30 @@ def test_a_migration_is_preceded_by_a_backup_and_a_restore_migrates_a_copy(machi
     assert restoring.restore(other.home, before).memories == 1
     versions = [ask(p, "PRAGMA user_version") for p in (before, other.home.database)]
     assert versions == [1, 2]
+
+
+def test_a_database_cut_to_nothing_is_damaged_and_not_a_new_one(box):
+    box.client().remember("The pier is made of oak")
+    backup = result(box, "backup")["path"]
+    box.kill()
+    box.home.database.write_bytes(b"")
+    log = box.home.database.with_name("memory.db-wal").read_bytes()
+    for done in (box.memctl("add", "The shed is red"), box.memctl("doctor")):
+        assert done.returncode == 1 and backup in done.stdout + done.stderr
+    restored = result(box, "restore", "--latest", "--yes")
+    assert (restored["was_damaged"], restored["memories"]) == (True, 1)
+    assert log and box.home.folder.joinpath(restored["replaced"] + "-wal").read_bytes() == log
+
+
+@pytest.mark.parametrize("program", ["systemctl", "launchctl"])
+def test_after_a_restore_the_service_is_still_in_charge(box, program):
+    manager = stand_in(box, program)
+    text(box, "service", "install")
+    agent = box.shim("--project", "harbour")
+    agent.text("remember", content="The pier is made of oak")
+    backup = result(box, "backup")["path"]
+    agent.text("remember", content="The jetty is made of oak")
+    text(box, "restore", backup, "--yes")
+    found = agent.text("search", query="oak")
+    assert "pier" in found and "jetty" not in found
+    assert box.pid == manager.pid

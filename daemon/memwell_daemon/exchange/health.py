@@ -44,6 +44,7 @@ def examine(home: Home, settings: Settings) -> list[Finding]:
             _backups(home, 0, settings),
         ]
     try:
+        snapshots.refuse_if_emptied(home.database)
         with closing(snapshots.open_to_read(home.database)) as db:
             db.execute("BEGIN")
             return [*found, *_of_database(db, home, settings)]

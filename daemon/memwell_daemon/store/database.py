@@ -198,6 +198,7 @@ def _open_for_writing(path: Path) -> Db:
         message = f"SQLite {apsw.sqlite_lib_version()} can lose commits."
         raise MemwellError("storage", message, "Upgrade the apsw package to 3.51.3 or later.")
     try:
+        snapshots.refuse_if_emptied(path)
         db = Db(str(path))
         db.set_busy_timeout(BUSY_TIMEOUT_MS)
         migrations.check(db)

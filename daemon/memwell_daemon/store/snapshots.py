@@ -79,6 +79,17 @@ def faults(db: apsw.Connection, *, thorough: bool = False) -> list[str]:
         return [str(error)]
 
 
+def refuse_if_emptied(path: Path) -> None:
+    """SQLite takes a file of no bytes for a new database, and deletes its log.
+
+    A first start that was cut short leaves one too, but with nothing beside it.
+    """
+    if path.is_file() and not path.stat().st_size:
+        remains = [*path.parent.glob(f"{path.name}-wal"), *path.with_name(FOLDER).glob("*.db")]
+        if any(file.stat().st_size for file in remains):
+            raise apsw.CorruptError("the file is empty")
+
+
 def is_memwells(path: Path) -> bool:
     try:
         with closing(open_to_read(path)) as db:
