@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 
 import pytest
@@ -8,11 +9,13 @@ from memwell_cli.doctor import daemon, machine
 from memwell_daemon.core.settings import Settings
 from memwell_daemon.exchange import health
 from tests.cli.commands import result, text
+from tests.shim.test_process import newer_package
+from tests.support.managers import stand_in
 
 
-def doctor(box, *arguments):
+def doctor(box, *arguments, **options):
     """Its exit status, and all that is not well, by check."""
-    done = box.memctl("doctor", "--json", *arguments)
+    done = box.memctl("doctor", "--json", *arguments, **options)
     report = json.loads(done.stdout)
     assert report["ok"] == (done.returncode == 0)
     assert all(f["fix"] for f in report["findings"] if f["level"] == "problem")
@@ -87,6 +90,39 @@ def test_a_daemon_that_hangs_is_named_and_not_waited_for(box, monkeypatch):
     os.kill(box.pid, signal.SIGSTOP)
     last = daemon.checks(box.home)[-1]
     assert (last.check, last.level) == ("socket", "problem") and str(box.pid) in last.message
+
+
+def test_an_older_daemon_is_a_problem_that_a_restart_fixes(box):
+    box.start()
+    old, newer = box.pid, {"PYTHONPATH": str(newer_package(box).parent)}
+    status, found = doctor(box, env=newer)
+    assert (status, list(found), box.pid) == (1, ["versions"], old)
+    assert doctor(box, "--fix", env=newer) == (0, {})
+    assert box.pid != old
+
+
+def test_a_damaged_index_file_is_a_warning_and_is_deleted(box):
+    box.start()
+    box.home.indexes.mkdir(mode=0o700, exist_ok=True)
+    (index := box.home.indexes / "cut.usearch").write_bytes(b"half an index")
+    status, found = doctor(box)
+    assert (status, list(found)) == (0, ["vectors"])
+    assert doctor(box, "--fix") == (0, {}) and not index.exists()
+
+
+def test_a_broken_service_is_a_problem_of_its_own_home_and_the_named_fix_works(box):
+    manager = stand_in(box, "systemctl")
+    text(box, "service", "install")
+    (manager.folder / "enabled").unlink()
+    status, found = doctor(box)
+    assert status == 1 and "does not start at login" in found["service"]["message"]
+    elsewhere = {"MEMWELL_HOME": str(box.folder / "other"), "MEMWELL_DAEMON_READERS": "many"}
+    assert list(doctor(box, env=elsewhere)[1]) == ["settings"]
+    shutil.rmtree(box.user_home / ".config" / "systemd")
+    gone = doctor(box)[1]["service"]
+    assert gone["message"] == "It is not in order: its files are gone."
+    text(box, *gone["fix"].split("`")[1].split()[1:])
+    assert doctor(box) == (0, {})
 
 
 def test_a_full_disk_is_a_problem(box, monkeypatch):

@@ -54,10 +54,12 @@ def disk(home: Home) -> Finding:
 
 def service(home: Home) -> Finding:
     status = control.status(home)
-    if status.problems:
-        message = f"Under {status.manager}, {'; '.join(status.problems)}."
-        return Finding("service", "problem", message, "Run `memctl service install`.")
-    if not status.installed or (status.home and Path(status.home) != home.folder):
+    is_anothers = status.home and Path(status.home) != home.folder
+    if status.problems and not is_anothers:
+        message = f"It is not in order: {'; '.join(status.problems)}."
+        fix = "Run `memctl service install`, or `memctl service uninstall` to do without."
+        return Finding("service", "problem", message, fix)
+    if not status.installed or is_anothers:
         return Finding("service", "ok", "None serves this home; the daemon starts on demand.")
     return Finding("service", "ok", f"It is {status.state}, under {status.manager}.")
 
