@@ -157,3 +157,30 @@ def test_a_file_imported_in_both_stores_is_stored_once(pair, tmp_path):
     agree(*pair)
     assert len(desk.query("SELECT 1 FROM changes WHERE data LIKE '%Oak%'")) == 1
     assert [result.records for [result] in swap(*pair)] == [0, 0]
+
+
+def test_a_session_that_was_open_is_not_shown_as_open_here(pair):
+    def states(store):
+        return [
+            s["state"] for s in store.call("explore", view="sessions", project="shop")["sessions"]
+        ]
+
+    session = pair[0].call("checkpoint", project="shop", goal="Ship it")["session"]
+    agree(*pair)
+    assert list(map(states, pair)) == [["open"], ["elsewhere"]]
+    pair[0].call("checkpoint", session=session, end=True)
+    agree(*pair)
+    assert list(map(states, pair)) == [["ended"], ["ended"]]
+
+
+def test_an_export_is_not_taken_for_what_it_is_not(pair, tmp_path):
+    laptop, desk = pair
+    laptop.remember("Allergic to nuts", private_to="ana")
+    laptop.call("export", path=str(notes := tmp_path / "notes.md"))
+    with pytest.raises(MemwellError, match="only for reading"):
+        desk.call("import", path=str(notes))
+    with pytest.raises(MemwellError, match="names its own"):
+        desk.call("import", path=str(laptop.export()), project="yard")
+    assert names(desk) == ["global"]
+    desk.merge(laptop.export())
+    assert desk.call("explore", view="projects")["projects"][0]["memories"] == 1

@@ -190,3 +190,22 @@ def test_a_database_that_cannot_be_imported_is_told_the_way_that_works(shared, m
         imported(memory, theirs)
     with pytest.raises(MemwellError, match="memctl restore"):
         imported(memory, shared.home.database)
+
+
+@pytest.mark.parametrize("opening", ["<!-- memwell:start -->", "<!-- to do"])
+def test_rules_after_a_block_that_never_closes_are_not_dropped_in_silence(
+    machine, tmp_path, opening
+):
+    (path := tmp_path / "AGENTS.md").write_text(f"- Use tabs\n\n{opening}\n\n- Never force-push\n")
+    done = machine().call("import", path=str(path), project="shop")
+    assert (done["created"], [error["line"] for error in done["errors"]]) == (1, [3])
+
+
+def test_an_import_says_once_that_it_stored_what_a_search_leaves_out(machine, tmp_path):
+    (path := tmp_path / "tastes.csv").write_text(
+        "content,private_to\nLikes tea,ana\nLikes rum,bo\n"
+    )
+    store = machine()
+    done = store.call("import", path=str(path), project="global")
+    assert [warning["code"] for warning in done["warnings"]] == ["private"]
+    assert len(store.call("search", query="likes", private_to="*")["results"]) == 2

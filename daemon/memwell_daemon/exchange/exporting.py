@@ -12,6 +12,7 @@ import msgspec
 from memwell import __version__
 from memwell.errors import MemwellError
 from memwell_daemon.core import child
+from memwell_daemon.core.records import EXPORT_TITLE
 from memwell_daemon.core.times import iso, now_ms
 from memwell_daemon.exchange import markdown, project_table, records
 from memwell_daemon.exchange.records import End, Header
@@ -92,7 +93,7 @@ def _refuse_to_replace(path: Path) -> None:
         return
     with path.open("rb") as file:
         head = file.read(100)
-    if head and not head.startswith((b'{"memwell_export":', markdown.TITLE.encode())):
+    if head and not head.startswith((b'{"memwell_export":', EXPORT_TITLE.encode())):
         message = f"{path} exists, and is not an export."
         raise MemwellError("conflict", message, "Choose another name, or move it away.", "path")
 

@@ -5,15 +5,13 @@ import re
 from collections.abc import Iterator
 
 from memwell_daemon.continuity import checkpoints, instructions
-from memwell_daemon.core.records import CHUNK, Project, Revision
+from memwell_daemon.core.records import CHUNK, EXPORT_TITLE, Project, Revision
 from memwell_daemon.core.times import from_ms, now_ms
 from memwell_daemon.graph import facts, links
 from memwell_daemon.graph.records import holds_sql
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.workspace import projects
-
-TITLE = "# Memwell export"
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>#&|~]")
 _PLAIN = re.compile(r"[^\W\d][^\n<\[\\]*")
@@ -23,7 +21,7 @@ _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
 def pages(db: Db, chosen: list[int] | None) -> Iterator[tuple[str, bool]]:
     """The text in pieces, each with whether it is a memory."""
     now = now_ms()
-    yield f"{TITLE}\n\nActive memories on {_day(now)}, without imported code.\n", False
+    yield f"{EXPORT_TITLE}\n\nActive memories on {_day(now)}, without imported code.\n", False
     for project in sorted(projects.select(db), key=lambda project: project.name.casefold()):
         if chosen is None or project.seq in chosen:
             for text, is_memory in _of_project(db, project, now):

@@ -19,6 +19,11 @@ from memwell_daemon.store.database import Db
 from memwell_daemon.workspace import scope
 
 MAX_REPORTED = 100
+PRIVATE = Notice(
+    "private",
+    "Some are private to chat members, so a plain search leaves them out. "
+    "`memctl search --private-to '*'` shows them.",
+)
 
 
 class Imported(msgspec.Struct):
@@ -120,6 +125,8 @@ class Importer:
         tally.revised += outcome.status == "revised"
         tally.duplicates += outcome.status == "duplicate"
         tally.redacted += any(notice.code == "redacted" for notice in outcome.notices)
+        if outcome.revision.fields.private_to and PRIVATE not in tally.warnings:
+            tally.warnings = [*tally.warnings, PRIVATE]
 
     def _is_rehearsed(self, project: Project, item: Item) -> bool:
         count = len(self._rehearsed)

@@ -62,6 +62,11 @@ async def import_file(call: Call, asked: Import) -> Imported:
         if previous:
             await previous
     if tally.format == own_export.NAME:
+        if asked.project:
+            hint = (
+                "Leave it out. `memctl export --project` picks one, and `memctl project` renames."
+            )
+            raise invalid("project", "does not apply to an export, which names its own", hint)
         return await merging_in.merge(call, asked.path, asked.dry_run)
     tally.removed = len(outdated := await call.read(importer.replacing.outdated))
     for start in range(0, 0 if asked.dry_run else len(outdated), reading.BATCH_COST):

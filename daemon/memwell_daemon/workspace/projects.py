@@ -58,7 +58,8 @@ def require(db: Db, name: str, field: str = "project") -> Project:
     if project := find(db, name):
         return project
     close = similar(db, name, cutoff=0.6)
-    hint = f"Did you mean {' or '.join(close)}?" if close else "`explore` lists the projects."
+    listing = "`explore`, or `memctl project list`, lists the projects."
+    hint = f"Did you mean {' or '.join(close)}?" if close else listing
     raise MemwellError("not_found", f"No project is named {name[:100]!r}.", hint, field)
 
 

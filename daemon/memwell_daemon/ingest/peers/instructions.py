@@ -7,7 +7,7 @@ from pathlib import Path
 from memwell import place
 from memwell_daemon.ingest.lines import text_lines
 from memwell_daemon.ingest.peers import outline, reading
-from memwell_daemon.ingest.rows import Read, Row, Skipped, Source
+from memwell_daemon.ingest.rows import Read, Rejected, Row, Skipped, Source
 
 NAME = "instructions"
 
@@ -23,7 +23,8 @@ def recognises(path: Path) -> bool:
 
 def rows(source: Source) -> Iterator[Read]:
     project = None if source.project else _project(source.path)
-    for line, headings, text in outline.statements(_without_comments(source)):
+    unclosed: list[Rejected] = []
+    for line, headings, text in outline.statements(_without_comments(source, unclosed)):
         if _INCLUDE.fullmatch(text):
             yield Skipped(line, "the name of another file, which can be imported too")
             continue
@@ -32,6 +33,7 @@ def rows(source: Source) -> Iterator[Read]:
             content=text, title=title, project=project, origin="user", expires_at="never"
         )
         yield Row(line, f"{NAME}:{reading.fingerprint(text)}", arguments | {"tags": [NAME]})
+    yield from unclosed
 
 
 def _project(path: Path) -> str | None:
@@ -43,11 +45,11 @@ def _project(path: Path) -> str | None:
     return where.get("root") if where.get("git_dir") else None
 
 
-def _without_comments(source: Source) -> Iterator[tuple[int, str]]:
+def _without_comments(source: Source, unclosed: list[Rejected]) -> Iterator[tuple[int, str]]:
     """Set-up's own block goes too, and so does front matter."""
-    awaited, fence = "", outline.Fence()
+    awaited, since, fence = "", 0, outline.Fence()
     for number, line in text_lines(source.path, source.progress):
-        bare = line.strip()
+        bare, since = line.strip(), since if awaited else number
         if awaited:
             awaited = "" if awaited in bare else awaited
         elif fence.holds(line):
@@ -61,3 +63,6 @@ def _without_comments(source: Source) -> Iterator[tuple[int, str]]:
             awaited = "---"
         else:
             yield number, line
+    if awaited:
+        message = f"No `{awaited}` closes this, so the rest was not read. Add it, and import again."
+        unclosed.append(Rejected(since, message))

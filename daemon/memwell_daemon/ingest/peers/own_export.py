@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from memwell.errors import invalid
+from memwell_daemon.core.records import EXPORT_TITLE
 from memwell_daemon.ingest.peers import reading
 from memwell_daemon.ingest.rows import Read, Source
 from memwell_daemon.ingest.transcripts.records import decode, mapping
@@ -10,11 +12,22 @@ from memwell_daemon.ingest.transcripts.records import decode, mapping
 NAME = "memwell"
 MARK = "memwell_export"
 
+_FOR_READING = EXPORT_TITLE.encode()
+
 
 def recognises(path: Path) -> bool:
-    first = decode(next(iter(reading.opening(path).splitlines()), b""))
-    return MARK in mapping(first) or reading.first_key(path) == MARK
+    first = _first_line(path)
+    return (
+        first == _FOR_READING or MARK in mapping(decode(first)) or reading.first_key(path) == MARK
+    )
 
 
 def rows(source: Source) -> Iterator[Read]:
+    if _first_line(source.path) == _FOR_READING:
+        hint = "Import a JSON Lines export, or pass `--format files` to store it as a document."
+        raise invalid("path", "is a Markdown export, which is only for reading", hint)
     return iter(())
+
+
+def _first_line(path: Path) -> bytes:
+    return next(iter(reading.opening(path).splitlines()), b"").strip()

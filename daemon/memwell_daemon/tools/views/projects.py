@@ -31,7 +31,7 @@ class Projects(msgspec.Struct, omit_defaults=True):
 
 def read(db: Db, call: Call, asked: Explore) -> Projects:
     known = projects.select(db)
-    where, parameters = Filter(projects=[p.seq for p in known], now=now_ms()).sql()
+    where, parameters = Filter(projects=[p.seq for p in known], now=now_ms(), privacy="any").sql()
     query = f"SELECT project, count(*), max(recorded_at) FROM revisions r WHERE {where} GROUP BY 1"
     activity = {seq: (count, latest) for seq, count, latest in db.execute(query, parameters)}
     known.sort(key=lambda p: (p.archived, -activity.get(p.seq, (0, 0))[1]))

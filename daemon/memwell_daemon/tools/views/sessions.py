@@ -1,5 +1,7 @@
 """The sessions view: who has worked in a project, on what, and how it ended."""
 
+from typing import Literal
+
 import msgspec
 
 from memwell_daemon.continuity import checkpoints, sessions, wording
@@ -13,12 +15,14 @@ from memwell_daemon.tools.operation import counted
 from memwell_daemon.tools.views.view import Explore, View, more
 from memwell_daemon.workspace import projects
 
+State = SessionState | Literal["elsewhere"]
+
 
 class SessionSummary(msgspec.Struct):
     id: str
     project: str
     agent: str
-    state: SessionState
+    state: State
     branch: str | None
     started_at: str
     ended_at: str | None
@@ -52,7 +56,7 @@ def summary(db: Db, session: Session, gone: list[str]) -> SessionSummary:
         id=session.id,
         project=projects.by_seq(db, session.project).name,
         agent=session.agent,
-        state="interrupted" if session.id in gone else session.state,
+        state=_state(db, session, gone),
         branch=session.branch,
         started_at=iso(session.started_at),
         ended_at=iso(session.ended_at) if session.ended_at else None,
@@ -60,6 +64,14 @@ def summary(db: Db, session: Session, gone: list[str]) -> SessionSummary:
         memories=db.execute(query, (session.id,)).get,
         checkpoint=checkpoint.progress if checkpoint else None,
     )
+
+
+def _state(db: Db, session: Session, gone: list[str]) -> State:
+    """An open session that nothing holds came in an export: only its own store sees it end."""
+    if session.id in gone:
+        return "interrupted"
+    is_held = db.execute("SELECT 1 FROM holds WHERE session = ? LIMIT 1", (session.id,)).get
+    return session.state if is_held or session.state != "open" else "elsewhere"
 
 
 def line(session: SessionSummary) -> str:
