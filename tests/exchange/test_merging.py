@@ -184,3 +184,19 @@ def test_an_export_is_not_taken_for_what_it_is_not(pair, tmp_path):
     assert names(desk) == ["global"]
     desk.merge(laptop.export())
     assert desk.call("explore", view="projects")["projects"][0]["memories"] == 1
+
+
+@pytest.mark.parametrize("merger", [0, 1])
+@pytest.mark.parametrize(("source", "target"), [("shop", "yard"), ("yard", "shop")])
+def test_a_rescue_holds_across_a_merge_of_projects(pair, merger, source, target):
+    laptop, desk = pair
+    for project in (source, target):
+        laptop.remember("Before", project)
+    swap(*pair)
+    ids = [desk.remember(f"Meanwhile, in {project}", project) for project in (source, target)]
+    pair[merger].call("project", action="merge", project=source, into=target)
+    for id in ids:
+        desk.call("revise", id=id, content=f"Revised {id}")
+    laptop.call("project", action="erase", project="shop")
+    agree(*pair)
+    assert [laptop.get(id)["content"] for id in ids] == [f"Revised {id}" for id in ids]
