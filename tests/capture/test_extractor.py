@@ -75,3 +75,10 @@ def test_any_failure_leaves_it_to_the_rules(tmp_path, endpoint, status, content,
     assert found == []
     assert reason in notice.message
     assert len(endpoint.requests) == (2 if status == 200 else 1)  # a dead endpoint gets a rest
+
+
+def test_a_model_cannot_run_on(box, endpoint):
+    box.set(extractor_url=endpoint.url)
+    box.client().capture(UNMARKED)
+
+    assert all(limit in str(endpoint.requests) for limit in ("maxItems", "maxLength"))

@@ -83,12 +83,12 @@ class Extractor:
 
     def _ask(self, group: Sequence[Passage], deadline: float) -> list[_Found]:
         turns = "\n\n".join(f"[{n}] {p.role or 'note'}: {p.text}" for n, p in enumerate(group, 1))
+        # A small model goes on for as long as it may. A text that reaches this limit is dropped.
         item = object_schema(
             turn={"type": "integer", "enum": list(range(1, len(group) + 1))},
             kind={"type": "string", "enum": KINDS},
-            text={"type": "string"},
+            text={"type": "string", "maxLength": distil.LONGEST + 1},
         )
-        # A small model goes on for as long as it may.
         most = min(MAX_ITEMS, len(group) + len(turns) // CHARACTERS_PER_ITEM)
         schema = object_schema(items={"type": "array", "items": item, "maxItems": most})
         content = self._endpoint.ask(INSTRUCTIONS, turns, "memories", schema, deadline)
