@@ -1,0 +1,25 @@
+"""The manual keeps up with the code."""
+
+import re
+import runpy
+
+from tests.support.sandbox import REPOSITORY
+
+
+def test_the_reference_is_what_the_code_says():
+    pages = runpy.run_path(str(REPOSITORY / "packaging" / "reference.py"))["pages"]()
+    for name, text in pages.items():
+        assert (REPOSITORY / "docs" / "reference" / name).read_text() == text, "run `make docs`"
+
+
+def test_every_link_leads_somewhere_and_every_page_is_in_the_readme():
+    readme, pages = REPOSITORY / "README.md", list((REPOSITORY / "docs").rglob("*.md"))
+    linked = {
+        page: {
+            (page.parent / target).resolve()
+            for target in re.findall(r"\]\((?!https?:|#)([^)#\s]+)", page.read_text())
+        }
+        for page in [readme, *pages]
+    }
+    assert [path for paths in linked.values() for path in paths if not path.exists()] == []
+    assert {page.resolve() for page in pages} <= linked[readme]
