@@ -76,7 +76,8 @@ def test_switching_models(box):
 
 def status(pending=0, failing=0, **models):
     settled = {"embedding": "ready", "reranker": "ready", "index": "ready"}
-    return {"pending": pending, "failing": failing, "models": settled | models, "warnings": []}
+    backlog = {"pending": pending, "failing": failing, "capturing": 0}
+    return backlog | {"models": settled | models, "warnings": []}
 
 
 @pytest.fixture

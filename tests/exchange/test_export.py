@@ -19,9 +19,9 @@ def exported(client, path, **arguments):
 def test_a_project_moves_to_another_home_and_erasing_follows_it(shared, memory, project, box):
     kept = memory.remember("Gauges are read at dawn", key="gauges", private_to="ines")["id"]
     memory.revise(kept, content="Gauges are read at dusk")
-    doomed = memory.remember("The safe is behind the zanzibar poster")["id"]
+    doomed = memory.remember("The safe is behind the timbuktu poster")["id"]
     memory.link(doomed, "needs", memory.remember("Posters fade")["id"])
-    memory.feedback(doomed, "stale", note="zanzibar has moved")
+    memory.feedback(doomed, "stale", note="timbuktu has moved")
     memory.checkpoint(goal="Calibrate the gauges")
     shared.client(project[::-1]).remember("Another project's business")
     older = box.user_home / "older.jsonl"
@@ -37,13 +37,13 @@ def test_a_project_moves_to_another_home_and_erasing_follows_it(shared, memory, 
 
     memory.forget(doomed, action="erase")
     assert imported(memory, older)["records"] == 0
-    assert not shared.files_holding("zanzibar")
+    assert not shared.files_holding("timbuktu")
     newer = exported(memory, box.user_home / "newer.jsonl", project=project)
     assert imported(there, newer, dry_run=True)["erased"] == 1
-    assert box.files_holding("zanzibar")
+    assert box.files_holding("timbuktu")
     assert imported(there, newer)["erased"] == 1
     assert imported(there, older)["records"] == 0
-    assert not box.files_holding("zanzibar")
+    assert not box.files_holding("timbuktu")
 
 
 def test_scratch_and_a_kept_credential_stay_on_this_machine(box):

@@ -20,6 +20,7 @@ from memwell_daemon.store.vectors import Passage
 
 CLAIM = 8  # revisions that a worker takes, and commits, together
 FRESH = 48  # a search waits for a backlog no longer than this
+SETTLING_S = 0.01
 MAX_LEAD = 100
 
 log = logging.getLogger(__name__)
@@ -88,6 +89,9 @@ class Indexer:
             self._lull.open()
             with self._progress:
                 self._progress.wait_for(lambda: not set(fresh) & set(due()), patience_s)
+        # The last of them reach the index a moment after their commit.
+        if len(fresh) <= FRESH and space.settling.acquire(timeout=SETTLING_S):
+            space.settling.release()
 
     def _run(self) -> None:
         lower_thread_priority()

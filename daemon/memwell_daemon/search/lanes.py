@@ -52,14 +52,15 @@ class Lanes:
         return self._newest(" OR ".join(f'"{s}"' for s in spellings), count) if spellings else []
 
     def by_vector(self, space: Space, vector: Vector, count: int) -> list[int]:
-        if self.narrow is None and space.index.is_complete:
+        is_much_of_it = self.narrow is None or len(space.index) <= OVER_FETCH[0] * len(self.narrow)
+        if is_much_of_it and space.index.is_complete:
             for factor in OVER_FETCH:
                 keys = space.index.nearest(vector, count * factor)
                 query = """SELECT json_group_array(revision)
                     FROM json_each(?) CROSS JOIN passages ON seq = value"""
                 nearest = list(dict.fromkeys(numbers(self._db, query, each(keys))))
                 found = filters.passing(self._db, self._wanted, nearest)
-                if len(found) >= count // 2 or len(keys) >= len(space.index):
+                if len(found) >= count or len(keys) >= len(space.index):
                     return found[:count]
         return self.scan(space, vector, count)
 

@@ -17,6 +17,8 @@ from memwell_daemon.core.files import write_atomically
 Vector = NDArray[np.int8]
 
 EXPANSION_ADD, EXPANSION_SEARCH = 128, 256
+# A scan of so many takes a few milliseconds, and the graph can lose a lone vector among alike ones.
+EXACT_UP_TO = 60_000
 
 _CHECKSUM = struct.Struct("<I")
 _ADDS_PER_LOCK = 8  # so that a search never waits long
@@ -103,7 +105,10 @@ class VectorIndex:
         with self._lock:
             if not len(self._index):
                 return []
-            keys: list[int] = self._index.search(vector, count, threads=1).keys.tolist()
+            exact = len(self._index) <= EXACT_UP_TO
+            keys: list[int] = self._index.search(
+                vector, count, threads=1, exact=exact
+            ).keys.tolist()
         return keys
 
     def _overwrite_removed(self) -> None:
