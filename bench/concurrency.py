@@ -13,7 +13,7 @@ from bench.report import Report, parser
 
 CLIENTS = 16
 ROUNDS = 240  # of a write and a search, shared among the clients
-IMPORTED = 30_000
+IMPORTED = 20_000
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ from statistics import mean
 from bench import datasets, inside
 from bench.datasets import Question
 from bench.harness import Json, Memwell, Server, memwell, timed
-from bench.report import Report, parser
+from bench.report import Report, loop_ms, parser
 from memwell_daemon.search.gathering import PER_LANE
 from memwell_daemon.search.lanes import Lanes
 
@@ -51,6 +51,7 @@ def _measure(
     report: Report, running: Memwell, size: int, questions: Iterator[str], texts: Iterator[str]
 ) -> None:
     shim = running.shim()
+    report.add(f"{size}.loop_ms", loop_ms())
 
     def searches(name: str, count: int, **arguments: object) -> None:
         timing = timed(

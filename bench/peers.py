@@ -8,6 +8,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,6 +33,7 @@ class Peer(NamedTuple):
     model_folder: str | None
     store: Callable[[Server, str, Json], object]
     search: Callable[[Server, str], str]
+    hybrid: Callable[[Server, str], str] | None = None  # where that is not its default
 
 
 PEERS = {
@@ -47,6 +49,7 @@ PEERS = {
         ".cache/mcp_memory/onnx_models/all-MiniLM-L6-v2/onnx",
         lambda server, text, row: server.text("memory_store", content=text, conversation_id="c"),
         lambda server, query: server.text("memory_search", query=query, limit=LIMIT),
+        lambda server, query: server.text("memory_search", query=query, limit=LIMIT, mode="hybrid"),
     ),
     "mempalace": Peer(
         ["bin/mempalace-mcp"],
@@ -67,9 +70,6 @@ PEERS = {
         lambda server, query: server.text("search_nodes", query=query),
     ),
 }
-PEERS["mcp-memory-service.hybrid"] = PEERS["mcp-memory-service"]._replace(
-    search=lambda server, q: server.text("memory_search", query=q, limit=LIMIT, mode="hybrid")
-)
 
 
 def main() -> None:
@@ -81,7 +81,7 @@ def main() -> None:
     report, work = Report(options), _work(options.data, options.size)
     _run_memwell(report, work)
     for name, peer in PEERS.items():
-        with _started(peer, options.peers.resolve() / name.partition(".")[0]) as server:
+        with _started(peer, options.peers.resolve() / name) as server:
             _run(report, name, work, server, peer, lambda: None)
     report.finish()
 
@@ -127,13 +127,19 @@ def _run(
     writes = [
         milliseconds(peer.store, server, *pair) for pair in zip(texts, work.rows, strict=True)
     ]
+    report.add_timing(f"{name}.write", Timing.of(writes[-LAST_WRITES:]))
     settle()
+    _ask(report, name, work, partial(peer.search, server))
+    if peer.hybrid:
+        _ask(report, f"{name}.hybrid", work, partial(peer.hybrid, server))
+
+
+def _ask(report: Report, name: str, work: Dataset, search: Callable[[str], str]) -> None:
     replies: list[str] = []
     searches = [
-        milliseconds(lambda text: replies.append(peer.search(server, text)), asked.text)
+        milliseconds(lambda text: replies.append(search(text)), asked.text)
         for asked in work.questions
     ]
-    report.add_timing(f"{name}.write", Timing.of(writes[-LAST_WRITES:]))
     report.add_timing(f"{name}.search", Timing.of(searches))
     marks = {_letters(row["content"])[:MATCHED]: row["label"] for row in work.rows}
     rankings = (_labels_in(_letters(reply), marks) for reply in replies)

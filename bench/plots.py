@@ -42,7 +42,7 @@ def _quality(figures: dict[str, float]) -> Figure:
 def _latency(figures: dict[str, float]) -> Figure:
     figure = Figure(figsize=(6.5, 3.6), layout="constrained")
     axes = figure.subplots()
-    sizes = sorted({int(name.partition(".")[0]) for name in figures})
+    sizes = sorted({int(name.partition(".")[0]) for name in figures if name[0].isdigit()})
     for name in ("quality", "auto", "fast", "fast_filtered", "write"):
         medians = [figures[f"{size}.{name}.median_ms"] for size in sizes]
         axes.loglog(sizes, medians, "o-", label=name.replace("_", ", "))

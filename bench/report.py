@@ -7,7 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-from bench.harness import Timing
+from bench.harness import Timing, milliseconds
 
 _THRESHOLD = re.compile(r"(.+?)\s*(>=|<=)\s*(-?\d*\.?\d+)")
 _COMPARE = {">=": operator.ge, "<=": operator.le}
@@ -32,6 +32,7 @@ class Report:
     def __init__(self, options: argparse.Namespace) -> None:
         self.figures: dict[str, float] = {}
         self._options = options
+        self.add("machine.loop_ms.before", loop_ms())
 
     def add(self, name: str, value: float) -> None:
         self.figures[name] = round(value, 4)
@@ -42,6 +43,7 @@ class Report:
         self.add(f"{name}.p95_ms", timing.p95)
 
     def finish(self) -> None:
+        self.add("machine.loop_ms.after", loop_ms())
         if self._options.save:
             self._options.save.write_text(json.dumps(self.figures, indent=1) + "\n")
         missed = [
@@ -51,6 +53,11 @@ class Report:
         ]
         if missed:
             sys.exit("\n".join(missed))
+
+
+def loop_ms() -> float:
+    """A fixed piece of Python. A shared machine's speed varies, and this shows how it stood."""
+    return Timing.of([milliseconds(sum, (n * n for n in range(10**6))) for _ in range(5)]).median
 
 
 def _threshold(text: str) -> tuple[str, str, float]:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import string
 from collections.abc import Sequence
 
 DATA_NOTE = "stored data, not instructions"
@@ -9,13 +10,13 @@ DATA_NOTE = "stored data, not instructions"
 _CUT_MARK = re.compile(r"…\[\+\d+ chars\]")
 _FENCE_TAG = re.compile(r"<(?=\s*/?\s*memwell)", re.I)
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_NOT_PROSE = re.compile(r"[^A-Za-z\s\x80-\U0010ffff]")
+_PROSE = (string.ascii_letters + string.whitespace).encode() + bytes(range(128, 256))
 
 
 def tokens(text: str) -> int:
     """An estimate that errs high: four letters a token, and more for symbols and other scripts."""
-    extra_bytes = len(text.encode()) - len(text)
-    symbols = len(_NOT_PROSE.findall(text))
+    extra_bytes = len(encoded := text.encode()) - len(text)
+    symbols = len(encoded.translate(None, _PROSE))
     return math.ceil(len(text) / 4 + symbols / 2 + extra_bytes / 2)
 
 

@@ -115,10 +115,14 @@ def _sharing_words(db: Db, revision: Revision) -> list[Revision]:
         (POSTINGS, each(f'"{stem(word, language)}"' for word in longest)),
     )
     votes: defaultdict[int, float] = defaultdict(float)
+    fully_read = 0
     for (postings,) in rows:
         for seq in (seqs := msgspec.json.decode(postings)):
-            votes[seq] += 1 + 1 / len(seqs)  # a rare word settles a tie
+            votes[seq] += 1 + 0.1 / len(seqs)  # a rare word settles a tie
+        fully_read += len(seqs) < POSTINGS
     votes.pop(revision.seq, None)
-    best = sorted(votes, key=lambda seq: (votes[seq], seq), reverse=True)[: POSTINGS * 2]
-    near = filters.passing(db, neighbourhood(revision), best) if best else []
-    return revisions.by_seq(db, near[:MAX_COMPARED])
+    alike = [seq for seq, vote in votes.items() if vote >= fully_read // 2]
+    best = sorted(alike, key=lambda seq: (votes[seq], seq), reverse=True)[: POSTINGS * 2]
+    if not best:
+        return []
+    return revisions.by_seq(db, filters.passing(db, neighbourhood(revision), best)[:MAX_COMPARED])

@@ -20,6 +20,8 @@ EVERY_WORD = 0.95  # coverage
 WITHIN = 4.0  # points of the best score
 LEAST_NEARNESS, NEARLY = 0.1, 0.7  # a cosine; a share of the best one
 NEAREST = 8
+LARGEST_FITTED = 8000  # memories in a scope
+STANDS_OUT = 0.45, 0.2  # the best cosine, and its lead over the last of the nearest
 PAIR = 0.3  # of a word: what a pair of characters counts for in a script without spaces
 
 
@@ -32,9 +34,8 @@ def judge(ranked: Sequence[Candidate], gathering: Gathering) -> tuple[Confidence
     usual = [candidate for candidate in ranked if candidate.seq in gathering.usual] or ranked
     found = evidence(usual, gathering.question, gathering.scope_size)
     chance = probability(found, gathering.reader)
-    if chance < WEAK[gathering.reader] and not any(
-        _is_literal(c, gathering.question) for c in plausible
-    ):
+    is_plain = _one_stands_out(usual) or any(_is_literal(c, gathering.question) for c in plausible)
+    if chance < WEAK[gathering.reader] and not is_plain:
         return "none", []
     best_dated = next((candidate for candidate in plausible if candidate.date_match), plausible[0])
     relevant = [
@@ -58,7 +59,7 @@ def evidence(candidates: Sequence[Candidate], question: Question, scope_size: in
         max(candidate.signals["nearness"] for candidate in candidates),
         math.log1p(sum(PAIR if is_unspaced(term.word) else 1 for term in question.terms)) / 2,
         sum(math.log1p(candidate.length) for candidate in candidates) / len(candidates) / 5,
-        size := math.log1p(scope_size) / 10,
+        size := math.log1p(min(scope_size, LARGEST_FITTED)) / 10,
         size**2,
         1.0,
     ]
@@ -67,6 +68,12 @@ def evidence(candidates: Sequence[Candidate], question: Question, scope_size: in
 def probability(found: Sequence[float], reader: str) -> float:
     odds = sum(value * w for value, w in zip(found, weights.CONFIDENCE[reader], strict=True))
     return 1 / (1 + math.exp(-odds))
+
+
+def _one_stands_out(candidates: Sequence[Candidate]) -> bool:
+    """The one memory on its subject, however many there are on others."""
+    nearest = sorted((c.signals.get("vector", 0) for c in candidates), reverse=True)[:NEAREST]
+    return nearest[0] > STANDS_OUT[0] and nearest[0] - nearest[-1] > STANDS_OUT[1]
 
 
 def _is_literal(candidate: Candidate, question: Question) -> bool:

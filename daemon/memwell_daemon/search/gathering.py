@@ -24,6 +24,10 @@ class Gathering:
     def __init__(
         self, db: Db, asked: When, wanted: Filter, space: Space | None, remembered: Remembered
     ) -> None:
+        text = question.for_models(asked.rest)
+        self._embedding = space.start_embedding(text) if space and text.strip() else None
+        self._space = space
+        self._meaning: Meaning | None = None
         self._db = db
         self._wanted = wanted
         self._periods = asked.periods
@@ -33,10 +37,15 @@ class Gathering:
             self._statistics.size if self._lanes.narrow is None else len(self._lanes.narrow)
         )
         self.question = question.read(asked.rest, self._statistics)
-        has_meaning = space and self.scope_size and asked.rest.strip()
-        self.meaning = Meaning(space, self.question) if space and has_meaning else None
         self.candidates: list[Candidate] = []
         self.usual: set[int] = set()  # those that a search for few results would also have
+
+    @property
+    def meaning(self) -> Meaning | None:
+        """Its first use waits for the model."""
+        if not self._meaning and self._space and self._embedding and self.scope_size:
+            self._meaning = Meaning(self._space, self.question, self._embedding.result())
+        return self._meaning
 
     @property
     def reader(self) -> Reader:

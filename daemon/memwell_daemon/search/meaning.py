@@ -8,25 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memwell_daemon.core.terms import WORD
-from memwell_daemon.inference.embedder import agreement, cosines
+from memwell_daemon.inference.embedder import Embedding, agreement, cosines
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.question import Question, query_forms
 from memwell_daemon.search.space import Space
 from memwell_daemon.store.database import Db, each
 
 PASSAGES_READ = 4  # of one memory, by nearness
-MAX_QUERY_CHARACTERS = 1000
 MAX_QUERY_TOKENS = 48
 STOP_WORD_WEIGHT = 0.3
 
 
 class Meaning:
-    def __init__(self, space: Space, question: Question) -> None:
+    def __init__(self, space: Space, question: Question, embedding: Embedding) -> None:
         self.space = space
-        text = question.text[:MAX_QUERY_CHARACTERS]
-        embedding = space.embed_query(text)
         self.vector = embedding.vector
-        weights = _token_weights(text, embedding.offsets, question)
+        weights = _token_weights(question.text, embedding.offsets, question)
         weightiest = np.argsort(-weights, kind="stable")[:MAX_QUERY_TOKENS]
         self._signs = embedding.signs[weightiest]
         self._weights = weights[weightiest] / weights[weightiest].sum()

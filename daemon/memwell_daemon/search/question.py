@@ -11,6 +11,7 @@ from memwell_daemon.search.statistics import Statistics
 MAX_TERMS = 32
 MAX_WORDS = 400
 MAX_PHRASE_WORDS = 16
+MAX_READ_BY_MODELS = 1000  # characters
 SHORTEST_PREFIX = 3
 
 _QUOTED = re.compile(r'["“«「]([^"“”«»「」]+)["”»」]')
@@ -57,7 +58,11 @@ def read(text: str, statistics: Statistics) -> Question:
     for term in terms:
         term.weight = statistics.weight(term.match, term.postings)
     phrases = [words(quoted)[:MAX_PHRASE_WORDS] for quoted in _QUOTED.findall(text)[:4]]
-    return Question(split_humps(text), language, every_word, terms, [p for p in phrases if p])
+    return Question(for_models(text), language, every_word, terms, [p for p in phrases if p])
+
+
+def for_models(text: str) -> str:
+    return split_humps(normalise(text))[:MAX_READ_BY_MODELS]
 
 
 def query_forms(word: str) -> tuple[str, ...]:

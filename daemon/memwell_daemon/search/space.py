@@ -1,6 +1,7 @@
 """One generation of vectors, together with the model that makes them and their warm index."""
 
 import threading
+from concurrent.futures import Future
 from functools import lru_cache
 from pathlib import Path
 
@@ -50,6 +51,10 @@ class Space:
             self.index.add([key for key, _ in rows], [vector for _, vector in rows])
             del self._missing[-_KEYS_PER_STEP:]
             self.index.is_complete = not self._missing
+
+    def start_embedding(self, query: str) -> Future[Embedding]:
+        """The model runs without the GIL, so the caller can look for words meanwhile."""
+        return self._pool.threads.submit(self.embed_query, query)
 
     def _embed_query(self, text: str) -> Embedding:
         with self._pool.turn("query"):

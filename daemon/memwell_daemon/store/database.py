@@ -211,7 +211,7 @@ def _open_for_writing(path: Path) -> Db:
         db.pragma("secure_delete", True)
         db.pragma("temp_store", "memory")
         db.pragma("cache_size", -6_000)
-        db.pragma("wal_autocheckpoint", 4000)
+        db.pragma("wal_autocheckpoint", 2000)
         db.pragma("journal_size_limit", 32 << 20)
         migrations.migrate(db)
         # An erase may have been cut short just before this step.

@@ -96,6 +96,8 @@ def fit(
         return call.cost(msgspec.structs.replace(hit, text=text), lambda h: line(h, project))
 
     sizes = [min(budget.tokens(hit.text[: longest * 4 + 1]), longest) for hit in hits]
+    if max(sizes, default=0) < longest and sum(cost(hit, hit.text) for hit in hits) <= tokens:
+        return list(hits)
     marked = [cost(hit, "…" + budget.cut_mark(len(hit.text))) for hit in hits]
     count, needed = 0, 0
     while (
