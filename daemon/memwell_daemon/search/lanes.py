@@ -11,7 +11,7 @@ from memwell_daemon.store.filters import Filter
 from memwell_daemon.store.vector_index import Vector
 
 NARROW = 3000  # revisions, up to which a scope is listed and scanned exactly
-POSTINGS = 4000  # ranked by BM25 for one query
+POSTINGS = 3000  # ranked by BM25 for one query
 OVER_FETCH = (4, 16, 64)
 HEAD_WEIGHT = 3
 

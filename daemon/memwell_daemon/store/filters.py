@@ -59,7 +59,10 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
 
     def sql(self, *, scanning: bool = True) -> tuple[str, Parameters]:
         """`scanning` is for a query that this filter drives; else it tests rows found otherwise."""
-        conditions = [f"r.project IN ({', '.join(map(str, self.projects))})"]
+        # The + makes SQLite start from the list of tagged or dated rows, not from the project.
+        has_list = self.tags or self.dated or self.among is not None
+        project = "+r.project" if scanning and has_list else "r.project"
+        conditions = [f"{project} IN ({', '.join(map(str, self.projects))})"]
         conditions += [*self._revision_in_force(), *self._in_state()]
         # Bound, not written in, so that the usual statement is the same one each time.
         parameters: Parameters = [self.moment] if self.state in ("active", "expired") else []
