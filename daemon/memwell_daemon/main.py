@@ -53,7 +53,7 @@ def _run(home: Home, detach: bool) -> None:
     sys.setswitchinterval(SWITCH_INTERVAL_S)
     _allow_descriptors()
     process.keep_heaps_small()
-    gc.disable()  # importing makes no garbage, and `serve` turns it on again
+    gc.disable()  # for a quicker start; `serve` turns it on again
     from memwell_daemon.transport.serving import serve  # slow, and so only with the lock held
 
     serve(home, chosen, lock, _close_pipes if detach else lambda: None)

@@ -150,7 +150,7 @@ def compare_paraphrases(new: str, old: str) -> Literal["duplicate", "contradicti
     return "contradiction" if a.negated != b.negated else "duplicate"
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=128)
 def _read(text: str) -> _Reading:
     text = text.lower().replace("’", "'").replace("can't", "cannot").replace("won't", "not")
     claim, *reason = _REASON.split(text.replace("n't", " not").strip(" .!\n"), maxsplit=1)
@@ -185,7 +185,7 @@ def _read(text: str) -> _Reading:
     )
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=4096)
 def _normal(word: str) -> str:
     return _stem(_SPELLINGS.get(word, word))
 

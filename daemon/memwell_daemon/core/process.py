@@ -18,6 +18,14 @@ def release_memory() -> None:
     _glibc("malloc_trim", 0)
 
 
+def start_collecting() -> None:
+    """Drops the garbage of importing, and spares later collections the modules themselves."""
+    release_memory()
+    gc.freeze()
+    gc.set_threshold(5000)
+    gc.enable()
+
+
 def keep_heaps_small() -> None:
     """glibc gives each thread a heap, and after one large block keeps all such blocks there."""
     _glibc("mallopt", M_ARENA_MAX, 2)

@@ -44,7 +44,7 @@ def terms(text: str, language: str | None = None) -> tuple[list[str], str]:
     return [stem(word, language) for word in folded], language
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=10_000)
 def forms(word: str) -> tuple[str, ...]:
     if is_unspaced(word):
         # The last character stands alone, so that every character starts some term.
@@ -53,7 +53,7 @@ def forms(word: str) -> tuple[str, ...]:
     return tuple(parts) if len(parts) < 2 else ("".join(parts)[:MAX_TERM_LENGTH], *parts)
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=10_000)
 def stem(word: str, language: str) -> str:
     if not word.isalpha() or is_unspaced(word):
         return word

@@ -1,6 +1,5 @@
 """The daemon's life, from listening to the drain."""
 
-import gc
 import logging
 import os
 import signal
@@ -11,6 +10,7 @@ import anyio
 from memwell import __version__
 from memwell.errors import MemwellError
 from memwell.paths import Home
+from memwell_daemon.core import process
 from memwell_daemon.core.lock import Lock
 from memwell_daemon.core.settings import Settings
 from memwell_daemon.exchange import backups
@@ -20,14 +20,13 @@ from memwell_daemon.transport import systemd
 from memwell_daemon.transport.unix_socket import UnixSocket
 
 TICK_S = 2
+FIRST_CALLS_S = 0.2  # whoever started the daemon is waiting
 
 log = logging.getLogger(__name__)
 
 
 def serve(home: Home, settings: Settings, lock: Lock, on_ready: Callable[[], None]) -> None:
     services = _started(home, settings)
-    gc.freeze()  # a full collection would otherwise walk every imported module
-    gc.enable()
     try:
         anyio.run(_serve, services, lock, on_ready)
     finally:
@@ -53,6 +52,7 @@ async def _serve(services: Services, lock: Lock, on_ready: Callable[[], None]) -
             await unix_socket.listen()
             log.info("memwelld %s is listening, as process %d", __version__, os.getpid())
             on_ready()
+            tasks.start_soon(_settle)
             systemd.notify("READY=1")
             while await _is_quiet(signals) and lock.is_in_place():
                 try:
@@ -63,6 +63,11 @@ async def _serve(services: Services, lock: Lock, on_ready: Callable[[], None]) -
             log.info("draining")
             systemd.notify("STOPPING=1")
             unix_socket.drain(owns_path=lock.is_in_place())
+
+
+async def _settle() -> None:
+    await anyio.sleep(FIRST_CALLS_S)
+    process.start_collecting()
 
 
 async def _is_quiet(signals: AsyncIterator[signal.Signals]) -> bool:
