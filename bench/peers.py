@@ -6,8 +6,10 @@ Each stores one LoCoMo conversation after another, a turn a call, and is asked t
 import re
 import shutil
 import tempfile
+import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -16,11 +18,12 @@ import huggingface_hub
 
 from bench import datasets
 from bench.datasets import Dataset
-from bench.harness import Json, Server, Timing, memwell, milliseconds, scratch_environment
+from bench.harness import Json, Memwell, Server, Timing, memwell, milliseconds, scratch_environment
 from bench.measures import measures
 from bench.report import Report, parser
 
 LIMIT = 10
+BLOCK = 25  # calls that one server gets in a row
 LAST_WRITES = 200  # the ones that are timed, when the store is at its fullest
 MATCHED = 80  # characters of a turn by which it is recognised in a reply
 MODEL_FILES = ("config", "tokenizer", "tokenizer_config", "special_tokens_map")
@@ -72,6 +75,12 @@ PEERS = {
 }
 
 
+class Entrant(NamedTuple):
+    store: Callable[[str, Json], object]
+    searches: dict[str, Callable[[str], str]]  # by the name to report
+    settle: Callable[[], None] = lambda: None
+
+
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("data", type=Path, help="the folder of public sets")
@@ -79,10 +88,18 @@ def main() -> None:
     arguments.add_argument("--size", type=int, default=1000, help="turns to store")
     options = arguments.parse_args()
     report, work = Report(options), _work(options.data, options.size)
-    _run_memwell(report, work)
-    for name, peer in PEERS.items():
-        with _started(peer, options.peers.resolve() / name) as server:
-            _run(report, name, work, server, peer, lambda: None)
+    with ExitStack() as running:
+        entrants = {
+            name: _ours(name, running.enter_context(memwell()), as_turns)
+            for name, as_turns in (("memwell", True), ("memwell.plain_text", False))
+        }
+        for name, peer in PEERS.items():
+            server = running.enter_context(_started(peer, options.peers.resolve() / name))
+            searches = {name: peer.search, f"{name}.hybrid": peer.hybrid}
+            bound = {label: partial(search, server) for label, search in searches.items() if search}
+            entrants[name] = Entrant(partial(peer.store, server), bound)
+        _write(report, work, entrants)
+        _ask(report, work, {n: s for e in entrants.values() for n, s in e.searches.items()})
     report.finish()
 
 
@@ -101,50 +118,51 @@ def _work(data: Path, size: int) -> Dataset:
     return Dataset("locomo", rows, [asked for asked in questions if asked.relevant <= stored])
 
 
-def _run_memwell(report: Report, work: Dataset) -> None:
-    def store(server: Server, text: str, row: Json) -> object:
-        turn = {name: row[name] for name in ("content", "speaker", "observed_at")}
-        return server.text("remember", thread=f"{row['project']} {row['thread']}", **turn)
+def _ours(name: str, running: Memwell, as_turns: bool) -> Entrant:
+    """With a turn's fields, or else with the very strings that the peers get."""
+    running.wait()
+    shim = running.shim()
 
-    def search(server: Server, query: str) -> str:
-        return server.text("search", query=query, limit=LIMIT, mode="fast", include_weak=True)
+    def store(text: str, row: Json) -> object:
+        if not as_turns:
+            return shim.text("remember", content=text)
+        turn = {field: row[field] for field in ("content", "speaker", "observed_at")}
+        return shim.text("remember", thread=f"{row['project']} {row['thread']}", **turn)
 
-    def as_text(server: Server, text: str, row: Json) -> object:
-        """The very strings that the peers get."""
-        return server.text("remember", content=text)
+    def search(query: str) -> str:
+        return shim.text("search", query=query, limit=LIMIT, mode="fast", include_weak=True)
 
-    for name, storing in (("memwell", store), ("memwell.plain_text", as_text)):
-        with memwell() as running:
-            running.wait()
-            ours = Peer([], {}, None, storing, search)
-            _run(report, name, work, running.shim(), ours, running.wait)
+    return Entrant(store, {name: search}, running.wait)
 
 
-def _run(
-    report: Report, name: str, work: Dataset, server: Server, peer: Peer, settle: Callable[[], None]
-) -> None:
-    texts = [f"[{row['observed_at']}] {row['speaker']}: {row['content']}" for row in work.rows]
-    writes = [
-        milliseconds(peer.store, server, *pair) for pair in zip(texts, work.rows, strict=True)
-    ]
-    report.add_timing(f"{name}.write", Timing.of(writes[-LAST_WRITES:]))
-    settle()
-    _ask(report, name, work, partial(peer.search, server))
-    if peer.hybrid:
-        _ask(report, f"{name}.hybrid", work, partial(peer.hybrid, server))
+def _write(report: Report, work: Dataset, entrants: dict[str, Entrant]) -> None:
+    """They take turns, so that a change in the machine's speed meets them all."""
+    times: dict[str, list[float]] = {name: [] for name in entrants}
+    for start in range(0, len(work.rows), BLOCK):
+        for name, entrant in entrants.items():
+            for row in work.rows[start : start + BLOCK]:
+                text = f"[{row['observed_at']}] {row['speaker']}: {row['content']}"
+                times[name].append(milliseconds(entrant.store, text, row))
+            if start + BLOCK >= len(work.rows) - LAST_WRITES:
+                entrant.settle()
+    for name, samples in times.items():
+        report.add_timing(f"{name}.write", Timing.of(samples[-LAST_WRITES:]))
 
 
-def _ask(report: Report, name: str, work: Dataset, search: Callable[[str], str]) -> None:
-    replies: list[str] = []
-    searches = [
-        milliseconds(lambda text: replies.append(search(text)), asked.text)
-        for asked in work.questions
-    ]
-    report.add_timing(f"{name}.search", Timing.of(searches))
+def _ask(report: Report, work: Dataset, searches: dict[str, Callable[[str], str]]) -> None:
+    times, replies = defaultdict(list), defaultdict(list)
+    for start in range(0, len(work.questions), BLOCK):
+        for name, search in searches.items():
+            for asked in work.questions[start : start + BLOCK]:
+                started = time.perf_counter()
+                replies[name].append(search(asked.text))
+                times[name].append((time.perf_counter() - started) * 1000)
     marks = {_letters(row["content"])[:MATCHED]: row["label"] for row in work.rows}
-    rankings = (_labels_in(_letters(reply), marks) for reply in replies)
-    for measure, value in measures(work.questions, rankings, by_conversation=False).items():
-        report.add(f"{name}.{measure}", value)
+    for name in searches:
+        report.add_timing(f"{name}.search", Timing.of(times[name]))
+        rankings = (_labels_in(_letters(reply), marks) for reply in replies[name])
+        for measure, value in measures(work.questions, rankings, by_conversation=False).items():
+            report.add(f"{name}.{measure}", value)
 
 
 def _labels_in(reply: str, marks: dict[str, str]) -> list[str]:

@@ -3,6 +3,7 @@
 A module's `child.serve(main)` runs `main(*arguments)`. What that emits comes back as it is made.
 """
 
+import gc
 import os
 import subprocess
 import sys
@@ -47,6 +48,8 @@ def serve(main: Callable[..., None]) -> None:
     _channel = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # libraries print
     os.nice(5)
+    gc.freeze()
+    gc.set_threshold(20_000)  # parsing makes many objects, and few cycles
     arguments = msgspec.json.decode(sys.stdin.buffer.readline())
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     try:

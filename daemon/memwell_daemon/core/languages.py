@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import filterfalse
 
 ENGLISH = "english"
 
@@ -45,6 +46,9 @@ for _language, _words in STOP_WORDS.items():
     for _word in _words:
         _LANGUAGES_OF_WORD.setdefault(_word, []).append(_language)
 
+# Single letters are more often variables than words.
+_TELLING = frozenset(word for word in _LANGUAGES_OF_WORD if len(word) > 1)
+
 # Scripts that say the language by themselves. "unspaced" has no stemmer.
 _SCRIPTS = {
     "russian": re.compile("[\u0400-\u04ff]"),
@@ -58,13 +62,12 @@ _SAMPLE_WORDS = 200
 
 def detect(words: Sequence[str], fallback: str = ENGLISH) -> str:
     sample = words[:_SAMPLE_WORDS]
-    foreign = [word for word in sample if not word.isascii()]
+    foreign = list(filterfalse(str.isascii, sample))
     if len(foreign) * 4 > len(sample):
         for language, script in _SCRIPTS.items():
             if sum(bool(script.match(word)) for word in foreign) * 4 > len(sample):
                 return language
-    # Single letters are more often variables than words.
-    telling = {word for word in sample if len(word) > 1} & _LANGUAGES_OF_WORD.keys()
+    telling = _TELLING.intersection(sample)
     if telling <= STOP_WORDS[ENGLISH] and fallback == ENGLISH:
         return ENGLISH
     votes = Counter(language for word in telling for language in _LANGUAGES_OF_WORD[word])

@@ -4,6 +4,7 @@ import re
 import threading
 import unicodedata
 from functools import cache, lru_cache
+from itertools import chain, repeat
 
 import Stemmer
 
@@ -34,17 +35,17 @@ def normalise(text: str) -> str:
 def words(text: str) -> list[str]:
     """Folded words. An identifier gives itself and then its parts; unspaced text gives pairs."""
     pattern = _ASCII_WORD if text.isascii() else WORD
-    return [form for word in pattern.findall(normalise(text)) for form in forms(word)]
+    return list(chain.from_iterable(map(forms, pattern.findall(normalise(text)))))
 
 
 def terms(text: str, language: str | None = None) -> tuple[list[str], str]:
     """The text's stemmed words, and the language that they were stemmed in."""
     folded = words(text)
     language = language or languages.detect(folded)
-    return [stem(word, language) for word in folded], language
+    return list(map(stem, folded, repeat(language))), language
 
 
-@lru_cache(maxsize=10_000)
+@lru_cache(maxsize=20_000)
 def forms(word: str) -> tuple[str, ...]:
     if is_unspaced(word):
         # The last character stands alone, so that every character starts some term.
@@ -53,7 +54,7 @@ def forms(word: str) -> tuple[str, ...]:
     return tuple(parts) if len(parts) < 2 else ("".join(parts)[:MAX_TERM_LENGTH], *parts)
 
 
-@lru_cache(maxsize=10_000)
+@lru_cache(maxsize=20_000)
 def stem(word: str, language: str) -> str:
     if not word.isalpha() or is_unspaced(word):
         return word

@@ -27,7 +27,7 @@ class Entries(msgspec.Struct, array_like=True):
 def derive(fields: Fields, observed_at: int) -> Entries:
     body, language = terms(text := text_of(fields.content))
     labels = [fields.title, fields.key, fields.named_speaker, *fields.tags, *fields.files]
-    head, _ = terms(" ".join(filter(None, labels)), language)
+    head = terms(" ".join(filter(None, labels)), language)[0] if any(labels) else []
     mentions = dates_in(fields.content, from_ms(observed_at).date())[:MAX_DATES]
     dates = [(m.first.toordinal(), m.last.toordinal(), m.start, m.stop) for m in mentions]
     length = len(head) + len(body)

@@ -77,7 +77,9 @@ class Call(msgspec.Struct):
     def read(
         self, function: Callable[[Db], T], first: Callable[[], None] | None = None
     ) -> Awaitable[T]:
-        return asyncio.wrap_future(self.services.database.read(self._in_session(function), first))
+        future = self.services.database.read(self._in_session(function), first)
+        self.services.lull_in_calls.disturb(future)
+        return asyncio.wrap_future(future)
 
     def write(self, function: Callable[[Db], T]) -> Awaitable[T]:
         """Queued at once, so that writes keep the order in which their calls arrived."""
@@ -93,8 +95,9 @@ class Call(msgspec.Struct):
             self.changed += changes.subjects_since(db, before)
             return answer
 
-        self.services.lull.disturb()
         future = self.services.database.write(self._in_session(noting_changes))
+        self.services.lull_in_writes.disturb(future)
+        self.services.lull_in_calls.disturb(future)
         future.add_done_callback(lambda _: self.services.indexer.wake())
         future.add_done_callback(lambda _: self.services.entity_index.wake())
         return asyncio.wrap_future(future)

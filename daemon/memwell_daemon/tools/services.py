@@ -44,9 +44,10 @@ class Services:
         self.database = Database(home.database, settings.daemon.readers)
         self.pool = ModelPool(settings.models.workers)
         self.generations = Generations(self.database, settings.models, self.pool, home.indexes)
-        self.lull = Lull()
-        self.indexer = Indexer(self.database, self.generations, self.pool, self.lull)
-        self.entity_index = EntityIndex(self.database, self.indexer.is_held, self.lull)
+        # Embedding mostly runs without the GIL, so it gives way only to writes, which are short.
+        self.lull_in_writes, self.lull_in_calls = Lull(spell_s=0.15), Lull(spell_s=0)
+        self.indexer = Indexer(self.database, self.generations, self.pool, self.lull_in_writes)
+        self.entity_index = EntityIndex(self.database, self.indexer.is_held, self.lull_in_calls)
         self.reranker = Reranker(settings.models, self.pool)
         self.reranking = ThreadPoolExecutor(self.pool.workers, "reranker")
         self.postings: Remembered = {}

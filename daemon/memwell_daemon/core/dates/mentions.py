@@ -72,6 +72,9 @@ def _readers(folded: str) -> Iterator[Callable[[Source], Iterator[Found]]]:
     if "月" in folded or "월" in folded:
         yield numeric.east_asian_dates
     if not relative.RELATIVE_CUES.isdisjoint(words):
-        yield from (relative.neighbours, relative.distances, relative.rolling_periods)
+        yield relative.neighbours
+        if "ago" in folded or "from now" in folded:
+            yield relative.distances
+        yield relative.rolling_periods
     if not DAY_WORD_CUES.isdisjoint(words) or (unspaced and UNSPACED_DAY_WORD.search(folded)):
         yield day_words
