@@ -115,3 +115,8 @@ def test_a_read_only_agent_gets_the_brief_and_leaves_no_trace(shared, project, m
 
 def test_a_budget_that_is_overspent_already_has_room_for_nothing():
     assert budget.fitting_length("Drop the old table", -3) == 0
+
+
+def test_a_large_budget_holds_every_decision_and_preference(busy):
+    text = busy.recall(budget=20_000)["text"]
+    assert (text.count("We chose Postgres"), text.count("prefers small commits")) == (40, 40)

@@ -158,6 +158,20 @@ def test_daily_backups_rotate_and_rest_while_nothing_changes(machine, monkeypatc
     assert backups.kept(home) == unchanged
 
 
+def test_a_database_begun_afresh_does_not_rotate_out_the_lost_ones_backup(machine, monkeypatch):
+    monkeypatch.setattr(backups, "FIRST_AFTER_MS", -1000)
+    lost, store = machine(), machine()
+    lost.remember("Years of work")
+    precious = backups.folder(store.home) / "daily-lost.db"
+    precious.parent.mkdir(exist_ok=True)
+    backups.take(lost.home, precious)
+    for day in range(3):
+        age(store.home, 1.1)
+        store.remember(f"day {day}")
+        backups.Daily(store.home, Backup(keep=1)).take_if_due()
+    assert backups.kept(store.home)[1:] == [precious]
+
+
 def test_the_daemon_takes_the_daily_backup_by_itself(box):
     box.client().remember("The pier is made of oak")
     box.stop()

@@ -13,6 +13,7 @@ from memwell_daemon.store.filters import Filter
 NEVER = ("turn", "chunk", "credential")
 PER_SECTION = 12
 MAX_PINS = 100
+TOKENS_FOR_EACH = 75  # of the budget, for each memory that a section offers
 
 
 class Section(NamedTuple):
@@ -23,23 +24,24 @@ class Section(NamedTuple):
     is_ordered: bool = False  # or else the weightiest go first
 
 
-def sections(db: Db, wanted: Filter, for_task: Sequence[int]) -> list[Section]:
+def sections(db: Db, wanted: Filter, for_task: Sequence[int], tokens: int) -> list[Section]:
     """A memory that fits several belongs to the first."""
 
     def latest(limit: int = PER_SECTION, **narrowing: Any) -> list[int]:
         return filters.listed(db, msgspec.structs.replace(wanted, **narrowing), "recent", limit)
 
     def of_kinds(*kinds: str) -> list[int]:
-        return latest(kinds=kinds) if kinds else []
+        return latest(max(PER_SECTION, tokens // TOKENS_FOR_EACH), kinds=kinds)
 
     every_kind = _kinds_in(db, wanted.projects)
+    recent = latest(kinds=every_kind) if every_kind else []
     return [
         Section("Pinned", "pinned", latest(MAX_PINS, pinned=True), MAX_PINS),
         Section("For this task", "matches the task", list(for_task), 5, True),
         Section("Preferences", "a preference", of_kinds("preference"), 2),
         Section("Decisions", "a decision in force", of_kinds("decision", "architecture")),
         Section("Open bugs and todos", "not yet marked done", of_kinds(*TO_BE_DONE)),
-        Section("Recent changes", "written lately", of_kinds(*every_kind), 1, True),
+        Section("Recent changes", "written lately", recent, 1, True),
     ]
 
 

@@ -129,9 +129,11 @@ class Daily:
         for left in folder(self._home).glob(f".{DAILY}-*.partial"):  # by a crash
             left.unlink()
         if self._is_due():
-            take(self._home, snapshots.stamped(folder(self._home), DAILY))
+            take(self._home, new := snapshots.stamped(folder(self._home), DAILY))
             for old in kept(self._home, f"{DAILY}-")[self._keep :]:
-                old.unlink()
+                # If the database was lost and begun afresh, the earlier one lives on only there.
+                if _store_in(old) in (_store_in(new), None):
+                    old.unlink()
 
     def _run(self) -> None:
         lower_thread_priority()
@@ -156,6 +158,12 @@ class Daily:
             with suppress(apsw.Error), closing(snapshots.open_to_read(last)) as db:
                 return _position(db) != now
         return True
+
+
+def _store_in(path: Path) -> str | None:
+    with suppress(apsw.Error), closing(snapshots.open_to_read(path)) as db:
+        return _position(db)[0]
+    return None
 
 
 def _position(db: Db) -> tuple[str, int]:

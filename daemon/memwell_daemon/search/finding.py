@@ -19,7 +19,7 @@ from memwell_daemon.store import filters, revisions
 from memwell_daemon.store.database import Db, numbers
 from memwell_daemon.store.filters import Filter
 
-RERANKED = 16
+KEPT = 16  # at least, for the steps that may still change their order
 MAX_NAMESAKES = 100
 
 
@@ -45,7 +45,13 @@ def named(db: Db, query: str, wanted: Filter) -> list[int]:
 
 
 def find(
-    db: Db, asked: When, wanted: Filter, count: int, space: Space | None, remembered: Remembered
+    db: Db,
+    asked: When,
+    wanted: Filter,
+    count: int,
+    space: Space | None,
+    remembered: Remembered,
+    kept: int = KEPT,
 ) -> Found:
     wanted = msgspec.structs.replace(wanted, through_capsules=True)
     gathering = Gathering(db, asked, wanted, space, remembered)
@@ -54,7 +60,7 @@ def find(
     judged, relevant = confidence.judge(ranked, gathering)
     chunks.give_way(ranked, relevant)
     connections.weigh(db, wanted.moment, ranked, relevant)
-    best = _best(ranked, relevant, max(count, RERANKED))
+    best = _best(ranked, relevant, max(count, kept))
     loaded = {revision.seq: revision for revision in revisions.by_seq(db, (c.seq for c in best))}
     return Found(gathering.question, judged, best, {c.seq for c in relevant}, loaded)
 

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from memwell_daemon.core.content import text_of
 from memwell_daemon.search.candidates import Candidate
-from memwell_daemon.search.finding import RERANKED, Found
+from memwell_daemon.search.finding import KEPT, Found
 from memwell_daemon.search.indexer import passage_text
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
 
-FEW = 5
+FEW, MANY = 5, 40
 CLEAR_LEAD = 2.0  # over the runner-up, from which a second look seldom changes anything
 UNEMBEDDED_CHARACTERS = 600
 LEAD_IN_CHARACTERS = 120
@@ -26,14 +26,14 @@ class Trust(NamedTuple):
 
 
 # Cross-encoders learn from questions and prose. They do little for other queries, and harm code.
-FOR_TURNS, FOR_QUESTIONS = Trust(0.9, RERANKED), Trust(0.35, RERANKED)
+FOR_TURNS, FOR_QUESTIONS = Trust(0.9, MANY), Trust(0.35, KEPT)
 FOR_OTHER_QUERIES, FOR_CODE = Trust(0.2, FEW), Trust(0, 0)
 
 _ASKING = {"how", "what", "when", "where", "which", "who", "why"}
 
 
 def trust_in(found: Found, is_thorough: bool) -> Trust:
-    best, question = found.ranked[:RERANKED], found.question
+    best, question = found.ranked[:KEPT], found.question
     if 2 * sum(bool(candidate.thread) for candidate in best) > len(best):
         trust = FOR_TURNS
     elif 2 * sum(candidate.form == "code" for candidate in best) > len(best):

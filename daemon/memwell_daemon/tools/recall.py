@@ -77,7 +77,7 @@ def brief(db: Db, call: Call, asked: Recall) -> Recalled:
             written.add(line, "named most often")
 
     wanted = Filter(projects=scope.projects, now=now_ms(), not_kinds=selection.NEVER)
-    sections = selection.sections(db, wanted, _for_task(db, call, wanted, asked.task))
+    sections = selection.sections(db, wanted, _for_task(db, call, wanted, asked.task), tokens)
     loaded = selection.load(db, sections, wanted.now)
     written.add_memories(
         sections, [staleness.hits_of(call, db, found, wanted.now) for found in loaded]

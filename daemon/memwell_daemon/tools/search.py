@@ -15,7 +15,7 @@ from memwell_daemon.core.records import ID, Notice
 from memwell_daemon.core.settings import Mode
 from memwell_daemon.core.times import iso, now_ms, parse_ms, parse_time
 from memwell_daemon.memories.arguments import Reference
-from memwell_daemon.search import chunks, excerpts, finding, precedence, when
+from memwell_daemon.search import chunks, excerpts, finding, precedence, reranking, when
 from memwell_daemon.search.confidence import Confidence
 from memwell_daemon.search.finding import Found
 from memwell_daemon.search.when import When
@@ -95,6 +95,7 @@ class Matches(msgspec.Struct):
 
 async def search(call: Call, asked: Search) -> Searched:
     query = (asked.query or "").strip()
+    mode = asked.mode = asked.mode or call.services.settings.search.mode
     if len(query.encode()) > MAX_QUERY_BYTES:
         raise too_large("query", "16 KiB", "Ask with the few words that matter.")
     if query:
@@ -103,7 +104,6 @@ async def search(call: Call, asked: Search) -> Searched:
     matches = await call.read(lambda db: _match(db, call, asked, query), first=catch_up)
     reply, found = matches.reply, matches.found
     if found and (asked.include_weak or found.relevant):
-        mode = asked.mode or call.services.settings.search.mode
         reply.reranked, warnings = await models_in_search.rerank(call, found, mode)
         reply.warnings += warnings
     if found:
@@ -137,7 +137,8 @@ def _match(db: Db, call: Call, asked: Search, query: str) -> Matches:
     if not is_listing and not is_settled:
         space, warnings = models_in_search.space(db, call.services)
         count = min(asked.offset + asked.limit, MAX_RANKED)
-        found = finding.find(db, dates, wanted, count, space, call.services.postings)
+        kept = reranking.MANY if asked.mode == "quality" else finding.KEPT
+        found = finding.find(db, dates, wanted, count, space, call.services.postings, kept)
         reply.warnings += warnings
     loaded = [*revisions.by_seq(db, first), *(found.revisions.values() if found else ())]
     if wanted.known_at is not None:
@@ -199,7 +200,8 @@ def _page(call: Call, asked: Search, matches: Matches) -> Searched:
         room = _budget(call, asked) - call.cost(reply, render)
         context = related.fit(call, matches.context, reply.results, reply.project, room)
         reply.related, reply.facts = context.related, context.facts
-    if found and found.confidence == "strong" and not asked.explain:  # inspecting is not using
+    is_inspecting = asked.explain or asked.include_weak
+    if found and found.confidence == "strong" and not is_inspecting:
         call.count_uses(hit.id for hit in reply.results[:1])
     return reply
 
