@@ -6,7 +6,7 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-MODES = ("fast", "auto", "quality")
+MODES = {"fast": "s", "auto": "o", "quality": "^"}
 BASELINES = {"bm25": ":", "vector": "-.", "rank_fusion": "--"}
 MEASURES = {"locomo": "hit@5", "longmemeval_s": "all@5", "cosqa": "hit@5", "gitbugs": "hit@5"}
 
@@ -28,13 +28,15 @@ def _quality(figures: dict[str, float]) -> Figure:
     drawn = {name: m for name, m in MEASURES.items() if f"{name}.fast.{m}" in figures}
     [row] = figure.subplots(1, len(drawn), squeeze=False)
     for axes, (name, measure) in zip(row, drawn.items(), strict=True):
-        for mode in MODES:
+        for mode, marker in MODES.items():
             point = figures[f"{name}.{mode}.mean_ms"], figures[f"{name}.{mode}.{measure}"]
-            axes.plot(*point, "o", label=mode)
+            axes.plot(*point, marker, label=mode, fillstyle="none", markersize=9)
         for baseline, style in BASELINES.items():
             value = figures[f"{name}.{baseline}.{measure}"]
             axes.axhline(value, color="grey", linestyle=style, label=baseline.replace("_", " "))
-        axes.set(title=name, xlabel="mean ms a search", ylabel=measure, xlim=(0, None))
+        axes.set(title=name, xlabel="mean ms a search", ylabel=measure)
+        axes.set_xlim(0, axes.get_xlim()[1] * 1.15)
+        axes.margins(y=0.12)
     figure.legend(*row[0].get_legend_handles_labels(), loc="outside right center")
     return figure
 
@@ -47,7 +49,7 @@ def _latency(figures: dict[str, float]) -> Figure:
         medians = [figures[f"{size}.{name}.median_ms"] for size in sizes]
         axes.loglog(sizes, medians, "o-", label=name.replace("_", ", "))
     axes.set(xlabel="memories", ylabel="median ms, through the shim")
-    axes.yaxis.set_major_formatter("{x:g}")
+    axes.set_yticks(ticks := [5, 10, 20, 50, 100], map(str, ticks))
     axes.grid(alpha=0.3, which="both")
     figure.legend(loc="outside right center")
     return figure
