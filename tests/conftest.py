@@ -53,6 +53,7 @@ def project():
 
 @pytest.fixture
 def memory(shared, project):
+    shared.wait()  # behind another test's import, a write's entities would come late
     with shared.client(project) as client:
         yield client
 
@@ -66,5 +67,6 @@ def semantic(shared_with_models, project):
 @pytest.fixture
 def agent(shared, project):
     """A shim that answers in text, as an editor's does."""
+    shared.wait()
     with closing(shared.shim("--project", project)) as shim:
         yield shim

@@ -111,8 +111,8 @@ def test_a_small_project_is_not_drowned_by_a_large_one(box):
     box.import_rows(({"content": f"cat number {n}"} for n in range(5000)), "large")
     small = box.client("small")
     kittens = {small.remember(f"a kitten called {name}")["id"] for name in "ABCDE"}
-    tagged = small.remember("a tiger cub", project="large", tags=["wild"])["id"]
+    tagged = small.remember("an old steam train", project="large", tags=["wild"])["id"]
     box.wait()
     assert set(ids(small.search("cat", include_weak=True))) == kittens
     assert ids(small.search("cat", project="large", tags=["wild"], include_weak=True)) == [tagged]
-    assert ids(small.search("young tigress", project="large"))[0] == tagged
+    assert ids(small.search("antique locomotive", project="large"))[0] == tagged

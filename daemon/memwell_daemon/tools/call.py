@@ -81,6 +81,10 @@ class Call(msgspec.Struct):
         self.services.lull_in_calls.disturb(future)
         return asyncio.wrap_future(future)
 
+    def glance(self, function: Callable[[Db], T], first: Callable[[], None]) -> Awaitable[T]:
+        """A read that background work does not wait for, since it may be asking about that work."""
+        return asyncio.wrap_future(self.services.database.read(self._in_session(function), first))
+
     def write(self, function: Callable[[Db], T]) -> Awaitable[T]:
         """Queued at once, so that writes keep the order in which their calls arrived."""
         if not self.may_write:

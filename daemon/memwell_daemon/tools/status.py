@@ -108,7 +108,7 @@ async def status(call: Call, _: NoArguments) -> Status:
             warnings=_warnings(db, services),
         )
 
-    return await call.read(read, first=services.entity_index.catch_up)
+    return await call.glance(read, first=services.entity_index.catch_up)
 
 
 def _agents(db: Db, call: Call) -> list[Agent]:
