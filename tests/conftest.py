@@ -5,6 +5,7 @@ from contextlib import closing
 
 import pytest
 
+from memwell_daemon.continuity.presence import LEASE
 from tests.support.sandbox import Sandbox
 
 
@@ -29,20 +30,36 @@ def box(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def shared(tmp_path_factory):
+def sharing():
+    """The shared sandboxes that have been started."""
+    return []
+
+
+@pytest.fixture(scope="session")
+def shared(tmp_path_factory, sharing):
     """A running daemon without models. Keep to a project of your own, and out of `global`."""
     with closing(Sandbox(tmp_path_factory.mktemp("shared"))) as sandbox:
         sandbox.start()
+        sharing.append(sandbox)
         yield sandbox
 
 
 @pytest.fixture(scope="session")
-def shared_with_models(tmp_path_factory):
+def shared_with_models(tmp_path_factory, sharing):
     """As `shared`, with the real default models."""
     folder = tmp_path_factory.mktemp("models")
     with closing(Sandbox(folder, models_embedding=None, models_reranker=None)) as sandbox:
         sandbox.wait()
+        sharing.append(sandbox)
         yield sandbox
+
+
+@pytest.fixture(scope="module", autouse=True)
+def no_hook_outlives_its_tests(sharing):
+    """To a daemon, pytest is one agent: a later shim would join the session of an earlier hook."""
+    yield
+    for sandbox in sharing:
+        sandbox.query("DELETE FROM holds WHERE client = ?", LEASE)
 
 
 @pytest.fixture
