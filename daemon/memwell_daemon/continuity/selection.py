@@ -7,7 +7,7 @@ import msgspec
 
 from memwell_daemon.core.records import TO_BE_DONE, Revision
 from memwell_daemon.store import filters, revisions
-from memwell_daemon.store.database import Db, each
+from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
 
 NEVER = ("turn", "chunk", "credential")
@@ -33,7 +33,7 @@ def sections(db: Db, wanted: Filter, for_task: Sequence[int], tokens: int) -> li
     def of_kinds(*kinds: str) -> list[int]:
         return latest(max(PER_SECTION, tokens // TOKENS_FOR_EACH), kinds=kinds)
 
-    every_kind = _kinds_in(db, wanted.projects)
+    every_kind = [kind for kind in filters.kinds_in(db, wanted.projects) if kind not in NEVER]
     recent = latest(kinds=every_kind) if every_kind else []
     return [
         Section("Pinned", "pinned", latest(MAX_PINS, pinned=True), MAX_PINS),
@@ -57,18 +57,3 @@ def load(db: Db, chosen: Sequence[Section], now: int) -> list[list[Revision]]:
             found.sort(key=lambda r: (r.fields.origin != "user", -r.fields.importance))
         loaded.append(found)
     return loaded
-
-
-def _kinds_in(db: Db, projects: Sequence[int]) -> list[str]:
-    """Naming the kinds that are wanted spares a walk through any number of turns."""
-    rows = db.execute(
-        """WITH RECURSIVE present (project, kind) AS (
-            SELECT value, '' FROM json_each(?)
-            UNION ALL
-            SELECT project, (SELECT min(kind) FROM revisions r
-                             WHERE r.project = present.project AND r.kind > present.kind)
-            FROM present WHERE kind IS NOT NULL
-        ) SELECT DISTINCT kind FROM present WHERE kind > ''""",
-        (each(projects),),
-    )
-    return [kind for (kind,) in rows if kind not in NEVER]

@@ -7,7 +7,7 @@ import msgspec
 from memwell_daemon.core.records import CHUNK
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.store import filters
-from memwell_daemon.store.database import Db, each
+from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter, Order
 
 CHUNKS_A_NOTE = 2
@@ -18,14 +18,7 @@ def without(db: Db, wanted: Filter, found: Sequence[Candidate]) -> Filter | None
     """If chunks took some of the places, the filter with which to look for notes alone."""
     if wanted.kinds == [CHUNK] or not any(candidate.kind == CHUNK for candidate in found):
         return None
-    # Named kinds go by the index, where `NOT IN` would pass over every chunk.
-    query = """WITH RECURSIVE kinds (project, kind) AS (
-        SELECT value, '' FROM json_each(?) UNION ALL
-        SELECT project, (SELECT min(kind) FROM revisions r
-                         WHERE r.project = kinds.project AND r.kind > kinds.kind)
-        FROM kinds WHERE kind IS NOT NULL
-    ) SELECT DISTINCT kind FROM kinds WHERE kind != ''"""
-    kinds = wanted.kinds or [kind for (kind,) in db.execute(query, (each(wanted.projects),))]
+    kinds = wanted.kinds or filters.kinds_in(db, wanted.projects)
     others = [kind for kind in kinds if kind != CHUNK]
     return msgspec.structs.replace(wanted, kinds=others) if others else None
 

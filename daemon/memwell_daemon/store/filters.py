@@ -151,3 +151,14 @@ def passing(db: Db, wanted: Filter, seqs: Sequence[int]) -> list[int]:
     query = f"""SELECT json_group_array(r.seq)
         FROM json_each(?) CROSS JOIN revisions r ON r.seq = value WHERE {where}"""
     return numbers(db, query, each(seqs), *parameters)
+
+
+def kinds_in(db: Db, projects: Sequence[int]) -> list[str]:
+    """Named kinds go by the index, where `NOT IN` would pass over every turn and chunk."""
+    query = """WITH RECURSIVE present (project, kind) AS (
+        SELECT value, '' FROM json_each(?) UNION ALL
+        SELECT project, (SELECT min(kind) FROM revisions r
+                         WHERE r.project = present.project AND r.kind > present.kind)
+        FROM present WHERE kind IS NOT NULL
+    ) SELECT DISTINCT kind FROM present WHERE kind > ''"""
+    return [kind for (kind,) in db.execute(query, (each(projects),))]
