@@ -10,19 +10,20 @@ from datetime import datetime
 from bench.datasets import Question
 from memwell.paths import Home
 from memwell_daemon.core.access import OWNER
-from memwell_daemon.core.times import now_ms, parse_ms, parse_time
-from memwell_daemon.inference import loading
-from memwell_daemon.inference.embedder import Embedder
-from memwell_daemon.inference.pool import ModelPool
+from memwell_daemon.index import vectors
+from memwell_daemon.index.space import Space
+from memwell_daemon.models import loading
+from memwell_daemon.models.embedder import Embedder
+from memwell_daemon.models.pool import ModelPool
+from memwell_daemon.projects.permits import Permits
 from memwell_daemon.search import question, when
 from memwell_daemon.search.gathering import Gathering
 from memwell_daemon.search.lanes import Lanes
-from memwell_daemon.search.space import Space
 from memwell_daemon.search.statistics import Statistics
-from memwell_daemon.store import revisions, vectors
+from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Database, Db
 from memwell_daemon.store.filters import Filter
-from memwell_daemon.workspace.permits import Permits
+from memwell_daemon.text.times import now_ms, parse_ms, parse_time
 
 
 class Inside:

@@ -17,7 +17,7 @@ from bench import datasets
 from bench.datasets import Dataset
 from bench.harness import Json, Server, memwell
 from bench.report import Report, parser
-from memwell_daemon.core import budget
+from memwell_daemon.text import budget
 
 LASTING = Path(__file__).parents[1] / "tests" / "data" / "notes-en.json"
 IMPORTANCES = (1, 2, 2, 3)  # of passing notes

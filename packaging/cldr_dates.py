@@ -12,8 +12,8 @@ from babel import Locale, localedata
 from babel.core import get_cldr_version
 from babel.dates import tokenize_pattern
 
-from memwell_daemon.core.dates.named import LEXICON_FILE, Lexicon
-from memwell_daemon.core.dates.text import LETTER, TOKEN, WORD, fold, without_accents
+from memwell_daemon.text.dates.named import LEXICON_FILE, Lexicon
+from memwell_daemon.text.dates.text import LETTER, TOKEN, WORD, fold, without_accents
 
 # Their names are read without a year, and win over another language's.
 MAJOR_LANGUAGES = re.compile(

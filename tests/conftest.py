@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from memwell_daemon.continuity.presence import LEASE
+from memwell_daemon.sessions.presence import LEASE
 from tests.support.sandbox import Sandbox
 
 

@@ -11,8 +11,8 @@ from typing import Any
 from bench import prose
 from bench.harness import Memwell
 from memwell import Client
+from memwell_daemon.backup import health
 from memwell_daemon.core.settings import Settings
-from memwell_daemon.exchange import health
 from memwell_daemon.store import snapshots
 
 PATIENCE_S = 180

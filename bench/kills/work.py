@@ -21,10 +21,10 @@ from bench.kills import upgrade
 from bench.kills.ledger import PATIENCE_S, Ledger, ask, require, texts_in, until
 from memwell import MemwellError
 from memwell.connection import stop_daemon
+from memwell_daemon.backup import backups
 from memwell_daemon.core.records import derived_id
-from memwell_daemon.core.times import iso
-from memwell_daemon.exchange import backups
 from memwell_daemon.store import migrations, snapshots
+from memwell_daemon.text.times import iso
 
 _threads = ThreadPoolExecutor()
 

@@ -11,8 +11,9 @@ from memwell import __version__, wire
 from memwell.errors import MemwellError
 from memwell.paths import Home
 from memwell_daemon import offline
-from memwell_daemon.core import footprint, logs, settings
-from memwell_daemon.core.lock import Lock
+from memwell_daemon.core import settings
+from memwell_daemon.runtime import footprint, logs
+from memwell_daemon.runtime.lock import Lock
 
 SWITCH_INTERVAL_S = 0.0005  # each SQLite call may wait this long to get the GIL back
 DESCRIPTORS = 8192

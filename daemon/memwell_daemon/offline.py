@@ -9,7 +9,7 @@ import msgspec
 
 from memwell.paths import Home
 from memwell_daemon.core import settings
-from memwell_daemon.core.lock import Lock
+from memwell_daemon.runtime.lock import Lock
 
 
 def add_commands(parser: argparse.ArgumentParser) -> None:
@@ -50,7 +50,7 @@ def _config(home: Home, options: argparse.Namespace) -> object:
 
 
 def _backups(home: Home, options: argparse.Namespace) -> object:
-    from memwell_daemon.exchange import backups
+    from memwell_daemon.backup import backups
 
     good = backups.newest_good(home)
     return {
@@ -61,7 +61,7 @@ def _backups(home: Home, options: argparse.Namespace) -> object:
 
 
 def _foreign(home: Home, options: argparse.Namespace) -> object:
-    from memwell_daemon.upkeep.foreign import commands
+    from memwell_daemon.patrol.foreign import commands
 
     return commands.run(
         home, msgspec.json.decode(options.request.read_bytes(), type=commands.Request)
@@ -69,13 +69,13 @@ def _foreign(home: Home, options: argparse.Namespace) -> object:
 
 
 def _restore(home: Home, options: argparse.Namespace) -> object:
-    from memwell_daemon.exchange import restoring
+    from memwell_daemon.backup import restoring
 
     return restoring.restore(home, options.file)
 
 
 def _check(home: Home, options: argparse.Namespace) -> object:
-    from memwell_daemon.exchange import health
+    from memwell_daemon.backup import health
     from memwell_daemon.store.database import Database
 
     if home.folder.exists():

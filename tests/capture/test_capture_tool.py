@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 from memwell import MemwellError
-from tests.ingest import transcript_files as records
+from tests.importers import transcript_files as records
 from tests.support.agents import settle
 
 DECISION = "We decided to use SQLite because it needs no server."

@@ -5,9 +5,9 @@ from contextlib import closing
 
 import pytest
 
+from memwell_daemon.capture.endpoint import Endpoint
+from memwell_daemon.capture.extractor import Extractor, Passage
 from memwell_daemon.core import settings
-from memwell_daemon.ingest.capture.endpoint import Endpoint
-from memwell_daemon.ingest.capture.extractor import Extractor, Passage
 from memwell_daemon.store.database import Database
 from tests.support.agents import settle
 from tests.support.endpoint import serving

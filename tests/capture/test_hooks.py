@@ -2,7 +2,7 @@
 
 import pytest
 
-from memwell_daemon.core import budget
+from memwell_daemon.text import budget
 from tests.support.agents import EVENTS, settle
 from tests.support.sandbox import eventually
 

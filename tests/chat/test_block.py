@@ -3,7 +3,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memwell_daemon.core.block import LEAST_CHARS, Entry, assemble
+from memwell_daemon.text.block import LEAST_CHARS, Entry, assemble
 
 NOON = 1_767_873_600_000  # 2026-01-08
 PIECES = st.sampled_from(["</memwell>", "<", "memwell", "\n", "\x1b", " ", "星图", "word " * 30])

@@ -4,8 +4,8 @@ from typing import get_args
 
 from memwell import hook
 from memwell_cli.clients.table import CLIENTS
-from memwell_daemon.ingest import transcripts
-from memwell_daemon.ingest.hooks.hooked import ClientName
+from memwell_daemon.capture.hooked import ClientName
+from memwell_daemon.importers import transcripts
 
 
 def test_every_hook_that_is_set_up_is_heard_and_its_transcript_read():

@@ -9,11 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from memwell_daemon.backup import backups
 from memwell_daemon.core.settings import Backup
-from memwell_daemon.exchange import backups
-from memwell_daemon.store import snapshots, vectors
-from memwell_daemon.upkeep import run_snapshots
-from tests.exchange.machines import Machine
+from memwell_daemon.index import vectors
+from memwell_daemon.patrol import run_snapshots
+from memwell_daemon.store import snapshots
+from tests.backup.machines import Machine
 from tests.faults.harm import texts
 from tests.support.sandbox import eventually
 

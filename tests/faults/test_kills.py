@@ -13,8 +13,8 @@ import pytest
 from bench.kills import killing
 from bench.kills.ledger import Ledger, Unsound
 from bench.kills.work import KINDS
+from memwell_daemon.backup import backups
 from memwell_daemon.core import files
-from memwell_daemon.exchange import backups
 from tests.faults.harm import texts
 from tests.support.sandbox import MODELS
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import psutil
 
 from memwell.connection import is_locked
+from memwell_daemon.backup import backups, health
 from memwell_daemon.core.settings import Settings
-from memwell_daemon.exchange import backups, health
-from memwell_daemon.inference import catalog
+from memwell_daemon.models import catalog
 from tests.cli.commands import error, result
 from tests.faults.harm import refusal, texts
 from tests.support.sandbox import MODELS, eventually

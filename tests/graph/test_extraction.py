@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 
 from memwell_daemon.core.records import Fields
-from memwell_daemon.graph import facts, names
-from memwell_daemon.graph.extraction import MOST_ENTITIES, mentions_in
+from memwell_daemon.graph import facts
+from memwell_daemon.text.entities import names
+from memwell_daemon.text.entities.extraction import MOST_ENTITIES, mentions_in
 
 # Model-labelled, and written after the rules. Once rules are fitted to them, they measure nothing.
 NOTES = Path(__file__).parents[1] / "data" / "entities.jsonl"

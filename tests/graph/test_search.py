@@ -1,6 +1,6 @@
 """The graph in search and in the brief."""
 
-from memwell_daemon.core import budget
+from memwell_daemon.text import budget
 
 
 def ids(reply):

@@ -11,7 +11,7 @@ import pytest
 from mcp.shared.exceptions import MCPError
 
 from memwell.connection import is_locked
-from memwell_daemon.core.times import now_ms
+from memwell_daemon.text.times import now_ms
 from tests.support.http import call, official, tool
 from tests.support.sandbox import eventually
 

@@ -3,7 +3,7 @@
 import pytest
 
 from memwell.errors import MemwellError
-from memwell_daemon.store import tokens
+from memwell_daemon.auth import tokens
 from tests.cli.commands import result, text
 from tests.support.http import call
 from tests.support.sandbox import eventually

@@ -16,7 +16,7 @@ import pytest
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.tools import registry
 from memwell_daemon.tools.call import Call
-from tests.exchange.machines import Machine
+from tests.backup.machines import Machine
 from tests.manual.stage import Stage
 from tests.support.certificates import write_certificate
 from tests.support.sandbox import PATIENCE_S, REPOSITORY, Sandbox
@@ -30,7 +30,7 @@ NOT_RUN = {
     r"memctl service ": "needs a service manager; see tests/service",
     r"memctl models use (multilingual|intfloat|\./)": "fetches a large model, or needs yours",
     r"memctl token approve": "needs a browser's code; see tests/oauth",
-    r"memctl import ~/Downloads": "needs your export; see tests/ingest",
+    r"memctl import ~/Downloads": "needs your export; see tests/importers",
     r"memctl instructions remove ID": "needs the id that was just printed",
     r"tailscale ": "needs another program",
     r"read -rs MEMWELL_TOKEN": "waits for a token, which is set already",

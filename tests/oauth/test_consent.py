@@ -7,7 +7,7 @@ import re
 import pytest
 
 from memwell.errors import MemwellError
-from memwell_daemon.store.oauth import clients, consents
+from memwell_daemon.auth.oauth import clients, consents
 from tests.support.connector import CALLBACK, App, approve, query_of
 from tests.support.http import bearer, call
 

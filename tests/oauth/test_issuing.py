@@ -6,8 +6,8 @@ from contextlib import closing
 import httpx2
 import pytest
 
-from memwell_daemon.store.oauth import connectors
-from memwell_daemon.store.tokens import digest
+from memwell_daemon.auth.oauth import connectors
+from memwell_daemon.auth.tokens import digest
 from tests.support.connector import CALLBACK, App, approve, query_of
 from tests.support.http import HttpSandbox, bearer
 

@@ -13,11 +13,11 @@ from unittest import mock
 import msgspec
 
 from memwell import MemwellError
-from memwell_daemon.core import child
 from memwell_daemon.core.caller import Caller
+from memwell_daemon.runtime import child
 from memwell_daemon.tools import registry
 from memwell_daemon.tools.call import Call
-from tests.exchange.machines import USER, Machine
+from tests.backup.machines import USER, Machine
 
 _running = threading.local()
 

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from tests.ingest.transcript_files import DOCUMENTS, LOGS, claude, codex, cursor, gemini, jsonl
+from tests.importers.transcript_files import DOCUMENTS, LOGS, claude, codex, cursor, gemini, jsonl
 
 PEERS = Path(__file__).parents[1] / "data" / "peers"
 PATCH = "*** Begin Patch\n*** Update File: src/a.py\n+x\n*** End Patch"

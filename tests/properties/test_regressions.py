@@ -7,9 +7,10 @@ import pytest
 from memwell import MemwellError
 from memwell_cli.clients.formats.document import Document
 from memwell_cli.clients.formats.keys import Uneditable
-from memwell_daemon.core import budget, settings
+from memwell_daemon.code.anchors import chunks
+from memwell_daemon.core import settings
 from memwell_daemon.core.records import Fields
-from memwell_daemon.workspace.anchors import chunks
+from memwell_daemon.text import budget
 from tests.properties.limits import cpu_limit
 
 MANY = 300_000

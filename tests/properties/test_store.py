@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from memwell import MemwellError
-from memwell_daemon.core import records, times
+from memwell_daemon.core import records
+from memwell_daemon.text import times
 from tests.properties.inside import Store, scratch_folder
 from tests.properties.limits import examples
 from tests.properties.model import FUTURE, PAST, Model, Refused, Said, composed, words

@@ -10,17 +10,26 @@ from hypothesis import strategies as st
 
 from memwell import MemwellError, wire
 from memwell.gate import Message, cues
+from memwell_daemon.capture import pasted
 from memwell_daemon.chat import talk, topics
-from memwell_daemon.core import budget, distil, forms, kinds, likeness, redaction, terms, times
-from memwell_daemon.core.dates import find_dates
 from memwell_daemon.core.records import Fields
-from memwell_daemon.graph import extraction
-from memwell_daemon.ingest.capture import pasted
-from memwell_daemon.ingest.transcripts import conversations
+from memwell_daemon.importers.transcripts import conversations
+from memwell_daemon.patrol.corpus import Note
+from memwell_daemon.patrol.planners import expiry
 from memwell_daemon.search import when
-from memwell_daemon.upkeep.corpus import Note
-from memwell_daemon.upkeep.planners import expiry
-from memwell_daemon.workspace import references
+from memwell_daemon.text import (
+    budget,
+    distil,
+    forms,
+    kinds,
+    likeness,
+    redaction,
+    references,
+    terms,
+    times,
+)
+from memwell_daemon.text.dates import find_dates
+from memwell_daemon.text.entities import extraction
 from tests.properties.limits import SCALE, cpu_limit, examples
 from tests.properties.texts import DATE_TEXT, TEXT, altered, damaged
 

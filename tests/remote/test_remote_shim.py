@@ -12,7 +12,7 @@ import mcp
 import pytest
 
 from memwell import Client, MemwellError
-from memwell_daemon.continuity import presence
+from memwell_daemon.sessions import presence
 from tests.support.certificates import write_certificate
 from tests.support.machines import Gateway, refusal
 from tests.support.sandbox import BIN, PATIENCE_S, eventually

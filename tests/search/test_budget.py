@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from memwell_daemon.core.budget import tokens
+from memwell_daemon.text.budget import tokens
 
 SENTENCES = {
     "english": "The cache is cleared before a release. ",

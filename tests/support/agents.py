@@ -6,7 +6,7 @@ import subprocess
 import sys
 from itertools import count
 
-from tests.ingest import transcript_files as records
+from tests.importers import transcript_files as records
 from tests.support.sandbox import BIN, eventually
 
 EVENTS = {

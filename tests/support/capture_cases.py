@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from memwell_daemon.core.distil import distil
+from memwell_daemon.text.distil import distil
 
 DATA = Path(__file__).parents[1] / "data"
 

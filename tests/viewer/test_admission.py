@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 from bench.browser import visit
 from memwell.errors import MemwellError
-from memwell_daemon.core.admission import IDLE_MS, LINK_MS, Admission
+from memwell_daemon.auth.admission import IDLE_MS, LINK_MS, Admission
 from tests.support.http import HttpSandbox, call
 
 

@@ -11,7 +11,7 @@ import msgspec
 from memwell.errors import MemwellError, invalid
 from memwell.gate import Action, Gate, GroupState, Message, Policy, Profile, TransientCounters
 from memwell_daemon.core import arguments
-from memwell_daemon.core.times import from_ms, parse_ms
+from memwell_daemon.text.times import from_ms, parse_ms
 
 Suite = Literal["recall", "judge", "policy"]
 

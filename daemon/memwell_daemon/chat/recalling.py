@@ -7,18 +7,18 @@ import msgspec
 
 from memwell_daemon.chat import talk, topics
 from memwell_daemon.chat.topics import Role, Topics
-from memwell_daemon.core.content import text_of
 from memwell_daemon.core.records import Revision
-from memwell_daemon.core.terms import words
-from memwell_daemon.core.times import from_ms
-from memwell_daemon.memories import conflicts
+from memwell_daemon.graph import conflicts
+from memwell_daemon.index.space import Space
 from memwell_daemon.search import excerpts, finding, precedence, when
 from memwell_daemon.search.finding import Found
-from memwell_daemon.search.space import Space
 from memwell_daemon.search.statistics import PostingsCache
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
+from memwell_daemon.text.content import text_of
+from memwell_daemon.text.terms import words
+from memwell_daemon.text.times import from_ms
 
 SPARE = 8  # for those that turn out to be echoes, or true no longer
 SINGLED_OUT = 2

@@ -2,9 +2,9 @@
 
 import re
 
-from memwell_daemon.core import distil
-from memwell_daemon.core.languages import ENGLISH, STOP_WORDS, detect, stop_words
-from memwell_daemon.core.terms import is_unspaced, normalise, words
+from memwell_daemon.text import distil
+from memwell_daemon.text.languages import ENGLISH, STOP_WORDS, detect, stop_words
+from memwell_daemon.text.terms import is_unspaced, normalise, words
 
 READ_CHARACTERS = 2000
 MOST_IN_A_FOLLOW_UP = 2  # words of its own

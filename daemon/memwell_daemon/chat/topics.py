@@ -6,8 +6,6 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from memwell_daemon.chat import talk
-from memwell_daemon.core.content import text_of
-from memwell_daemon.core.terms import WORD, forms, is_unspaced
 from memwell_daemon.search import question
 from memwell_daemon.search.lanes import Lanes
 from memwell_daemon.search.question import Term
@@ -15,6 +13,8 @@ from memwell_daemon.search.statistics import PostingsCache, Statistics
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
+from memwell_daemon.text.content import text_of
+from memwell_daemon.text.terms import WORD, forms, is_unspaced
 
 CONTEXT_MESSAGES = 8
 MOST_HOLDERS = 200  # a word that more memories hold singles nothing out

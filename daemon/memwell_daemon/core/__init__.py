@@ -1,1 +1,1 @@
-"""Records, settings and pure policy. Nothing here touches the database or a model."""
+"""Records, settings and access. Nothing here touches the database or a model."""

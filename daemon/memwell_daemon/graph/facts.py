@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import msgspec
 
-from memwell_daemon.graph import names, records, redirects
+from memwell_daemon.graph import records, redirects
 from memwell_daemon.graph.records import End
 from memwell_daemon.store.changes import Change
 from memwell_daemon.store.database import EACH, Db, Value, each, each_at
+from memwell_daemon.text.entities import names
 
 OLDEST_FIRST = "ORDER BY valid_from, recorded_at, id"
 

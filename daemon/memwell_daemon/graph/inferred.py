@@ -9,9 +9,9 @@ from collections.abc import Sequence
 
 import msgspec
 
-from memwell_daemon.graph import roles
-from memwell_daemon.graph.roles import Side
 from memwell_daemon.store.database import Db, each
+from memwell_daemon.text.entities import roles
+from memwell_daemon.text.entities.roles import Side
 
 RARE = 12  # memories that may share a file, symbol or component
 RARE_IF_BROAD = 6  # or a technology or a person, which say less

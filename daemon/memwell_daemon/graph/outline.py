@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from memwell_daemon.graph import entities
-from memwell_daemon.graph.extraction import EntityType
+from memwell_daemon.index import entities
 from memwell_daemon.store.database import Db
+from memwell_daemon.text.entities.extraction import EntityType
 
 _LINES: tuple[tuple[str, EntityType, int], ...] = (
     ("Stack", "technology", 8),

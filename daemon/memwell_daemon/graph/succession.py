@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from memwell_daemon.core.times import now_ms
 from memwell_daemon.graph import facts
 from memwell_daemon.graph.facts import Fact, Stated
 from memwell_daemon.store.database import Db
+from memwell_daemon.text.times import now_ms
 
 _ALWAYS = 2**62
 

@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from memwell_daemon.graph import entities, facts, inferred, links, records
+from memwell_daemon.graph import facts, inferred, links, records
+from memwell_daemon.index import entities
 from memwell_daemon.store.database import Db, Value, each, each_at
 from memwell_daemon.store.filters import Filter
 

@@ -1,7 +1,7 @@
 """What hangs on a memory or a project, and has to follow when that is erased or moved."""
 
-from memwell_daemon.graph import entities, merges, records
-from memwell_daemon.memories import conflicts
+from memwell_daemon.graph import conflicts, merges, records
+from memwell_daemon.index import entities
 from memwell_daemon.store.database import Db
 
 

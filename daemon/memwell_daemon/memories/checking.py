@@ -4,17 +4,17 @@ from collections import defaultdict
 
 import msgspec
 
-from memwell_daemon.core import budget, likeness
-from memwell_daemon.core.languages import STOP_WORDS
 from memwell_daemon.core.records import Notice, Revision
-from memwell_daemon.core.terms import stem, words
-from memwell_daemon.core.times import now_ms
-from memwell_daemon.memories import conflicts
-from memwell_daemon.memories.conflicts import Conflict
+from memwell_daemon.graph import conflicts
+from memwell_daemon.graph.conflicts import Conflict
 from memwell_daemon.memories.writing import Outcome
 from memwell_daemon.store import filters, revisions
 from memwell_daemon.store.database import Db, each
 from memwell_daemon.store.filters import Filter
+from memwell_daemon.text import budget, likeness
+from memwell_daemon.text.languages import STOP_WORDS
+from memwell_daemon.text.terms import stem, words
+from memwell_daemon.text.times import now_ms
 
 NOT_STATEMENTS = ("turn", "chunk", "credential", "snippet")
 LONGEST_STATEMENT = 2000  # characters

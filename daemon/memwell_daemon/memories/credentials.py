@@ -8,13 +8,13 @@ from typing import Any
 
 import msgspec
 
-from memwell_daemon.core.content import as_json
 from memwell_daemon.core.records import Notice
-from memwell_daemon.core.redaction import without_private
 from memwell_daemon.memories import fields
 from memwell_daemon.memories.arguments import Stated
 from memwell_daemon.memories.writing import Outcome
 from memwell_daemon.store.database import Db
+from memwell_daemon.text.content import as_json
+from memwell_daemon.text.redaction import without_private
 
 
 def follow(db: Db, stated: Stated, outcome: Outcome, may_keep: bool) -> None:

@@ -9,16 +9,16 @@ from typing import Any
 import msgspec
 
 from memwell.errors import MemwellError, invalid, too_large
-from memwell_daemon.core import budget, kinds
 from memwell_daemon.core.arguments import parse_json
 from memwell_daemon.core.caller import Place
-from memwell_daemon.core.content import as_json, text_of
 from memwell_daemon.core.records import Fields, Notice
-from memwell_daemon.core.redaction import redact_json
-from memwell_daemon.core.terms import composed, fold, normalise
-from memwell_daemon.core.times import parse_ms
 from memwell_daemon.memories import members
 from memwell_daemon.memories.arguments import Stated
+from memwell_daemon.text import budget, kinds
+from memwell_daemon.text.content import as_json, text_of
+from memwell_daemon.text.redaction import redact_json
+from memwell_daemon.text.terms import composed, fold, normalise
+from memwell_daemon.text.times import parse_ms
 
 MAX_BYTES = 1 << 20
 

@@ -3,12 +3,12 @@
 from typing import Any
 
 from memwell.errors import invalid
-from memwell_daemon.core import kinds
 from memwell_daemon.core.records import KINDS, MEMWELL, TO_BE_DONE, Revision
-from memwell_daemon.core.times import now_ms
 from memwell_daemon.memories import standing
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import EACH, Database, Db, each
+from memwell_daemon.text import kinds
+from memwell_daemon.text.times import now_ms
 
 DONE_TAG = "done"
 PER_SLICE = 200

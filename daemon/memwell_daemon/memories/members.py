@@ -1,9 +1,9 @@
 """Memories that are private to one member of a chat."""
 
 from memwell.errors import invalid
-from memwell_daemon.core.budget import one_line
 from memwell_daemon.core.records import Revision
-from memwell_daemon.core.redaction import redact
+from memwell_daemon.text.budget import one_line
+from memwell_daemon.text.redaction import redact
 
 ANY = "*"
 

@@ -2,11 +2,11 @@
 
 from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.records import Revision
-from memwell_daemon.core.times import now_ms
 from memwell_daemon.graph import capsules, links, merges, redirects
 from memwell_daemon.memories import members, standing
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import CONDENSES
+from memwell_daemon.text.times import now_ms
 
 
 def merge(db: Db, canonical: Revision, duplicate: Revision, author: str) -> bool:

@@ -2,9 +2,9 @@
 
 from memwell_daemon.core.records import Notice, Project
 from memwell_daemon.memories import attachments, standing
+from memwell_daemon.projects import projects
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
-from memwell_daemon.workspace import projects
 
 
 def merge_projects(db: Db, source: Project, target: Project, author: str) -> list[Notice]:

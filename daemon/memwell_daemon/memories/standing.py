@@ -7,7 +7,8 @@ import msgspec
 from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.records import Revision, State
 from memwell_daemon.graph import capsules, redirects
-from memwell_daemon.memories import attachments, entries, members
+from memwell_daemon.index import entries
+from memwell_daemon.memories import attachments, members
 from memwell_daemon.store import changes, revisions
 from memwell_daemon.store.database import Db
 

@@ -7,14 +7,15 @@ import msgspec
 from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import SCRATCH, Fields, Notice, Project, Revision, new_id
-from memwell_daemon.core.redaction import redact
-from memwell_daemon.core.times import now_ms
 from memwell_daemon.graph import redirects
-from memwell_daemon.memories import entries, fields, lifecycle, standing
+from memwell_daemon.index import entries
+from memwell_daemon.index.entries import Entries
+from memwell_daemon.memories import fields, lifecycle, standing
 from memwell_daemon.memories.arguments import Remember, Revise, Stated
-from memwell_daemon.memories.entries import Entries
 from memwell_daemon.store import changes, revisions
 from memwell_daemon.store.database import Db
+from memwell_daemon.text.redaction import redact
+from memwell_daemon.text.times import now_ms
 
 Status = Literal["created", "duplicate", "revised", "merged"]
 

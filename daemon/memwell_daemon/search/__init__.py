@@ -1,1 +1,1 @@
-"""Finding memories: lanes, scoring, reranking, and keeping the vectors up to date."""
+"""Finding memories: lanes, signals, ranking and reranking."""

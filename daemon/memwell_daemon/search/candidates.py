@@ -6,8 +6,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from memwell_daemon.core.forms import Form
 from memwell_daemon.store.database import Db, each
+from memwell_daemon.text.forms import Form
 
 
 class Candidate(msgspec.Struct):

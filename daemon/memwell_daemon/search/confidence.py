@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 from typing import Literal
 
-from memwell_daemon.core.terms import is_unspaced
 from memwell_daemon.search import weights
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.gathering import Gathering
 from memwell_daemon.search.question import Question
+from memwell_daemon.text.terms import is_unspaced
 
 Confidence = Literal["strong", "weak", "none"]
 

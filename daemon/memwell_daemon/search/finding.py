@@ -4,20 +4,20 @@ from collections.abc import Sequence
 
 import msgspec
 
-from memwell_daemon.core.budget import one_line
 from memwell_daemon.core.records import ID, Revision
-from memwell_daemon.core.terms import fold, normalise
+from memwell_daemon.index.space import Space
 from memwell_daemon.search import chunks, confidence, linkage
 from memwell_daemon.search.candidates import Candidate, best_first
 from memwell_daemon.search.confidence import Confidence
 from memwell_daemon.search.gathering import Gathering
 from memwell_daemon.search.question import Question
-from memwell_daemon.search.space import Space
 from memwell_daemon.search.statistics import PostingsCache
 from memwell_daemon.search.when import When
 from memwell_daemon.store import filters, revisions
 from memwell_daemon.store.database import Db, numbers
 from memwell_daemon.store.filters import Filter
+from memwell_daemon.text.budget import one_line
+from memwell_daemon.text.terms import fold, normalise
 
 KEPT = 16  # at least, for the steps that may still change their order
 MAX_NAMESAKES = 100

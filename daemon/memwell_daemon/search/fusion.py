@@ -7,10 +7,10 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from memwell_daemon.core.times import DAY_MS
 from memwell_daemon.search import weights
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.weights import Reader
+from memwell_daemon.text.times import DAY_MS
 
 Column = NDArray[np.float64]
 

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterable
 
-from memwell_daemon.core.languages import ENGLISH
+from memwell_daemon.index.space import Space
 from memwell_daemon.search import candidates, chunks, fusion, keywords, question, turns, when
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.lanes import Lanes
 from memwell_daemon.search.meaning import Meaning
-from memwell_daemon.search.space import Space
 from memwell_daemon.search.statistics import PostingsCache, Statistics
 from memwell_daemon.search.weights import Reader
 from memwell_daemon.search.when import When
 from memwell_daemon.store import filters
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
+from memwell_daemon.text.languages import ENGLISH
 
 PER_LANE = 24
 PER_SIDE_LANE = 10  # phrases and dates

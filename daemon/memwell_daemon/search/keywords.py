@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
 
-from memwell_daemon.core.terms import stem
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.lanes import HEAD_WEIGHT
 from memwell_daemon.search.question import MAX_PHRASE_WORDS, Question, Term
+from memwell_daemon.text.terms import stem
 
 K1, B = 1.2, 0.6
 LONGER_WORD = 0.4  # what "authentication" is worth to "auth"

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from memwell_daemon.core.terms import stem
+from memwell_daemon.index.space import Space
+from memwell_daemon.index.vector_index import Vector
 from memwell_daemon.search.question import Question
-from memwell_daemon.search.space import Space
 from memwell_daemon.store import filters
 from memwell_daemon.store.database import EACH, Db, each, numbers
 from memwell_daemon.store.filters import Filter
-from memwell_daemon.store.vector_index import Vector
+from memwell_daemon.text.terms import stem
 
 NARROW = 3000  # revisions, up to which a scope is listed and scanned exactly
 POSTINGS = 3000  # ranked by BM25 for one query

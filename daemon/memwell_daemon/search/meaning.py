@@ -7,12 +7,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from memwell_daemon.core.terms import WORD
-from memwell_daemon.inference.embedder import Embedding, above, agreement, cosines
+from memwell_daemon.index.space import Space
+from memwell_daemon.models.embedder import Embedding, above, agreement, cosines
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.question import Question, query_forms
-from memwell_daemon.search.space import Space
 from memwell_daemon.store.database import Db, each
+from memwell_daemon.text.terms import WORD
 
 PASSAGES_READ = 4  # of one memory, by nearness
 MAX_QUERY_TOKENS = 48

@@ -4,9 +4,9 @@ import re
 
 import msgspec
 
-from memwell_daemon.core import languages
-from memwell_daemon.core.terms import WORD, forms, is_unspaced, normalise, split_humps, stem, words
 from memwell_daemon.search.statistics import Statistics
+from memwell_daemon.text import languages
+from memwell_daemon.text.terms import WORD, forms, is_unspaced, normalise, split_humps, stem, words
 
 MAX_TERMS = 32
 MAX_WORDS = 400

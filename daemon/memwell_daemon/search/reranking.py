@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from memwell_daemon.core.content import text_of
+from memwell_daemon.index.indexer import passage_text
 from memwell_daemon.search.candidates import Candidate, best_first
 from memwell_daemon.search.finding import KEPT, Found
-from memwell_daemon.search.indexer import passage_text
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
+from memwell_daemon.text.content import text_of
 
 FEW, MANY = 5, 40
 CLEAR_LEAD = 2.0  # over the runner-up, from which a second look seldom changes anything

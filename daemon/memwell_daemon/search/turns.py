@@ -5,10 +5,10 @@ from functools import cache
 
 import numpy as np
 
-from memwell_daemon.core.terms import words
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.question import Question
 from memwell_daemon.store.database import Db, each
+from memwell_daemon.text.terms import words
 
 MUCH_BORROWED = 0.25  # of the whole query
 

@@ -4,8 +4,8 @@ import threading
 from collections import Counter
 from collections.abc import Iterable
 
-from memwell_daemon.core.times import now_ms
 from memwell_daemon.store.database import Database, Db
+from memwell_daemon.text.times import now_ms
 
 
 class Uses:

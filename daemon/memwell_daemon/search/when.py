@@ -7,13 +7,13 @@ from typing import NamedTuple
 import msgspec
 
 from memwell.errors import invalid
-from memwell_daemon.core.dates import read_query
-from memwell_daemon.core.languages import ENGLISH, STOP_WORDS
-from memwell_daemon.core.terms import words
-from memwell_daemon.core.times import DAY_MS, day_span, parse_ms, parse_time
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.store.database import Db, each
 from memwell_daemon.store.filters import Filter
+from memwell_daemon.text.dates import read_query
+from memwell_daemon.text.languages import ENGLISH, STOP_WORDS
+from memwell_daemon.text.terms import words
+from memwell_daemon.text.times import DAY_MS, day_span, parse_ms, parse_time
 
 LATE_TELLING_DAYS = 4  # people tell of a thing for some days after it happened
 OTHERWISE_DATED = 0.5  # what observation counts for in a memory that names other days

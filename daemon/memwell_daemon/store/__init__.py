@@ -1,1 +1,1 @@
-"""SQLite connections, migrations, the change log and the vector index."""
+"""SQLite: connections, migrations, snapshots and reading revisions."""

@@ -2,10 +2,10 @@
 
 from typing import Any, Literal, NamedTuple
 
-from memwell_daemon.core.content import as_json
 from memwell_daemon.core.records import new_id
-from memwell_daemon.core.times import now_ms
 from memwell_daemon.store.database import Db
+from memwell_daemon.text.content import as_json
+from memwell_daemon.text.times import now_ms
 
 Action = Literal[
     "revise",

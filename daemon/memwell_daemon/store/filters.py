@@ -6,9 +6,9 @@ from typing import Literal
 import msgspec
 
 from memwell_daemon.core.records import PATROL, State
-from memwell_daemon.core.terms import composed, fold
 from memwell_daemon.store.database import EACH, Db, Value, each, numbers
 from memwell_daemon.store.revisions import state_at_sql
+from memwell_daemon.text.terms import composed, fold
 
 Order = Literal["recent", "importance"]
 Parameters = list[Value]

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from memwell_daemon.core.times import DAY_MS, now_ms
 from memwell_daemon.store.database import EACH, Db, each
+from memwell_daemon.text.times import DAY_MS, now_ms
 
 KEPT_MS = 7 * DAY_MS  # a laptop may sleep between a call and its resend
 

@@ -1,16 +1,16 @@
 """`backlog`: an agent takes a batch of turns, distils it, and says that it has finished."""
 
 from memwell.errors import invalid
-from memwell_daemon.core import budget
-from memwell_daemon.core.times import now_ms
+from memwell_daemon.patrol import batches
+from memwell_daemon.patrol.arguments import Distil
+from memwell_daemon.patrol.planners import backlog as planner
+from memwell_daemon.patrol.planners.backlog import Turn
+from memwell_daemon.patrol.reports import Backlog
 from memwell_daemon.store.database import Db
+from memwell_daemon.text import budget
+from memwell_daemon.text.times import now_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, counted
-from memwell_daemon.upkeep import batches
-from memwell_daemon.upkeep.arguments import Distil
-from memwell_daemon.upkeep.planners import backlog as planner
-from memwell_daemon.upkeep.planners.backlog import Turn
-from memwell_daemon.upkeep.reports import Backlog
 
 
 async def backlog(call: Call, asked: Distil) -> Backlog:

@@ -5,15 +5,16 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from memwell_daemon.continuity import sessions
 from memwell_daemon.core.access import EVERY_PROJECT
 from memwell_daemon.core.arguments import about
-from memwell_daemon.core.content import as_json
-from memwell_daemon.core.times import now_ms
 from memwell_daemon.memories.arguments import MAX_TAGS, Name
+from memwell_daemon.projects import projects
+from memwell_daemon.sessions import sessions
 from memwell_daemon.store import counts, filters, revisions
 from memwell_daemon.store.database import EACH, Db, each
 from memwell_daemon.store.filters import Filter, Order
+from memwell_daemon.text.content import as_json
+from memwell_daemon.text.times import now_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation
 from memwell_daemon.tools.parts.filtering import Narrowing, ProjectNames, filter_of
@@ -22,7 +23,6 @@ from memwell_daemon.tools.status import NoArguments
 from memwell_daemon.tools.views import sessions as sessions_view
 from memwell_daemon.tools.views import start
 from memwell_daemon.tools.views.sessions import SessionSummary
-from memwell_daemon.workspace import projects
 
 MOST_TAGS = 30
 TAGS_FROM_LATEST = 2000

@@ -10,19 +10,19 @@ import msgspec
 
 from memwell.errors import MemwellError
 from memwell.gate import Profile
-from memwell_daemon.continuity import sessions
-from memwell_daemon.continuity.sessions import Session
-from memwell_daemon.core import budget
 from memwell_daemon.core.access import Level
 from memwell_daemon.core.caller import Caller
-from memwell_daemon.core.content import as_json
 from memwell_daemon.core.records import Notice, Project, Revision
+from memwell_daemon.projects import scope
+from memwell_daemon.projects.permits import Permits
+from memwell_daemon.projects.scope import Scope
+from memwell_daemon.sessions import sessions
+from memwell_daemon.sessions.sessions import Session
 from memwell_daemon.store import changes, receipts, revisions
 from memwell_daemon.store.database import Db
+from memwell_daemon.text import budget
+from memwell_daemon.text.content import as_json
 from memwell_daemon.tools.services import Services
-from memwell_daemon.workspace import scope
-from memwell_daemon.workspace.permits import Permits
-from memwell_daemon.workspace.scope import Scope
 
 T = TypeVar("T")
 R = TypeVar("R", bound=msgspec.Struct)

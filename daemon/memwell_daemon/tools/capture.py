@@ -8,25 +8,25 @@ import anyio
 import msgspec
 
 from memwell.errors import invalid, too_large
-from memwell_daemon.core import budget, distil
+from memwell_daemon.capture import activity, pasted
+from memwell_daemon.capture.extractor import Passage
+from memwell_daemon.capture.pasted import Said
 from memwell_daemon.core.arguments import about
-from memwell_daemon.core.content import text_of
 from memwell_daemon.core.records import Notice, Project, derived_id
-from memwell_daemon.core.redaction import redact
-from memwell_daemon.ingest.capture import activity, pasted
-from memwell_daemon.ingest.capture.extractor import Passage
-from memwell_daemon.ingest.capture.pasted import Said
-from memwell_daemon.ingest.importing import captured, drafting
-from memwell_daemon.ingest.transcripts import conversations
+from memwell_daemon.importers import captured, drafting
+from memwell_daemon.importers.transcripts import conversations
 from memwell_daemon.memories import fields, writing
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.memories.writing import Draft, Outcome
+from memwell_daemon.projects import projects
 from memwell_daemon.store import changes
 from memwell_daemon.store.database import Db
+from memwell_daemon.text import budget, distil
+from memwell_daemon.text.content import text_of
+from memwell_daemon.text.redaction import redact
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, counted, with_warnings
 from memwell_daemon.tools.replies import staleness
-from memwell_daemon.workspace import projects
 
 SHOWN = 20
 PREVIEW_TOKENS = 24

@@ -3,9 +3,9 @@
 import anyio
 import msgspec
 
-from memwell_daemon.exchange import health
-from memwell_daemon.exchange.health import Finding
-from memwell_daemon.store import vectors
+from memwell_daemon.backup import health
+from memwell_daemon.backup.health import Finding
+from memwell_daemon.index import vectors
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation
 from memwell_daemon.tools.services import Services

@@ -1,10 +1,10 @@
 """`diagnose`: what is wrong with the memory, and what it holds."""
 
+from memwell_daemon.patrol.arguments import Diagnose, rules_of
+from memwell_daemon.patrol.diagnosis import Diagnosis
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, counted
 from memwell_daemon.tools.patrol import request_for, surveyed
-from memwell_daemon.upkeep.arguments import Diagnose, rules_of
-from memwell_daemon.upkeep.diagnosis import Diagnosis
 
 NAMED = 5
 

@@ -12,18 +12,18 @@ from memwell_daemon.chat import cases
 from memwell_daemon.chat.cases import Case, RecallCase, Suite
 from memwell_daemon.core import arguments
 from memwell_daemon.core.arguments import about
-from memwell_daemon.core.budget import one_line
 from memwell_daemon.core.caller import Caller
-from memwell_daemon.core.times import iso, now_ms
 from memwell_daemon.memories import checking, writing
 from memwell_daemon.memories.arguments import Remember
+from memwell_daemon.projects import scope
 from memwell_daemon.store import migrations
 from memwell_daemon.store.database import Db
+from memwell_daemon.text.budget import one_line
+from memwell_daemon.text.times import iso, now_ms
 from memwell_daemon.tools import recall_block
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation
 from memwell_daemon.tools.recall_block import RecallBlock
-from memwell_daemon.workspace import scope
 
 _CALLER = Caller(author="eval", project="eval")
 

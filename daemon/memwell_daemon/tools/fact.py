@@ -6,20 +6,20 @@ from typing import Annotated, ClassVar, Literal
 import msgspec
 
 from memwell.errors import MemwellError, invalid
-from memwell_daemon.core import budget
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import ID, Notice
-from memwell_daemon.core.times import now_ms, parse_ms
 from memwell_daemon.graph import facts, records, succession
 from memwell_daemon.memories.arguments import Name
+from memwell_daemon.projects import projects
 from memwell_daemon.store.database import EACH, Db, each
+from memwell_daemon.text import budget
+from memwell_daemon.text.times import now_ms, parse_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
 from memwell_daemon.tools.parts import stating
 from memwell_daemon.tools.replies import fact_lines
 from memwell_daemon.tools.replies.fact_lines import FactShown
 from memwell_daemon.tools.views.view import more
-from memwell_daemon.workspace import projects
 
 PAGE = {"text": 50, "json": 1000}
 

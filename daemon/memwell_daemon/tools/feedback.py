@@ -7,12 +7,12 @@ import msgspec
 from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Notice, Origin, Revision
-from memwell_daemon.core.times import now_ms
 from memwell_daemon.graph import feedback
 from memwell_daemon.graph.feedback import Signal
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
+from memwell_daemon.text.times import now_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
 from memwell_daemon.tools.parts import stating

@@ -10,25 +10,25 @@ import anyio
 import msgspec
 
 from memwell.errors import invalid
-from memwell_daemon.continuity import scratch
-from memwell_daemon.core import budget
+from memwell_daemon.capture import erasing
+from memwell_daemon.capture.erasing import Copies
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Revision
-from memwell_daemon.core.times import now_ms
 from memwell_daemon.graph import redirects
-from memwell_daemon.ingest.capture import erasing
-from memwell_daemon.ingest.capture.erasing import Copies
 from memwell_daemon.memories import standing, writing
 from memwell_daemon.memories.arguments import Name
+from memwell_daemon.patrol import condensing
+from memwell_daemon.sessions import scratch
 from memwell_daemon.store import filters, revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
+from memwell_daemon.text import budget
+from memwell_daemon.text.times import now_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, counted
 from memwell_daemon.tools.parts.filtering import Narrowing, filter_of
 from memwell_daemon.tools.replies import hits
 from memwell_daemon.tools.replies.hits import Hit
-from memwell_daemon.upkeep import condensing
 
 Action = Literal["archive", "restore", "erase"]
 

@@ -22,13 +22,13 @@ from memwell.gate import (
     StoredCounters,
     TransientCounters,
 )
-from memwell_daemon.core import budget
+from memwell_daemon.capture.endpoint import Declined, Endpoint, object_schema
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Notice
-from memwell_daemon.core.redaction import redact
-from memwell_daemon.core.times import from_ms, parse_ms
-from memwell_daemon.ingest.capture.endpoint import Declined, Endpoint, object_schema
 from memwell_daemon.memories.arguments import Name
+from memwell_daemon.text import budget
+from memwell_daemon.text.redaction import redact
+from memwell_daemon.text.times import from_ms, parse_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
 from memwell_daemon.tools.parts.filtering import ProjectNames

@@ -5,23 +5,23 @@ from typing import Annotated, Any
 import msgspec
 
 from memwell.errors import MemwellError, invalid
-from memwell_daemon.continuity import scratch
-from memwell_daemon.core import budget
 from memwell_daemon.core.arguments import about
-from memwell_daemon.core.content import as_json, text_of
 from memwell_daemon.core.records import Notice, Origin, Revision, State
-from memwell_daemon.core.times import iso, now_ms, parse_ms
-from memwell_daemon.graph import capsules, redirects
-from memwell_daemon.memories import conflicts, credentials
+from memwell_daemon.graph import capsules, conflicts, redirects
+from memwell_daemon.memories import credentials
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.memories.fields import normal_key
+from memwell_daemon.projects import projects
 from memwell_daemon.search import turns
+from memwell_daemon.sessions import scratch
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
+from memwell_daemon.text import budget
+from memwell_daemon.text.content import as_json, text_of
+from memwell_daemon.text.times import iso, now_ms, parse_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
 from memwell_daemon.tools.replies import verdicts
-from memwell_daemon.workspace import projects
 
 DEFAULT_BUDGET = 4000
 SHORTEST_SHARE = 40

@@ -5,27 +5,27 @@ from functools import partial
 import anyio
 import msgspec
 
-from memwell_daemon.continuity import selection
-from memwell_daemon.continuity.presence import Process, remote_process
-from memwell_daemon.continuity.sessions import Session
-from memwell_daemon.core import budget, distil
+from memwell_daemon.capture import hooked
+from memwell_daemon.capture.hooked import Event, Heard
 from memwell_daemon.core.caller import Place
-from memwell_daemon.core.times import now_ms
-from memwell_daemon.ingest.hooks import hooked
-from memwell_daemon.ingest.hooks.hooked import Event, Heard
-from memwell_daemon.ingest.transcripts import conversations
+from memwell_daemon.importers.transcripts import conversations
+from memwell_daemon.projects import projects
 from memwell_daemon.search import finding
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.confidence import EVERY_WORD
 from memwell_daemon.search.finding import Found
 from memwell_daemon.search.when import When
+from memwell_daemon.sessions import selection
+from memwell_daemon.sessions.presence import Process, remote_process
+from memwell_daemon.sessions.sessions import Session
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
+from memwell_daemon.text import budget, distil
+from memwell_daemon.text.times import now_ms
 from memwell_daemon.tools import recall
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation
 from memwell_daemon.tools.replies import hits, staleness
-from memwell_daemon.workspace import projects
 
 PROMPT_TOKENS = 300
 PREVIEW_TOKENS = 80

@@ -7,20 +7,20 @@ from typing import Annotated, Any
 import msgspec
 
 from memwell.errors import invalid
-from memwell_daemon.core import child
+from memwell_daemon.capture import switches
+from memwell_daemon.code.folders import folder_of
 from memwell_daemon.core.arguments import about
-from memwell_daemon.ingest.formats import own_export, sqlite
-from memwell_daemon.ingest.hooks import switches
-from memwell_daemon.ingest.importing import drafting, replacing
-from memwell_daemon.ingest.importing.drafting import Batch, Request
-from memwell_daemon.ingest.importing.storing import Imported, Importer
-from memwell_daemon.ingest.transcripts import marks
+from memwell_daemon.importers import drafting, replacing
+from memwell_daemon.importers.drafting import Batch, Request
+from memwell_daemon.importers.formats import own_export, sqlite
+from memwell_daemon.importers.storing import Imported, Importer
+from memwell_daemon.importers.transcripts import marks
+from memwell_daemon.runtime import child
 from memwell_daemon.store.database import Db
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
 from memwell_daemon.tools.parts import files, merging_in
 from memwell_daemon.tools.parts.blocking import following
-from memwell_daemon.workspace.folders import folder_of
 
 
 class Import(msgspec.Struct, kw_only=True):

@@ -6,15 +6,15 @@ from typing import Annotated
 import msgspec
 
 from memwell.errors import MemwellError, invalid
-from memwell_daemon.continuity import instructions
-from memwell_daemon.continuity.instructions import Instruction
 from memwell_daemon.core.arguments import about
-from memwell_daemon.core.budget import one_line
 from memwell_daemon.core.records import Notice
-from memwell_daemon.core.redaction import redact
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.memories.fields import redaction_notices
+from memwell_daemon.sessions import instructions
+from memwell_daemon.sessions.instructions import Instruction
 from memwell_daemon.store.database import Db
+from memwell_daemon.text.budget import one_line
+from memwell_daemon.text.redaction import redact
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
 

@@ -7,15 +7,15 @@ import msgspec
 from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import TO_BE_DONE, Revision
-from memwell_daemon.core.times import now_ms
 from memwell_daemon.graph import inferred, links, redirects
 from memwell_daemon.memories import standing
 from memwell_daemon.memories.arguments import Name
+from memwell_daemon.patrol import condensing
 from memwell_daemon.store.database import Db
+from memwell_daemon.text.times import now_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation
 from memwell_daemon.tools.parts import stating
-from memwell_daemon.upkeep import condensing
 
 Status = Literal["created", "unchanged", "ended"]
 

@@ -10,13 +10,12 @@ import msgspec
 from memwell.errors import invalid
 from memwell_daemon.core import settings
 from memwell_daemon.core.arguments import about
-from memwell_daemon.core.footprint import release_memory
 from memwell_daemon.core.records import Notice
-from memwell_daemon.graph import entity_index
-from memwell_daemon.inference import catalog, loading, reranker
-from memwell_daemon.inference.catalog import OFF, Role
-from memwell_daemon.inference.embedder import Embedder
-from memwell_daemon.memories import entries
+from memwell_daemon.index import entity_index, entries
+from memwell_daemon.models import catalog, loading, reranker
+from memwell_daemon.models.catalog import OFF, Role
+from memwell_daemon.models.embedder import Embedder
+from memwell_daemon.runtime.footprint import release_memory
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db, numbers
 from memwell_daemon.tools.call import Call

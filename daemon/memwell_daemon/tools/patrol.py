@@ -8,20 +8,20 @@ import anyio
 import msgspec
 
 from memwell.errors import MemwellError
-from memwell_daemon.core import budget
 from memwell_daemon.core.access import EVERY_PROJECT
 from memwell_daemon.core.records import new_id
+from memwell_daemon.patrol import applying, compaction, journal, reports, run_snapshots, survey
+from memwell_daemon.patrol.actions import Rules
+from memwell_daemon.patrol.arguments import Patrol
+from memwell_daemon.patrol.compaction import Compacted
+from memwell_daemon.patrol.reports import Plan, Runs, Shown, Tally, Themes, Undone
+from memwell_daemon.patrol.survey import Part, Request, Wanted
 from memwell_daemon.store import snapshots
 from memwell_daemon.store.database import Db
+from memwell_daemon.text import budget
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, counted
 from memwell_daemon.tools.parts.blocking import following
-from memwell_daemon.upkeep import applying, compaction, journal, reports, run_snapshots, survey
-from memwell_daemon.upkeep.actions import Rules
-from memwell_daemon.upkeep.arguments import Patrol
-from memwell_daemon.upkeep.compaction import Compacted
-from memwell_daemon.upkeep.reports import Plan, Runs, Shown, Tally, Themes, Undone
-from memwell_daemon.upkeep.survey import Part, Request, Wanted
 
 T = TypeVar("T")
 Patrolled = Plan | Themes | Undone | Runs | Compacted

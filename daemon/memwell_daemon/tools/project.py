@@ -6,20 +6,20 @@ from typing import Annotated, Literal
 import msgspec
 
 from memwell.errors import invalid
-from memwell_daemon.continuity import belongings
 from memwell_daemon.core.arguments import about
-from memwell_daemon.core.budget import one_line
 from memwell_daemon.core.records import Notice, Project
-from memwell_daemon.core.redaction import redact
-from memwell_daemon.core.times import now_ms
 from memwell_daemon.memories import attachments, moving
+from memwell_daemon.projects import projects
+from memwell_daemon.sessions import belongings
 from memwell_daemon.store import filters
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
+from memwell_daemon.text.budget import one_line
+from memwell_daemon.text.redaction import redact
+from memwell_daemon.text.times import now_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.forget import forget_all
 from memwell_daemon.tools.operation import Operation, with_warnings
-from memwell_daemon.workspace import projects
 
 Action = Literal["rename", "describe", "merge", "archive", "restore", "erase"]
 

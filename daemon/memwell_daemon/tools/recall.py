@@ -8,24 +8,24 @@ import anyio
 import msgspec
 
 from memwell.errors import MemwellError
-from memwell_daemon.continuity import instructions, selection, sessions, situation
-from memwell_daemon.core import budget
 from memwell_daemon.core.arguments import about
-from memwell_daemon.core.redaction import redact
-from memwell_daemon.core.times import now_ms
 from memwell_daemon.graph import outline
 from memwell_daemon.memories.arguments import Name
+from memwell_daemon.projects import projects
 from memwell_daemon.search import finding
 from memwell_daemon.search.when import When
+from memwell_daemon.sessions import instructions, selection, sessions, situation
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
+from memwell_daemon.text import budget
+from memwell_daemon.text.redaction import redact
+from memwell_daemon.text.times import now_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation
 from memwell_daemon.tools.parts import models_in_search
 from memwell_daemon.tools.parts.filtering import ProjectNames
 from memwell_daemon.tools.replies import staleness
 from memwell_daemon.tools.replies.briefing import Brief
-from memwell_daemon.workspace import projects
 
 DEFAULT_BUDGET = 1500
 COMPACT_BUDGET = 500

@@ -6,22 +6,22 @@ from typing import Annotated
 import msgspec
 
 from memwell_daemon.chat.recalling import Recalling, Recollection
-from memwell_daemon.core import block
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Notice
-from memwell_daemon.core.times import now_ms, parse_ms
+from memwell_daemon.index.space import Space
 from memwell_daemon.memories import members
 from memwell_daemon.memories.arguments import Name
-from memwell_daemon.search.space import Space
+from memwell_daemon.projects.scope import Scope
 from memwell_daemon.search.statistics import PostingsCache
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
+from memwell_daemon.text import block
+from memwell_daemon.text.times import now_ms, parse_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
 from memwell_daemon.tools.parts import models_in_search
 from memwell_daemon.tools.parts.filtering import ProjectNames
 from memwell_daemon.tools.replies import hits
-from memwell_daemon.workspace.scope import Scope
 
 MAX_CONTEXT = 200
 

@@ -9,11 +9,11 @@ import anyio
 
 from memwell.errors import MemwellError
 from memwell.gate import Profile
+from memwell_daemon.backup import backups
 from memwell_daemon.core import arguments
 from memwell_daemon.core.access import OWNER, Identity
-from memwell_daemon.core.content import as_json
-from memwell_daemon.exchange import backups
 from memwell_daemon.store.database import explained
+from memwell_daemon.text.content import as_json
 from memwell_daemon.tools import (
     backlog,
     browse,

@@ -4,21 +4,21 @@ from typing import ClassVar
 
 import msgspec
 
-from memwell_daemon.continuity import scratch, second_look
-from memwell_daemon.core import budget
-from memwell_daemon.core.content import text_of
 from memwell_daemon.core.records import SCRATCH, Notice
-from memwell_daemon.core.times import iso
-from memwell_daemon.memories import checking, credentials, writing
+from memwell_daemon.memories import checking, credentials, second_look, writing
 from memwell_daemon.memories.arguments import Remember, Revise, Stated
 from memwell_daemon.memories.writing import Draft, Outcome, Status
+from memwell_daemon.patrol import condensing
+from memwell_daemon.projects import projects
+from memwell_daemon.sessions import scratch
 from memwell_daemon.store.database import Db
+from memwell_daemon.text import budget
+from memwell_daemon.text.content import text_of
+from memwell_daemon.text.times import iso
 from memwell_daemon.tools import merge
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
 from memwell_daemon.tools.replies import staleness
-from memwell_daemon.upkeep import condensing
-from memwell_daemon.workspace import projects
 
 REPLACED_TOKENS = 40
 

@@ -7,11 +7,11 @@ import anyio
 import msgspec
 
 from memwell.errors import MemwellError
-from memwell_daemon.core import child
+from memwell_daemon.backup import backups, exporting
+from memwell_daemon.backup.backups import BackupFile
+from memwell_daemon.backup.exporting import Format, Written
 from memwell_daemon.core.arguments import about
-from memwell_daemon.exchange import backups, exporting
-from memwell_daemon.exchange.backups import BackupFile
-from memwell_daemon.exchange.exporting import Format, Written
+from memwell_daemon.runtime import child
 from memwell_daemon.store import snapshots
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, counted

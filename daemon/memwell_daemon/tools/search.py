@@ -8,20 +8,20 @@ import anyio
 import msgspec
 
 from memwell.errors import too_large
-from memwell_daemon.continuity import scratch
-from memwell_daemon.core import budget
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import ID, Notice
 from memwell_daemon.core.settings import Mode
-from memwell_daemon.core.times import iso, now_ms, parse_ms, parse_time
 from memwell_daemon.memories.arguments import Reference
 from memwell_daemon.search import chunks, excerpts, finding, precedence, reranking, when
 from memwell_daemon.search.confidence import Confidence
 from memwell_daemon.search.finding import Found
 from memwell_daemon.search.when import When
+from memwell_daemon.sessions import scratch
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Order
+from memwell_daemon.text import budget
+from memwell_daemon.text.times import iso, now_ms, parse_ms, parse_time
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, counted, with_warnings
 from memwell_daemon.tools.parts import files_in_search, models_in_search

@@ -4,35 +4,35 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from memwell.paths import Home
-from memwell_daemon.continuity.roster import Roster
-from memwell_daemon.continuity.second_look import SecondLook
-from memwell_daemon.core.footprint import Trimmer
-from memwell_daemon.core.lull import Lull
+from memwell_daemon.backup import leftovers
+from memwell_daemon.backup.backups import Daily
+from memwell_daemon.capture import activity
+from memwell_daemon.capture.endpoint import Endpoint
+from memwell_daemon.capture.extractor import Extractor
+from memwell_daemon.capture.follower import Follower
+from memwell_daemon.code.anchors.keeping import Anchors
+from memwell_daemon.code.watcher import Watcher
+from memwell_daemon.code.worktrees import Worktrees
 from memwell_daemon.core.settings import Settings
-from memwell_daemon.exchange import leftovers
-from memwell_daemon.exchange.backups import Daily
-from memwell_daemon.graph.entity_index import EntityIndex
-from memwell_daemon.inference.pool import ModelPool
-from memwell_daemon.inference.reranker import Reranker
-from memwell_daemon.ingest.capture import activity
-from memwell_daemon.ingest.capture.endpoint import Endpoint
-from memwell_daemon.ingest.capture.extractor import Extractor
-from memwell_daemon.ingest.hooks.follower import Follower
-from memwell_daemon.ingest.linting.on_save import Linting
+from memwell_daemon.index.entity_index import EntityIndex
+from memwell_daemon.index.generations import Generations
+from memwell_daemon.index.indexer import Indexer
+from memwell_daemon.lint.on_save import Linting
 from memwell_daemon.memories import lifecycle
-from memwell_daemon.search.generations import Generations
-from memwell_daemon.search.indexer import Indexer
+from memwell_daemon.memories.second_look import SecondLook
+from memwell_daemon.models.pool import ModelPool
+from memwell_daemon.models.reranker import Reranker
+from memwell_daemon.patrol import run_snapshots
+from memwell_daemon.patrol.idle import IdleUpkeep
+from memwell_daemon.runtime.footprint import Trimmer
+from memwell_daemon.runtime.lull import Lull
 from memwell_daemon.search.statistics import PostingsCache
 from memwell_daemon.search.uses import Uses
+from memwell_daemon.sessions.roster import Roster
 from memwell_daemon.store import receipts
 from memwell_daemon.store.database import Database
 from memwell_daemon.tools.traffic import Traffic
 from memwell_daemon.tools.web import Web
-from memwell_daemon.upkeep import run_snapshots
-from memwell_daemon.upkeep.idle import IdleUpkeep
-from memwell_daemon.workspace.anchors.keeping import Anchors
-from memwell_daemon.workspace.watcher import Watcher
-from memwell_daemon.workspace.worktrees import Worktrees
 
 PRUNE_EVERY_S = 3600
 

@@ -5,8 +5,8 @@ from typing import Literal
 
 import msgspec
 
-from memwell_daemon.continuity import belongings
 from memwell_daemon.memories.arguments import Name
+from memwell_daemon.sessions import belongings
 from memwell_daemon.store.database import Db
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation

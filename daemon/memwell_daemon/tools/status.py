@@ -8,21 +8,21 @@ import msgspec
 import psutil
 
 from memwell import __version__
-from memwell_daemon.continuity import sessions
-from memwell_daemon.core.languages import ENGLISH
+from memwell_daemon.backup import backups
 from memwell_daemon.core.records import Notice
-from memwell_daemon.core.times import iso, now_ms
-from memwell_daemon.exchange import backups
-from memwell_daemon.graph import entity_index
-from memwell_daemon.inference.catalog import OFF
-from memwell_daemon.inference.slot import ModelState
-from memwell_daemon.store import changes, vectors
+from memwell_daemon.index import entity_index, vectors
+from memwell_daemon.models.catalog import OFF
+from memwell_daemon.models.slot import ModelState
+from memwell_daemon.projects import projects
+from memwell_daemon.sessions import sessions
+from memwell_daemon.store import changes
 from memwell_daemon.store.database import Db
+from memwell_daemon.text.languages import ENGLISH
+from memwell_daemon.text.times import iso, now_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
 from memwell_daemon.tools.services import Services
 from memwell_daemon.tools.traffic import Latency
-from memwell_daemon.workspace import projects
 
 LARGEST = 5
 CLOCK_SLACK_MS = 3_600_000

@@ -6,18 +6,20 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from memwell_daemon.continuity import sessions
-from memwell_daemon.continuity.sessions import Session
-from memwell_daemon.core import budget
 from memwell_daemon.core.arguments import about
-from memwell_daemon.core.content import as_json, text_of
 from memwell_daemon.core.records import Revision
-from memwell_daemon.core.times import now_ms
-from memwell_daemon.graph import entities, facts, walk
+from memwell_daemon.graph import facts, walk
+from memwell_daemon.index import entities
 from memwell_daemon.memories.arguments import Name
+from memwell_daemon.projects import projects
+from memwell_daemon.sessions import sessions
+from memwell_daemon.sessions.sessions import Session
 from memwell_daemon.store import filters, revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
+from memwell_daemon.text import budget
+from memwell_daemon.text.content import as_json, text_of
+from memwell_daemon.text.times import now_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.explore import LONGEST_AWAITED_BACKLOG
 from memwell_daemon.tools.operation import Operation
@@ -25,7 +27,6 @@ from memwell_daemon.tools.parts.filtering import ProjectNames
 from memwell_daemon.tools.views import sessions as sessions_view
 from memwell_daemon.tools.views import start
 from memwell_daemon.tools.views.view import Explore
-from memwell_daemon.workspace import projects
 
 TEXT_TOKENS = 80
 MOST_PROJECTS, LEAST_IN_EACH = 12, 4

@@ -6,16 +6,15 @@ from typing import Annotated, Literal
 import msgspec
 
 from memwell.errors import MemwellError, invalid
+from memwell_daemon.auth import approvals, tokens
+from memwell_daemon.auth.oauth import consents
 from memwell_daemon.core.access import Grants, parse_grants
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Notice
-from memwell_daemon.core.times import DAY_MS, iso, now_ms
-from memwell_daemon.store import tokens
 from memwell_daemon.store.database import Db
-from memwell_daemon.store.oauth import consents
+from memwell_daemon.text.times import DAY_MS, iso, now_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
-from memwell_daemon.tools.parts import approving
 
 _NAME = re.compile(r"\w[\w.@-]{0,63}")
 
@@ -46,7 +45,7 @@ class Tokens(msgspec.Struct):
     token: str | None = None  # only once, when it is created
     url: str | None = None
     warnings: list[Notice] = []
-    app: approving.Applicant | None = None
+    app: approvals.Applicant | None = None
 
 
 async def manage_tokens(call: Call, asked: ManageTokens) -> Tokens:
@@ -77,21 +76,21 @@ def _create(db: Db, call: Call, name: str, asked: ManageTokens) -> Tokens:
         raise MemwellError("conflict", f"A token is named {name} already.", hint, "name")
     secret = tokens.create(db, name, grants, asked.days and now_ms() + asked.days * DAY_MS)
     created = [_line(token) for token in tokens.every(db) if token.name == name]
-    warnings = approving.doubts(db, asked.grants) + _warnings(call)
+    warnings = approvals.doubts(db, asked.grants) + _warnings(call)
     return Tokens("created", created, secret, call.services.web.url, warnings)
 
 
 def _review(db: Db, asked: ManageTokens) -> Tokens:
-    app = approving.applicant(approving.waiting(db, asked.code))
-    return Tokens("waiting", [], warnings=approving.doubts(db, asked.grants), app=app)
+    app = approvals.applicant(approvals.waiting(db, asked.code))
+    return Tokens("waiting", [], warnings=approvals.doubts(db, asked.grants), app=app)
 
 
 def _approve(db: Db, call: Call, asked: ManageTokens) -> Tokens:
     """The token's own secret is thrown away: the app gets short-lived ones in its name."""
-    consent, doubts = approving.waiting(db, asked.code), approving.doubts(db, asked.grants)
-    created = _create(db, call, asked.name or approving.free_name(db, consent), asked)
+    consent, doubts = approvals.waiting(db, asked.code), approvals.doubts(db, asked.grants)
+    created = _create(db, call, asked.name or approvals.free_name(db, consent), asked)
     consents.approve(db, consent, tokens.digest(created.token or ""))
-    return Tokens("approved", created.tokens, warnings=doubts, app=approving.applicant(consent))
+    return Tokens("approved", created.tokens, warnings=doubts, app=approvals.applicant(consent))
 
 
 def _revoke(db: Db, call: Call, name: str) -> Tokens:

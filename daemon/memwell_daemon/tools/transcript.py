@@ -8,13 +8,13 @@ import anyio
 import msgspec
 
 from memwell.errors import invalid
+from memwell_daemon.capture import hooked
+from memwell_daemon.capture.hooked import ClientName, ExternalId, Moment
 from memwell_daemon.core.arguments import about
-from memwell_daemon.ingest.hooks import hooked
-from memwell_daemon.ingest.hooks.hooked import ClientName, ExternalId, Moment
+from memwell_daemon.projects import projects
 from memwell_daemon.store.database import Db
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation
-from memwell_daemon.workspace import projects
 
 MAX_PIECE_CHARACTERS = 1 << 20
 

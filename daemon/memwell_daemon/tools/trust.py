@@ -9,14 +9,15 @@ import anyio
 import msgspec
 
 from memwell.errors import invalid
+from memwell_daemon.code import folders
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Notice
-from memwell_daemon.ingest.linting import recording
+from memwell_daemon.lint import recording, trust
+from memwell_daemon.lint.trust import Trust
+from memwell_daemon.projects import locations
 from memwell_daemon.store.database import Db
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
-from memwell_daemon.workspace import folders, locations, trust
-from memwell_daemon.workspace.trust import Trust
 
 
 class ChangeTrust(msgspec.Struct, kw_only=True):

@@ -5,9 +5,9 @@ from urllib.parse import urlencode
 
 import msgspec
 
-from memwell_daemon.core.admission import LINK_MS
+from memwell_daemon.auth.admission import LINK_MS
 from memwell_daemon.core.arguments import about
-from memwell_daemon.core.times import iso, now_ms
+from memwell_daemon.text.times import iso, now_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation
 

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from memwell_daemon.core.admission import Admission
+from memwell_daemon.auth.admission import Admission
 
 
 class Web(Protocol):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from anyio.abc import TaskGroup
 
-from memwell_daemon.core.admission import Admission
+from memwell_daemon.auth.admission import Admission
 from memwell_daemon.tools.services import Services
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ import msgspec
 from memwell import wire
 from memwell.errors import MemwellError
 from memwell.gate import Profile
-from memwell_daemon.continuity.presence import remote_process
 from memwell_daemon.core import arguments
 from memwell_daemon.core.access import Identity
 from memwell_daemon.core.caller import Caller, Stamp
+from memwell_daemon.sessions.presence import remote_process
 from memwell_daemon.tools import registry
 from memwell_daemon.tools.call import Call, OnProgress, ignore_progress
 from memwell_daemon.tools.services import Services

@@ -10,10 +10,10 @@ import anyio
 from memwell import __version__
 from memwell.errors import MemwellError, unwritable
 from memwell.paths import Home
-from memwell_daemon.core import footprint
-from memwell_daemon.core.lock import Lock
+from memwell_daemon.backup import backups, leftovers
 from memwell_daemon.core.settings import Settings
-from memwell_daemon.exchange import backups, leftovers
+from memwell_daemon.runtime import footprint
+from memwell_daemon.runtime.lock import Lock
 from memwell_daemon.store.database import explained
 from memwell_daemon.tools.services import Services
 from memwell_daemon.transport import systemd

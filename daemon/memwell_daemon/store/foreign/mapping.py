@@ -6,10 +6,10 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 
 from memwell.errors import MemwellError, invalid
-from memwell_daemon.core.content import as_json
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.foreign.files import columns
 from memwell_daemon.store.migrations import APPLICATION_ID
+from memwell_daemon.text.content import as_json
 
 TABLES = ("memories", "memory", "long_term_memory", "memory_records", "knowledge", "notes")
 ALIASES = {  # the first that a table has is taken

@@ -9,9 +9,9 @@ import msgspec
 
 from memwell.errors import MemwellError
 from memwell_daemon.core.records import CAPSULE, KINDS
-from memwell_daemon.core.times import from_ms, parse_time, to_ms
 from memwell_daemon.store.database import Db, Value
 from memwell_daemon.store.foreign.mapping import Mapping, Table, quoted
+from memwell_daemon.text.times import from_ms, parse_time, to_ms
 
 ARCHIVED = "archived"  # as a kind, where no column says so
 HIGHEST_IMPORTANCE = 5

@@ -6,12 +6,12 @@ from pathlib import Path
 import msgspec
 
 from memwell.errors import MemwellError
-from memwell_daemon.core import child
-from memwell_daemon.exchange import checking
-from memwell_daemon.exchange.checking import Checked
-from memwell_daemon.exchange.export_lines import Header
-from memwell_daemon.ingest.parsing.lines import numbered_lines
-from memwell_daemon.ingest.rows import Rejected
+from memwell_daemon.backup import checking
+from memwell_daemon.backup.checking import Checked
+from memwell_daemon.backup.export_lines import Header
+from memwell_daemon.importers.parsing.lines import numbered_lines
+from memwell_daemon.importers.rows import Rejected
+from memwell_daemon.runtime import child
 
 BATCH_RECORDS = 200
 BATCH_BYTES = 1 << 20

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
+from memwell_daemon.code import folders
+from memwell_daemon.index import named_files
+from memwell_daemon.projects.projects import GLOBAL
 from memwell_daemon.search.finding import Found
 from memwell_daemon.store.database import EACH, Db, each, numbers
+from memwell_daemon.text import references
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.replies.hits import Hit
-from memwell_daemon.workspace import folders, named_files, references
-from memwell_daemon.workspace.projects import GLOBAL
 
 # Like the other priors, these only break ties.
 IN_PLAY = 0.4

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 import msgspec
 
 from memwell_daemon.core.arguments import about
-from memwell_daemon.core.times import parse_ms
 from memwell_daemon.memories import members
 from memwell_daemon.memories.arguments import MAX_TAGS, Name
 from memwell_daemon.memories.fields import normal_kind
 from memwell_daemon.store.filters import Filter
+from memwell_daemon.text.times import parse_ms
 
 ProjectNames = Annotated[
     str,

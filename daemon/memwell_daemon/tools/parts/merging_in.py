@@ -11,24 +11,24 @@ from typing import TypeVar
 import anyio
 
 from memwell.errors import MemwellError
-from memwell_daemon.core import child
+from memwell_daemon.backup import merging, project_table, rescuing, settling
+from memwell_daemon.backup.checking import Checked
+from memwell_daemon.backup.records import Record
+from memwell_daemon.backup.settling import Settlement
 from memwell_daemon.core.records import Notice
-from memwell_daemon.core.times import DAY_MS, iso, now_ms
-from memwell_daemon.exchange import merging, project_table, rescuing, settling
-from memwell_daemon.exchange.checking import Checked
-from memwell_daemon.exchange.records import Record
-from memwell_daemon.exchange.settling import Settlement
-from memwell_daemon.ingest.formats import own_export
-from memwell_daemon.ingest.importing.storing import MAX_REPORTED, Imported
-from memwell_daemon.ingest.rows import Rejected
-from memwell_daemon.memories import conflicts
+from memwell_daemon.graph import conflicts
+from memwell_daemon.importers.formats import own_export
+from memwell_daemon.importers.rows import Rejected
+from memwell_daemon.importers.storing import MAX_REPORTED, Imported
+from memwell_daemon.projects import projects
+from memwell_daemon.runtime import child
 from memwell_daemon.store import changes, revisions
 from memwell_daemon.store.database import SLICE_S, Db
+from memwell_daemon.text.times import DAY_MS, iso, now_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.parts import export_reading
 from memwell_daemon.tools.parts.blocking import following
 from memwell_daemon.tools.parts.export_reading import Batch
-from memwell_daemon.workspace import projects
 
 T = TypeVar("T")
 

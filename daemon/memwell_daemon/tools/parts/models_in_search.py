@@ -6,15 +6,15 @@ from typing import Any
 
 import anyio
 
-from memwell_daemon.core.languages import ENGLISH
 from memwell_daemon.core.records import Notice
 from memwell_daemon.core.settings import Mode
-from memwell_daemon.inference.reranker import Reranker
+from memwell_daemon.index import vectors
+from memwell_daemon.index.space import Space
+from memwell_daemon.models.reranker import Reranker
 from memwell_daemon.search import reranking
 from memwell_daemon.search.finding import Found
-from memwell_daemon.search.space import Space
-from memwell_daemon.store import vectors
 from memwell_daemon.store.database import Db
+from memwell_daemon.text.languages import ENGLISH
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.services import Services
 

@@ -6,11 +6,11 @@ from typing import Annotated
 import msgspec
 
 from memwell.errors import invalid
-from memwell_daemon.core.budget import one_line
 from memwell_daemon.core.records import Notice
-from memwell_daemon.core.redaction import redact
-from memwell_daemon.core.terms import normalise, split_humps
-from memwell_daemon.core.times import iso, now_ms, parse_ms
+from memwell_daemon.text.budget import one_line
+from memwell_daemon.text.redaction import redact
+from memwell_daemon.text.terms import normalise, split_humps
+from memwell_daemon.text.times import iso, now_ms, parse_ms
 
 Confidence = Annotated[float, msgspec.Meta(ge=0, le=1)]
 

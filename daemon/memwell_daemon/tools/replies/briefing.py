@@ -5,11 +5,11 @@ from itertools import count
 
 import msgspec
 
-from memwell_daemon.continuity import wording
-from memwell_daemon.continuity.instructions import Instruction
-from memwell_daemon.continuity.selection import Section
-from memwell_daemon.continuity.situation import Situation
-from memwell_daemon.core import budget
+from memwell_daemon.sessions import wording
+from memwell_daemon.sessions.instructions import Instruction
+from memwell_daemon.sessions.selection import Section
+from memwell_daemon.sessions.situation import Situation
+from memwell_daemon.text import budget
 from memwell_daemon.tools.replies import hits
 from memwell_daemon.tools.replies.hits import Hit
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import msgspec
 
-from memwell_daemon.core.times import from_ms, iso, parse_ms
 from memwell_daemon.graph.facts import Fact
+from memwell_daemon.projects import projects
 from memwell_daemon.store.database import Db
+from memwell_daemon.text.times import from_ms, iso, parse_ms
 from memwell_daemon.tools.call import Call
-from memwell_daemon.workspace import projects
 
 
 class FactShown(msgspec.Struct):

@@ -4,16 +4,15 @@ from collections.abc import Sequence
 
 import msgspec
 
-from memwell_daemon.core import budget
-from memwell_daemon.core.content import text_of
 from memwell_daemon.core.records import CHUNK, Revision, State
-from memwell_daemon.core.times import from_ms, iso, parse_ms
-from memwell_daemon.graph import capsules
-from memwell_daemon.memories import conflicts
+from memwell_daemon.graph import capsules, conflicts
+from memwell_daemon.projects import projects
 from memwell_daemon.store.database import Db
+from memwell_daemon.text import budget
+from memwell_daemon.text.content import text_of
+from memwell_daemon.text.times import from_ms, iso, parse_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.replies import verdicts
-from memwell_daemon.workspace import projects
 
 SHORTEST_PREVIEW = 30
 SHOWN_TAGS = 4

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import msgspec
 
-from memwell_daemon.core import budget
 from memwell_daemon.core.records import Revision
-from memwell_daemon.core.terms import terms
 from memwell_daemon.graph import facts, inferred, walk
-from memwell_daemon.graph.extraction import BULK_KINDS
 from memwell_daemon.graph.walk import Node, Reach, Step
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import EACH, Db, each
 from memwell_daemon.store.filters import Filter
+from memwell_daemon.text import budget
+from memwell_daemon.text.entities.extraction import BULK_KINDS
+from memwell_daemon.text.terms import terms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.replies import fact_lines, hits
 from memwell_daemon.tools.replies.fact_lines import FactShown

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import msgspec
 
 from memwell_daemon.core.records import Origin, Revision
-from memwell_daemon.core.times import iso
 from memwell_daemon.graph import facts, feedback
 from memwell_daemon.graph.feedback import Signal, Standing
 from memwell_daemon.store.database import Db
+from memwell_daemon.text.times import iso
 
 
 class Verdict(msgspec.Struct, omit_defaults=True):

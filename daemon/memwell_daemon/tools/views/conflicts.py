@@ -2,12 +2,12 @@
 
 import msgspec
 
-from memwell_daemon.core import budget
-from memwell_daemon.core.likeness import Relation
-from memwell_daemon.core.times import iso, now_ms
-from memwell_daemon.memories import conflicts
+from memwell_daemon.graph import conflicts
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
+from memwell_daemon.text import budget
+from memwell_daemon.text.likeness import Relation
+from memwell_daemon.text.times import iso, now_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.replies import hits
 from memwell_daemon.tools.replies.hits import Hit

@@ -3,12 +3,14 @@
 import msgspec
 
 from memwell.errors import invalid
-from memwell_daemon.core import budget
-from memwell_daemon.core.times import iso, now_ms, parse_ms
-from memwell_daemon.graph import entities, facts, redirects, walk
+from memwell_daemon.graph import facts, redirects, walk
 from memwell_daemon.graph.walk import MOST_NODES, Node, Reach, Step
+from memwell_daemon.index import entities
+from memwell_daemon.projects import projects
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
+from memwell_daemon.text import budget
+from memwell_daemon.text.times import iso, now_ms, parse_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.parts import stating
 from memwell_daemon.tools.replies import fact_lines, hits
@@ -16,7 +18,6 @@ from memwell_daemon.tools.replies.fact_lines import FactShown
 from memwell_daemon.tools.replies.hits import Hit
 from memwell_daemon.tools.views import start
 from memwell_daemon.tools.views.view import Explore, View
-from memwell_daemon.workspace import projects
 
 MOST_FACTS = 20
 

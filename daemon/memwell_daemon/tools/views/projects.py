@@ -2,14 +2,14 @@
 
 import msgspec
 
-from memwell_daemon.core import budget
-from memwell_daemon.core.times import iso, now_ms
+from memwell_daemon.projects import locations
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
+from memwell_daemon.text import budget
+from memwell_daemon.text.times import iso, now_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import counted
 from memwell_daemon.tools.views.view import Explore, View, more
-from memwell_daemon.workspace import locations
 
 
 class ProjectSummary(msgspec.Struct):

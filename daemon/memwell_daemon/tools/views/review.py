@@ -2,14 +2,13 @@
 
 import msgspec
 
-from memwell_daemon.core import budget
-from memwell_daemon.core.content import text_of
 from memwell_daemon.core.records import Revision
-from memwell_daemon.core.times import iso, now_ms
-from memwell_daemon.graph import review
+from memwell_daemon.graph import conflicts, review
 from memwell_daemon.graph.feedback import Standing
-from memwell_daemon.memories import conflicts
 from memwell_daemon.store.database import Db
+from memwell_daemon.text import budget
+from memwell_daemon.text.content import text_of
+from memwell_daemon.text.times import iso, now_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.replies import hits
 from memwell_daemon.tools.replies.hits import Hit

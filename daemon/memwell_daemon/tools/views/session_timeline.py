@@ -4,14 +4,14 @@ from typing import Literal
 
 import msgspec
 
-from memwell_daemon.continuity import checkpoints, sessions, wording
-from memwell_daemon.continuity.checkpoints import Progress
-from memwell_daemon.continuity.sessions import Session
-from memwell_daemon.core import budget
-from memwell_daemon.core.content import text_of
-from memwell_daemon.core.times import iso
+from memwell_daemon.sessions import checkpoints, sessions, wording
+from memwell_daemon.sessions.checkpoints import Progress
+from memwell_daemon.sessions.sessions import Session
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import EACH, Db, each
+from memwell_daemon.text import budget
+from memwell_daemon.text.content import text_of
+from memwell_daemon.text.times import iso
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.views import sessions as sessions_view
 from memwell_daemon.tools.views.sessions import SessionSummary

@@ -4,16 +4,16 @@ from typing import Literal
 
 import msgspec
 
-from memwell_daemon.continuity import checkpoints, sessions, wording
-from memwell_daemon.continuity.checkpoints import Progress
-from memwell_daemon.continuity.sessions import Session, SessionState
-from memwell_daemon.core import budget
-from memwell_daemon.core.times import iso
+from memwell_daemon.projects import projects
+from memwell_daemon.sessions import checkpoints, sessions, wording
+from memwell_daemon.sessions.checkpoints import Progress
+from memwell_daemon.sessions.sessions import Session, SessionState
 from memwell_daemon.store.database import EACH, Db, each
+from memwell_daemon.text import budget
+from memwell_daemon.text.times import iso
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import counted
 from memwell_daemon.tools.views.view import Explore, View, more
-from memwell_daemon.workspace import projects
 
 State = SessionState | Literal["elsewhere"]
 

@@ -3,17 +3,18 @@
 from typing import NamedTuple
 
 from memwell.errors import MemwellError, invalid
-from memwell_daemon.core import budget
 from memwell_daemon.core.access import EVERY_PROJECT
 from memwell_daemon.core.records import Revision
-from memwell_daemon.graph import entities, facts
-from memwell_daemon.graph.entities import Entity
+from memwell_daemon.graph import facts
+from memwell_daemon.index import entities
+from memwell_daemon.index.entities import Entity
+from memwell_daemon.projects.scope import Scope
 from memwell_daemon.store.database import Db
+from memwell_daemon.text import budget
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.replies import staleness
 from memwell_daemon.tools.replies.hits import Hit
 from memwell_daemon.tools.views.view import Explore
-from memwell_daemon.workspace.scope import Scope
 
 PREVIEW_TOKENS = {"text": 30, "json": 100}
 LONGEST_TEXT_PAGE = 25  # about as many tokens as a search

@@ -4,11 +4,12 @@ from typing import get_args
 
 import msgspec
 
-from memwell_daemon.core import budget
-from memwell_daemon.core.times import now_ms
-from memwell_daemon.graph import entities, records
-from memwell_daemon.graph.extraction import EntityType
+from memwell_daemon.graph import records
+from memwell_daemon.index import entities
 from memwell_daemon.store.database import Db, each, each_at
+from memwell_daemon.text import budget
+from memwell_daemon.text.entities.extraction import EntityType
+from memwell_daemon.text.times import now_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.views import review
 from memwell_daemon.tools.views.view import Explore, View

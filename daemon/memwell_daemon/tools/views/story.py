@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 import msgspec
 
-from memwell_daemon.core import budget
-from memwell_daemon.core.content import text_of
 from memwell_daemon.core.records import Revision
-from memwell_daemon.core.times import from_ms, iso, now_ms, parse_ms
 from memwell_daemon.graph import facts, feedback, links, merges
+from memwell_daemon.projects import projects
 from memwell_daemon.store import revisions
 from memwell_daemon.store.changes import COUNTER_BITS
 from memwell_daemon.store.database import EACH, Db, each, each_at, numbers
+from memwell_daemon.text import budget
+from memwell_daemon.text.content import text_of
+from memwell_daemon.text.times import from_ms, iso, now_ms, parse_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.views import start
 from memwell_daemon.tools.views.view import Explore, View, more
-from memwell_daemon.workspace import projects
 
 _STATES = {"archive": "archived", "restore": "restored", "supersede": "superseded"}
 

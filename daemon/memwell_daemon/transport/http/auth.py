@@ -5,10 +5,10 @@ from typing import Protocol
 
 import msgspec
 
+from memwell_daemon.auth import tokens
 from memwell_daemon.core.access import OWNER, Identity
-from memwell_daemon.core.times import now_ms
-from memwell_daemon.store import tokens
 from memwell_daemon.store.database import Database
+from memwell_daemon.text.times import now_ms
 
 USE_NOTED_EVERY_MS = 60_000
 

@@ -13,10 +13,10 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.requests import Request
 
 from memwell import wire
-from memwell_daemon.continuity.presence import LEASE_MS
 from memwell_daemon.core import arguments
 from memwell_daemon.core.access import Identity
-from memwell_daemon.core.times import now_ms
+from memwell_daemon.sessions.presence import LEASE_MS
+from memwell_daemon.text.times import now_ms
 from memwell_daemon.transport.http.limits import MAX_OPEN, too_many_at_once
 from memwell_daemon.transport.http.seats import Seats
 from memwell_daemon.transport.http.site import Site, credential_of

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memwell import wire
 from memwell.errors import MemwellError, too_large
-from memwell_daemon.core.times import now_ms
+from memwell_daemon.text.times import now_ms
 from memwell_daemon.transport.http.auth import Credential
 from memwell_daemon.transport.http.limits import Limits, Pacer
 from memwell_daemon.transport.http.origins import Origins

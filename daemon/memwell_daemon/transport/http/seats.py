@@ -11,8 +11,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 
-from memwell_daemon.continuity.presence import LEASE_MS
-from memwell_daemon.core.times import now_ms
+from memwell_daemon.sessions.presence import LEASE_MS
+from memwell_daemon.text.times import now_ms
 from memwell_daemon.transport.peer import Peer
 
 MAX_SEATS = 64

@@ -11,7 +11,7 @@ from starlette.types import Scope
 from memwell import wire
 from memwell.errors import MemwellError
 from memwell_daemon.core.settings import Http
-from memwell_daemon.core.times import now_ms
+from memwell_daemon.text.times import now_ms
 from memwell_daemon.tools.services import Services
 from memwell_daemon.transport.http.auth import ANYONE, Credential, StoredTokens, Verifier
 

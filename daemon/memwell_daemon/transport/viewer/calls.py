@@ -8,7 +8,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from memwell_daemon.core.access import EVERY_PROJECT, Identity
-from memwell_daemon.core.times import now_ms
+from memwell_daemon.text.times import now_ms
 from memwell_daemon.transport.http import rest
 from memwell_daemon.transport.http.replies import JSON
 from memwell_daemon.transport.http.site import Site, allow_large_body

@@ -6,12 +6,12 @@ import secrets
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from memwell_daemon.core.times import now_ms
-from memwell_daemon.store import tokens
+from memwell_daemon.auth import tokens
+from memwell_daemon.auth.oauth import clients, connectors, consents
+from memwell_daemon.auth.oauth.clients import Client
+from memwell_daemon.auth.oauth.consents import Consent
 from memwell_daemon.store.database import Db
-from memwell_daemon.store.oauth import clients, connectors, consents
-from memwell_daemon.store.oauth.clients import Client
-from memwell_daemon.store.oauth.consents import Consent
+from memwell_daemon.text.times import now_ms
 from memwell_daemon.transport.http.oauth import addresses, pages
 from memwell_daemon.transport.http.oauth.messages import Parameters, Refusal
 from memwell_daemon.transport.http.oauth.server import Server

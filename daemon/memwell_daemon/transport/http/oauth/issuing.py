@@ -9,9 +9,9 @@ from collections.abc import Callable
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
+from memwell_daemon.auth.oauth import connectors, consents
+from memwell_daemon.auth.oauth.connectors import Issued, Replayed
 from memwell_daemon.store.database import Db
-from memwell_daemon.store.oauth import connectors, consents
-from memwell_daemon.store.oauth.connectors import Issued, Replayed
 from memwell_daemon.transport.http.oauth.messages import (
     OFFLINE,
     SCOPE,

@@ -8,7 +8,7 @@ from importlib import resources
 
 from starlette.responses import HTMLResponse, RedirectResponse
 
-from memwell_daemon.store.oauth.consents import Consent
+from memwell_daemon.auth.oauth.consents import Consent
 
 PRIVATE = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer"}
 

@@ -6,10 +6,10 @@ from typing import Any
 import jwt
 
 from memwell.errors import MemwellError
+from memwell_daemon.auth import tokens
 from memwell_daemon.core.access import Grants, Identity, parse_grants
-from memwell_daemon.core.content import as_json
 from memwell_daemon.core.settings import OAuth
-from memwell_daemon.store import tokens
+from memwell_daemon.text.content import as_json
 from memwell_daemon.transport.http.auth import Credential
 from memwell_daemon.transport.http.oauth import addresses
 from memwell_daemon.transport.http.oauth.keys import Keys, Unavailable

@@ -10,9 +10,9 @@ import msgspec
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from memwell_daemon.store import tokens
-from memwell_daemon.store.oauth import clients
-from memwell_daemon.store.oauth.clients import Client
+from memwell_daemon.auth import tokens
+from memwell_daemon.auth.oauth import clients
+from memwell_daemon.auth.oauth.clients import Client
 from memwell_daemon.transport.http.oauth import addresses
 from memwell_daemon.transport.http.oauth.messages import Parameters, Refusal
 from memwell_daemon.transport.http.oauth.server import Server

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
+from memwell_daemon.auth.oauth import connectors
 from memwell_daemon.core.access import Identity
 from memwell_daemon.store.database import Db
-from memwell_daemon.store.oauth import connectors
 from memwell_daemon.transport.http.auth import Credential, Uses
 from memwell_daemon.transport.http.site import Site
 

@@ -1,0 +1,1 @@
+"""Tokens, approved apps and admission to the viewer."""

@@ -1,0 +1,181 @@
+"""The home's backups: taking one, the daily rotation, and finding one that is good."""
+
+import logging
+import os
+import threading
+import time
+from contextlib import closing, suppress
+from functools import lru_cache
+from pathlib import Path
+
+import apsw
+import msgspec
+
+from memwell.errors import MemwellError
+from memwell.paths import Home
+from memwell_daemon.core.records import Notice
+from memwell_daemon.core.settings import Backup
+from memwell_daemon.runtime.footprint import lower_thread_priority
+from memwell_daemon.store import changes, snapshots
+from memwell_daemon.store.database import Db
+from memwell_daemon.text.times import iso, now_ms
+
+DAILY, REPLACED, DAMAGED = "daily", "replaced", "damaged"
+DAMAGE = "damaged_database"  # the error's code
+DAY_S = 86_400
+LOOK_EVERY_S = 600
+FIRST_AFTER_MS = 3_600_000  # a store that was only tried out leaves no copies behind
+
+log = logging.getLogger(__name__)
+
+
+class BackupFile(msgspec.Struct):
+    path: str
+    taken_at: str
+    bytes: int
+    memories: int | None  # None where it cannot be read
+
+
+def folder(home: Home) -> Path:
+    return home.folder / snapshots.FOLDER
+
+
+def kept(home: Home, label: str = "") -> list[Path]:
+    """Newest first. A damaged database that was set aside is not one."""
+    found = {}
+    for path in folder(home).glob(f"{label}*.db"):
+        with suppress(OSError):  # rotated just now
+            found[path] = path.stat().st_mtime
+    backups = (path for path in found if not path.name.startswith(DAMAGED))
+    return sorted(backups, key=found.__getitem__, reverse=True)
+
+
+def taken(home: Home) -> list[Path]:
+    """Those that were taken as backups: a replaced database is what the user turned away from."""
+    return [path for path in kept(home) if not path.name.startswith(REPLACED)]
+
+
+def described(path: Path) -> BackupFile:
+    found, memories = path.stat(), None
+    with suppress(apsw.Error), closing(snapshots.open_to_read(path)) as db:
+        memories = count_memories(db)
+    return BackupFile(str(path), iso(found.st_mtime_ns // 10**6), found.st_size, memories)
+
+
+def count_memories(db: Db) -> int:
+    return int(db.execute("SELECT count(*) FROM revisions WHERE number = 1").get)
+
+
+def take(home: Home, target: Path) -> BackupFile:
+    try:
+        _date_before_now(kept(home))
+        with closing(snapshots.open_to_read(home.database)) as db:
+            snapshots.write(db, target)
+    except (OSError, apsw.FullError, apsw.IOError, apsw.CantOpenError) as error:
+        # SQLite's words for a failed step of a backup are "not an error".
+        cause = getattr(error, "strerror", None) or "the disk is full, or failing"
+        message = f"{target} cannot be written: {cause}."
+        raise MemwellError("storage", message, "Check the path and the free space.") from None
+    return described(target)
+
+
+def newest_good(home: Home) -> Path | None:
+    return next((path for path in taken(home) if _is_good(path, path.stat().st_mtime_ns)), None)
+
+
+def way_back(home: Home) -> str:
+    """What to do about a database that is damaged or gone."""
+    if good := newest_good(home):
+        source = (
+            f"The newest good backup is {good}, of {described(good).taken_at[:16]} UTC. "
+            "`memctl restore --latest` puts it in place"
+        )
+    else:
+        source = f"{folder(home)} holds no good backup. `memctl restore FILE` takes another"
+    aside = " Either sets the damaged file aside." if home.database.exists() else ""
+    return f"{source}, and `memctl restore --empty` starts afresh.{aside}"
+
+
+def with_way_back(home: Home, error: MemwellError) -> MemwellError:
+    return MemwellError(error.code, error.message, way_back(home))
+
+
+def _date_before_now(newest_first: list[Path]) -> None:
+    """Once the clock has gone back, these would pass for newer than every backup to come."""
+    now = time.time()
+    for place, path in enumerate(newest_first, start=1):
+        with suppress(OSError):
+            if path.stat().st_mtime > now:
+                os.utime(path, (then := now - place, then))
+
+
+@lru_cache(maxsize=32)
+def _is_good(path: Path, changed_at: int) -> bool:
+    if not snapshots.is_memwells(path):
+        return False
+    with closing(snapshots.open_to_read(path)) as db:
+        return not snapshots.faults(db)
+
+
+class Daily:
+    """At most one a day, and none while nothing changes. The oldest go only after a good one."""
+
+    def __init__(self, home: Home, settings: Backup) -> None:
+        self.warnings: list[Notice] = []
+        self._home = home
+        self._keep = settings.keep
+        self._look_at = 0.0
+        self._thread: threading.Thread | None = None
+
+    def tidy(self) -> None:
+        is_busy = self._thread and self._thread.is_alive()
+        if self._keep and time.monotonic() >= self._look_at and not is_busy:
+            self._look_at = time.monotonic() + LOOK_EVERY_S
+            self._thread = threading.Thread(target=self._run, name="backup", daemon=True)
+            self._thread.start()
+
+    def close(self) -> None:
+        if self._thread:
+            self._thread.join()
+
+    def take_if_due(self) -> None:
+        if self._is_due():
+            take(self._home, new := snapshots.stamped(folder(self._home), DAILY))
+            for old in kept(self._home, f"{DAILY}-")[self._keep :]:
+                # If the database was lost and begun afresh, the earlier one lives on only there.
+                if _store_in(old) in (_store_in(new), None):
+                    old.unlink()
+
+    def _run(self) -> None:
+        lower_thread_priority()
+        try:
+            self.take_if_due()
+            self.warnings = []
+        except (MemwellError, OSError, apsw.Error) as error:
+            log.error("the daily backup failed", exc_info=error)
+            message = f"The daily backup failed ({error}). Run `memctl doctor`."
+            self.warnings = [Notice("backup_failed", message)]
+
+    def _is_due(self) -> bool:
+        last = next(iter(kept(self._home, f"{DAILY}-")), None)
+        if last and abs(time.time() - last.stat().st_mtime) < DAY_S:
+            return False
+        with closing(snapshots.open_to_read(self._home.database)) as db:
+            first = db.execute("SELECT clock FROM changes ORDER BY seq LIMIT 1").get
+            if first is None or abs(now_ms() - (first >> changes.COUNTER_BITS)) < FIRST_AFTER_MS:
+                return False
+            now = _position(db)
+        if last:
+            with suppress(apsw.Error), closing(snapshots.open_to_read(last)) as db:
+                return _position(db) != now
+        return True
+
+
+def _store_in(path: Path) -> str | None:
+    with suppress(apsw.Error), closing(snapshots.open_to_read(path)) as db:
+        return _position(db)[0]
+    return None
+
+
+def _position(db: Db) -> tuple[str, int]:
+    return db.execute("SELECT id FROM store").get, changes.last_seq(db)

@@ -1,0 +1,128 @@
+"""Writes an export, from one view of the database. This runs as a child process."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any, Literal
+
+import apsw
+import msgspec
+
+from memwell import __version__
+from memwell.errors import MemwellError
+from memwell_daemon.backup import export_lines, markdown, project_table, records
+from memwell_daemon.backup.export_lines import End, Header
+from memwell_daemon.core.records import EXPORT_TITLE
+from memwell_daemon.projects import projects
+from memwell_daemon.runtime import child
+from memwell_daemon.store import snapshots
+from memwell_daemon.store.database import Db, each, each_at, explained
+from memwell_daemon.text.times import iso, now_ms
+
+Format = Literal["jsonl", "markdown"]
+
+REPORT_EVERY = 2000
+
+_CHOSEN = f"IN {each_at(1)}"
+_MEMORIES = f"SELECT memory FROM revisions WHERE project {_CHOSEN}"
+# By table: the subjects that belong to the chosen projects.
+SUBJECTS = {
+    "projects": f"SELECT id FROM projects WHERE coalesce(merged_into, seq) {_CHOSEN}",
+    "revisions": _MEMORIES,
+    "links": f"""SELECT id FROM links
+        WHERE stated_source IN ({_MEMORIES}) AND stated_target IN ({_MEMORIES})""",
+    "merges": f"SELECT id FROM merges WHERE duplicate IN ({_MEMORIES})",
+    "feedback": f"SELECT id FROM feedback WHERE memory IN ({_MEMORIES})",
+    "facts": f"SELECT id FROM facts WHERE project {_CHOSEN}",
+    "sessions": f"SELECT id FROM sessions WHERE project {_CHOSEN}",
+    "instructions": f"SELECT id FROM instructions WHERE project {_CHOSEN}",
+}
+
+
+class Request(msgspec.Struct):
+    database: str
+    path: str
+    aside: str  # what is written, to take the path's place once it is whole
+    format: Format
+    projects: list[int] | None  # None: all
+
+
+class Written(msgspec.Struct):
+    share: float = 0.0
+    memories: int = 0
+    records: int = 0
+    bytes: int = 0
+
+
+def lines(db: Db, chosen: list[int] | None, written: Written) -> Iterator[bytes]:
+    """A tombstone does not tell its project, so every export has them all."""
+    listed = [p for p in projects.select(db) if chosen is None or p.seq in chosen]
+    remotes = project_table.remotes(db)
+    header = Header(export_lines.VERSION, f"memwell {__version__}", iso(now_ms()))
+    header.project = None if chosen is None else ",".join(project.name for project in listed)
+    header.remotes = {p.id: remotes[p.id] for p in listed if p.id in remotes}
+    yield msgspec.json.encode(header) + b"\n"
+    subjects = " UNION ALL ".join(SUBJECTS.values())
+    where = f"?1 IS NULL OR action = 'erase' OR subject IN ({subjects})"
+    # Only numbers are sorted, so that no text spills into a temporary file.
+    query = f"SELECT seq, count(*) OVER () FROM changes WHERE {where} ORDER BY clock, store, id"
+    for seq, count in db.execute(query, (None if chosen is None else each(chosen),)):
+        [record] = records.select(db, "seq = ?", seq)
+        written.records += 1
+        written.share = written.records / count
+        yield export_lines.as_line(record)
+    yield msgspec.json.encode(End(written.records)) + b"\n"
+    counted = f"SELECT count(*) FROM revisions WHERE number = 1 AND project {_CHOSEN}"
+    written.memories = db.execute(counted, (each(project.seq for project in listed),)).get
+
+
+def unwritable(path: str, error: OSError) -> MemwellError:
+    message = f"{path} cannot be written: {error.strerror}."
+    return MemwellError("storage", message, "Check the path and the free space.")
+
+
+def _pages(db: Db, chosen: list[int] | None, written: Written) -> Iterator[bytes]:
+    for text, is_memory in markdown.pages(db, chosen):
+        written.memories += is_memory
+        yield text.encode()
+
+
+def _refuse_to_replace(path: Path) -> None:
+    if not path.exists():
+        return
+    with path.open("rb") as file:
+        head = file.read(100)
+    if head and not head.startswith((b'{"memwell_export":', EXPORT_TITLE.encode())):
+        message = f"{path} exists, and is not an export."
+        raise MemwellError("conflict", message, "Choose another name, or move it away.", "path")
+
+
+def _write(request: Request) -> None:
+    path, written = Path(request.path), Written()
+    _refuse_to_replace(path)
+    produce = lines if request.format == "jsonl" else _pages
+    with closing(snapshots.open_to_read(Path(request.database))) as db:
+        db.execute("BEGIN")
+        with open(request.aside, "wb") as file:
+            for number, piece in enumerate(produce(db, request.projects, written), 1):
+                written.bytes += file.write(piece)
+                if number % REPORT_EVERY == 0:
+                    child.emit(written)
+            file.flush()
+            os.fsync(file.fileno())
+    child.emit(written)
+
+
+def main(given: dict[str, Any]) -> None:
+    request = msgspec.convert(given, Request)
+    try:
+        _write(request)
+    except OSError as error:
+        raise unwritable(request.path, error) from None
+    except apsw.Error as error:
+        raise explained(error) from None
+
+
+if __name__ == "__main__":
+    child.serve(main)

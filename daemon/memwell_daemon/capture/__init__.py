@@ -1,0 +1,1 @@
+"""Keeping what matters from hooks, transcripts and whatever an agent hands over."""

@@ -1,0 +1,156 @@
+"""What a hook's event does to its session."""
+
+from pathlib import PurePosixPath
+from typing import Annotated, Literal, NamedTuple
+
+import msgspec
+
+from memwell_daemon.capture import switches
+from memwell_daemon.capture.uploads import Uploads
+from memwell_daemon.core.caller import Caller, Label
+from memwell_daemon.core.settings import Hooks
+from memwell_daemon.importers.transcripts.marks import signature
+from memwell_daemon.projects import projects, scope
+from memwell_daemon.sessions import sessions
+from memwell_daemon.sessions.presence import Process
+from memwell_daemon.sessions.roster import Roster
+from memwell_daemon.sessions.sessions import Session
+from memwell_daemon.store.database import Db, Value
+from memwell_daemon.text.redaction import redact
+
+RECENT_SESSIONS = 10
+
+AbsolutePath = Annotated[str, msgspec.Meta(max_length=4096, pattern=r"^(/[^\x00]*)?$")]
+ClientName = Literal["claude-code", "codex", "gemini", "cursor"]
+ExternalId = Annotated[str, msgspec.Meta(max_length=256)]  # the client's own id for a session
+Moment = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
+Names = Annotated[list[str], msgspec.Meta(max_length=256)]
+
+
+class Event(msgspec.Struct, kw_only=True):
+    client: ClientName
+    event: Literal["start", "prompt", "stop", "compact", "end"]
+    session: ExternalId
+    transcript: AbsolutePath = ""
+    folder: AbsolutePath = ""
+    at: Moment = 0
+    prompt: Annotated[str, msgspec.Meta(max_length=100_000)] = ""  # searched for, never stored
+    late: bool = False  # it has waited in a spool
+    # From another machine: the agent's process there, and what that machine has switched off.
+    host: Label = ""
+    capture: bool = True
+    inject: bool = True
+    capture_except: Names = []
+    inject_except: Names = []
+
+
+class Hooked(msgspec.Struct):
+    """A row of the table of that name."""
+
+    session: str
+    path: str | None
+    heard_at: int
+    owes_brief: bool
+    due: int
+    signature: str | None
+    standing: bytes | None
+    checkpoint_at: int | None
+    is_stated: bool
+
+
+class Heard(NamedTuple):
+    session: Session
+    injects: bool
+    owes_brief: bool
+
+
+def hear(
+    db: Db,
+    roster: Roster,
+    chosen: Hooks,
+    event: Event,
+    caller: Caller,
+    uploads: Uploads,
+    pid: Process | None = None,
+) -> Heard | None:
+    """None if there is nothing to do. A late event does not show that the agent is still there."""
+
+    def is_listed(own: list[str], sent: list[str]) -> bool:
+        names = [name for name in sent if not name.startswith(("/", "~"))]
+        return switches.is_listed(db, own + names, caller)
+
+    place, is_late = caller.place, event.late
+    captures, injects = chosen.capture and event.capture, chosen.inject and event.inject
+    captures = captures and not is_listed(chosen.capture_except, event.capture_except)
+    injects = injects and not is_listed(chosen.inject_except, event.inject_except)
+    own_id = _external_id(caller, event.session)
+    session = session_of(db, caller, event.client, event.session)
+    before = of(db, session.id) if session else None
+    if not (captures or injects or before) or (is_late and before and event.at < before.heard_at):
+        return None
+    if session and caller.identity.is_confined:  # it may have lost its grant since
+        scope.for_writing(db, caller, projects.by_seq(db, session.project).name)
+    if not session or not (is_late or event.event == "end"):
+        branch = place.branch if place else None
+        project = session.project if session else scope.for_writing(db, caller, None)[0].seq
+        session = roster.open_external(db, project, event.client, own_id, pid=pid, branch=branch)
+    path: str | None = event.transcript
+    if path and caller.machine:
+        path = str(uploads.path_of(session.id, PurePosixPath(path).name))
+    path = (path or (before.path if before else None)) if captures else None
+    is_fresh = event.event in ("start", "compact")
+    owes_brief = injects and (is_fresh or bool(before and before.owes_brief))
+    db.execute(
+        """INSERT INTO hooked (session, path, heard_at, owes_brief) VALUES (?1, ?2, ?3, ?4)
+        ON CONFLICT DO UPDATE SET path = ?2, heard_at = ?3, owes_brief = ?4""",
+        (session.id, path, event.at, owes_brief),
+    )
+    if is_fresh:
+        roster.attention.reset(db, session.id)
+    if (event.event in ("stop", "compact", "end") or is_late) and not caller.machine:
+        request_reading(db, session.id)
+    if event.event == "end" and session.state != "ended":
+        roster.end(db, session)
+    if event.event == "start":
+        roster.sweep(db)
+        if captures and not caller.machine:
+            _request_unread(db, session.project)
+    return Heard(session, injects, owes_brief)
+
+
+def session_of(db: Db, caller: Caller, client: str, external_id: str) -> Session | None:
+    return sessions.by_external_id(db, client, _external_id(caller, external_id))
+
+
+def request_reading(db: Db, session: str) -> bool:
+    db.execute("UPDATE hooked SET due = due + 1 WHERE session = ? AND path NOT NULL", (session,))
+    return db.changes() > 0
+
+
+def briefed(db: Db, session: str) -> None:
+    db.execute("UPDATE hooked SET owes_brief = 0 WHERE session = ?", (session,))
+
+
+def of(db: Db, session: str) -> Hooked | None:
+    return next(iter(select(db, "session = ?", session)), None)
+
+
+def select(db: Db, where: str, *parameters: Value) -> list[Hooked]:
+    query = f"SELECT h.* FROM hooked h JOIN sessions s ON s.id = h.session WHERE {where}"
+    return [Hooked(*row) for row in db.execute(query, parameters)]
+
+
+def has_grown(row: Hooked) -> bool:
+    return bool(row.path) and signature(row.path or "") not in (None, row.signature)
+
+
+def _external_id(caller: Caller, given: str) -> str:
+    """A remote caller cannot take over a session of this machine's, or of another caller's."""
+    return redact(f"{caller.identity.name}/{given}" if caller.machine else given)[0]
+
+
+def _request_unread(db: Db, project: int) -> None:
+    """A crash fires no hook, and without the agent's process id it cannot be told from a pause."""
+    where = "s.project = ? ORDER BY h.heard_at DESC LIMIT ?"
+    for row in filter(has_grown, select(db, where, project, RECENT_SESSIONS)):
+        request_reading(db, row.session)

@@ -1,0 +1,104 @@
+"""Finds the turns in a transcript that was handed over as text."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from typing import NamedTuple
+
+from memwell_daemon.core.records import digest
+from memwell_daemon.importers.parsing.json_records import (
+    Fields,
+    Record,
+    decode,
+    mapping,
+    mappings,
+    moment,
+    string,
+)
+from memwell_daemon.importers.rows import Read
+from memwell_daemon.importers.transcripts import (
+    Conversation,
+    Turn,
+    claude_code,
+    codex,
+    conversations,
+)
+from memwell_daemon.importers.transcripts.content import element_text, joined, text_blocks
+from memwell_daemon.importers.transcripts.events import Role
+
+_ROLES: dict[str, Role] = {
+    **dict.fromkeys(("user", "human", "me"), "user"),
+    **dict.fromkeys(
+        ("assistant", "agent", "ai", "model", "claude", "chatgpt", "codex", "gemini"), "assistant"
+    ),
+}
+_NAME = "|".join(_ROLES)
+_SPEAKER = re.compile(
+    rf"^(?:\**({_NAME})\** ?:\**|\[({_NAME})\]:?|#{{1,4}} ({_NAME}):?\r?$)", re.I | re.M
+)
+
+
+class Said(NamedTuple):
+    role: Role
+    text: str
+    at: datetime | None = None
+
+
+def turns_in(text: str) -> tuple[list[Said], list[str]]:
+    """The cleaned turns, or none if `text` is no transcript, and the kinds of secret left out."""
+    secrets: list[str] = []
+    if not (turns := list(_from_json(text))):
+        text, secrets = conversations.cleaned(text)
+        turns = list(_from_speakers(text))
+    cleaned = []
+    for turn in turns:
+        text, found = conversations.cleaned(turn.text)
+        cleaned.append(turn._replace(text=text))
+        secrets += found
+    return cleaned, secrets
+
+
+def rows(turns: list[Said], thread: str | None) -> Iterator[Read]:
+    """A turn is named after all that came before it, so a longer copy adds only what is new."""
+    opening = digest(turns[0].text.encode()).hex() if turns else ""
+    conversation = Conversation("", thread or opening)
+    chain = conversation.id.encode()
+    for role, text, at in turns:
+        chain = digest(chain + f"{role}\0{text}".encode())
+        yield from conversations.rows_of(Turn(conversation, chain.hex(), role, text, at), [], None)
+
+
+def _from_speakers(text: str) -> Iterator[Said]:
+    labels = list(_SPEAKER.finditer(text))
+    # One label far down is a quotation.
+    if len(labels) < 2 and not (labels and labels[0].start() == 0):
+        return
+    if preamble := text[: labels[0].start()].strip():
+        yield Said("assistant", preamble)
+    for label, end in zip(labels, [*(each.start() for each in labels[1:]), len(text)], strict=True):
+        yield Said(_ROLES[label[label.lastindex or 0].lower()], text[label.end() : end])
+
+
+def _from_json(text: str) -> Iterator[Said]:
+    if not (text := text.lstrip("\ufeff \t\r\n")).startswith(("{", "[")):
+        return
+    whole = decode(text.encode())
+    messages = mappings(mapping(whole).get("messages") or whole) or mappings(
+        [whole] if whole else [decode(line) for line in text.encode().splitlines()]
+    )
+    records = (Record(number, number, fields) for number, fields in enumerate(messages, 1))
+    for client in (claude_code, codex):
+        if any(map(client.wrote, messages)):
+            events = client.events(records, "")
+            yield from (Said(e.role, e.text, e.at) for e in events if isinstance(e, Turn))
+            return
+    yield from filter(None, map(_message, messages))
+
+
+def _message(fields: Fields) -> Said | None:
+    name = string(fields.get("role") or fields.get("speaker") or fields.get("type"))
+    if not (role := _ROLES.get(name.lower())):
+        return None
+    content = mapping(fields.get("message", fields)).get("content") or fields.get("text")
+    text = joined(text_blocks(content))
+    return Said(role, element_text(text, "user_query") or text, moment(fields.get("timestamp")))

@@ -1,0 +1,1 @@
+"""The code that memories are about: work trees, anchors, definitions and the watcher."""

@@ -1,0 +1,202 @@
+"""Anchoring memories as they are written, and judging them as they are read.
+
+A write only reads the files. Parsing them, and looking for what was named vaguely, comes after.
+"""
+
+import logging
+import os
+import time
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from memwell_daemon.code import folders
+from memwell_daemon.code.anchors import chunks, stored
+from memwell_daemon.code.anchors.judging import PATIENCE_S, Drift, Judge
+from memwell_daemon.code.anchors.making import Making
+from memwell_daemon.code.anchors.stored import Anchor
+from memwell_daemon.code.worktrees import Worktree, Worktrees
+from memwell_daemon.core.caller import Caller
+from memwell_daemon.core.records import CHUNK, Notice, Revision
+from memwell_daemon.store import revisions
+from memwell_daemon.store.database import Database, Db
+from memwell_daemon.text import references
+from memwell_daemon.text.references import Named
+
+UNANCHORED_KINDS = ("turn", CHUNK)
+MAX_JOBS = 2000  # beyond this, a memory keeps the anchors that its write gave it
+RECENT_MS = 30 * 60_000
+LINGER_S = 5  # a reader's view of the database may be older than a finished job
+
+log = logging.getLogger(__name__)
+
+
+class Job(NamedTuple):
+    version: int
+    anchors: Future[list[Anchor]]
+    is_provisional: bool  # the write stored anchors that stand for these
+    queued_at: float
+
+
+class Anchors:
+    def __init__(self, database: Database, worktrees: Worktrees) -> None:
+        self._database = database
+        self._worktrees = worktrees
+        self._worker = ThreadPoolExecutor(1, "anchors")
+        self._jobs: dict[str, Job] = {}
+
+    def anchor(
+        self, db: Db, caller: Caller, revision: Revision, before: Revision | None
+    ) -> list[Notice]:
+        """In the write of a revision. Raises: MemwellError, if `files` leads out of the project."""
+        fields = revision.fields
+        if before:
+            if (before.fields.content, before.fields.files) == (fields.content, fields.files):
+                return []
+            self._clear(db, revision.memory)
+        is_anchored = fields.kind not in UNANCHORED_KINDS
+        named = references.named_in(fields) if is_anchored else Named([], [], [])
+        if not (fields.files or named.files or named.symbols):
+            return []
+        root = folders.folder_of(db, caller, revision.project)
+        are_files_new = not before or before.fields.files != fields.files
+        notices = _check_paths(root, fields.files) if are_files_new else []
+        if root and is_anchored:
+            self._make(db, root, revision, named, 1)
+        return notices
+
+    def anchor_if_recent(self, db: Db, revision: Revision, caller: Caller) -> None:
+        """What a transcript said long ago was not said of the code as it is now."""
+        if revision.recorded_at - revision.observed_at < RECENT_MS:
+            self.anchor(db, caller, revision, None)
+
+    def verify(self, db: Db, caller: Caller, revision: Revision) -> None:
+        """In a write: the memory holds for the code as it is now in the caller's worktree."""
+        root = folders.folder_of(db, caller, revision.project)
+        if not root or revision.fields.kind in UNANCHORED_KINDS:
+            return
+        versions = stored.load(db, [revision.memory]).get(revision.memory, {})
+        drift = Judge(self._worktrees.at(root)).drift(versions)
+        if not versions:
+            self._make(db, root, revision, references.named_in(revision.fields), 1)
+        elif remaining := [finding.now for finding in drift.findings if finding.now]:
+            if drift.stale or drift.moved:
+                self._make(db, root, revision, Named(remaining, [], []), max(versions) + 1)
+        else:
+            self._clear(db, revision.memory)
+
+    def drifts(self, db: Db, caller: Caller, revisions: Sequence[Revision]) -> dict[str, Drift]:
+        """By memory, for those whose code has changed or moved."""
+        drifts = self._drifts(db, caller, {r.memory: r.project for r in revisions})
+        imported = [revision for revision in revisions if chunks.is_of_own_file(revision.fields)]
+        worktrees = self._worktrees_of(db, caller, (revision.project for revision in imported))
+        for revision in imported:
+            worktree = worktrees.get(revision.project)
+            if worktree and (drift := chunks.drift(worktree.sources, revision.fields)).stale:
+                drifts[revision.memory] = drift
+        return drifts
+
+    def stale_in(self, db: Db, caller: Caller, projects: Iterable[int]) -> dict[str, list[str]]:
+        """Every active memory that is stale, with what has changed."""
+        anchored = {memory: project for memory, project, _ in stored.paths_in(db, projects)}
+        drifts = self._drifts(db, caller, anchored)
+        return {memory: drift.stale for memory, drift in drifts.items() if drift.stale}
+
+    def moved_to(
+        self, db: Db, caller: Caller, projects: Sequence[int], paths: Sequence[str]
+    ) -> list[str]:
+        """The memories whose files have been renamed to these, or into these folders."""
+        worktrees = self._worktrees_of(db, caller, projects)
+        anchored = stored.paths_in(db, worktrees)
+        is_there = cache(lambda project, path: (worktrees[project].root / path).exists())
+        missing = {memory: at for memory, at, path in anchored if not is_there(at, path)}
+        return [
+            memory
+            for memory, drift in self._drifts(db, caller, missing).items()
+            for _, now, _ in drift.findings
+            if now and any(f"/{path}/" in f"/{now.path}/" for path in paths)
+        ]
+
+    def tidy(self) -> None:
+        for memory, job in list(self._jobs.items()):
+            is_over = job.anchors.done() and time.monotonic() - job.queued_at > LINGER_S
+            if is_over and self._jobs.get(memory) is job:
+                del self._jobs[memory]
+
+    def close(self) -> None:
+        """Gives the jobs in hand a moment, as they cannot be done later."""
+        wait([job.anchors for job in list(self._jobs.values())], PATIENCE_S)
+        self._worker.shutdown(wait=False, cancel_futures=True)
+
+    def _worktrees_of(self, db: Db, caller: Caller, projects: Iterable[int]) -> dict[int, Worktree]:
+        roots = {project: folders.folder_of(db, caller, project) for project in set(projects)}
+        return {project: self._worktrees.at(root) for project, root in roots.items() if root}
+
+    def _drifts(self, db: Db, caller: Caller, projects: dict[str, int]) -> dict[str, Drift]:
+        """`projects` holds each memory's project."""
+        anchored = stored.load(db, projects)
+        jobs = {memory: job for memory in projects if (job := self._jobs.get(memory))}
+        memories = [memory for memory in projects if memory in anchored or memory in jobs]
+        worktrees = self._worktrees_of(db, caller, (projects[memory] for memory in memories))
+        judges = {project: Judge(worktree) for project, worktree in worktrees.items()}
+        drifts, deadline = {}, time.monotonic() + PATIENCE_S
+        for memory in memories:
+            if not (judge := judges.get(projects[memory])):
+                continue
+            versions, job = anchored.get(memory, {}), jobs.get(memory)
+            if job and job.is_provisional and judge.drift(versions).stale:
+                wait([job.anchors], max(deadline - time.monotonic(), 0))
+            if job and job.anchors.done() and (anchors := job.anchors.result()):
+                versions[job.version] = anchors
+            if (drift := judge.drift(versions)).stale or drift.moved:
+                drifts[memory] = drift
+        return drifts
+
+    def _clear(self, db: Db, memory: str) -> None:
+        self._jobs.pop(memory, None)
+        stored.clear(db, memory)
+
+    def _make(self, db: Db, root: Path, revision: Revision, named: Named, version: int) -> None:
+        memory, making = revision.memory, Making(self._worktrees.at(root), named)
+        if making.is_quick():
+            self._jobs.pop(memory, None)
+            stored.save(db, memory, version, making.anchors())
+            return
+        provisional = making.provisional()
+        stored.save(db, memory, version, provisional)
+
+        def finish() -> list[Anchor]:
+            try:
+                if anchors := making.anchors():
+                    self._database.write(lambda db: save(db, anchors))
+                return anchors
+            except Exception as error:
+                log.error("anchoring %s failed", memory, exc_info=error)
+                return []
+
+        def save(db: Db, anchors: list[Anchor]) -> None:
+            current = revisions.current(db, memory)  # it may have been rewritten or erased
+            said = revision.fields.content, revision.fields.files
+            if current and (current.fields.content, current.fields.files) == said:
+                stored.save(db, memory, version, anchors)
+
+        if len(self._jobs) < MAX_JOBS:
+            future = self._worker.submit(finish)
+            self._jobs[memory] = Job(version, future, bool(provisional), time.monotonic())
+
+
+def _check_paths(root: Path | None, files: Sequence[str]) -> list[Notice]:
+    """A missing file may be yet to come, so it is only a warning. That may not quote the path."""
+    missing = []
+    for number, file in enumerate(files, 1):
+        if (path := folders.relative(root, references.reference(file).path)) is None:
+            raise folders.outside("files", file)
+        if root and not os.path.exists(root / path):
+            missing.append(str(number))
+    message = (
+        f"Not found from the project's root: number {', '.join(missing)} of `files`. "
+        "If that is a slip, `revise` it."
+    )
+    return [Notice("missing_file", message)] if missing else []

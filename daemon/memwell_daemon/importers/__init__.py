@@ -1,0 +1,1 @@
+"""Reading transcripts, source code, spreadsheets and other tools' files."""

@@ -1,0 +1,78 @@
+"""Stores the statements that were distilled from a turn, and links them to it."""
+
+from collections.abc import Iterator
+
+from memwell_daemon.core.records import Project, Revision, derived_id
+from memwell_daemon.graph import links
+from memwell_daemon.importers.drafting import Item
+from memwell_daemon.memories import checking, writing
+from memwell_daemon.memories.writing import Draft, Outcome
+from memwell_daemon.projects import projects
+from memwell_daemon.projects.permits import Permits
+from memwell_daemon.store import changes, revisions
+from memwell_daemon.store.database import Db
+from memwell_daemon.text.budget import one_line
+from memwell_daemon.text.content import text_of
+from memwell_daemon.text.times import now_ms
+
+CAPTURED_FROM = "captured_from"
+CONTINUES = "continues"
+
+
+def complete(db: Db, project: Project, item: Item, turn: str, permits: Permits) -> list[Outcome]:
+    """Links a turn that has just been stored, and stores its statements."""
+    author = item.draft.author
+    if item.follows and revisions.current(db, earlier := derived_id(project.id, item.follows)):
+        links.add(db, links.Stated(turn, CONTINUES, earlier), author)
+    outcomes = []
+    for number, draft in enumerate(item.statements):
+        id = derived_id(project.id, item.identity, str(number))
+        if changes.knows(db, id):
+            continue
+        for name in ("session", "window", "branch"):
+            setattr(draft.fields, name, getattr(item.draft.fields, name))
+        outcomes.append(keep(db, project, draft, item.draft.fields.speaker, id, permits))
+        if outcomes[-1].status == "created":
+            links.add(db, links.Stated(id, CAPTURED_FROM, turn), author)
+    return outcomes
+
+
+def keep(
+    db: Db,
+    project: Project,
+    draft: Draft,
+    role: str | None = None,
+    id: str | None = None,
+    permits: Permits | None = None,
+) -> Outcome:
+    """Stores a statement unless it has been said before: here, or in global if that may be read.
+
+    An agent repeats what it was told, so only others can bring back what has been put aside.
+    """
+    shared = projects.GLOBAL if permits and permits.allows(projects.GLOBAL) else project.seq
+    for known in _worded_alike(db, (project.seq, shared), draft):
+        if role == "assistant" or _still_holds(db, known):
+            return Outcome("duplicate", known, [])
+    outcome = writing.remember(db, project, draft, id)
+    checking.check(db, outcome)
+    return outcome
+
+
+def _worded_alike(db: Db, among: tuple[int, int], draft: Draft) -> Iterator[Revision]:
+    """An exact repeat has the same time too, so these are found by their terms."""
+    if not draft.entries.body:
+        return
+    phrase = 'body: ^"{}"'.format(draft.entries.body.replace('"', '""'))
+    where = """r.seq IN (SELECT rowid FROM terms WHERE terms MATCH ?)
+        AND +r.project IN (?, ?) AND +r.kind != 'turn' AND +r.private_to IS NULL"""
+    for known in revisions.select(db, where, phrase, *among):
+        if plain(text_of(known.fields.content)) == plain(draft.fields.content):
+            yield known
+
+
+def _still_holds(db: Db, known: Revision) -> bool:
+    return known.state_at(now_ms()) == "active" and revisions.current(db, known.memory) == known
+
+
+def plain(text: str) -> str:
+    return one_line(text.replace("**", "").replace("’", "'")).casefold().rstrip(".!。…")

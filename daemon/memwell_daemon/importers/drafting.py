@@ -1,0 +1,166 @@
+"""Reads a file into batches of checked drafts. This runs as a child process."""
+
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from memwell.errors import MemwellError
+from memwell_daemon.core import arguments
+from memwell_daemon.core.caller import Caller, Place
+from memwell_daemon.importers.formats import registry
+from memwell_daemon.importers.parsing import sealed
+from memwell_daemon.importers.rows import (
+    Complete,
+    Edge,
+    Mark,
+    Read,
+    Rejected,
+    Row,
+    Skipped,
+    Source,
+    Triple,
+)
+from memwell_daemon.memories import fields, writing
+from memwell_daemon.memories.arguments import Remember
+from memwell_daemon.memories.writing import Draft
+from memwell_daemon.projects import locations
+from memwell_daemon.runtime import child
+
+BATCH_COST = 200  # rows; about what the writer does in one slice
+CHARACTERS_PER_COST = 500
+STATEMENT_COST = 8
+
+
+class Request(msgspec.Struct):
+    path: str
+    format: str | None
+    project: str | None
+    author: str
+    marks: dict[str, Mark] | None = None
+    environ: dict[str, str] | None = None
+    folder: str | None = None
+    schema: dict[str, Any] | None = None
+    key: bytes | None = None  # of a sealed file
+
+
+class Item(msgspec.Struct, array_like=True):
+    line: int
+    identity: str
+    project: str | None
+    place: Place | None  # where `project` is a path
+    draft: Draft
+    file: str | None
+    follows: str | None
+    statements: list[Draft]
+    replaces: bool = False
+    ignored: int = 0
+    ties: list[Edge | Triple] = []
+    is_archived: bool = False
+
+
+class Batch(msgspec.Struct):
+    format: str
+    items: list[Item] = []
+    rejected: list[Rejected] = []
+    skipped: dict[str, int] = {}
+    marks: list[Mark] = []
+    complete: Complete | None = None
+    share: float = 0.0  # of the file, read so far
+
+
+def batches(request: Request) -> Iterator[Batch]:
+    path, share = Path(request.path), 0.0
+
+    def progress(read: float) -> None:
+        nonlocal share
+        share = read
+
+    path.stat()  # a missing file is not one of an unknown format
+    format = registry.choose(path, request.format)
+    folder = Path(request.folder) if request.folder else None
+    source = Source(
+        path, progress, request.project, request.marks, request.environ, folder, request.schema
+    )
+    for batch in batched(format.name, format.rows(source), Caller(request.author)):
+        batch.share = share
+        yield batch
+
+
+def batched(format: str, rows: Iterable[Read], caller: Caller) -> Iterator[Batch]:
+    batch, cost = Batch(format), 0
+    for row in rows:
+        checked = _checked(row, caller) if isinstance(row, Row) else row
+        if isinstance(checked, Item):
+            batch.items.append(checked)
+            cost += len(checked.draft.entries.body) // CHARACTERS_PER_COST
+            cost += len(checked.statements) * STATEMENT_COST
+        elif isinstance(checked, Mark):
+            batch.marks.append(checked)
+        elif isinstance(checked, Complete):
+            checked.place = _place(checked.project) if checked.project else None
+            batch.complete = checked
+        elif isinstance(checked, Skipped):
+            batch.skipped[checked.reason] = batch.skipped.get(checked.reason, 0) + 1
+        else:
+            batch.rejected.append(checked)
+        if (cost := cost + 1) >= BATCH_COST:
+            yield batch
+            batch, cost = Batch(format), 0
+    yield batch
+
+
+def drafted(statement: dict[str, Any], caller: Caller, branch: str | None) -> Draft:
+    draft = writing.draft(arguments.parse(Remember, statement), caller)
+    draft.fields.branch = branch
+    return draft
+
+
+def _checked(row: Row, caller: Caller) -> Item | Rejected:
+    try:
+        stated = arguments.parse(Remember, row.arguments)
+        draft = writing.draft(stated, caller)
+        statements = [drafted(each, caller, row.branch) for each in row.statements]
+    except MemwellError as error:
+        return Rejected(row.line, str(error), row.file)
+    draft.fields.branch = row.branch
+    draft.notices += fields.redaction_notices(row.secrets)
+    if not draft.fields.key:
+        draft.given = {}  # only a revision needs it, and it would double what is sent
+    is_path = stated.project and stated.project.startswith("/")
+    where = row.place or (_place(stated.project) if is_path else None)
+    return Item(
+        row.line,
+        row.identity,
+        stated.project,
+        where,
+        draft,
+        row.file,
+        row.follows,
+        statements,
+        row.replaces,
+        row.ignored,
+        list(row.ties),
+        row.is_archived,
+    )
+
+
+_place = lru_cache(maxsize=256)(locations.place_at)
+
+
+def main(given: dict[str, Any]) -> None:
+    request = msgspec.convert(given, Request)
+    if request.key:
+        sealed.keys[Path(request.path)] = request.key
+    try:
+        for batch in batches(request):
+            child.emit(batch)
+    except OSError as error:
+        message = f"{request.path} cannot be read: {error.strerror}."
+        raise MemwellError("invalid_argument", message, "Check the path.", "path") from None
+
+
+if __name__ == "__main__":
+    child.serve(main)

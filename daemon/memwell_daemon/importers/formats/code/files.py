@@ -1,0 +1,96 @@
+"""Source files, Markdown and text: one file, or all that a folder holds and does not ignore."""
+
+import posixpath
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from memwell_daemon.code.sources import MAX_BYTES, read
+from memwell_daemon.code.syntax.grammars import language_of
+from memwell_daemon.code.tree import Tree
+from memwell_daemon.core.records import CHUNK
+from memwell_daemon.importers.formats import convert
+from memwell_daemon.importers.formats.code import splitting
+from memwell_daemon.importers.formats.code.origin import Origin, origin_of
+from memwell_daemon.importers.parsing.lines import numbered_lines
+from memwell_daemon.importers.rows import Complete, Read, Row, Skipped, Source
+
+NAME = "files"
+MINIFIED_LINE_BYTES = 500  # on average
+
+_UNPARSED = """.c .h .cc .cpp .hpp .cs .m .rb .php .scala .dart .ex .exs .lua .zig .sh .sql .proto
+    .graphql .vue .tf"""
+_SUFFIXES = (*splitting.PROSE, *_UNPARSED.split())
+
+
+def recognises(path: Path) -> bool:
+    if path.is_file() and path.suffix.lower() == ".txt":  # JSON Lines are often saved so
+        _, line = next(numbered_lines(path), (0, None))
+        return not (line and line.startswith(b"{") and line.endswith(b"}"))
+    return path.is_dir() or _is_wanted(path.name)
+
+
+def rows(source: Source) -> Iterator[Read]:
+    origin = origin_of(source)
+    inside, is_folder = str(origin.path.relative_to(origin.root)), origin.path.is_dir()
+    if is_folder:
+        start = "" if inside == "." else f"{inside}/"
+        paths, unreadable = _listed(origin, start)
+        yield from [Skipped(0, "unreadable folder")] * unreadable
+    else:
+        start, paths = f"{inside}::", [inside]
+        origin.path.open("rb").close()  # the one file that was asked for must be readable
+    for done, path in enumerate(paths):
+        source.progress(done / len(paths))
+        if is_folder and not _is_wanted(path):
+            yield Skipped(0, "neither source code nor text")
+        else:
+            yield from _of_file(origin, path)
+    yield Complete(_key(origin, start), origin.project)
+
+
+def _listed(origin: Origin, start: str) -> tuple[list[str], int]:
+    tree = Tree(origin.root, sys.maxsize)
+    tree.refresh()
+    if start in tree.folders():
+        return sorted(path for path in tree.files() if path.startswith(start)), tree.unreadable
+    tree = Tree(origin.path, sys.maxsize)  # it is ignored, but was asked for by name
+    tree.refresh()
+    return sorted(start + path for path in tree.files()), tree.unreadable
+
+
+def _of_file(origin: Origin, path: str) -> Iterator[Read]:
+    source, is_prose = read(origin.root, path), path.lower().endswith(splitting.PROSE)
+    if not source or source.text is None:
+        is_huge = source and source.size > MAX_BYTES
+        yield Skipped(0, "over 1 MiB" if is_huge else "binary" if source else "unreadable")
+        return
+    if not is_prose and len(source.text) > MINIFIED_LINE_BYTES * (source.text.count(b"\n") + 4):
+        yield Skipped(0, "minified")
+        return
+    shown, seen = origin.prefix + path, Counter[str]()
+    for chunk in splitting.split(path, source.text):
+        seen[chunk.name] += 1
+        title = "::".join(filter(None, [shown, chunk.name]))
+        key = _key(origin, f"{path}::{chunk.name}#{seen[chunk.name]}")
+        arguments = {
+            "content": chunk.text,
+            "kind": CHUNK,
+            "project": origin.project,
+            "key": convert.short_key(key),
+            "title": title[-convert.MAX_NAME :],
+            "tags": ["doc" if is_prose else "code"],
+            "files": [shown],
+            "metadata": {"lines": f"{chunk.first}-{chunk.last}"},
+            "importance": 1,
+        }
+        yield Row(chunk.first, key, arguments, shown, replaces=True)
+
+
+def _is_wanted(path: str) -> bool:
+    return bool(language_of(path)) or posixpath.splitext(path)[1].lower() in _SUFFIXES
+
+
+def _key(origin: Origin, rest: str) -> str:
+    return f"file{origin.namespace}:{rest}"

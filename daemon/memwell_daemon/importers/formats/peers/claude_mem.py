@@ -1,0 +1,71 @@
+"""claude-mem's database: its observations and its summaries of sessions."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from memwell_daemon.importers.formats import contents, convert
+from memwell_daemon.importers.parsing.json_records import Fields, Record, string
+from memwell_daemon.importers.rows import Read, Row, Skipped, Source
+from memwell_daemon.projects import projects
+from memwell_daemon.store.foreign import files as foreign
+
+NAME = "claude-mem"
+DATABASE = "claude-mem.db"
+MAX_FILES = 64
+
+_SUMMARY = ("request", "investigated", "learned", "completed", "next_steps", "notes")
+
+
+def recognises(path: Path) -> bool:
+    return contents.has_columns(_database(path), "observations", "project", "type")
+
+
+def rows(source: Source) -> Iterator[Read]:
+    with foreign.reading(_database(source.path)) as db:
+        for table, arguments in (("observations", _observation), ("session_summaries", _summary)):
+            for record in contents.table_rows(db, table, source.progress):
+                yield _row(record, table, arguments(record.fields), source)
+        if foreign.columns(db, "user_prompts"):
+            for _ in db.execute("SELECT 1 FROM user_prompts"):
+                yield Skipped(0, "a prompt; `memctl import --agents` reads whole transcripts")
+
+
+def _database(path: Path) -> Path:
+    return path / DATABASE if path.is_dir() else path
+
+
+def _row(record: Record, table: str, arguments: dict[str, Any], source: Source) -> Row | Skipped:
+    fields = record.fields
+    if fields.get("type") == "sensitive":
+        return Skipped(record.line, "marked as sensitive")
+    if not arguments["content"]:
+        return Skipped(record.line, "empty")
+    project = string(fields.get("project"))
+    arguments["project"] = (
+        None if source.project else project and projects.from_folder_name(project)
+    )
+    arguments["observed_at"] = fields.get("created_at_epoch") or fields.get("created_at")
+    identity = f"{NAME}:{convert.fingerprint(arguments['observed_at'], arguments['content'])}"
+    return Row(record.line, identity, convert.stated(**arguments), table)
+
+
+def _observation(fields: Fields) -> dict[str, Any]:
+    listed = convert.parsed(fields.get("facts"))
+    facts = [
+        f"- {fact}" for fact in convert.strings(listed if isinstance(listed, list) else [listed])
+    ]
+    story = string(fields.get("narrative")) or string(fields.get("text"))
+    parts = [string(fields.get("subtitle")).strip(), story.strip(), "\n".join(facts)]
+    return {
+        "content": "\n\n".join(filter(None, parts)) or convert.title(fields.get("title")),
+        "title": convert.title(fields.get("title")),
+        "files": convert.strings(fields.get("files_modified"))[:MAX_FILES],
+        **convert.labels(fields.get("type"), fields.get("concepts")),
+    }
+
+
+def _summary(fields: Fields) -> dict[str, Any]:
+    said = {name: text for name in _SUMMARY if (text := string(fields.get(name)).strip())}
+    lines = (f"{name.replace('_', ' ').capitalize()}: {text}" for name, text in said.items())
+    return {"content": "\n".join(lines), "kind": "note", "tags": ["session-summary"]}

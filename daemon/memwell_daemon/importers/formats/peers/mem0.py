@@ -1,0 +1,77 @@
+"""mem0: what `get_all` returns, saved as JSON, or the Markdown that its plugin exports."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from memwell_daemon.importers.formats import contents, convert
+from memwell_daemon.importers.parsing.json_records import Fields, Record, identifier, mapping
+from memwell_daemon.importers.parsing.lines import text_lines
+from memwell_daemon.importers.rows import Progress, Read, Row, Source
+
+NAME = "mem0"
+OWNERS = ("user_id", "agent_id", "run_id", "app_id")
+
+_HEADER = re.compile(rb"(?m)^--- *[\r\n]+id:.*?[\r\n]+created_at:.*?[\r\n]+(type|categories):")
+_FIELD = re.compile(r"(\w+):(.*)")
+
+
+def recognises(path: Path) -> bool:
+    return _is_markdown(path) or any(map(_is_memory, contents.first_records(path)))
+
+
+def rows(source: Source) -> Iterator[Read]:
+    read = _blocks if _is_markdown(source.path) else contents.records
+    for record in read(source.path, source.progress):
+        if not isinstance(record, Record):
+            yield record
+        elif "relationship" in (fields := record.fields):
+            target = fields.get("target") or fields.get("destination")
+            ends = fields.get("source"), fields["relationship"], target
+            yield convert.relation(NAME, record.line, *ends)
+        elif fields.keys() & {"memory", "id"}:
+            yield _row(record)
+
+
+def _row(record: Record) -> Row:
+    """Under a key, so that a later export revises what mem0 has since rewritten."""
+    fields, id = record.fields, identifier(record.fields.get("id"))
+    metadata = mapping(fields.get("metadata"))
+    arguments = convert.stated(
+        content=fields.get("memory"),
+        key=id and convert.key(NAME, id),
+        observed_at=fields.get("updated_at") or fields.get("created_at"),
+        files=convert.strings(fields.get("files") or metadata.get("files")),
+        metadata=metadata | convert.stated(**{owner: fields.get(owner) for owner in OWNERS}),
+        **convert.labels(fields.get("type") or metadata.get("type"), fields.get("categories")),
+    )
+    return Row(record.line, f"{NAME}:{id}:{convert.fingerprint(fields.get('memory'))}", arguments)
+
+
+def _is_memory(fields: Fields) -> bool:
+    return isinstance(fields.get("memory"), str) and "content" not in fields
+
+
+def _is_markdown(path: Path) -> bool:
+    head = contents.opening(path)[:2000]
+    return head.startswith((b"---", b"#")) and bool(_HEADER.search(head))
+
+
+def _blocks(path: Path, progress: Progress) -> Iterator[Record]:
+    """A block opens with `---` and then `id:`. Any other `---` after its header is text."""
+    start, in_header = 0, False
+    fields: Fields = {}
+    text: list[str] = []
+    for number, line in text_lines(path, progress):
+        if line.startswith("id:") and not in_header and text and text[-1].strip() == "---":
+            if start:
+                yield Record(start, 0, fields | {"memory": "\n".join(text[:-1]).strip()})
+            start, in_header, fields, text = number - 1, True, {}, []
+        if not in_header:
+            text.append(line.rstrip())
+        elif field := _FIELD.fullmatch(line):
+            fields[field[1]] = field[2].strip().strip('"')
+        elif line.strip() == "---":
+            in_header = False
+    if start:
+        yield Record(start, 0, fields | {"memory": "\n".join(text).strip()})

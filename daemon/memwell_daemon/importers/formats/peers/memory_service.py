@@ -1,0 +1,44 @@
+"""mcp-memory-service: its JSON export, or its SQLite database."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from memwell_daemon.importers.formats import contents, convert
+from memwell_daemon.importers.parsing.json_records import Record, mapping
+from memwell_daemon.importers.rows import Read, Row, Skipped, Source
+from memwell_daemon.store.foreign import files as foreign
+
+NAME = "mcp-memory-service"
+
+
+def recognises(path: Path) -> bool:
+    return (
+        contents.first_key(path) == "export_metadata"
+        or any({"content", "content_hash"} <= each.keys() for each in contents.first_records(path))
+        or contents.has_columns(path, "memories", "content", "content_hash")
+    )
+
+
+def rows(source: Source) -> Iterator[Read]:
+    if contents.is_sqlite(source.path):
+        with foreign.reading(source.path) as db:
+            yield from map(_row, contents.table_rows(db, "memories", source.progress))
+        return
+    for record in contents.records(source.path, source.progress):
+        if not isinstance(record, Record):
+            yield record
+        elif record.fields.keys() & {"content", "content_hash"}:
+            yield _row(record)
+
+
+def _row(record: Record) -> Row | Skipped:
+    fields = record.fields
+    if fields.get("deleted_at"):
+        return Skipped(record.line, "deleted there")
+    arguments = convert.stated(
+        content=fields.get("content"),
+        observed_at=fields.get("created_at") or fields.get("created_at_iso"),
+        metadata=mapping(convert.parsed(fields.get("metadata"))),
+        **convert.labels(fields.get("memory_type"), fields.get("tags")),
+    )
+    return Row(record.line, f"{NAME}:{convert.fingerprint(fields.get('content'))}", arguments)

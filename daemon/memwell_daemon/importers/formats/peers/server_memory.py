@@ -1,0 +1,53 @@
+"""The MCP reference server's knowledge graph: entities with observations, and relations."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from memwell_daemon.importers.formats import contents, convert
+from memwell_daemon.importers.parsing.json_records import Fields, Record, string
+from memwell_daemon.importers.rows import Read, Rejected, Row, Skipped, Source
+
+NAME = "server-memory"
+
+
+def recognises(path: Path) -> bool:
+    return any(_is_entity(each) or _is_relation(each) for each in contents.first_records(path))
+
+
+def rows(source: Source) -> Iterator[Read]:
+    for record in contents.records(source.path, source.progress):
+        if not isinstance(record, Record):
+            yield record
+        elif _is_entity(fields := record.fields):
+            yield from _observations(record)
+        elif _is_relation(fields):
+            ends = fields.get("from"), fields["relationType"], fields.get("to")
+            yield convert.relation(NAME, record.line, *ends)
+        elif fields.get("type") in ("entity", "relation"):
+            hint = "An entity has name and entityType; a relation has from, to and relationType."
+            yield Rejected(record.line, f"The {fields['type']} is incomplete. {hint}")
+        else:
+            yield Skipped(record.line, "neither an entity nor a relation")
+
+
+def _observations(record: Record) -> Iterator[Row | Rejected]:
+    name, type = (
+        convert.spoken(record.fields.get("name")),
+        convert.spoken(record.fields["entityType"]),
+    )
+    listed = record.fields.get("observations") or []
+    said = listed if isinstance(listed, list) else [listed]
+    if not name or not all(isinstance(each, str) for each in said):
+        yield Rejected(record.line, "An entity needs a name, and observations that are text.")
+        return
+    for observation in [string(each).strip() for each in said if each.strip()] or [type]:
+        arguments = {"content": f"{name}: {observation}", "tags": convert.tags([type])}
+        yield Row(record.line, f"{NAME}:{convert.fingerprint(name, observation)}", arguments)
+
+
+def _is_entity(fields: Fields) -> bool:
+    return "entityType" in fields and "content" not in fields
+
+
+def _is_relation(fields: Fields) -> bool:
+    return "relationType" in fields and "content" not in fields

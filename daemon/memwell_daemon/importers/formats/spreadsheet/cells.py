@@ -1,0 +1,87 @@
+"""From a cell as a spreadsheet shows it to the value that `remember` takes."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime, timedelta
+from email.utils import parsedate_to_datetime
+from typing import Any, Literal
+
+from memwell.errors import MemwellError
+from memwell_daemon.text.times import parse_time
+
+Order = Literal["day", "month"]  # which of them a column's dates begin with
+
+TIMES = ("observed_at", "valid_from", "valid_to", "expires_at", "review_at")
+
+_NOTHING = ("", "-", "—", "n/a", "#n/a", "na", "null", "none", "nan", "\\n")
+_YES_NO = dict.fromkeys(("yes", "y", "x", "on", "t"), True) | dict.fromkeys(("no", "n", "off", "f"))
+_NUMERIC = re.compile(r"(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)\b,?(.*)")
+_NAMED_MONTH = re.compile(r"(\d{1,2})[- ]([^\W\d]{3,9})[- ](\d{4}|\d\d)\b(?!:)(.*)")
+_SERIAL = re.compile(r"[2-6]\d{4}([.,]\d+)?")  # days, as spreadsheets count them
+_SERIAL_ZERO = datetime(1899, 12, 30)
+_LAST_SHORT_YEAR = 68
+
+
+def value(argument: str, cell: str, order: Order | None) -> Any:
+    """None for a cell that says nothing. Raises: MemwellError."""
+    if argument in ("content", "title"):
+        return cell or None
+    if cell.lower() in _NOTHING:
+        return None
+    if argument in TIMES:
+        return _time(argument, cell, order)
+    if argument in ("tags", "files") and not cell.startswith("["):
+        return [item.strip() for item in re.split(r"[,;|\n]", cell) if item.strip()]
+    if argument == "pinned":
+        return _YES_NO.get(cell.lower(), cell.lower()) or False
+    if argument in ("importance", "confidence"):
+        with suppress(ValueError):
+            number = float(cell.rstrip("% \xa0").replace(",", ".")) / (100 if "%" in cell else 1)
+            return int(number) if number.is_integer() else number
+    return cell
+
+
+def order_of(cells: Iterable[str]) -> Order | None:
+    """One date such as 25/03/2026 tells how to read 01/02/2026, unless another contradicts it."""
+    orders: set[Order] = set()
+    for found in filter(None, map(_NUMERIC.fullmatch, cells)):
+        if int(found[1]) > 12:
+            orders.add("day")
+        if int(found[3]) > 12:
+            orders.add("month")
+    return orders.pop() if len(orders) == 1 else None
+
+
+def _time(argument: str, cell: str, order: Order | None) -> str:
+    """As ISO 8601, so that a row is the same row however its date is spelt."""
+    text = " ".join(cell.split())
+    if text.lower() == "never" or text.startswith(("+", "-")):
+        return text.lower()
+    if _SERIAL.fullmatch(text):
+        seconds = round(float(text.replace(",", ".")) * 86_400)
+        text = (_SERIAL_ZERO + timedelta(seconds=seconds)).isoformat()
+    elif found := _NUMERIC.fullmatch(text):
+        first, second = int(found[1]), int(found[3])
+        order = order_of([text]) or order or ("day" if found[2] == "." or first == second else None)
+        if not order:
+            message = f"`{argument}` is {cell!r}, which may begin with the day or with the month."
+            raise MemwellError("invalid_argument", message, "Write it as 2026-01-08.", argument)
+        day, month = (first, second) if order == "day" else (second, first)
+        text = f"{_year(found[4])}-{month:02}-{day:02}{found[5]}"
+    elif found := _NAMED_MONTH.fullmatch(text):
+        text = f"{found[1]} {found[2]} {_year(found[3])}{found[4]}"
+    try:
+        moment = parse_time(argument, text)
+    except MemwellError as error:
+        try:
+            moment = parsedate_to_datetime(text if re.search(r" [+-]\d{4}$", text) else "")
+        except ValueError:
+            message = f"`{argument}` is {cell[:40]!r}, which is not a time."
+            raise MemwellError(error.code, message, error.hint, argument) from None
+    return moment.astimezone().isoformat()
+
+
+def _year(digits: str) -> int:
+    year = int(digits)
+    return year if len(digits) == 4 else year + (2000 if year <= _LAST_SHORT_YEAR else 1900)

@@ -1,0 +1,132 @@
+"""Streams a text file as UTF-8, however it was encoded, compressed or broken into lines."""
+
+import codecs
+import os
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+from memwell.errors import MemwellError
+from memwell_daemon.importers.parsing import sealed
+from memwell_daemon.importers.rows import Progress
+
+MAX_RECORD_BYTES = 32 << 20
+CHUNK_BYTES = 256 << 10
+
+
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+# UTF-32 comes first because its little-endian mark begins with UTF-16's.
+_WIDE_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+# A crash can leave NULs where data was never written; DOS tools end a file with Ctrl-Z.
+_BLANK = b" \t\x00\x1a"
+# Western text has accented letters here and there. A run of them is some other code page's word.
+_FOREIGN_WORD = re.compile(rb"[\xc0-\xff]{4}|[\x80-\xff]{6}")
+
+
+class DamagedFile(MemwellError):
+    """Compressed data that cannot be unpacked any further."""
+
+
+def numbered_lines(
+    path: Path, progress: Progress | None = None
+) -> Iterator[tuple[int, bytes | None]]:
+    """Each non-blank line with its number, trimmed, or None for one over `MAX_RECORD_BYTES`.
+
+    Bytes that are not valid in a UTF-8 file are passed on for the caller to judge.
+    """
+    for number, line in enumerate(split_lines(file_chunks(path, progress)), 1):
+        if line is None:
+            yield number, None
+        elif trimmed := line.removeprefix(codecs.BOM_UTF8).strip(_BLANK):
+            yield number, trimmed
+
+
+def text_lines(path: Path, progress: Progress | None = None) -> Iterator[tuple[int, str]]:
+    """Every line with its number. One that is not UTF-8 is read as Windows-1252."""
+    for number, line in enumerate(split_lines(file_chunks(path, progress)), 1):
+        where = f"Line {number} of {path.name}"
+        if line is None:
+            raise MemwellError("too_large", f"{where} is over 32 MiB.", "Split it.", "path")
+        try:
+            text = line.decode()
+        except UnicodeDecodeError:
+            if _FOREIGN_WORD.search(line):
+                message, hint = f"{where} is in an unknown encoding.", "Save the file as UTF-8."
+                raise MemwellError("invalid_argument", message, hint, "path") from None
+            text = line.decode("cp1252", errors="replace")
+        yield number, text.lstrip("\ufeff").rstrip("\0\x1a")
+
+
+def file_chunks(path: Path, progress: Progress | None = None) -> Iterator[bytes]:
+    """The file's text in UTF-8 pieces. `progress` gets the share read after each."""
+    with path.open("rb") as file:
+        size = max(1, os.fstat(file.fileno()).st_size)
+        chunks = chunks_of(file)
+        if key := sealed.keys.get(path):
+            chunks = map(sealed.cipher(key), chunks)
+        elif file.peek(len(_ZSTD_MAGIC)).startswith(_ZSTD_MAGIC):
+            chunks = _decompress(file, path)
+        for chunk in as_utf8(chunks):
+            yield chunk
+            if progress:
+                progress(min(1.0, file.tell() / size))
+
+
+def chunks_of(stream: IO[bytes]) -> Iterator[bytes]:
+    return iter(partial(stream.read, CHUNK_BYTES), b"")
+
+
+def as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """Recodes UTF-16 and UTF-32, and drops the byte order mark."""
+    head = next(chunks, b"")
+    if encoding := _wide_encoding(head):
+        head = head.removeprefix("\ufeff".encode(encoding))
+        texts = codecs.iterdecode(chain([head], chunks), encoding, errors="replace")
+        yield from (text.encode() for text in texts)
+    else:
+        yield head.removeprefix(codecs.BOM_UTF8)
+        yield from chunks
+
+
+def _wide_encoding(head: bytes) -> str | None:
+    """Tells by the byte order mark or, without one, by the zeros around a first ASCII letter."""
+    for encoding in _WIDE_ENCODINGS:
+        first = head[:4].decode(encoding, errors="replace")[:1]
+        if first == "\ufeff" or "\t" <= first <= "~":
+            return encoding
+    return None
+
+
+def _decompress(file: IO[bytes], path: Path) -> Iterator[bytes]:
+    import zstandard
+
+    try:
+        yield from chunks_of(
+            zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+        )
+    except zstandard.ZstdError as error:
+        message = f"{path.name} is damaged and cannot be unpacked."
+        raise DamagedFile("invalid_argument", message, "Copy it again.", "path") from error
+
+
+def split_lines(chunks: Iterable[bytes]) -> Iterator[bytes | None]:
+    """Every line as it stands, without its end, or None for one over `MAX_RECORD_BYTES`."""
+    pieces: list[bytes] = []
+    length = 0
+    after_cr = False
+    for chunk in chain(filter(None, chunks), [b"\n"]):
+        # A CRLF may straddle two chunks.
+        rest = chunk.removeprefix(b"\n") if after_cr else chunk
+        after_cr = chunk.endswith(b"\r")
+        for piece in rest.splitlines(keepends=True):
+            text = piece.rstrip(b"\r\n")
+            length += len(text)
+            if length <= MAX_RECORD_BYTES:
+                pieces.append(text)
+            if len(text) < len(piece):
+                line = b"".join(pieces) if length <= MAX_RECORD_BYTES else None
+                pieces, length = [], 0
+                yield line

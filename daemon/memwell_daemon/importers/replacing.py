@@ -1,0 +1,56 @@
+"""Rows that stand for a part of something that changes, such as a function in a file."""
+
+import msgspec
+
+from memwell.errors import MemwellError
+from memwell_daemon.core.caller import Caller
+from memwell_daemon.core.records import CHUNK, Project
+from memwell_daemon.importers.rows import Complete
+from memwell_daemon.memories import standing, writing
+from memwell_daemon.memories.writing import Draft, Outcome
+from memwell_daemon.projects import scope
+from memwell_daemon.store import changes, revisions
+from memwell_daemon.store.database import EACH, Db, each
+
+AUTHOR = "import"
+
+
+class Replacing:
+    def __init__(self, caller: Caller, default: str | None) -> None:
+        self.complete: Complete | None = None
+        self._caller = caller
+        self._default = default
+        self._keys: set[str | None] = set()
+
+    def store(self, db: Db, project: Project, draft: Draft, id: str) -> Outcome | None:
+        """None for a part that the user has forgotten, which an import does not bring back."""
+        self._keys.add(draft.fields.key)
+        if not changes.knows(db, id):
+            return writing.remember(db, project, draft, id)
+        query = "SELECT action, author FROM changes WHERE subject = ? ORDER BY seq DESC LIMIT 1"
+        action, author = db.execute(query, (id,)).get or (None, None)
+        if action in ("erase", "supersede") or (action == "archive" and author != AUTHOR):
+            return None
+        return writing.remember(db, project, draft)
+
+    def outdated(self, db: Db) -> list[int]:
+        """What an earlier import stored, and this one has not met."""
+        if not (complete := self.complete):
+            return []
+        caller = self._caller
+        if complete.place:
+            caller = msgspec.structs.replace(caller, place=complete.place)
+        try:
+            projects = scope.for_reading(db, caller, complete.project or self._default).own
+        except MemwellError:  # nothing has been stored in it
+            return []
+        query = f"""SELECT seq, key FROM revisions WHERE project IN {EACH}
+            AND key BETWEEN ?2 AND ?2 || char(0x10ffff)
+            AND replaced_at IS NULL AND state = 'active' AND +kind = ?"""
+        rows = db.execute(query, (each(projects[:1]), complete.prefix, CHUNK))
+        return [seq for seq, key in rows if key not in self._keys]
+
+
+def archive(db: Db, seqs: list[int]) -> None:
+    for revision in revisions.by_seq(db, seqs):
+        standing.archive(db, revision, AUTHOR)

@@ -1,0 +1,137 @@
+"""Stores an import's batches, and keeps its tally."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+
+import msgspec
+
+from memwell.errors import MemwellError
+from memwell_daemon.core.caller import Caller
+from memwell_daemon.core.records import Notice, Project, Revision, derived_id
+from memwell_daemon.importers import captured, ties
+from memwell_daemon.importers.drafting import Batch, Item
+from memwell_daemon.importers.replacing import Replacing
+from memwell_daemon.importers.rows import Rejected
+from memwell_daemon.importers.transcripts import marks
+from memwell_daemon.memories import standing, writing
+from memwell_daemon.memories.writing import Outcome
+from memwell_daemon.projects import scope
+from memwell_daemon.projects.permits import Permits
+from memwell_daemon.store import changes
+from memwell_daemon.store.database import Db
+
+MAX_REPORTED = 100
+PRIVATE = Notice(
+    "private",
+    "Some are private to chat members, so a plain search leaves them out. "
+    "`memctl search --private-to '*'` shows them.",
+)
+
+
+class Imported(msgspec.Struct):
+    format: str = ""
+    dry_run: bool = False
+    created: int = 0
+    distilled: int = 0  # statements, among those created
+    revised: int = 0
+    duplicates: int = 0
+    removed: int = 0  # chunks whose source is gone, which were archived
+    records: int = 0  # of an export's history, that were new
+    erased: int = 0  # memories that an export's tombstones took
+    rejected: int = 0
+    redacted: int = 0
+    skipped: dict[str, int] = {}  # by reason
+    projects: list[str] = []
+    errors: list[Rejected] = []  # the first hundred
+    warnings: list[Notice] = []
+
+
+class Importer:
+    def __init__(self, caller: Caller, default: str | None, dry_run: bool) -> None:
+        """`default` is the project of a row that names none."""
+        self.tally = Imported(dry_run=dry_run)
+        self.on_statement: Callable[[Db, Revision], None] = lambda db, revision: None
+        self._caller = caller
+        self._default = default
+        self._rehearsed: set[int] = set()  # what a dry run has stored and undone
+        self.replacing = Replacing(caller, default)
+
+    def store(self, db: Db, batch: Batch) -> None:
+        if not self.tally.dry_run:
+            self._store(db, batch)
+            return
+        db.execute("SAVEPOINT rehearsal")
+        self._store(db, batch)
+        db.execute("ROLLBACK TO rehearsal; RELEASE rehearsal")
+
+    def _store(self, db: Db, batch: Batch) -> None:
+        tally = self.tally
+        targets: dict[str | None, Project] = {}
+        rejected = list(batch.rejected)
+        for item in batch.items:
+            try:
+                if item.project not in targets:
+                    targets[item.project] = self._target(db, item)
+                self._store_item(db, item, targets[item.project])
+            except MemwellError as error:
+                rejected.append(Rejected(item.line, str(error), item.file))
+        self.replacing.complete = batch.complete
+        for mark in batch.marks:
+            marks.save(db, mark)
+        rejected.sort(key=lambda row: (row.file or "", row.line))
+        tally.format = batch.format
+        tally.rejected += len(rejected)
+        tally.errors = [*tally.errors, *rejected][:MAX_REPORTED]
+        for reason, count in batch.skipped.items():
+            tally.skipped[reason] = tally.skipped.get(reason, 0) + count
+
+    def _target(self, db: Db, item: Item) -> Project:
+        caller, tally = self._caller, self.tally
+        if item.project:
+            caller = msgspec.structs.replace(caller, place=item.place)
+        project, notices = scope.for_writing(db, caller, item.project or self._default)
+        if project.name not in tally.projects:
+            tally.projects.append(project.name)
+            if not tally.dry_run:
+                tally.warnings = [*tally.warnings, *notices][:MAX_REPORTED]
+        return project
+
+    def _store_item(self, db: Db, item: Item, project: Project) -> None:
+        id, tally = derived_id(project.id, item.identity), self.tally
+        if item.replaces:
+            self._count(self.replacing.store(db, project, item.draft, id))
+            return
+        if changes.knows(db, id) or (tally.dry_run and self._is_rehearsed(project, item)):
+            tally.duplicates += 1
+            return
+        # A savepoint is slow beside FTS5, and only superseding can fail after something is written.
+        with db if item.draft.supersedes else nullcontext():
+            outcome = writing.remember(db, project, item.draft, id)
+        ties.store(db, project, outcome.revision.memory, item.ties, item.draft.author)
+        if item.is_archived:
+            standing.archive(db, outcome.revision, item.draft.author)
+        if item.statements or item.follows:
+            outcomes = captured.complete(db, project, item, id, Permits(db, self._caller.identity))
+            new = [outcome for outcome in outcomes if outcome.status == "created"]
+            for statement in new:
+                self.on_statement(db, statement.revision)
+            tally.created += len(new)
+            tally.distilled += len(new)
+        self._count(outcome)
+
+    def _count(self, outcome: Outcome | None) -> None:
+        tally = self.tally
+        if not outcome:
+            tally.duplicates += 1
+            return
+        tally.created += outcome.status == "created"
+        tally.revised += outcome.status == "revised"
+        tally.duplicates += outcome.status == "duplicate"
+        tally.redacted += any(notice.code == "redacted" for notice in outcome.notices)
+        if outcome.revision.fields.private_to and PRIVATE not in tally.warnings:
+            tally.warnings = [*tally.warnings, PRIVATE]
+
+    def _is_rehearsed(self, project: Project, item: Item) -> bool:
+        count = len(self._rehearsed)
+        self._rehearsed.add(hash((project.name, item.identity)))
+        return len(self._rehearsed) == count

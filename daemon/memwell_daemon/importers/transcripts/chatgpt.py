@@ -1,0 +1,71 @@
+"""ChatGPT's export: each conversation is a tree, of which the user saw one branch."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from memwell_daemon.importers.parsing.json_records import (
+    UNKNOWN,
+    Fields,
+    Record,
+    mapping,
+    moment,
+    string,
+)
+from memwell_daemon.importers.rows import Progress, Skipped
+from memwell_daemon.importers.transcripts import exports
+from memwell_daemon.importers.transcripts.content import joined, text_blocks
+from memwell_daemon.importers.transcripts.events import Conversation, Event, Turn
+from memwell_daemon.importers.transcripts.ids import turn_id
+
+CLIENT = "chatgpt"
+
+# Private-use characters delimit the markers that the site draws as source links.
+_CITATION = re.compile("\ue200(?:file)?cite\ue202[^\ue200\ue201]*\ue201")
+
+
+def wrote(fields: Fields) -> bool:
+    return any("message" in mapping(node) for node in mapping(fields.get("mapping")).values())
+
+
+def read(path: Path, progress: Progress | None) -> Iterator[Event]:
+    return exports.read(path, progress, _events)
+
+
+def _events(record: Record, default_id: str) -> Iterator[Event]:
+    fields = record.fields
+    if not isinstance(fields.get("mapping"), dict):
+        yield Skipped(record.line, UNKNOWN)
+        return
+    if fields.get("is_do_not_remember"):
+        return
+    own = string(fields.get("conversation_id")) or string(fields.get("id")) or default_id
+    conversation = Conversation(CLIENT, own, title=string(fields.get("title")) or None)
+    for position, key in enumerate(_shown_nodes(fields)):
+        message = mapping(mapping(fields["mapping"][key]).get("message"))
+        role = mapping(message.get("author")).get("role")
+        if role in ("user", "assistant") and (text := _shown_text(message)):
+            at = moment(message.get("create_time")) or moment(fields.get("create_time"))
+            yield Turn(conversation, turn_id(conversation, key, position), role, text, at)
+
+
+def _shown_nodes(fields: Fields) -> list[str]:
+    """The keys from the root to the current node, or all of them if none is current."""
+    nodes = fields["mapping"]
+    branch: dict[str, None] = {}
+    key = string(fields.get("current_node"))
+    while key in nodes and key not in branch:
+        branch[key] = None
+        key = string(mapping(nodes[key]).get("parent"))
+    return list(reversed(branch) if branch else nodes)
+
+
+def _shown_text(message: Fields) -> str:
+    content = mapping(message.get("content"))
+    if (
+        content.get("content_type") not in ("text", "multimodal_text")
+        or message.get("recipient") not in (None, "all")
+        or mapping(message.get("metadata")).get("is_visually_hidden_from_conversation")
+    ):
+        return ""
+    return joined(_CITATION.sub("", text) for text in text_blocks(content.get("parts")))

@@ -1,0 +1,106 @@
+"""A conversation as rows: each turn, in chunks if it is long, with the statements that it holds."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from functools import lru_cache
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+from memwell_daemon.core.caller import Place
+from memwell_daemon.importers.rows import Row, Skipped
+from memwell_daemon.importers.transcripts import Turn
+from memwell_daemon.projects import locations
+from memwell_daemon.text import distil, kinds
+from memwell_daemon.text.redaction import redact
+
+CHUNK_CHARACTERS = 8000
+CHATTER = "a turn with nothing to keep"
+
+_CUT_MARK = re.compile(r"(?<=…)\[\+\d+ chars\]")  # `remember` refuses a text that ends in one
+
+
+def cleaned(text: str) -> tuple[str, list[str]]:
+    """Without secrets or what Memwell injected. Both can span any cut, so this comes first."""
+    text, secrets = redact(text)
+    return _CUT_MARK.sub("", distil.strip_injected(text)).strip(), secrets
+
+
+def rows_of(turn: Turn, secrets: list[str], project: str | None) -> Iterator[Row | Skipped]:
+    """`turn` has been cleaned. Without a `project`, it goes to that of its folder."""
+    if distil.is_chatter(turn.text):
+        yield Skipped(0, CHATTER)
+        return
+    conversation = turn.conversation
+    where = None if project else _known_place(conversation.folder)
+    author = {"author": conversation.client or None}
+    as_turn = {
+        "project": where and where.root,
+        "observed_at": turn.at and turn.at.isoformat(),
+        "thread": f"{conversation.client or 'capture'}:{redact(conversation.id)[0][:200]}",
+        "speaker": turn.role,
+        "metadata": {"conversation": conversation.title} if conversation.title else None,
+    }
+    branch = conversation.branch and redact(conversation.branch)[0]
+    parts = list(chunks(turn.text))
+    distilled = distil.distil(turn.text, turn.role)
+    found = distilled.kept
+    previous = None
+    for number, chunk in enumerate(parts):
+        own = [item for item in found if item.text[:30] in chunk or number == len(parts) - 1]
+        found = [item for item in found if item not in own]
+        identity = f"{conversation.client}/{turn.id}/{number}"
+        yield Row(
+            0,
+            identity,
+            {"content": chunk, **as_turn, **author},
+            branch=branch,
+            place=where,
+            secrets=() if number else secrets,
+            follows=previous,
+            statements=[each | author for each in statements(own, turn.role, turn.at)],
+            ignored=0 if number else distilled.ignored,
+        )
+        previous = identity
+
+
+def statements(
+    items: Iterable[distil.Item], role: distil.Role, at: datetime | None = None
+) -> Iterator[dict[str, Any]]:
+    """As `remember`'s arguments. A bug or a todo runs out counting from when it was said."""
+    for item in items:
+        arguments = {"content": item.text, "kind": item.kind, "observed_at": at and at.isoformat()}
+        if role == "user":
+            arguments["origin"] = "user"
+        if at and (lifetime := kinds.default_lifetime(item.kind)):
+            if datetime.now(UTC) - at >= lifetime:
+                continue
+            arguments["expires_at"] = (min(at, datetime.now(UTC)) + lifetime).isoformat()
+        yield arguments
+
+
+def place_of(folder: str | None) -> Place | None:
+    """As `locations.place_at`, but the folder may be gone, or have been on another machine."""
+    if not folder or os.path.isdir(folder):
+        return locations.place_at(folder) if folder else None
+    if not folder.startswith("/"):
+        return Place("/" + PureWindowsPath(folder).as_posix())
+    standing = next(parent for parent in Path(folder).parents if os.path.isdir(parent))
+    around = locations.place_at(standing)
+    return around if around and around.git_dir else Place(folder)
+
+
+_known_place = lru_cache(maxsize=256)(place_of)
+
+
+def chunks(text: str) -> Iterator[str]:
+    start = 0
+    while len(text) - start > CHUNK_CHARACTERS:
+        least, most = start + CHUNK_CHARACTERS // 2, start + CHUNK_CHARACTERS
+        ends = (text.rfind(gap, least, most) + 1 for gap in ("\n\n", "\n", ". ", " "))
+        stop = next(filter(None, ends), most)
+        if text[start:stop].strip():
+            yield text[start:stop]
+        start = stop
+    yield text[start:]

@@ -1,0 +1,1 @@
+"""What is derived for searching: terms, dates, named files, entities and vectors."""

@@ -1,0 +1,98 @@
+"""The entities of each project, and the memories that mention them."""
+
+import difflib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from memwell_daemon.store.database import EACH, Db, Value, each
+from memwell_daemon.text.entities.extraction import BULK_KINDS, EntityType, Mention
+
+MOST_COMPARED = 2000
+
+
+class Entity(NamedTuple):
+    seq: int
+    key: str
+    type: EntityType
+    name: str
+    memories: int
+
+
+def select(db: Db, where: str, *parameters: Value) -> list[Entity]:
+    query = f"SELECT seq, key, type, name, memories FROM entities WHERE {where}"
+    return [Entity(*row) for row in db.execute(query, parameters)]
+
+
+def by_key(db: Db, projects: Sequence[int], key: str) -> list[Entity]:
+    """One for each project that knows it."""
+    return select(db, f"project IN {EACH} AND key = ?", each(projects), key)
+
+
+def of_memory(db: Db, memory: str) -> list[Entity]:
+    where = "seq IN (SELECT entity FROM mentions WHERE memory = ?) ORDER BY type, name"
+    return select(db, where, memory)
+
+
+def commonest(db: Db, projects: Sequence[int], type: EntityType, limit: int) -> list[Entity]:
+    where = "project = ? AND type = ? AND memories > 0 ORDER BY memories DESC, seq DESC LIMIT ?"
+    totals: dict[str, Entity] = {}
+    for project in projects:
+        for entity in select(db, where, project, type, limit):
+            before = totals[entity.key].memories if entity.key in totals else 0
+            totals[entity.key] = entity._replace(memories=before + entity.memories)
+    return sorted(totals.values(), key=lambda entity: -entity.memories)[:limit]
+
+
+def is_in_use(db: Db, entity: Entity) -> bool:
+    """False if the latest word on it is that it was dropped or turned down."""
+    query = """SELECT role FROM mentions WHERE entity = ? AND is_note = 1 AND counts
+        ORDER BY position DESC LIMIT 1"""
+    return bool(db.execute(query, (entity.seq,)).get != "deprecates")
+
+
+def similar(db: Db, projects: Sequence[int], key: str) -> list[str]:
+    where = f"project IN {EACH} AND key >= ?2 AND key < ?2 || char(1114111)"
+    longer = select(db, f"{where} ORDER BY key LIMIT 3", each(projects), key)
+    alike = {
+        e.key: e.name for e in select(db, f"{where} LIMIT {MOST_COMPARED}", each(projects), key[:1])
+    }
+    close = [alike[match] for match in difflib.get_close_matches(key, alike, 3, 0.7)]
+    return list(dict.fromkeys([*(entity.name for entity in longer), *close]))[:3]
+
+
+def store(db: Db, revision: int, mentions: Sequence[Mention]) -> None:
+    """In the place of those that its memory had, unless that has been erased meanwhile."""
+    query = "SELECT memory, position, project, state, kind FROM revisions WHERE seq = ?"
+    if not (row := db.execute(query, (revision,)).get):
+        return
+    memory, position, project, state, kind = row
+    erase(db, memory)
+    is_note = kind not in BULK_KINDS
+    place = is_note, position, is_note and state == "active", revision, memory
+    db.executemany(
+        """INSERT OR IGNORE INTO entities (project, key, type, name) VALUES (?, ?, ?, ?);
+        INSERT INTO mentions SELECT seq, ?, ?, ?, ?, ?, ? FROM entities
+        WHERE project = ? AND key = ?""",
+        [(project, m.key, m.type, m.name, *place, m.role, project, m.key) for m in mentions],
+    )
+
+
+def erase(db: Db, memory: str) -> None:
+    db.execute("DELETE FROM mentions WHERE memory = ?", (memory,))
+
+
+def move(db: Db, source: int, target: int) -> None:
+    """From one project to another."""
+    pair = (source, target)
+    db.execute(
+        """INSERT INTO entities (project, key, type, name, memories)
+        SELECT ?2, key, type, name, memories FROM entities WHERE project = ?1
+        ON CONFLICT DO UPDATE SET memories = memories + excluded.memories""",
+        pair,
+    )
+    db.execute(
+        """UPDATE mentions SET entity = kept.seq FROM entities gone JOIN entities kept USING (key)
+        WHERE gone.project = ?1 AND kept.project = ?2 AND mentions.entity = gone.seq""",
+        pair,
+    )
+    db.execute("DELETE FROM entities WHERE project = ?", (source,))

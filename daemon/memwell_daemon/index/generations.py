@@ -1,0 +1,216 @@
+"""Keeps the generation that serves searches, and builds its successor beside it."""
+
+import logging
+import threading
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from memwell.errors import MemwellError
+from memwell_daemon.core.settings import Models
+from memwell_daemon.index import vectors
+from memwell_daemon.index.space import Model, Space, index_path
+from memwell_daemon.index.vectors import Generation
+from memwell_daemon.models import catalog, loading
+from memwell_daemon.models.embedder import Embedder
+from memwell_daemon.models.pool import ModelPool
+from memwell_daemon.models.slot import ModelState, Slot
+from memwell_daemon.runtime.footprint import release_memory
+from memwell_daemon.store.database import Database, Db
+
+SAVE_AFTER_ADDS = 1000  # fewer are added again at start-up in well under a second
+RETRY_S = 5
+
+log = logging.getLogger(__name__)
+
+
+class Generations:
+    def __init__(self, database: Database, settings: Models, pool: ModelPool, folder: Path) -> None:
+        self.models: list[Model] = []  # the serving one first, the wanted one last
+        self.on_ready: Callable[[], None] = lambda: None
+        self._database = database
+        self._settings = settings
+        self._pool = pool
+        self._folder = folder
+        self._lock = threading.RLock()
+        self._changed = threading.Condition()
+        self._wake = threading.Event()
+        self._closed = False
+        self._swept: int | None = 0
+        self._thread = threading.Thread(target=self._keep, name="generations", daemon=True)
+
+    @property
+    def spaces(self) -> list[Space]:
+        return [model.space for model in self.models if model.space]
+
+    @property
+    def serving(self) -> Space | None:
+        return next(iter(self.spaces), None)
+
+    @property
+    def wanted(self) -> Model | None:
+        return next(reversed(self.models), None)
+
+    @property
+    def state(self) -> ModelState:
+        if not (wanted := self.wanted):
+            return "off"
+        if wanted.space:
+            return "ready"
+        return "unavailable" if wanted.slot.state == "unavailable" else "loading"
+
+    @property
+    def error(self) -> MemwellError | None:
+        wanted = self.wanted
+        return wanted.slot.error if wanted and self.state == "unavailable" else None
+
+    @property
+    def is_settled(self) -> bool:
+        return len(self.models) <= 1 and all(space.index.is_complete for space in self.spaces)
+
+    def start(self) -> None:
+        self.use(self._settings.embedding)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closed = True
+        self._wake.set()
+        self._thread.join()
+        for model in self.models:
+            model.slot.close()
+        for space in self.spaces:
+            if space.index.unsaved:
+                space.index.save()
+
+    def use(self, name: str, *, afresh: bool = False) -> None:
+        """Makes `name` the wanted model. `afresh` embeds everything again even if it already is."""
+        with self._lock:
+            kept = []
+            if name != catalog.OFF:
+                kept = self._database.write(partial(_plan, name=name, afresh=afresh)).result()
+            known = {model.generation.seq: model for model in self.models}
+            slots = {model.slot.name: model.slot for model in self.models}
+            for model_name in {generation.model for generation in kept} - slots.keys():
+                slots[model_name] = self._start_loading(model_name)
+            self._replace([known.get(g.seq) or Model(g, slots[g.model]) for g in kept])
+            for model in self.models:
+                model.slot.retry_now()
+
+    def await_loading(self, patience_s: float) -> None:
+        """Waits only for a model that is on this machine and is just now being loaded."""
+        with self._changed:
+            self._changed.wait_for(lambda: not self._is_about_to_serve(), patience_s)
+
+    def forget(self, keys: list[int]) -> None:
+        with self._lock:
+            for space in self.spaces:
+                with space.settling:
+                    space.index.remove(keys)
+            if keys:
+                self._delete_files(keep=[])
+        self.wake()
+
+    def wake(self) -> None:
+        self._wake.set()
+
+    def _is_about_to_serve(self) -> bool:
+        first = next(iter(self.models), None)
+        if not first or first.space or first.slot.state == "unavailable":
+            return False
+        return catalog.find("embedding", first.slot.name) is not None
+
+    def _start_loading(self, name: str) -> Slot[Embedder]:
+        def load() -> Embedder:
+            manifest = loading.fetch("embedding", name, self._settings.download)
+            return Embedder.load(name, manifest, self._settings.device)
+
+        slot = Slot(name, load, self.wake)
+        slot.start()
+        return slot
+
+    def _keep(self) -> None:
+        while self._wake.wait() and not self._closed:
+            self._wake.clear()
+            try:
+                self._tend()
+            except Exception as error:
+                log.error("tending the vector index failed", exc_info=error)
+                self._wake.wait(RETRY_S)
+                self.wake()
+
+    def _tend(self) -> None:
+        with self._lock:
+            for model in self.models:
+                if not model.space and model.slot.value and model in self.models:
+                    self._open(model, model.slot.value)
+            self._switch_if_built()
+        with self._changed:
+            self._changed.notify_all()
+        for space in self.spaces:
+            if not space.index.is_complete:
+                space.warm(self._database)
+                self.on_ready()
+                self.wake()
+            elif self._is_worth_saving(space):
+                space.index.save()
+                release_memory()
+        if self._swept is not None:
+            self._swept = self._database.write(partial(vectors.sweep, after=self._swept)).result()
+            self.wake()
+
+    def _open(self, model: Model, embedder: Embedder) -> None:
+        generation, fingerprint = model.generation, embedder.manifest.fingerprint
+        if generation.fingerprint in (None, fingerprint):
+            if not generation.fingerprint:
+                stamp = partial(vectors.set_fingerprint, generation=generation.seq)
+                self._database.write(partial(stamp, fingerprint=fingerprint)).result()
+            model.space = Space(generation, embedder, self._pool, self._folder)
+            log.info("the model %s is ready", generation.model)
+            return
+        log.warning("the files of %s have changed, so its vectors are made anew", generation.model)
+        wanted = self.models[-1].generation.model
+        self._database.write(partial(vectors.drop_generation, generation=generation.seq)).result()
+        self.use(wanted)
+
+    def _switch_if_built(self) -> None:
+        if len(self.models) < 2 or not (space := self.models[-1].space):
+            return
+        with self._database.reading() as db:
+            if not space.index.is_complete or vectors.has_untried(db, space.generation):
+                return
+        old = self.models[0].generation.seq
+        self._database.write(partial(vectors.drop_generation, generation=old)).result()
+        self._replace(self.models[1:])
+        log.info("searches now use %s", self.models[0].generation.model)
+
+    def _is_worth_saving(self, space: Space) -> bool:
+        if space.index.unsaved < SAVE_AFTER_ADDS:
+            return False
+        with self._database.reading() as db:
+            is_idle = not vectors.has_untried(db, space.generation)
+        return is_idle or space.index.unsaved * 4 > len(space.index)
+
+    def _replace(self, models: list[Model]) -> None:
+        before, self.models, self._swept = self.models, models, 0
+        for slot in {model.slot for model in before} - {model.slot for model in models}:
+            slot.close()
+        if models:
+            self._delete_files(keep=[model.generation for model in models])
+        self.wake()
+
+    def _delete_files(self, keep: list[Generation]) -> None:
+        kept = {index_path(self._folder, generation) for generation in keep}
+        for path in set(self._folder.glob("*.usearch*")) - kept:
+            path.unlink(missing_ok=True)
+
+
+def _plan(db: Db, name: str, afresh: bool) -> list[Generation]:
+    """The generation that can serve meanwhile, if there is one, and then the wanted one."""
+    existing = vectors.generations(db)
+    wanted = next((g for g in reversed(existing) if g.model == name and not afresh), None)
+    kept = [g for g in existing[:1] if g != wanted and vectors.has_passages(db, g.seq)]
+    kept.append(wanted or vectors.start_generation(db, name))
+    for generation in existing:
+        if generation not in kept:
+            vectors.drop_generation(db, generation.seq)
+    return kept

@@ -1,0 +1,198 @@
+"""The workers that embed what has been written."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from memwell_daemon.core.records import Fields, Revision, digest
+from memwell_daemon.index import vectors
+from memwell_daemon.index.generations import RETRY_S, Generations
+from memwell_daemon.index.space import Space
+from memwell_daemon.index.vectors import Passage
+from memwell_daemon.models.pool import ModelPool
+from memwell_daemon.runtime.footprint import lower_thread_priority
+from memwell_daemon.runtime.lull import Lull
+from memwell_daemon.store import revisions
+from memwell_daemon.store.database import Database, Db
+from memwell_daemon.text.content import text_of
+from memwell_daemon.text.terms import split_humps
+from memwell_daemon.text.times import now_ms
+
+CLAIM = 8  # revisions that a worker takes, and commits, together
+FRESH = 48  # a search waits for a backlog no longer than this
+SETTLING_S = 0.01
+MAX_LEAD = 100
+
+log = logging.getLogger(__name__)
+
+
+class Closing(Exception):
+    """Ends the embedding of a long memory when the daemon stops."""
+
+
+class Indexer:
+    def __init__(
+        self, database: Database, generations: Generations, pool: ModelPool, lull: Lull
+    ) -> None:
+        self._lull = lull
+        self._database = database
+        self._generations = generations
+        self._pool = pool
+        self._work = threading.Condition()
+        self._progress = threading.Condition()
+        self._claimed: set[tuple[int, int]] = set()
+        self._done_at: tuple[int, int] | None = None  # a generation, and the count of commits
+        self._signals = 0
+        self._holds = 0
+        self._closed = False
+        self._threads = [
+            threading.Thread(target=self._run, name="indexer", daemon=True)
+            for _ in range(pool.workers)
+        ]
+        generations.on_ready = self.wake
+
+    def start(self) -> None:
+        for thread in self._threads:
+            thread.start()
+
+    def close(self) -> None:
+        self._closed = True
+        self.wake()
+        for thread in self._threads:
+            thread.join()
+
+    def wake(self) -> None:
+        with self._work:
+            self._signals += 1
+            self._work.notify_all()
+
+    def is_held(self) -> bool:
+        return self._holds > 0
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Leaves the processor to an import, which makes its rows safe and findable first."""
+        self._holds += 1
+        try:
+            yield
+        finally:
+            self._holds -= 1
+            self.wake()
+
+    def await_fresh(self, space: Space, patience_s: float) -> None:
+        """Lets a search find by meaning what was written a moment ago."""
+
+        def due() -> list[int]:
+            with self._database.reading() as db:
+                return vectors.due(db, space.generation, FRESH + 1)
+
+        now = space.generation, self._database.commits
+        if not (fresh := [] if now == self._done_at else due()):
+            self._done_at = now
+        elif len(fresh) <= FRESH and not self._holds:
+            self._lull.open()
+            with self._progress:
+                self._progress.wait_for(lambda: not set(fresh) & set(due()), patience_s)
+        # The last of them reach the index a moment after their commit.
+        if len(fresh) <= FRESH and space.settling.acquire(timeout=SETTLING_S):
+            space.settling.release()
+
+    def _run(self) -> None:
+        lower_thread_priority()
+        while not self._closed:
+            self._lull.wait()
+            signals = self._signals
+            try:
+                if not self._holds and any(map(self._embed_some, self._generations.spaces)):
+                    continue
+                pause = self._until_next_retry()
+            except Closing:
+                return
+            except Exception as error:
+                log.error("storing embeddings failed", exc_info=error)
+                pause = RETRY_S
+            with self._work:
+                if signals == self._signals and not self._closed:
+                    self._work.wait(pause)
+
+    def _embed_some(self, space: Space) -> bool:
+        claim = self._claim(space)
+        if not claim:
+            return False
+        try:
+            with self._database.reading() as db:
+                batch = revisions.by_seq(db, claim)
+            self._store(space, {r.seq: self._passages_or_none(space, r) for r in batch})
+        finally:
+            with self._work:
+                self._claimed -= {(space.generation, seq) for seq in claim}
+        with self._progress:
+            self._progress.notify_all()
+        self._generations.wake()
+        return True
+
+    def _claim(self, space: Space) -> list[int]:
+        if not space.is_loaded:
+            return []
+        with self._work, self._database.reading() as db:
+            due = vectors.due(db, space.generation, CLAIM + len(self._claimed))
+            claim = [seq for seq in due if (space.generation, seq) not in self._claimed][:CLAIM]
+            self._claimed |= {(space.generation, seq) for seq in claim}
+        return claim
+
+    def _passages_or_none(self, space: Space, revision: Revision) -> list[Passage] | None:
+        try:
+            return self._passages(space, revision.fields)
+        except Closing:
+            raise
+        except Exception as error:
+            log.warning("embedding %s failed, and will be retried", revision.memory, exc_info=error)
+            return None
+
+    def _passages(self, space: Space, fields: Fields) -> list[Passage]:
+        text, embedder = text_of(fields.content), space.embedder
+        spans = embedder.split(text)
+        texts = [passage_text(fields, text[start:stop]) for start, stop in spans]
+        digests = [digest(passage.encode()) for passage in texts]
+        with self._database.reading() as db:
+            known = {d: vectors.already_embedded(db, space.generation, d) for d in digests}
+        embedded = {d: found for d, found in known.items() if found}
+        new = list({d: t for d, t in zip(digests, texts, strict=True) if d not in embedded}.items())
+        for start in range(0, len(new), embedder.batch_size):
+            if self._closed:
+                raise Closing
+            some = dict(new[start : start + embedder.batch_size])
+            with self._pool.turn("bulk"):
+                embeddings = embedder.embed_passages(list(some.values()))
+            for key, embedding in zip(some, embeddings, strict=True):
+                embedded[key] = embedding.vector.tobytes(), embedding.signs.tobytes()
+        return [Passage(*span, d, *embedded[d]) for span, d in zip(spans, digests, strict=True)]
+
+    def _store(self, space: Space, batch: dict[int, list[Passage] | None]) -> None:
+        def write(db: Db) -> list[tuple[int, bytes]]:
+            stored = []
+            for revision, passages in batch.items():
+                if passages is None:
+                    vectors.postpone(db, space.generation, revision)
+                else:
+                    stored += vectors.store(db, space.generation, revision, passages)
+            return stored
+
+        with space.settling:
+            stored = self._database.write(write).result()
+            space.index.add([key for key, _ in stored], [vector for _, vector in stored])
+
+    def _until_next_retry(self) -> float | None:
+        if self._holds:
+            return None
+        with self._database.reading() as db:
+            times = [vectors.next_retry_at(db, s.generation) for s in self._generations.spaces]
+        soonest = min((time for time in times if time is not None), default=None)
+        return None if soonest is None else max((soonest - now_ms()) / 1000, 0.1)
+
+
+def passage_text(fields: Fields, passage: str) -> str:
+    """What a model is shown: the passage, under its title or its speaker's name."""
+    lead = (fields.title or fields.named_speaker or "")[:MAX_LEAD]
+    return split_humps(f"{lead}: {passage}" if lead else passage)

@@ -1,0 +1,44 @@
+"""Which revisions are about which files."""
+
+import posixpath
+from collections.abc import Iterable, Iterator
+
+from memwell_daemon.core.records import Revision
+from memwell_daemon.store.database import Db, each, each_at, numbers
+from memwell_daemon.text import references
+
+
+def add(db: Db, revision: Revision) -> None:
+    for path in {found.path for found in references.files_in(revision.fields)}:
+        row = (revision.seq, path, posixpath.basename(path))
+        db.execute("INSERT OR FAIL INTO named_files VALUES (?, ?, ?)", row)
+
+
+def remove(db: Db, seq: int) -> None:
+    db.execute("DELETE FROM named_files WHERE revision = ?", (seq,))
+
+
+def about(db: Db, path: str) -> list[int]:
+    """`path` is a file, the end of a file's path, or a folder."""
+    query = f"""SELECT json_group_array(revision) FROM (
+        SELECT revision FROM named_files WHERE path IN {each_at(3)}
+        UNION SELECT revision FROM named_files WHERE path > ?1 || '/' AND path < ?1 || '0'
+        UNION SELECT revision FROM named_files
+              WHERE name = ?2 AND substr(path, -length(?1) - 1) = '/' || ?1
+        UNION SELECT seq FROM anchors a JOIN revisions USING (memory)
+              WHERE a.path = ?1 OR a.path > ?1 || '/' AND a.path < ?1 || '0')"""
+    return numbers(db, query, path, posixpath.basename(path), each(endings(path)))
+
+
+def of(db: Db, seqs: Iterable[int]) -> list[tuple[int, str]]:
+    query = """SELECT revision, f.path
+        FROM json_each(?1) CROSS JOIN named_files f ON revision = value
+        UNION SELECT r.seq, a.path FROM json_each(?1) CROSS JOIN revisions r ON r.seq = value
+        CROSS JOIN anchors a USING (memory)"""
+    return list(db.execute(query, (each(seqs),)))
+
+
+def endings(path: str) -> Iterator[str]:
+    """The ways to name a file: `src/a.py`, and `a.py`."""
+    parts = path.split("/")
+    return ("/".join(parts[start:]) for start in range(len(parts)))

@@ -1,1 +1,0 @@
-"""Every way by which memories come in, other than `remember`."""

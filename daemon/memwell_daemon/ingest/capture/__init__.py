@@ -1,1 +1,0 @@
-"""Distilling what an agent hands over: text, activity or a pasted transcript."""

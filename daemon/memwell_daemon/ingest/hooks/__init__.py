@@ -1,1 +1,0 @@
-"""Agents' hook events, and following the transcripts that they point to."""

@@ -1,1 +1,0 @@
-"""From rows to memories: checked in a child process, and stored in batches."""

@@ -1,0 +1,127 @@
+"""Capsules in Memwell's store: making one, and keeping it true to the originals that it holds."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from memwell_daemon.core.caller import Caller
+from memwell_daemon.core.records import CAPSULE, PATROL, Revision
+from memwell_daemon.graph import capsules, links
+from memwell_daemon.memories import standing, writing
+from memwell_daemon.memories.arguments import Remember, Revise
+from memwell_daemon.patrol import notes
+from memwell_daemon.patrol.corpus import BATCH_TAG, UNIMPORTANT
+from memwell_daemon.patrol.planners import summary
+from memwell_daemon.projects import projects
+from memwell_daemon.store import revisions
+from memwell_daemon.store.database import EACH, Db, each
+from memwell_daemon.store.filters import CONDENSES, IS_CONDENSING_SQL
+from memwell_daemon.text.times import iso, now_ms
+
+MOST_TAGS = 8
+
+# These say something of one memory alone.
+_NOT_INHERITED = (CONDENSES, "distinct", "supersedes", "captured_from")
+
+
+def condense(db: Db, originals: Sequence[Revision], topic: str, into: Revision | None) -> str:
+    """Returns the capsule's id."""
+    capsule = into or _new(db, originals, topic)
+    for original in originals:
+        links.add(db, links.Stated(capsule.memory, CONDENSES, original.memory), PATROL)
+        standing.archive(db, original, PATROL)
+    _inherit_links(db, capsule.memory, originals)
+    if into:
+        _rewrite(db, into)
+    return capsule.memory
+
+
+def release(db: Db, memories: Iterable[str], author: str) -> list[str]:
+    """Takes those that are in a capsule out of it, and returns them. They stay archived."""
+    held = list(capsules.holders(db, memories))
+    where = f"l.target IN {EACH} AND {IS_CONDENSING_SQL}"
+    ended = links.select(db, f"id IN (SELECT id FROM links l WHERE {where})", each(held))
+    ended = [link for link in ended if link.ended_at is None]
+    for link in ended:
+        links.end(db, link.id, now_ms(), author)
+    for capsule in _current(db, {link.source for link in ended}):
+        if capsule.fields.kind == CAPSULE:
+            _rewrite(db, capsule)
+    return held
+
+
+def release_superseded(db: Db, successor: Revision, author: str) -> None:
+    """Or their capsule would go on saying what has been corrected."""
+    query = "SELECT DISTINCT memory FROM revisions WHERE superseded_by = ?"
+    release(db, [id for (id,) in db.execute(query, (successor.memory,))], author)
+
+
+@contextmanager
+def remade(db: Db, erased: Sequence[Revision]) -> Iterator[None]:
+    """Around an erasure, which destroys the capsules that quote it. The rest get a new one."""
+    ids = {revision.memory for revision in erased}
+    groups = [
+        (capsule, capsules.originals(db, capsule.memory))
+        for capsule in _current(db, {id for memory in ids for id in capsules.quoting(db, memory)})
+        if capsule.state == "active" and capsule.memory not in ids
+    ]
+    yield
+    for capsule, originals in groups:
+        if rest := [found for found in _current(db, originals) if found.state == "active"]:
+            condense(db, rest, _topic(capsule), None)
+
+
+def _new(db: Db, originals: Sequence[Revision], topic: str) -> Revision:
+    stated = Remember(
+        content=summary.write(topic, list(map(notes.as_note, originals))),
+        kind=CAPSULE,
+        importance=UNIMPORTANT,
+        tags=_tags(originals),
+        metadata={"topic": topic},
+        observed_at=iso(max(original.observed_at for original in originals)),
+    )
+    draft = writing.draft(stated, Caller(PATROL))
+    return writing.remember(db, projects.by_seq(db, originals[0].project), draft).revision
+
+
+def _rewrite(db: Db, capsule: Revision) -> None:
+    if not (originals := _current(db, capsules.originals(db, capsule.memory))):
+        where = "(source = ?1 OR target = ?1) AND author = ?2 AND ended_at IS NULL"
+        for link in links.select(db, where, capsule.memory, PATROL):
+            links.end(db, link.id, now_ms(), PATROL)
+        standing.archive(db, capsule, PATROL)
+    elif capsule.state == "active" and capsule.author == PATROL:
+        stated = Revise(
+            id=capsule.memory,
+            content=summary.write(_topic(capsule), [*map(notes.as_note, originals)]),
+            tags=_tags(originals),
+            observed_at=iso(max(original.observed_at for original in originals)),
+        )
+        writing.revise(db, capsule, stated, Caller(PATROL))
+
+
+def _inherit_links(db: Db, capsule: str, originals: Sequence[Revision]) -> None:
+    inside = {capsule, *capsules.originals(db, capsule)}
+    for original in originals:
+        where = "(source = ?1 OR target = ?1) AND ended_at IS NULL"
+        for link in links.select(db, where, original.memory):
+            source, target = (
+                capsule if end in inside else end for end in (link.source, link.target)
+            )
+            if source != target and link.relation not in _NOT_INHERITED:
+                terms = link.confidence, link.valid_from, link.valid_to
+                links.add(db, links.Stated(source, link.relation, target, *terms), PATROL)
+
+
+def _topic(capsule: Revision) -> str:
+    return str(capsule.fields.metadata.get("topic", ""))
+
+
+def _tags(originals: Sequence[Revision]) -> list[str]:
+    tags = (tag for original in originals for tag in original.fields.tags)
+    counted = Counter(tag for tag in tags if not tag.startswith(BATCH_TAG))
+    return [tag for tag, _ in counted.most_common(MOST_TAGS)]
+
+
+def _current(db: Db, ids: Iterable[str]) -> list[Revision]:
+    return [found for id in ids if (found := revisions.current(db, id))]

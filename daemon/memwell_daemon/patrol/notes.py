@@ -1,0 +1,136 @@
+"""Memwell's own store, as the notes that the planners take."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from memwell_daemon.core.records import CAPSULE, CHUNK, PATROL, Fields, Revision
+from memwell_daemon.graph import capsules, conflicts, review
+from memwell_daemon.graph.feedback import DOUBTS
+from memwell_daemon.patrol import batches, diagnosis
+from memwell_daemon.patrol.corpus import BATCH_TAG, UNIMPORTANT, Corpus, Note
+from memwell_daemon.projects import projects
+from memwell_daemon.store.changes import COUNTER_BITS
+from memwell_daemon.store.database import EACH, Db, each
+from memwell_daemon.text.content import as_json, text_of
+
+_IN_SCOPE = f"project IN {EACH}"
+_IS_LIVE = f"r.{_IN_SCOPE} AND r.replaced_at IS NULL AND r.state = 'active'"
+_BULK = ("turn", CHUNK)
+_decode_fields = msgspec.json.Decoder(Fields).decode
+
+
+def corpus(db: Db, seqs: Sequence[int]) -> Corpus:
+    """Of these projects, without their turns and chunks."""
+    scope = (each(seqs),)
+    broken = f"""SELECT id FROM links l WHERE ended_at IS NULL
+        AND NOT (EXISTS (SELECT 1 FROM revisions WHERE memory = l.source)
+                 AND EXISTS (SELECT 1 FROM revisions WHERE memory = l.target))
+        AND NOT EXISTS (
+            SELECT 1 FROM revisions WHERE memory IN (l.source, l.target) AND NOT +{_IN_SCOPE})"""
+    bare = f"""SELECT seq FROM entities e WHERE {_IN_SCOPE} AND NOT EXISTS (
+        SELECT 1 FROM mentions m JOIN revisions r ON r.memory = m.memory WHERE m.entity = e.seq)"""
+    apart = """SELECT source, target FROM links WHERE relation = 'distinct' AND ended_at IS NULL
+        UNION SELECT duplicate, canonical FROM merges WHERE ended_at IS NOT NULL"""
+    return Corpus(
+        notes=_notes(db, seqs),
+        apart=set(map(frozenset, db.execute(apart))),
+        broken_links=[id for (id,) in db.execute(broken, scope)],
+        bare_entities=[str(seq) for (seq,) in db.execute(bare, scope)],
+        batches=batches.select(db),
+    )
+
+
+def bulk(db: Db, seqs: Sequence[int]) -> list[Note]:
+    """Turns and chunks, which are only counted, and so come without their text."""
+    names = projects.names(db, seqs)
+    query = f"""SELECT r.memory, r.project, r.kind, r.observed_at, coalesce(u.count, 0)
+        FROM revisions r LEFT JOIN uses u USING (memory) WHERE {_IS_LIVE} AND r.kind IN {_BULK}"""
+    return [
+        Note(id=id, text="", scope=names[project], kind=kind, written_at=at, uses=uses)
+        for id, project, kind, at, uses in db.execute(query, (each(seqs),))
+    ]
+
+
+def evidence(db: Db, seqs: Sequence[int], now: int) -> dict[str, list[str]]:
+    """What the conflict log and the review list hold, by the code of its finding."""
+    found: dict[str, list[str]] = {"conflicts": [], "duplicates": [], "overdue": [], "doubted": []}
+    for conflict in conflicts.open_in(db, seqs, -1):
+        code = "duplicates" if conflict.kind == "duplicate" else "conflicts"
+        found[code].append(diagnosis.pair(conflict.newer, conflict.older))
+    for revision, standing in review.due(db, seqs, now):
+        found["overdue" if standing.reasons == ["overdue"] else "doubted"].append(revision.memory)
+    return found
+
+
+def version(db: Db, memory: str) -> str:
+    """It changes with the memory, and with each use of it."""
+    query = """SELECT (SELECT max(seq) FROM changes WHERE subject = ?1),
+        coalesce((SELECT count FROM uses WHERE memory = ?1), 0),
+        (SELECT max(clock) FROM feedback WHERE memory = ?1)"""
+    return _version(*db.execute(query, (memory,)).get)
+
+
+def as_note(revision: Revision) -> Note:
+    """As much as a capsule's text needs."""
+    text = text_of(revision.fields.content)
+    return Note(id=revision.memory, text=text, written_at=revision.observed_at)
+
+
+def _notes(db: Db, seqs: Sequence[int]) -> list[Note]:
+    names = projects.names(db, seqs)
+    contested = [c for c in conflicts.open_in(db, seqs, -1) if c.kind == "contradiction"]
+    held = {id for conflict in contested for id in (conflict.newer, conflict.older)}
+    held.update(id for (id,) in db.execute(f"SELECT memory FROM feedback WHERE signal IN {DOUBTS}"))
+    rows = db.execute(
+        f"""SELECT r.memory, r.project, r.author, r.observed_at, u.count, u.used_at,
+            (SELECT data FROM changes WHERE seq = r.seq),
+            (SELECT max(seq) FROM changes WHERE subject = r.memory),
+            (SELECT clock >> {COUNTER_BITS} FROM changes WHERE seq = r.position),
+            (SELECT max(clock) >> {COUNTER_BITS} FROM changes
+             WHERE subject = r.memory AND seq > r.position AND author != '{PATROL}'),
+            (SELECT max(clock) FROM feedback WHERE memory = r.memory)
+        FROM revisions r LEFT JOIN uses u USING (memory)
+        WHERE {_IS_LIVE} AND r.kind NOT IN {_BULK}""",
+        (each(seqs),),
+    )
+    notes = []
+    for id, project, author, at, uses, used_at, data, last, stored_at, changed_at, judged in rows:
+        fields = _decode_fields(data)
+        note = _note(id, names[project], fields)
+        note.version, note.uses = _version(last, uses or 0, judged), uses or 0
+        note.written_at, note.changed_at = at, changed_at
+        # An ordinary memory that was imported lately has had no chance to be used.
+        watched_from = stored_at if fields.importance > UNIMPORTANT else 0
+        note.seen_at = max(used_at or 0, (judged or 0) >> COUNTER_BITS, watched_from) or None
+        note.is_held |= id in held
+        if fields.kind == CAPSULE and author == PATROL:  # one that someone has edited is left so
+            note.topic = str(fields.metadata.get("topic", "")) or None
+            note.holds = len(capsules.originals(db, id))
+        notes.append(note)
+    return notes
+
+
+def _note(id: str, project: str, fields: Fields) -> Note:
+    has_own_dates = fields.review_at is not None or fields.valid_to is not None
+    qualifiers = [fields.title, fields.files, fields.valid_from, fields.valid_to, fields.review_at]
+    marks = [tag.removeprefix(BATCH_TAG) for tag in fields.tags if tag.startswith(BATCH_TAG)]
+    return Note(
+        id=id,
+        text=text_of(fields.content),
+        scope=f"{project}, private to {fields.private_to}" if fields.private_to else project,
+        kind=fields.kind,
+        importance=fields.importance,
+        expires_at=fields.expires_at,
+        tags=[tag for tag in fields.tags if not tag.startswith(BATCH_TAG)],
+        is_pinned=fields.pinned,
+        is_held=bool(fields.key or fields.private_to or has_own_dates),
+        is_prose=isinstance(fields.content, str),
+        key=fields.key,
+        qualifier=as_json(qualifiers) if any(qualifiers) else "",
+        batch=marks[-1] if marks else None,
+    )
+
+
+def _version(last_change: int | None, uses: int, last_feedback: int | None) -> str:
+    return f"{last_change} {uses} {last_feedback}"

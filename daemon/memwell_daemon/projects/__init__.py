@@ -1,0 +1,1 @@
+"""Projects: their names, their folders, and who may reach them."""

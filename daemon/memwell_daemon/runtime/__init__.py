@@ -1,0 +1,1 @@
+"""The daemon as a process: its lock, logs, children and background workers."""

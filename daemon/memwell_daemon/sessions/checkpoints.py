@@ -1,0 +1,105 @@
+"""Checkpoints: where a session's work stands, for whoever comes next."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from memwell_daemon.core.records import Notice
+from memwell_daemon.memories.fields import redaction_notices
+from memwell_daemon.sessions.sessions import Session
+from memwell_daemon.store import changes
+from memwell_daemon.store.database import EACH, Db, Value, each
+from memwell_daemon.text.budget import one_line
+from memwell_daemon.text.redaction import redact_json
+from memwell_daemon.text.times import now_ms
+
+
+class Progress(msgspec.Struct, omit_defaults=True, kw_only=True):
+    """The stored format of what a checkpoint says."""
+
+    goal: str = ""
+    task: str = ""
+    state: str = ""
+    summary: str = ""
+    completed: list[str] = []
+    pending: list[str] = []
+    blockers: list[str] = []
+    next_action: str = ""
+
+    @property
+    def is_unfinished(self) -> bool:
+        return bool(self.next_action or self.pending or self.blockers)
+
+
+class Checkpoint(msgspec.Struct, omit_defaults=True):
+    """The stored format."""
+
+    session: str
+    agent: str
+    saved_at: int
+    progress: Progress
+    branch: str | None = None
+
+
+def save(
+    db: Db,
+    session: Session,
+    given: dict[str, Any],
+    at: int | None = None,
+    taken_over: Progress | None = None,
+) -> tuple[Checkpoint, list[Notice]]:
+    """`given` holds fields of `Progress`; the others carry over from the session's last one.
+
+    The session may be anyone's and in any state. `at` is when its work stood so, if not now.
+    Its first checkpoint starts from `taken_over`, the work that another session left.
+    """
+    clean, secrets = redact_json(given)
+    last = of_session(db, session.id)
+    before = last.progress if last else taken_over or Progress(goal=session.task or "")
+    progress = msgspec.structs.replace(before, **{n: _tidy(value) for n, value in clean.items()})
+    if "pending" not in given:
+        progress.pending = [step for step in progress.pending if step not in progress.completed]
+    if "next_action" not in given and progress.next_action in progress.completed:
+        progress.next_action = ""
+    if last and (last.progress, last.branch) == (progress, session.branch):
+        return last, redaction_notices(secrets)
+    at = at or max(now_ms(), changes.latest_ms(db))
+    checkpoint = Checkpoint(session.id, session.agent, at, progress, session.branch)
+    change = changes.append(db, session.id, "checkpoint", session.agent, checkpoint)
+    apply(db, change.seq, session, checkpoint)
+    return checkpoint, redaction_notices(secrets)
+
+
+def apply(db: Db, seq: int, session: Session, checkpoint: Checkpoint) -> None:
+    where = session.id, session.project, checkpoint.branch
+    db.execute(
+        "INSERT INTO checkpoints VALUES (?, ?, ?, ?, ?, ?)",
+        (seq, *where, checkpoint.saved_at, checkpoint.progress == Progress()),
+    )
+
+
+def of_session(db: Db, session: str) -> Checkpoint | None:
+    return next(iter(select(db, "session = ? ORDER BY seq DESC LIMIT 1", session)), None)
+
+
+def latest(db: Db, projects: Sequence[int], branch: str | None = None) -> Checkpoint | None:
+    return next(iter(recent(db, projects, branch, 1)), None)
+
+
+def recent(db: Db, projects: Sequence[int], branch: str | None, limit: int) -> list[Checkpoint]:
+    """The latest that say anything: on `branch` if one is given, else on any."""
+    where = f"""project IN {EACH} AND NOT is_blank
+        {"AND branch = ?" if branch else ""} ORDER BY saved_at DESC, seq DESC LIMIT ?"""
+    return select(db, where, each(projects), *filter(None, [branch]), limit)
+
+
+def select(db: Db, where: str, *parameters: Value) -> list[Checkpoint]:
+    query = f"SELECT (SELECT data FROM changes WHERE seq = c.seq) FROM checkpoints c WHERE {where}"
+    return [msgspec.json.decode(data, type=Checkpoint) for (data,) in db.execute(query, parameters)]
+
+
+def _tidy(value: str | list[str]) -> str | list[str]:
+    if isinstance(value, str):
+        return one_line(value)
+    return list(dict.fromkeys(filter(None, map(one_line, value))))

@@ -1,0 +1,1 @@
+"""Pure functions of text: dates, kinds, secrets, entities, terms and budgets."""

@@ -1,0 +1,157 @@
+"""English phrases for a period: "last week", "three days ago", "summer 2023", "in 2022"."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
+from functools import partial
+
+from memwell_daemon.text.dates.named import NOT_A_QUANTITY
+from memwell_daemon.text.dates.periods import (
+    MONTHS,
+    NO_SUCH_DATE,
+    SEASONS,
+    WEEKDAYS,
+    Found,
+    Period,
+    Source,
+    containing,
+    earliest,
+    latest,
+    shift,
+    weekly,
+    whole_months,
+)
+from memwell_daemon.text.dates.text import ending_at
+
+_NUMBERS = (
+    *("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven"),
+    *("twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen"),
+    *("nineteen", "twenty"),
+)
+_COUNTS = {word: (number, number) for number, word in enumerate(_NUMBERS, 1)} | {
+    "a couple of": (2, 3),
+    "a couple": (2, 3),
+    "couple of": (2, 3),
+    "a few": (2, 5),
+    "few": (2, 5),
+    "several": (3, 7),
+    "thirty": (30, 30),
+    "a": (1, 1),
+}
+COUNT = rf"(?<![0-9][.,])(?<!ty[ -])(?<!half )(?:\d{{1,4}}|{'|'.join(_COUNTS)})"
+UNIT = "day|night|week|fortnight|month|quarter|year"
+WEEKLY = "|".join(("weekend", *WEEKDAYS))
+ORDINALS = {"first": 0, "second": 1, "third": 2, "fourth": 3}
+_DIRECTIONS = {"last": -1, "this past": -1, "this coming": 1, "this": 0, "next": 1}
+_CALENDAR_UNITS = ("week", "month", "quarter", "year")
+_NAMES = ("weekend", *_CALENDAR_UNITS, *WEEKDAYS, *MONTHS, *SEASONS)
+RELATIVE_CUES = frozenset(_NAMES) | {"ago", "days", "weeks", "months", "years"}
+
+_NEIGHBOUR = re.compile(rf"\b({'|'.join(_DIRECTIONS)}) ({'|'.join(_NAMES)})\b")
+_DISTANCE = re.compile(rf"\b({COUNT}) ({UNIT})s? (ago|from now)\b")
+_ROLLING = re.compile(
+    rf"\b(?:the (past|last|next)|(past|last|next)(?= {COUNT} ))(?: ({COUNT}))? ({UNIT})s?\b"
+    r"(?! (?:of|in|at|before|after)\b)"
+)
+_OWNER = re.compile(r"(?:\b(?:the|my|your|his|its|our|their|(?:in|on|during) her|very)|'s) \Z")
+_PART_OF_YEAR = re.compile(
+    rf"\b(?:({'|'.join(SEASONS)})|q([1-4])|({'|'.join(ORDINALS)}) quarter)"
+    rf"(?: of |,? |-)((?:19|20)\d\d){NOT_A_QUANTITY}"
+)
+_YEAR = re.compile(rf"(?<![a-z0-9.:/#$-])(?:19|20)\d\d{NOT_A_QUANTITY}(?![-/]\d)")
+_YEAR_CUE = re.compile(r"\b(?:in|since|during|until|year|en|em|nel|depuis|desde|seit|jahr) \Z")
+_YEAR_WORD = re.compile(r" ?[年년](?! ?\d)| год")
+_YEARS_AHEAD = 15  # Further on, a bare number is more likely a size, such as 2048.
+
+
+def count_range(words: str) -> tuple[int, int]:
+    """The least and the most that "3", "three" or "a few" can mean."""
+    return _COUNTS.get(words) or (int(words), int(words))
+
+
+def is_ordinal_use(text: str, start: int, stop: int) -> bool:
+    """Whether "last" or "next" counts from something other than today: "my last year"."""
+    return text.startswith(" of ", stop) or bool(ending_at(_OWNER, text, start))
+
+
+def about(origin: date, count: str, unit: str, direction: int) -> Period:
+    """The days that "two weeks" before or after a day can mean: people round to the unit."""
+    first, last = sorted(shift(origin, direction * n, unit) for n in count_range(count))
+    slack = {"week": 3, "fortnight": 3, "month": 15, "quarter": 45, "year": 182}.get(unit, 0)
+    return shift(first, -slack), shift(last, slack)
+
+
+def neighbours(source: Source) -> Iterator[Found]:
+    for match in _NEIGHBOUR.finditer(source.folded):
+        which, name = match.groups()
+        if which in ("last", "next") and is_ordinal_use(source.folded, *match.span()):
+            continue
+        if source.original[match.start(2) : match.end()] in ("may", "march") and (
+            which == "this" or ending_at(_OWNER, source.folded, match.start())
+        ):
+            continue
+        with suppress(*NO_SUCH_DATE):
+            yield Found(*_neighbour(name, source.today, _DIRECTIONS[which]), *match.span())
+
+
+def _neighbour(name: str, today: date, direction: int) -> Period:
+    if name in _CALENDAR_UNITS:
+        return containing(shift(today, direction, name), name)
+    if name == "weekend" or name in WEEKDAYS:
+        return weekly(name, today, direction)
+    month, length = (SEASONS[name], 3) if name in SEASONS else (MONTHS.index(name) + 1, 1)
+    period_in = partial(whole_months, month=month, count=length)
+    current = earliest(period_in, today)
+    under_way = current[0] <= today
+    if direction < 0:
+        return latest(period_in, shift(current[0], -1))
+    if direction > 0:
+        return period_in(current[0].year + under_way)
+    return current if under_way else period_in(today.year)
+
+
+def distances(source: Source) -> Iterator[Found]:
+    for match in _DISTANCE.finditer(source.folded):
+        count, unit, way = match.groups()
+        with suppress(*NO_SUCH_DATE):
+            first, last = about(source.today, count, unit, -1 if way == "ago" else 1)
+            if source.is_query and abs(first - source.today).days > 1:
+                # Who asks remembers less well than who wrote.
+                first, last = shift(first, -1), shift(last, 1)
+            yield Found(first, last, *match.span())
+
+
+def rolling_periods(source: Source) -> Iterator[Found]:
+    """Periods that end or start today: "the past three months"."""
+    for match in _ROLLING.finditer(source.folded):
+        which, count, unit = match[1] or match[2], match[3], match[4]
+        # "The next day" and "the last night" count from a day in a story.
+        if not count and (which == "next" or unit in ("day", "night")):
+            continue
+        if ending_at(_OWNER, source.folded, match.start()):
+            continue
+        length = count_range(count or ("few" if match[0].endswith("s") else "a"))[1]
+        with suppress(*NO_SUCH_DATE):
+            end = shift(source.today, length if which == "next" else -length, unit)
+            yield Found(min(end, source.today), max(end, source.today), *match.span())
+
+
+def parts_of_years(source: Source) -> Iterator[Found]:
+    for match in _PART_OF_YEAR.finditer(source.folded):
+        season, number, ordinal, year = match.groups()
+        month = SEASONS.get(season) or 1 + 3 * (int(number) - 1 if number else ORDINALS[ordinal])
+        yield Found(*whole_months(int(year), month, 3), *match.span())
+
+
+def possible_years(source: Source) -> Iterator[Found]:
+    for match in _YEAR.finditer(source.folded):
+        if int(match[0]) <= source.today.year + _YEARS_AHEAD:
+            yield Found(*whole_months(int(match[0]), 1, 12), *match.span())
+
+
+def cued_years(source: Source) -> Iterator[Found]:
+    text = source.folded
+    for year in possible_years(source):
+        if ending_at(_YEAR_CUE, text, year.start) or _YEAR_WORD.match(text, year.stop):
+            yield year

@@ -1,0 +1,1 @@
+"""The technologies, files, symbols, components and people that a text names."""

@@ -1,1 +1,0 @@
-"""Projects: the unit of scope."""

@@ -1,0 +1,128 @@
+"""Whatever stores do apart, they agree once they have swapped exports."""
+
+import os
+import random
+from itertools import count
+from types import SimpleNamespace
+from typing import get_args
+
+import pytest
+
+from memwell import MemwellError
+from memwell_daemon.backup import exporting
+from memwell_daemon.backup.actions import ACTIONS
+from memwell_daemon.core import records
+from memwell_daemon.store import changes
+from memwell_daemon.text import times
+from tests.backup.machines import DERIVED, state_of, swap
+
+# Worked out afterwards, by a worker that follows `changes` or the pending marks.
+FOLLOWERS = "generations pending passages token_signs entity_cursor entities mentions"
+LOCAL = """store locations remotes receipts uses holds shown scratch conflicts credentials anchors
+    trusted lint_errors transcripts hooked activity endpoint_requests patrol_runs patrol_entries
+    second_looks patrol_batches tokens remote_locations oauth_clients oauth_consents
+    oauth_connectors oauth_tokens"""
+
+# For a longer search, raise EXCHANGE_SEEDS.
+SEEDS = int(os.environ.get("EXCHANGE_SEEDS", "3"))
+PROJECTS = ["shop", "shop", "shop", "Yard", "yard", "mill", "global"]
+
+
+@pytest.fixture(params=range(SEEDS))
+def chance(request, monkeypatch):
+    """The seed also gives the ids, and a clock by which stores often write in one millisecond."""
+    chance, ticks = random.Random(request.param), count(1_800_000_000 * 10**9, 10**5)
+    monkeypatch.setattr(records, "os", SimpleNamespace(urandom=chance.randbytes))
+    monkeypatch.setattr(times, "time", SimpleNamespace(time_ns=lambda: next(ticks)))
+    return chance
+
+
+def act(machine, chance):
+    """One thing that a user or an agent might do. Many are refused, as they would be."""
+
+    def some(table="revisions", column="memory"):
+        order = "ORDER BY min(seq)" if table == "revisions" else "ORDER BY min(rowid)"
+        ids = machine.query(f"SELECT {column} FROM {table} GROUP BY 1 {order}")[:5]
+        return chance.choice(ids)[0] if ids else "none"
+
+    text = f"Gauge {chance.randrange(99)} in src/g.py was read yesterday"
+    project, other, key = *chance.sample(PROJECTS, 2), chance.choice("ab")
+    actions = [
+        (5, "remember", {"content": text, "project": project, "tags": [key]}),
+        (4, "remember", {"content": text, "project": project, "key": key}),
+        (1, "remember", {"content": "The same", "project": project, "key": key}),
+        (5, "revise", {"id": some(), "content": text}),
+        (1, "revise", {"id": some(), "tags": [text]}),
+        (4, "revise", {"id": some(), "merge": [some()]}),
+        (1, "unmerge", {"ids": [some()]}),
+        (4, "forget", {"ids": [some()], "action": chance.choice(["archive", "restore"])}),
+        (2, "forget", {"ids": [some()], "action": "erase"}),
+        (4, "link", {"source": some(), "relation": "supersedes", "target": some()}),
+        (3, "link", {"source": some(), "relation": "needs", "target": some()}),
+        (3, "link", {"source": some(), "relation": "needs", "target": some(), "action": "end"}),
+        (3, "fact", {"subject": "g", "predicate": "is", "object": text, "source": some()}),
+        (2, "fact", {"subject": "g", "predicate": "is", "object": text, "project": project}),
+        (1, "fact", {"subject": "g", "predicate": "is", "project": project, "action": "end"}),
+        (2, "feedback", {"id": some(), "signal": chance.choice(["verified", "stale"])}),
+        (2, "checkpoint", {"project": project, "goal": text, "end": chance.random() < 0.5}),
+        (1, "checkpoint", {"session": some("sessions", "id"), "goal": text}),
+        (1, "instructions", {"add": text, "project": project}),
+        (1, "project", {"action": "rename", "project": project, "name": f"{other}{key}"}),
+        (1, "project", {"action": "describe", "project": project, "description": text}),
+        (1, "project", {"action": "merge", "project": project, "into": other}),
+        (0.5, "project", {"action": "erase", "project": project}),
+    ]  # fmt: skip
+    [(_, tool, arguments)] = chance.choices(actions, [weight for weight, *_ in actions])
+    try:
+        machine.call(tool, **arguments)
+    except MemwellError as error:
+        assert error.code != "internal" and "is not known here" not in error.message
+
+
+def work(machines, chance, steps):
+    for _ in range(steps):
+        act(chance.choice(machines), chance)
+
+
+def test_two_stores_agree_after_one_swap(machine, chance):
+    stores = [machine(), machine()]
+    for _ in range(4):
+        work(stores, chance, 25)
+        swap(*stores)
+        assert state_of(stores[0]) == state_of(stores[1])
+    (copy := machine()).merge(stores[0].export())
+    assert state_of(copy) == state_of(stores[0])
+
+
+def test_three_stores_agree_whatever_the_order_and_however_old_the_exports(machine, chance):
+    stores, exports = [machine(), machine(), machine()], []
+    for _ in range(8):
+        work(stores, chance, 12)
+        exports.append(chance.choice(stores).export())
+        chance.choice(stores).merge(chance.choice(exports))
+    # A swap brings what each did, and the next ones what each has made of it.
+    for _ in range(3):
+        swap(*stores)
+    agreed = state_of(stores[0])
+    for store in stores:
+        store.merge(chance.choice(exports))
+        assert state_of(store) == agreed
+
+
+def test_an_export_reproduces_its_store(machine, chance):
+    store, copy = machine(), machine()
+    work([store], chance, 100)
+    copy.merge(store.export())
+    assert state_of(copy) == state_of(store)
+
+
+def test_every_action_can_be_merged_and_exported():
+    assert {*ACTIONS, "erase"} == set(get_args(changes.Action))
+    assert {action.table for action in ACTIONS.values()} == exporting.SUBJECTS.keys()
+
+
+def test_every_table_is_shared_derived_or_local(machine):
+    """A new table belongs in DERIVED, with an action that fills it, or in one of the lists here."""
+    query = "SELECT name FROM pragma_table_list WHERE type != 'shadow' AND name NOT LIKE 'sqlite%'"
+    tables = {name for (name,) in machine().query(query)}
+    assert tables == {"changes", *DERIVED, *FOLLOWERS.split(), *LOCAL.split()}

@@ -1,0 +1,158 @@
+import pytest
+
+from memwell_daemon.importers.transcripts import Conversation, Edit, Plan, Skipped, Step, Turn
+from memwell_daemon.importers.transcripts.progress import ProgressTracker, Standing
+
+GOAL = "Add a cache for the tide tables"
+
+
+def user(text, folder="/src/tides"):
+    return Turn(Conversation("codex", "s1", folder), "id", "user", text)
+
+
+def agent(text):
+    return Turn(Conversation("codex", "s1", "/src/tides"), "id", "assistant", text)
+
+
+def plan(**steps):
+    return Plan([Step(text, status) for text, status in steps.items()])
+
+
+def standing(*events):
+    tracker = ProgressTracker()
+    for event in events:
+        tracker.see(event)
+    return tracker.standing()
+
+
+def test_a_session_cut_off_in_the_middle_of_a_plan():
+    assert standing(
+        user("hi there"),
+        user(GOAL),
+        plan(Schema="in_progress", Reader="pending"),
+        Edit("/src/tides/db/schema.sql"),
+        agent("The schema keeps one row a station."),
+        plan(Schema="completed", Docs="pending", Reader="in_progress"),
+        Skipped(9, "broken"),
+        user("ok, continue"),
+        agent("Let me open the reader."),
+    ) == Standing(
+        goal=GOAL,
+        task="Reader",
+        summary="The schema keeps one row a station.",
+        completed=["Schema"],
+        pending=["Docs", "Reader"],
+        next_action="Reader",
+        files=["db/schema.sql"],
+    )
+
+
+@pytest.mark.parametrize(
+    "text", ["ok", "Yes, go ahead!", "continue where you left off", "/review the diff", "继续", "2"]
+)
+def test_filler_is_no_prompt(text):
+    assert standing(user(text), agent("What shall we work on?")) is None
+
+
+@pytest.mark.parametrize("text", ["Fix login", "/etc/hosts is wrong", "为潮汐表添加缓存"])
+def test_a_prompt_left_unanswered_is_what_comes_next(text):
+    found = standing(user(text))
+    assert (found.goal, found.task, found.pending, found.next_action) == (text, text, [text], text)
+
+
+def test_an_announcement_does_not_answer_a_prompt():
+    found = standing(user(GOAL), agent("I'll start with the schema."))
+    assert (found.pending, found.next_action) == ([GOAL], "I'll start with the schema.")
+
+
+def test_a_prompt_that_interrupts_a_plan_comes_first():
+    found = standing(user(GOAL), plan(Reader="in_progress"), user("Stop, use Redis instead"))
+    assert (found.goal, found.next_action) == (GOAL, "Stop, use Redis instead")
+
+
+REPORT = """I added the cache table. The reader is done.
+
+```
+Fixed nothing: this is output
+```
+## Next steps
+1. Wire the cache into the API
+2. **Document** the expiry
+
+Want me to go on?"""
+
+
+def test_without_a_plan_the_agents_own_words_are_used():
+    found = standing(user(GOAL), agent(REPORT))
+    assert found.completed == ["I added the cache table.", "The reader is done."]
+    assert found.pending == ["Wire the cache into the API", "Document the expiry"]
+    assert found.next_action == "Wire the cache into the API"
+
+
+def test_next_steps_last_until_they_are_reported_done():
+    events = [user(GOAL), agent(REPORT), user("yes"), agent("Wired the cache into the API.")]
+    assert standing(*events).pending == ["Document the expiry"]
+    assert standing(*events, agent("All done.")).pending == []
+
+
+@pytest.mark.parametrize(
+    ("reply", "completed", "pending"),
+    [
+        ("Done: the schema. Next: the reader.", ["the schema."], ["the reader."]),
+        ("- [x] Schema\n- [ ] Reader", ["Schema"], ["Reader"]),
+        ("We still need to:\n- test it", [], ["test it"]),
+        ("I wrote the schema. Next I'll test it.", ["I wrote the schema."], ["Next I'll test it."]),
+        ("Options:\n- Redis\n- SQLite", [], []),
+        ("I'll tell you when the schema is done.", [], [GOAL]),
+    ],
+)
+def test_ways_of_reporting(reply, completed, pending):
+    found = standing(user(GOAL), agent(reply))
+    assert (found.completed, found.pending) == (completed, pending)
+
+
+@pytest.mark.parametrize(
+    ("status", "prompt", "is_new"),
+    [
+        ("pending", "New task: speed up the map", True),
+        ("pending", "Add an index on station", False),
+        ("completed", "Thanks. Now build a map of stations", True),
+        ("completed", "Add tests for it", False),
+        ("completed", "Why did you pick SQLite?", False),
+    ],
+)
+def test_only_plainly_new_work_changes_the_goal(status, prompt, is_new):
+    found = standing(user(GOAL), plan(Schema=status), user(prompt))
+    assert found.goal == (prompt if is_new else GOAL)
+    assert ("Schema" in found.completed + found.pending) is not is_new
+
+
+def test_a_request_replaces_an_opening_question():
+    assert standing(user("How are tides read?"), agent("From CSV."), user(GOAL)).goal == GOAL
+
+
+def test_steps_of_an_earlier_goal_are_not_credited_to_the_new_one():
+    events = [user(GOAL), plan(Schema="completed"), user("New task: draw a map")]
+    assert standing(*events, plan(Schema="completed", Map="completed")).completed == ["Map"]
+
+
+def test_everything_is_bounded():
+    found = standing(
+        user("tables " * 200_000),
+        *(Edit(f"/src/tides/{number}.py") for number in range(50)),
+        Edit("./40.py"),
+        Edit("/src/tides-old/a.py"),
+        Plan([Step(f"{number} {'word ' * 99}", "pending") for number in range(50)]),
+        agent("is " * 400_000 + "."),
+    )
+    assert 280 < len(found.goal) <= 300
+    assert found.goal.endswith(" tables…")
+    assert len(found.pending) == 12
+    assert all(len(item) <= 160 and item.endswith(" word…") for item in found.pending)
+    assert len(set(found.files)) == 20
+    assert found.files[-3:] == ["49.py", "40.py", "/src/tides-old/a.py"]
+
+
+def test_windows_paths_are_made_relative_on_any_system():
+    found = standing(user(GOAL, folder="C:\\src\\tides"), Edit("c:\\src\\tides\\db\\a.sql"))
+    assert found.files == ["db/a.sql"]

@@ -1,0 +1,29 @@
+"""The embedding workers stop, whenever they are told to."""
+
+import threading
+from types import SimpleNamespace
+
+from memwell_daemon.index.indexer import Indexer
+from memwell_daemon.models.pool import ModelPool
+from memwell_daemon.store.database import Database
+from tests.support.sandbox import PATIENCE_S, eventually
+
+
+def test_a_worker_that_is_waiting_for_a_lull_does_not_miss_the_stop(tmp_path):
+    is_waiting = threading.Event()
+
+    def until_stopped():
+        is_waiting.set()
+        eventually(lambda: indexer._signals)
+
+    database, lull = Database(tmp_path / "memory.db", 1), SimpleNamespace(wait=until_stopped)
+    indexer = Indexer(database, SimpleNamespace(spaces=[]), ModelPool(1), lull)
+    indexer.start()
+    assert is_waiting.wait(PATIENCE_S)
+
+    closing = threading.Thread(target=indexer.close, daemon=True)
+    closing.start()
+    closing.join(10)
+
+    assert not closing.is_alive()
+    database.close()

@@ -1,0 +1,205 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from memwell_daemon.text.redaction import redact, redact_json
+
+# Tokens are put together here so that scanners find none in the repository.
+BODY = "aB3xQ9zLm2Pw" * 3
+HEX = "0a1b2c3d" * 4
+TOKENS = [
+    ("aws-key", "AKIA" + "Q7RT2WX4" * 2),
+    ("github-token", "ghp" + "_" + BODY),
+    ("github-token", "github" + "_pat_11_" + BODY),
+    ("gitlab-token", "glpat" + "-" + BODY[:20]),
+    ("openai-key", "sk" + "-" + BODY),
+    ("openai-key", "sk" + "-proj-a_" + BODY),
+    ("anthropic-key", "sk" + "-ant-api03-" + BODY),
+    ("slack-token", "xox" + "b-123456789012-" + BODY),
+    ("stripe-key", "sk" + "_live_" + BODY),
+    ("google-key", "AI" + "za" + BODY[:35]),
+    ("npm-token", "npm" + "_" + BODY),
+    ("pypi-token", "pypi" + "-AgEI" + BODY),
+    ("huggingface-token", "hf" + "_" + BODY),
+    ("sendgrid-key", "SG" + "." + BODY[:22] + "." + BODY),
+    ("twilio-key", "SK" + HEX),
+    ("jwt", "ey" + "J" + BODY + ".ey" + "J" + BODY + "." + BODY),
+]
+BEGIN, END = (f"-----{edge} RSA PRIVATE" + " KEY-----" for edge in ("BEGIN", "END"))
+COMMIT = "9fceb02d0ae598e95dc970b74767f19372d61af8"
+UUID = "123e4567-e89b-12d3-a456-426614174000"
+
+
+@pytest.mark.parametrize(("kind", "token"), TOKENS, ids=[kind for kind, _ in TOKENS])
+@pytest.mark.parametrize("frame", ["{}", "use {}.", 'KEY="{}"', "密钥{}已过期", r"one\n{} two"])
+def test_a_token_is_known_by_its_format(kind, token, frame):
+    assert redact(frame.format(token)) == (frame.format(f"[redacted:{kind}]"), [kind])
+
+
+@pytest.mark.parametrize(
+    ("frame", "secret"),
+    [
+        ("postgres://app:{}@db.internal/shop", "hunter"),
+        ("redis://:{}@cache:6379", "p@ss!w0rd"),
+        ("https://example.com/a?token={}&page=2", BODY),
+        ("https://hooks.slack.com/{}", "services/T01/B02/" + BODY),
+        ("https://api.telegram.org/bot123456789:{}/getMe", "AA" + BODY),
+        ("İİİİ password={}", "hunter2x"),
+        ("Authorization: Bearer {}", BODY),
+        ("curl -H 'Authorization: Basic {}' example.com", "dXNlcjpwYXNzd29yZA=="),
+        ('{{"Authorization": "token {}"}}', HEX),
+        ("Cookie: {}", "sid=" + BODY),
+        ("curl -u admin:{} example.com", "letmein"),
+        ("mysql -u root -p{} shop", "letmein"),
+        ("deploy --password {} --force", "letmein"),
+        ("deploy --api-key={} --force", HEX),
+        ("DB_PASSWORD={}", "postgres"),
+        ("DB_PASS={}", "postgres"),
+        ("PGPASSWORD={} psql", "letmein"),
+        ("export AWS_SECRET_ACCESS_KEY={}", BODY + "/a+b"),
+        ("SECRET_KEY_BASE={}", BODY),
+        ("HEROKU_API_KEY={}", UUID),
+        ("db:\n  password: {}\n  port: 5432", "swordfish"),
+        ("secret: {{password: {}}}", "hunter2x"),
+        ('{{"password": "{}", "user": "ann"}}', "correct horse"),
+        (r"{{\"password\": \"{}\"}}", "hunter2x"),
+        ("clientSecret = '{}'", "sh0rt-one"),
+        ('password: str = "{}"', "hunter2x"),
+        ("Server=db;Password={};Database=shop", "Xk29vb"),
+        ("<password>{}</password>", "hunter2x"),
+        ("**Password:** {}", "hunter2x"),
+        ("CREATE USER ann IDENTIFIED BY '{}';", "letmein"),
+        ("the db password is {}", "Xk29!vb"),
+        ("the password is {}", "hunter2!"),
+        ("My wifi password is {}.", "sunshine"),
+        ("the password for staging is {}, for now", "opensesame"),
+        ("The door PIN is {}.", "4821"),
+        ("the db password is {}.", "Xk29(vb#"),
+        ("the db password is {}", "$ecRet99"),
+        ("The password for the staging admin is {}, keep it safe", "hunter2"),
+        ("log in with password {} and retry", "Tr0ub4dor&3"),
+        ("I changed the password to {}", "Winter2024!"),
+        ('the passphrase is "{}"', "correct horse battery"),
+        ("The Datadog key is {}", HEX),
+        ("le mot de passe est {}", "Xk29!vb"),
+        ("数据库密码是{}，不要外传", "Xk29!vb"),
+    ],
+)
+def test_a_secret_is_known_by_its_place(frame, secret):
+    text, kinds = redact(frame.format(secret))
+    assert text == frame.format(f"[redacted:{kinds[0]}]")
+    assert redact(text) == (text, [])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"fixed in {COMMIT}",
+        f"the idempotency key is {UUID}",
+        f"fix the token refresh in {COMMIT}",
+        'api_key = os.environ["KEY"]',
+        "const token = process.env.GITHUB_TOKEN;",
+        "def login(token: str, password: str) -> None:",
+        "password: SecretStr",
+        "connect(user=user, password=password)",
+        "password = hash_password(raw)",
+        "token = base64.b64encode(raw)",
+        "Authorization: Bearer $TOKEN",
+        "token: ${{ secrets.GITHUB_TOKEN }}",
+        "API_KEY=<your-key>",
+        "API_KEY=your_api_key_here",
+        "postgres://app:${DB_PASSWORD}@db/shop",
+        "http://localhost:8080/users/@ann",
+        "ssh://git@example.com:22/shop.git",
+        "the token is expired",
+        "the password is wrong",
+        "the password is encrypted, and the old password is invalid.",
+        "if the password is tiny, refuse it",
+        "Wrap it in `<private>` to keep it out, and nothing else",
+        "The <private> tag hides text",
+        "the token is base64-encoded and the password is argon2id",
+        "the password is stored in 1Password",
+        "the secret is in /run/secrets/db2",
+        "the API key is STRIPE_KEY_2",
+        "max_tokens=4096, token_limit: 128000",
+        "the --password flag is required",
+        "Forgot password: sends an email",
+        "tests pass: 212",
+        "first pass: cleanup",
+        "PWD=/home/ann/shop",
+        "auth: oauth2",
+        "Refresh token: 30-day lifetime",
+        "task-runner-with-a-very-long-name uses sk-learn",
+        "The file starts with " + BEGIN + " and is in the vault",
+    ],
+)
+def test_what_only_resembles_a_secret_stays(text):
+    assert redact(text) == (text, [])
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [f"\n{BODY}\n{BODY}\nab==\n{END}", rf"\n{BODY}\n{END}", f"\r\n{BODY}\r\n{BODY}\r\naB3"],
+)
+def test_a_private_key_goes_whole_or_cut_off(rest):
+    text, kinds = redact(f"Before\n{BEGIN}{rest}\nand the rest")
+    assert (text, kinds) == ("Before\n[redacted:private-key]\nand the rest", ["private-key"])
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("a<private>x</private>b", "ab"),
+        ("a<PRIVATE>x\ny</Private>b<private>z</private>c", "abc"),
+        ("a<private>x<private>y</private>z</private>b", "ab"),
+        ("a<private>x", "a"),
+        ("a<private> tag x</private>b", "ab"),
+        ("a<pri<private>x</private>vate>y", "a"),
+    ],
+)
+def test_private_passages_are_dropped(text, left):
+    assert redact(text) == (left, ["private"])
+
+
+def test_json_is_redacted_in_leaves_keys_and_named_fields():
+    token = "ghp" + "_" + BODY
+    value = {"db": {"password": "hunter2x", "port": 1}, "log": [f"use {token}", None], token: True}
+    clean, kinds = redact_json(value)
+    assert clean == {
+        "db": {"password": "[redacted:password]", "port": 1},
+        "log": ["use [redacted:github-token]", None],
+        "[redacted:github-token]": True,
+    }
+    assert kinds == ["password", "github-token"]
+    assert value["db"]["password"] == "hunter2x"
+    assert redact_json(clean) == (clean, [])
+
+
+def test_json_keeps_harmless_fields():
+    value = {"key": "db.port", "tokens": 1500, "token": "$TOKEN", "password": "", "auth": "oauth"}
+    assert redact_json(value) == (value, [])
+
+
+def test_json_keeps_the_values_of_two_secret_keys():
+    clean, _ = redact_json({"npm" + "_" + BODY: 1, "npm" + "_x" + BODY: 2})
+    assert list(clean.values()) == [1, 2]
+
+
+PIECES = [
+    *("password", "token", "API_KEY", " is ", "=", ": ", " ", "\n", '"', "'", "Xk29!vb", "word"),
+    *("<private>", "</private>", "<pri", "vate>", "://a:", "@b", "--", "Bearer ", BEGIN, END, BODY),
+    *("Authorization: ", "Cookie: ", "curl -u a:", ".", *(token for _, token in TOKENS[:3])),
+]
+
+
+@settings(derandomize=True, max_examples=500, deadline=None, database=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
+def test_redacting_twice_changes_nothing(text):
+    once, _ = redact(text)
+    assert redact(once) == (once, [])
+
+
+@pytest.mark.parametrize("unit", ["a", "token=$", "eyJ-", "://a:", "<private ", BEGIN])
+def test_a_secret_is_found_after_a_mebibyte_of_near_misses(unit):
+    text, _ = redact(unit * (2**20 // len(unit)) + "\n. The password is Xk29!vb")
+    assert text.endswith("The password is [redacted:password]")
