@@ -41,7 +41,7 @@ def _decoded(stream: IO[bytes], name: str) -> str:
     if len(data) > MAX_MESSAGE_BYTES:
         raise too_large("input", "16 MiB", "For a large file, use `memctl import`.")
     try:
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         message = f"{name} is not UTF-8 text (at byte {error.start})."
         raise MemwellError("invalid_argument", message, "Save it as UTF-8.") from None

@@ -3,7 +3,7 @@ import zstandard
 
 from memwell.errors import MemwellError
 from memwell_daemon.importers.parsing import lines
-from memwell_daemon.importers.parsing.lines import numbered_lines
+from memwell_daemon.importers.parsing.lines import numbered_lines, text_lines
 
 ROWS = ['{"a": "naïve 🙂"}', "", "  ", '{"b": "one\u2028line"}', '{"c": "cut']
 EXPECTED = [(number, ROWS[number - 1].encode()) for number in (1, 4, 5)]
@@ -57,3 +57,27 @@ def test_progress_rises_to_one(tmp_path):
     assert shares == sorted(shares)
     assert shares[0] < 0.5
     assert shares[-1] == 1
+
+
+def test_a_log_that_begins_with_padding_is_still_utf8(tmp_path):
+    assert lines_of(tmp_path, b"\0\0\0\0one\ntwo") == [(1, b"one"), (2, b"two")]
+
+
+@pytest.mark.parametrize("text", ["Mañana, señor", "Não há ação", "£5", "It’s 20 € – “firm”", "à"])
+def test_a_western_line_is_read_wherever_it_comes(tmp_path, text):
+    (path := tmp_path / "file").write_bytes(
+        "déjà\n".encode() * 50_000 + f"Note,{text}".encode("cp1252")
+    )
+    read = [line for _, line in text_lines(path)]
+    assert (read[0], read[-1]) == ("déjà", f"Note,{text}")
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("Резервные копии", "cp1251"), ("매일 밤 백업합니다", "cp949"), ("每天备份数据", "gbk")],
+)
+@pytest.mark.parametrize("beside", ["", "2026-01-08,https://example.com/notes/1,ops team," * 5])
+def test_another_code_page_is_refused_and_not_misread(tmp_path, text, encoding, beside):
+    (path := tmp_path / "file").write_bytes(f"content\n{beside}{text}".encode(encoding))
+    with pytest.raises(MemwellError, match=r"Line 2.*unknown encoding"):
+        list(text_lines(path))

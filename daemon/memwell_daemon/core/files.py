@@ -1,7 +1,8 @@
-"""Replacing a file so that a crash leaves the old one or the new one, never half of either."""
+"""Reading a file as it was saved, and replacing one so that a crash never leaves half of it."""
 
 import fcntl
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 _PREFIX, _SUFFIX = ".memwell-", ".partial"
+_PAST_ASCII = re.compile(rb".{0,8}[\x80-\xff](?:.{0,3}[\x80-\xff])*.{0,8}")
 
 
 def write_atomically(path: Path, *chunks: bytes | bytearray) -> None:
@@ -58,3 +60,15 @@ def _locked(folder: Path, how: int) -> Iterator[bool]:
             fcntl.flock(descriptor, how)
             is_held = True
         yield is_held
+
+
+def code_page(sample: bytes) -> str | None:
+    """Returns the code page of text that is not Unicode, or None if it is in one that is not read.
+
+    Only Windows-1252 is read. Given a free choice, the library takes much Western text for another.
+    """
+    from charset_normalizer import from_bytes
+
+    telling = b" ".join(_PAST_ASCII.findall(sample))  # columns of ASCII would drown the rest
+    match = from_bytes(telling, cp_isolation=["cp1252"], threshold=0.35).best()
+    return match.encoding if match else None

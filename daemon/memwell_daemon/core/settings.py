@@ -1,5 +1,6 @@
 """Settings: `config.toml`, with MEMWELL_<SECTION>_<KEY> in the environment taking precedence."""
 
+import json
 import os
 import tomllib
 from collections.abc import Mapping
@@ -232,7 +233,7 @@ def _parse(path: Path, text: str) -> dict[str, Any]:
 def _read(path: Path) -> str:
     try:
         data = path.read_bytes()
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        return data.decode(json.detect_encoding(data))
     except FileNotFoundError:
         return ""
     except (OSError, UnicodeDecodeError) as error:

@@ -2,19 +2,27 @@
 
 import re
 import time
-from datetime import UTC, date, datetime, timedelta, tzinfo
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
+from typing import Literal
+from unicodedata import normalize
 
 from memwell.errors import invalid
 from memwell_daemon.text.dates import find_dates
 
+Order = Literal["day", "month"]  # which of them a date such as 01/02/2026 begins with
+
 DAY_MS = 86_400_000
+MAX_LENGTH = 100
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FIRST_DAY, _LAST_DAY = date(1000, 1, 1), date(9998, 12, 31)
 _MINUTES = {"m": 1, "h": 60, "d": 1440, "w": 7 * 1440, "y": 365 * 1440}
 _OFFSET = re.compile(r"([+-]\d{1,6})([mhdwy])")
 _EPOCH_NUMBER = re.compile(r"\d{9,13}(\.\d+)?")
-_YEAR_FIRST = re.compile(r"^(\d{4})[/.](\d\d)[/.](\d\d)( \(\w+\))?")
-_CLOCK = re.compile(r"\b(\d{1,2}):(\d\d)(?::(\d\d))?\s*([ap]m)?( ?(?:gmt|utc|z)\b)?", re.I)
+_YEAR_FIRST = re.compile(r"\d{4}[/.-]\d")
+# dateutil wants these in capitals, and would read GMT+1 as POSIX does, with its sign flipped.
+_UTC = re.compile(r"\b(?:gmt|utc|z)\b ?(?=([+-])?)", re.I)
+# They differ in every part that a text may leave out.
+_DEFAULTS = datetime(2000, 1, 1), datetime(2004, 3, 2, 1)
 
 
 def now_ms() -> int:
@@ -48,50 +56,79 @@ def parse_ms(field: str, text: str | None, *, end_of_day: bool = False) -> int |
     return to_ms(_aware(parse_time(field, text, end_of_day=end_of_day))) if text else None
 
 
-def parse_time(field: str, text: str, *, end_of_day: bool = False) -> datetime:
-    """Naive where the text names no zone, which means local time."""
+def parse_time(
+    field: str, text: str, *, end_of_day: bool = False, order: Order | None = None
+) -> datetime:
+    """Reads a typed time. It is naive, which means local, where the text names no zone.
+
+    A date such as 01/02/2026 is refused unless `order` is given, and so is a year of two digits.
+    Raises: MemwellError.
+    """
     try:
-        moment = _parse(text.strip(), end_of_day)
+        moment = _parse(text.strip(), end_of_day, order)
         if _FIRST_DAY <= moment.date() <= _LAST_DAY:
             return moment
-    except (ValueError, OverflowError):
+    except (ValueError, ArithmeticError):
         pass
     hint = "Write it as 2026-01-08, 2026-01-08T14:30:00Z, or from now as +30d or -2h."
     raise invalid(field, "is not a time that can be read in just one way", hint)
 
 
-def _parse(text: str, end_of_day: bool) -> datetime:
+def _parse(text: str, end_of_day: bool, order: Order | None) -> datetime:
     if offset := _OFFSET.fullmatch(text):
         return datetime.now(UTC) + timedelta(minutes=int(offset[1]) * _MINUTES[offset[2]])
     if _EPOCH_NUMBER.fullmatch(text):
         number = float(text)
         return _EPOCH + timedelta(seconds=number if number < 1e11 else number / 1000)
-    text = _YEAR_FIRST.sub(r"\1-\2-\3", text)
     try:
         moment, has_clock = datetime.fromisoformat(text), len(text) > len("2026-01-08")
     except ValueError:
-        moment, has_clock = _parse_words(text)
+        moment, has_clock = _parse_typed(text, order)
     if end_of_day and not has_clock:
         return moment + timedelta(days=1, milliseconds=-1)
     return moment
 
 
-def _parse_words(text: str) -> tuple[datetime, bool]:
-    """Such as "1:56 pm on 8 May, 2023". Nothing that looks like a number may be left unread."""
-    clock = _CLOCK.search(text[:100])
-    rest = _CLOCK.sub(" ", text[:100], count=1)
-    [mention] = find_dates(rest, date.today())
-    unread = rest[: mention.start] + rest[mention.stop :]
-    if mention.first != mention.last or re.search(r"\d|[A-Z]{3}", unread) or len(text) > 100:
+def _parse_typed(text: str, order: Order | None) -> tuple[datetime, bool]:
+    """Such as "1:56 pm on 8 May, 2023", and whether it has a clock. Every reading must agree."""
+    from dateutil import parser
+
+    if len(text) > MAX_LENGTH:
         raise ValueError
-    day = datetime(mention.first.year, mention.first.month, mention.first.day)
-    if not clock:
-        return day, False
-    hour = int(clock[1])
-    if clock[4]:
-        hour = hour % 12 + (12 if clock[4].lower() == "pm" else 0)
-    minute, second, zone = int(clock[2]), int(clock[3] or 0), UTC if clock[5] else None
-    return day.replace(hour=hour, minute=minute, second=second, tzinfo=zone), True
+    text = _UTC.sub(lambda name: "" if name[1] else "UTC ", normalize("NFKC", text))
+    if _YEAR_FIRST.match(text):
+        order = "month"
+    elif not order:
+        text = _in_english(text)
+    readings = set[datetime]()
+    for default, guess in zip(_DEFAULTS, ("month", "day"), strict=True):
+        day_first = (order or guess) == "day"
+        moment, unread = parser.parse(
+            text, default=default, dayfirst=day_first, tzinfos=_zone, fuzzy_with_tokens=True
+        )
+        if re.search(r"\d|[A-Z]{3}", "".join(unread)) or str(moment.year) not in text:
+            raise ValueError
+        readings.add(moment)
+    if len({moment.date() for moment in readings}) > 1:
+        raise ValueError
+    return min(readings), len(readings) == 1
+
+
+def _in_english(text: str) -> str:
+    """dateutil knows neither "yesterday" nor the months of other languages."""
+    if not (mentions := find_dates(text, date.today())):
+        return text
+    [mention] = mentions
+    if mention.first != mention.last:
+        raise ValueError
+    return f"{text[: mention.start]} {text[mention.stop :]} , {mention.first:%d %b %Y}"
+
+
+def _zone(name: str | None, offset: int | None) -> tzinfo | None:
+    """A name alone, such as CST, stands for several zones."""
+    if name and offset is None:
+        raise ValueError
+    return None if offset is None else timezone(timedelta(seconds=offset))
 
 
 def _aware(moment: datetime) -> datetime:

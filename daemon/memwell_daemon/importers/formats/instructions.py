@@ -25,7 +25,7 @@ def recognises(path: Path) -> bool:
 def rows(source: Source) -> Iterator[Read]:
     project = None if source.project else _project(source.path)
     unclosed: list[Rejected] = []
-    for line, headings, text in markdown.statements(_without_comments(source, unclosed)):
+    for line, headings, text in markdown.statements(list(_without_comments(source, unclosed))):
         if _INCLUDE.fullmatch(text):
             yield Skipped(line, "the name of another file, which can be imported too")
             continue
@@ -48,12 +48,13 @@ def _project(path: Path) -> str | None:
 
 def _without_comments(source: Source, unclosed: list[Rejected]) -> Iterator[tuple[int, str]]:
     """Set-up's own block goes too, and so does front matter."""
-    awaited, since, fence = "", 0, markdown.Fence()
-    for number, line in text_lines(source.path, source.progress):
+    lines = [line for _, line in text_lines(source.path, source.progress)]
+    awaited, since, code = "", 0, markdown.code_lines(lines)
+    for number, line in enumerate(lines, 1):
         bare, since = line.strip(), since if awaited else number
         if awaited:
             awaited = "" if awaited in bare else awaited
-        elif fence.holds(line):
+        elif number - 1 in code:
             yield number, line
         elif bare == _OWN_BLOCK[0]:
             awaited = _OWN_BLOCK[1]

@@ -1,29 +1,26 @@
 """Streams a text file as UTF-8, however it was encoded, compressed or broken into lines."""
 
 import codecs
+import json
 import os
-import re
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
 from memwell.errors import MemwellError
+from memwell_daemon.core.files import code_page
 from memwell_daemon.importers.parsing import sealed
 from memwell_daemon.importers.rows import Progress
 
 MAX_RECORD_BYTES = 32 << 20
 CHUNK_BYTES = 256 << 10
-
+LINES_TO_SAMPLE = 100
 
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-# UTF-32 comes first because its little-endian mark begins with UTF-16's.
-_WIDE_ENCODINGS = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 # A crash can leave NULs where data was never written; DOS tools end a file with Ctrl-Z.
 _BLANK = b" \t\x00\x1a"
-# Western text has accented letters here and there. A run of them is some other code page's word.
-_FOREIGN_WORD = re.compile(rb"[\xc0-\xff]{4}|[\x80-\xff]{6}")
 
 
 class DamagedFile(MemwellError):
@@ -45,7 +42,8 @@ def numbered_lines(
 
 
 def text_lines(path: Path, progress: Progress | None = None) -> Iterator[tuple[int, str]]:
-    """Every line with its number. One that is not UTF-8 is read as Windows-1252."""
+    """Yields every line with its number. One that is not UTF-8 is read in the file's code page."""
+    legacy = None
     for number, line in enumerate(split_lines(file_chunks(path, progress)), 1):
         where = f"Line {number} of {path.name}"
         if line is None:
@@ -53,11 +51,18 @@ def text_lines(path: Path, progress: Progress | None = None) -> Iterator[tuple[i
         try:
             text = line.decode()
         except UnicodeDecodeError:
-            if _FOREIGN_WORD.search(line):
+            if not (legacy := legacy or code_page(_sample(path))):
                 message, hint = f"{where} is in an unknown encoding.", "Save the file as UTF-8."
                 raise MemwellError("invalid_argument", message, hint, "path") from None
-            text = line.decode("cp1252", errors="replace")
+            text = line.decode(legacy, errors="replace")
         yield number, text.lstrip("\ufeff").rstrip("\0\x1a")
+
+
+def _sample(path: Path) -> bytes:
+    """The first lines that are not UTF-8."""
+    lines = filter(None, split_lines(file_chunks(path)))
+    others = (line for line in lines if line.decode(errors="ignore").encode() != line)
+    return b"\n".join(line[:CHUNK_BYTES] for line in islice(others, LINES_TO_SAMPLE))
 
 
 def file_chunks(path: Path, progress: Progress | None = None) -> Iterator[bytes]:
@@ -82,22 +87,13 @@ def chunks_of(stream: IO[bytes]) -> Iterator[bytes]:
 def as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
     """Recodes UTF-16 and UTF-32, and drops the byte order mark."""
     head = next(chunks, b"")
-    if encoding := _wide_encoding(head):
-        head = head.removeprefix("\ufeff".encode(encoding))
-        texts = codecs.iterdecode(chain([head], chunks), encoding, errors="replace")
-        yield from (text.encode() for text in texts)
-    else:
+    encoding = json.detect_encoding(head)
+    if encoding.startswith("utf-8") or not any(head[:4]):  # a crash can leave NULs at the start
         yield head.removeprefix(codecs.BOM_UTF8)
         yield from chunks
-
-
-def _wide_encoding(head: bytes) -> str | None:
-    """Tells by the byte order mark or, without one, by the zeros around a first ASCII letter."""
-    for encoding in _WIDE_ENCODINGS:
-        first = head[:4].decode(encoding, errors="replace")[:1]
-        if first == "\ufeff" or "\t" <= first <= "~":
-            return encoding
-    return None
+    else:
+        texts = codecs.iterdecode(chain([head], chunks), encoding, errors="replace")
+        yield from (text.encode() for text in texts)
 
 
 def _decompress(file: IO[bytes], path: Path) -> Iterator[bytes]:

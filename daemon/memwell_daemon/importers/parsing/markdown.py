@@ -1,13 +1,22 @@
-"""Cuts Markdown into the statements that it makes: list items and paragraphs."""
+"""Finds the headings, code and statements of Markdown, by the lines that they are on."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
-_HEADING = re.compile(r"(#{1,6})\s+(.*?)(?: #+)?")
-_ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)])\s+")
-_RULE = re.compile(r"([-*_=])( ?\1){2,}")
+_INDENTED_FENCE = re.compile(r"^\s+(?=```|~~~)")
+_DRAWN_LINE = re.compile(r"^(?:-{3,}|={3,})$")
+_NUMBER = re.compile(r"^\d{1,3}(?=[.)] )")
+
+
+class Block(NamedTuple):
+    type: str  # markdown-it's: "paragraph", "list_item", "fence", "heading", "hr" and so on
+    start: int  # lines, from 0
+    stop: int
+    depth: int  # in lists and quotes
+    marker: str  # such as "##", "-" or "```"
+    title: str  # of a heading
 
 
 class Statement(NamedTuple):
@@ -16,56 +25,86 @@ class Statement(NamedTuple):
     text: str
 
 
-class Fence:
-    def __init__(self) -> None:
-        self._mark = ""
+def blocks(lines: Sequence[str]) -> list[Block]:
+    """Returns the blocks in order, nested ones too. HTML counts as plain text."""
+    from markdown_it import MarkdownIt
 
-    def holds(self, line: str) -> bool:
-        """Given each line in turn: whether it is part of a block of code."""
-        found = _FENCE.match(line)
-        if not self._mark:
-            self._mark = found[1] if found else ""
-            return bool(found)
-        if found and found[1].startswith(self._mark) and line.strip() == found[1]:
-            self._mark = ""
-        return True
+    parser = MarkdownIt("commonmark", {"html": False}).disable(["inline", "reference"])
+    # People indent a fence without its code, and CommonMark would then leave it open.
+    tokens = parser.parse("\n".join(_INDENTED_FENCE.sub("", line) for line in lines))
+    return [
+        Block(
+            token.type.removesuffix("_open"),
+            token.map[0],
+            token.map[1],
+            token.level,
+            token.markup,
+            following.content if token.type == "heading_open" else "",
+        )
+        for token, following in pairwise([*tokens, *tokens[-1:]])
+        if token.map and token.type not in ("inline", "bullet_list_open", "ordered_list_open")
+    ]
 
 
-def statements(lines: Iterable[tuple[int, str]]) -> Iterator[Statement]:
-    """An item keeps what is nested in it. A line that ends with a colon keeps what it opens."""
+def code_lines(lines: Sequence[str]) -> set[int]:
+    """Returns the lines, from 0, that belong to fenced code."""
+    fences = (block for block in blocks(lines) if block.type == "fence")
+    return {at for fence in fences for at in range(fence.start, fence.stop)}
+
+
+def statements(numbered: Sequence[tuple[int, str]]) -> Iterator[Statement]:
+    """Cuts Markdown into list items and paragraphs, each with the headings above it.
+
+    An item keeps what is nested in it, code stays with the text before it, and a line that ends
+    with a colon keeps what it opens.
+    """
+    lines = [line.rstrip() for _, line in numbered]
     headings: dict[int, str] = {}
-    held: list[str] = []
-    start, fence, after_gap, is_opened_list = 0, Fence(), False, False
+    held: list[Block] = []
 
-    def finished() -> Iterator[Statement]:
-        if text := "\n".join(held).strip():
-            has_one_item = sum(bool(_ITEM.match(line)) for line in held) == 1
-            item = _ITEM.match(text) if has_one_item else None
-            yield Statement(start, list(headings.values()), text[item.end() if item else 0 :])
+    def finished(stop: int) -> Iterator[Statement]:
+        if held:
+            first, items = held[0], [block for block in held if _is_item(block, lines)]
+            text = "\n".join(lines[first.start : stop]).strip()
+            text = text.split(maxsplit=1)[-1] if items == [first] else text
+            if text:
+                yield Statement(numbered[first.start][0], list(headings.values()), text)
         held.clear()
 
-    for number, line in lines:
-        is_code, line = fence.holds(line), line.rstrip()
-        if not is_code:
-            if not line:
-                after_gap = True
-                continue
-            if (heading := _HEADING.fullmatch(line)) or _RULE.fullmatch(line):
-                yield from finished()
-                if heading:
-                    level = len(heading[1])
-                    headings = {at: text for at, text in headings.items() if at < level}
-                    headings[level] = heading[2]
-                continue
-            is_item = bool(_ITEM.match(line))
-            is_opened = bool(held) and held[-1].rstrip("*").endswith(":")
-            if is_item and is_opened and not _ITEM.match(held[0]):
-                is_opened_list = True
-            is_apart = not is_opened_list if is_item else after_gap and not is_opened
-            if is_apart and not line[0].isspace():
-                yield from finished()
-        if not held:
-            start, is_opened_list = number, False
-        held += ["", line] if held and after_gap else [line]
-        after_gap = False
-    yield from finished()
+    for block in blocks([_as_meant(line) for line in lines]):
+        if block.depth > (block.type == "list_item"):
+            continue
+        is_title = bool(block.title) and lines[block.start].startswith(block.marker)
+        if is_title or block.type == "hr" or not _goes_on(held, block, lines):
+            yield from finished(block.start)
+        if is_title:
+            level = len(block.marker)
+            headings = {at: title for at, title in headings.items() if at < level}
+            headings[level] = block.title
+        elif block.type != "hr":
+            held.append(block)
+    yield from finished(len(lines))
+
+
+def _as_meant(line: str) -> str:
+    """A line drawn under a rule makes no heading of it, and a list may start at any number."""
+    return _NUMBER.sub("1", _DRAWN_LINE.sub("***", line.replace("\xa0", " ")))
+
+
+def _is_item(block: Block, lines: list[str]) -> bool:
+    line = lines[block.start]
+    return block.type == "list_item" and not line[0].isspace() and line != block.marker
+
+
+def _goes_on(held: list[Block], block: Block, lines: list[str]) -> bool:
+    if not held or block.type == "fence" or lines[block.start][:1].isspace():
+        return True
+    if not _is_item(block, lines):
+        return bool(lines[block.start - 1]) or _is_opened(block, lines)
+    items = (each for each in (*held, block) if _is_item(each, lines))
+    return not _is_item(held[0], lines) and _is_opened(next(items), lines)
+
+
+def _is_opened(block: Block, lines: list[str]) -> bool:
+    above = (lines[at] for at in range(block.start - 1, -1, -1))
+    return next(filter(None, above), "").rstrip("*").endswith(":")

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from memwell_daemon.code.syntax import grammars
 from memwell_daemon.code.syntax.definitions import Definition, definitions
-from memwell_daemon.importers.parsing.markdown import Fence
+from memwell_daemon.importers.parsing import markdown
 
 WHOLE_CLASS_BYTES = 1200  # a larger class is split into its methods
 MAX_BYTES = 4000  # a longer piece is cut, at a blank line if there is one
@@ -28,6 +29,7 @@ class Chunk(NamedTuple):
 
 
 Span = tuple[str, int, int]  # a name, and its bytes
+Heading = tuple[int, str, int, int]  # a level, a title, and its lines
 
 
 def split(path: str, source: bytes) -> Iterator[Chunk]:
@@ -68,7 +70,12 @@ def _by_definition(source: bytes, found: list[Definition], around: Span) -> Iter
 def _by_heading(source: bytes, is_markdown: bool) -> Iterator[Span]:
     trail: dict[int, str] = {}
     start = body = 0
-    for level, title, at, after in _headings(source, is_markdown):
+    skipped = matter.end() if (matter := _FRONT_MATTER.match(source)) else 0
+    raw = source[skipped:].splitlines(keepends=True)
+    offsets = list(accumulate(map(len, raw), initial=skipped))
+    headings = _markdown_headings if is_markdown else _plain_headings
+    for level, title, first, stop in headings([line.decode().rstrip() for line in raw]):
+        at, after = offsets[first], offsets[stop]
         if source[body:at].strip():  # else the heading above goes with this section
             yield " > ".join(trail.values()), start, at
             start = at
@@ -77,22 +84,30 @@ def _by_heading(source: bytes, is_markdown: bool) -> Iterator[Span]:
     yield " > ".join(trail.values()), start, len(source)
 
 
-def _headings(source: bytes, is_markdown: bool) -> Iterator[tuple[int, str, int, int]]:
-    """Each one's level and title, where it starts, and where its text does."""
-    at = matter.end() if (matter := _FRONT_MATTER.match(source)) else 0
-    fence, above, above_at = Fence(), "", at
-    for raw in source[at:].splitlines(keepends=True):
-        line, after = raw.decode().rstrip(), at + len(raw)
-        if is_markdown and fence.holds(line):
-            line = ""
-        elif hashes := _HASHES.match(line):
-            yield len(hashes[1]), hashes[2].rstrip("#").strip(), at, after
-            line = ""
-        elif above and (underline := _UNDERLINE.fullmatch(line)):
-            yield "=-~^".index(underline[1]) + 1, above, above_at, after
-            line = ""
-        is_title = _WORD.search(line) and len(line) < 100 and not line.startswith((" ", "-", "|"))
-        above, above_at, at = line if is_title else "", at, after
+def _markdown_headings(lines: list[str]) -> Iterator[Heading]:
+    for block in markdown.blocks(lines):
+        if block.type != "heading" or not block.title:
+            continue
+        if block.marker.startswith("#"):
+            if lines[block.start].lstrip().startswith("#"):  # not in a quote, or after a bullet
+                yield len(block.marker), block.title.rstrip("#").strip(), block.start, block.stop
+        elif not block.depth and _is_title(title := lines[block.stop - 2]):
+            yield "=-".index(block.marker) + 1, title, block.stop - 2, block.stop
+
+
+def _plain_headings(lines: list[str]) -> Iterator[Heading]:
+    """reStructuredText and plain text underline their titles, or borrow Markdown's hashes."""
+    above = ""
+    for at, line in enumerate(lines):
+        if hashes := _HASHES.match(line):
+            yield len(hashes[1]), hashes[2].rstrip("#").strip(), at, at + 1
+        elif _is_title(above) and (underline := _UNDERLINE.fullmatch(line)):
+            yield "=-~^".index(underline[1]) + 1, above, at - 1, at + 1
+        above = "" if hashes else line
+
+
+def _is_title(line: str) -> bool:
+    return bool(_WORD.search(line)) and len(line) < 100 and not line.startswith((" ", "-", "|"))
 
 
 def _shortened(source: bytes, span: Span) -> Iterator[Span]:

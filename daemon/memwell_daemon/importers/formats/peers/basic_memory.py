@@ -7,9 +7,9 @@ from itertools import islice
 from pathlib import Path
 
 from memwell_daemon.importers.formats import convert
+from memwell_daemon.importers.parsing import markdown
 from memwell_daemon.importers.parsing.json_records import Fields, mapping, string
 from memwell_daemon.importers.parsing.lines import text_lines
-from memwell_daemon.importers.parsing.markdown import Fence
 from memwell_daemon.importers.rows import Read, Rejected, Row, Source
 
 NAME = "basic-memory"
@@ -73,14 +73,14 @@ def _of_note(note: Path) -> Iterator[Row | Rejected]:
     title = convert.title(front.get("title")) or convert.title(note.stem)
     name = string(front.get("permalink")) or title
     shared = {"title": title, "observed_at": front.get("modified") or front.get("created")}
-    prose, fence = list[str](), Fence()
     try:
-        body = [(number, line.rstrip()) for number, line in text_lines(note) if number > start]
+        body = [line.rstrip() for number, line in text_lines(note) if number > start]
     except OSError as error:
         yield Rejected(0, f"It cannot be read: {error.strerror}.", string(str(note)))
         return
-    for number, line in body:
-        if fence.holds(line):
+    prose, code = list[str](), markdown.code_lines(body)
+    for number, line in enumerate(body, start + 1):
+        if number - start - 1 in code:
             prose.append(line)
         elif relation := _RELATION.fullmatch(line):
             yield _relation(number, title, relation[1], relation[2])
@@ -116,9 +116,11 @@ def _without_last_tags(said: str) -> str:
 def _without_empty_sections(lines: list[str]) -> str:
     """Taking out the observations and relations leaves their headings bare."""
     kept: list[str] = []
-    fence, below = Fence(), 1  # the level of the heading that follows, or 0 for text
-    for line, is_code in reversed([(line, fence.holds(line)) for line in lines]):
-        level = 0 if is_code else len(re.findall(r"^#+(?= )|", line)[0])
+    titles = (block for block in markdown.blocks(lines) if block.type == "heading")
+    levels = {title.start: title.marker.count("#") for title in titles if not title.depth}
+    below = 1  # the level of the heading that follows, or 0 for text
+    for at, line in reversed(list(enumerate(lines))):
+        level = levels.get(at, 0)
         if not level or not below or below > level:
             kept.append(line)
             below = level if line.strip() else below

@@ -4,23 +4,19 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
-from email.utils import parsedate_to_datetime
-from typing import Any, Literal
+from typing import Any
 
 from memwell.errors import MemwellError
-from memwell_daemon.text.times import parse_time
-
-Order = Literal["day", "month"]  # which of them a column's dates begin with
+from memwell_daemon.text.times import Order, parse_time
 
 TIMES = ("observed_at", "valid_from", "valid_to", "expires_at", "review_at")
 
 _NOTHING = ("", "-", "—", "n/a", "#n/a", "na", "null", "none", "nan", "\\n")
 _YES_NO = dict.fromkeys(("yes", "y", "x", "on", "t"), True) | dict.fromkeys(("no", "n", "off", "f"))
 _NUMERIC = re.compile(r"(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)\b,?(.*)")
-_NAMED_MONTH = re.compile(r"(\d{1,2})[- ]([^\W\d]{3,9})[- ](\d{4}|\d\d)\b(?!:)(.*)")
+_SHORT_YEAR = re.compile(r"^(\d{1,2}[/. -]{1,2}\w{1,9}[/. -]{1,2})(\d\d)\b(?!:)")
 _SERIAL = re.compile(r"[2-6]\d{4}([.,]\d+)?")  # days, as spreadsheets count them
 _SERIAL_ZERO = datetime(1899, 12, 30)
-_LAST_SHORT_YEAR = 68
 
 
 def value(argument: str, cell: str, order: Order | None) -> Any:
@@ -55,33 +51,23 @@ def order_of(cells: Iterable[str]) -> Order | None:
 
 def _time(argument: str, cell: str, order: Order | None) -> str:
     """As ISO 8601, so that a row is the same row however its date is spelt."""
-    text = " ".join(cell.split())
+    text = _SHORT_YEAR.sub(_with_century, " ".join(cell.split()))
     if text.lower() == "never" or text.startswith(("+", "-")):
         return text.lower()
     if _SERIAL.fullmatch(text):
         seconds = round(float(text.replace(",", ".")) * 86_400)
         text = (_SERIAL_ZERO + timedelta(seconds=seconds)).isoformat()
-    elif found := _NUMERIC.fullmatch(text):
-        first, second = int(found[1]), int(found[3])
-        order = order_of([text]) or order or ("day" if found[2] == "." or first == second else None)
-        if not order:
+    if found := _NUMERIC.fullmatch(text):
+        is_plain = found[2] == "." or int(found[1]) == int(found[3])
+        if not (order := order_of([text]) or order or ("day" if is_plain else None)):
             message = f"`{argument}` is {cell!r}, which may begin with the day or with the month."
             raise MemwellError("invalid_argument", message, "Write it as 2026-01-08.", argument)
-        day, month = (first, second) if order == "day" else (second, first)
-        text = f"{_year(found[4])}-{month:02}-{day:02}{found[5]}"
-    elif found := _NAMED_MONTH.fullmatch(text):
-        text = f"{found[1]} {found[2]} {_year(found[3])}{found[4]}"
     try:
-        moment = parse_time(argument, text)
+        return parse_time(argument, text, order=order if found else None).astimezone().isoformat()
     except MemwellError as error:
-        try:
-            moment = parsedate_to_datetime(text if re.search(r" [+-]\d{4}$", text) else "")
-        except ValueError:
-            message = f"`{argument}` is {cell[:40]!r}, which is not a time."
-            raise MemwellError(error.code, message, error.hint, argument) from None
-    return moment.astimezone().isoformat()
+        message = f"`{argument}` is {cell[:40]!r}, which is not a time."
+        raise MemwellError(error.code, message, error.hint, argument) from None
 
 
-def _year(digits: str) -> int:
-    year = int(digits)
-    return year if len(digits) == 4 else year + (2000 if year <= _LAST_SHORT_YEAR else 1900)
+def _with_century(found: re.Match[str]) -> str:
+    return f"{found[1]}{datetime.strptime(found[2], '%y').year}"

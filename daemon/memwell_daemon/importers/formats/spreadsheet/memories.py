@@ -9,9 +9,9 @@ from memwell_daemon.core.arguments import parse_json
 from memwell_daemon.importers.formats import jsonl
 from memwell_daemon.importers.formats.contents import opening
 from memwell_daemon.importers.formats.spreadsheet import cells, table
-from memwell_daemon.importers.formats.spreadsheet.cells import Order
 from memwell_daemon.importers.formats.spreadsheet.table import Cells, Layout
 from memwell_daemon.importers.rows import Read, Rejected, Source
+from memwell_daemon.text.times import Order
 
 NAME = "csv"
 

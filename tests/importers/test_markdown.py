@@ -1,0 +1,21 @@
+import pytest
+
+from memwell_daemon.importers.parsing import markdown
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("- a\n  - b\n- c\n\nd", ["a\n  - b", "c", "d"]),
+        ("Prefer:\n\n1. a\n2. b", ["Prefer:\n\n1. a\n2. b"]),
+        ("**Later**\n4. a\n5. b", ["**Later**", "a", "b"]),
+        ("Never push\n---\nTest first", ["Never push", "Test first"]),
+        ("#\xa0Rules\n-\xa0a\n-\xa0b", ["a", "b"]),
+        ("- a\n  ```\n# code\n  ```\n- b", ["a\n  ```\n# code\n  ```", "b"]),
+        ("<details>\n- a\n- b", ["<details>", "a", "b"]),
+        ("", []),
+    ],
+)
+def test_rules_are_cut_as_their_writer_meant(text, expected):
+    found = markdown.statements(list(enumerate(text.split("\n"), 1)))
+    assert [statement.text for statement in found] == expected
