@@ -51,7 +51,6 @@ def embedding(tmp_path, monkeypatch):
         draft = writing.draft(Remember(content=content, **stated), Caller())
         write = services.database.write
         write(lambda db: writing.remember(db, projects.by_seq(db, projects.GLOBAL), draft)).result()
-        services.indexer.wake()
 
     def pending():
         query = "SELECT count(*) FROM pending"

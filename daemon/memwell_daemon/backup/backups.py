@@ -1,8 +1,6 @@
 """The home's backups: taking one, the daily rotation, and finding one that is good."""
 
-import logging
 import os
-import threading
 import time
 from contextlib import closing, suppress
 from functools import lru_cache
@@ -15,7 +13,7 @@ from memwell.errors import MemwellError
 from memwell.paths import Home
 from memwell_daemon.core.records import Notice
 from memwell_daemon.core.settings import Backup
-from memwell_daemon.runtime.footprint import lower_thread_priority
+from memwell_daemon.runtime.worker import TICK_S, Worker
 from memwell_daemon.store import changes, snapshots
 from memwell_daemon.store.database import Db
 from memwell_daemon.text.times import iso, now_ms
@@ -25,8 +23,6 @@ DAMAGE = "damaged_database"  # the error's code
 DAY_S = 86_400
 LOOK_EVERY_S = 600
 FIRST_AFTER_MS = 3_600_000  # a store that was only tried out leaves no copies behind
-
-log = logging.getLogger(__name__)
 
 
 class BackupFile(msgspec.Struct):
@@ -117,26 +113,25 @@ def _is_good(path: Path, changed_at: int) -> bool:
         return not snapshots.faults(db)
 
 
-class Daily:
+class Daily(Worker):
     """At most one a day, and none while nothing changes. The oldest go only after a good one."""
 
+    job, delay_s, is_low_priority = "The daily backup", TICK_S, True
+    period_s = retry_s = LOOK_EVERY_S
+
     def __init__(self, home: Home, settings: Backup) -> None:
-        self.warnings: list[Notice] = []
+        super().__init__()
         self._home = home
         self._keep = settings.keep
-        self._look_at = 0.0
-        self._thread: threading.Thread | None = None
 
-    def tidy(self) -> None:
-        is_busy = self._thread and self._thread.is_alive()
-        if self._keep and time.monotonic() >= self._look_at and not is_busy:
-            self._look_at = time.monotonic() + LOOK_EVERY_S
-            self._thread = threading.Thread(target=self._run, name="backup", daemon=True)
-            self._thread.start()
+    def work(self) -> None:
+        if self._keep:
+            self.take_if_due()
 
-    def close(self) -> None:
-        if self._thread:
-            self._thread.join()
+    def explain(self, error: Exception) -> Notice:
+        if not isinstance(error, MemwellError | OSError | apsw.Error):
+            return super().explain(error)
+        return Notice("backup_failed", f"{self.job} failed ({error}). Run `memctl doctor`.")
 
     def take_if_due(self) -> None:
         if self._is_due():
@@ -145,16 +140,6 @@ class Daily:
                 # If the database was lost and begun afresh, the earlier one lives on only there.
                 if _store_in(old) in (_store_in(new), None):
                     old.unlink()
-
-    def _run(self) -> None:
-        lower_thread_priority()
-        try:
-            self.take_if_due()
-            self.warnings = []
-        except (MemwellError, OSError, apsw.Error) as error:
-            log.error("the daily backup failed", exc_info=error)
-            message = f"The daily backup failed ({error}). Run `memctl doctor`."
-            self.warnings = [Notice("backup_failed", message)]
 
     def _is_due(self) -> bool:
         last = next(iter(kept(self._home, f"{DAILY}-")), None)

@@ -31,6 +31,7 @@ from memwell_daemon.importers.transcripts import conversations, marks
 from memwell_daemon.importers.transcripts.marks import signature
 from memwell_daemon.projects import projects
 from memwell_daemon.runtime import child
+from memwell_daemon.runtime.worker import TICK_S, Worker
 from memwell_daemon.sessions import sessions
 from memwell_daemon.sessions.roster import Roster
 from memwell_daemon.sessions.sessions import Session
@@ -45,7 +46,11 @@ LAG_S = 1.0  # a client may write its last message after its hook has run
 log = logging.getLogger(__name__)
 
 
-class Follower:
+class Follower(Worker):
+    """What is still due when it stops stays so, for the next daemon."""
+
+    job, period_s, patience_s = "Following transcripts", TICK_S, PATIENCE_S
+
     def __init__(
         self,
         home: Home,
@@ -54,8 +59,8 @@ class Follower:
         chosen: Hooks,
         extractor: Extractor,
         anchors: Anchors,
-        on_stored: Callable[[], None],
     ) -> None:
+        super().__init__()
         self.callers: dict[str, Caller] = {}  # by session: where its last event came from
         self.uploads = Uploads(home.folder / "uploads")
         self._anchors = anchors
@@ -64,27 +69,13 @@ class Follower:
         self._roster = roster
         self._settings = chosen
         self._extractor = extractor
-        self._on_stored = on_stored
         self._changed = threading.Condition()
-        self._wakes = 1  # unanswered ones; the first looks for what the last daemon left
         self._readings = 0
         self._draining = threading.Lock()
         self._stopped_at: dict[str, float] = {}  # by session
-        self._is_closed = False
-        self._thread = threading.Thread(target=self._run, name="follower", daemon=True)
         roster.flushers.append(self._request)
 
-    @property
-    def is_busy(self) -> bool:
-        return self._wakes > 0
-
-    def start(self) -> None:
-        self._thread.start()
-
-    def wake(self) -> None:
-        with self._changed:
-            self._wakes += 1
-            self._changed.notify_all()
+    wake = Worker.notify
 
     def look_again(self, session: str) -> None:
         self._stopped_at[session] = time.monotonic()
@@ -135,13 +126,21 @@ class Follower:
                 with suppress(OSError):
                     path.unlink()
 
-    def tidy(self) -> None:
-        """Called every few seconds."""
+    def work(self) -> None:
+        """Reads the transcripts that are due. A round that nothing asked for writes nothing."""
         self.uploads.tidy()
         for session in list(self.callers)[:-KEPT_CALLERS]:
             del self.callers[session]
-        if spool.waiting(self._home):
-            self.wake()
+        self._request_grown()
+        self.drain()
+        if self.is_busy:
+            # Through the writer, so as to come after the write that notified it.
+            due = self._database.write(lambda db: hooked.select(db, "due > 0")).result()
+            for row in sorted(due, key=lambda row: not _is_small(row.path)):
+                if not self.stopping.is_set():
+                    self._follow(row)
+
+    def _request_grown(self) -> None:
         for session, at in list(self._stopped_at.items()):
             if time.monotonic() - at < LAG_S:
                 continue
@@ -149,13 +148,7 @@ class Follower:
             row = self._database.read(partial(hooked.of, session=session)).result()
             if row and _is_small(row.path) and hooked.has_grown(row):
                 self._database.write(partial(hooked.request_reading, session=row.session))
-                self.wake()
-
-    def close(self) -> None:
-        """What is still due stays so, for the next daemon."""
-        self._is_closed = True
-        self.wake()
-        self._thread.join(PATIENCE_S)
+                self.notify()
 
     def _has_read_since(self, readings: int) -> bool:
         return self._readings > readings
@@ -166,31 +159,14 @@ class Follower:
         self._database.write(
             lambda db: hooked.hear(db, self._roster, self._settings, event, caller, self.uploads)
         ).result()
-        self.wake()
+        self.notify()
 
     def _request(self, db: Db, session: Session) -> None:
         if hooked.request_reading(db, session.id):
-            self.wake()
+            self.notify()
 
     def _is_at_work(self, db: Db, row: Hooked) -> bool:
         return sessions.require(db, row.session).state == "open"
-
-    def _run(self) -> None:
-        while True:
-            with self._changed:
-                wakes = self._changed.wait_for(lambda: self._wakes)
-            if self._is_closed:
-                return
-            try:
-                self.drain()
-                # Through the writer, so as to come after the write that did the waking.
-                due = self._database.write(lambda db: hooked.select(db, "due > 0")).result()
-                for row in sorted(due, key=lambda row: not _is_small(row.path)):
-                    self._follow(row)
-            except Exception as error:
-                log.error("following transcripts failed", exc_info=error)
-            with self._changed:
-                self._wakes -= wakes
 
     def _follow(self, row: Hooked) -> None:
         found = signature(row.path) if row.path and self._settings.capture else None
@@ -203,7 +179,7 @@ class Follower:
             )
         except Exception as error:
             log.error("reading the transcript of %s failed", row.session, exc_info=error)
-        if self._is_closed:
+        if self.stopping.is_set():
             return
         update = "UPDATE hooked SET due = max(0, due - ?), signature = ? WHERE session = ?"
         self._database.write(
@@ -235,7 +211,7 @@ class Follower:
             importer.store(db, batch)
 
         for batch in _batches(Request(path, session.agent, project.name, session.agent, known)):
-            if self._is_closed:
+            if self.stopping.is_set():
                 return
             if batch.marks:  # first, since the extractor may take its time
                 self._database.write(partial(hand_over, batch=batch)).result()
@@ -246,7 +222,6 @@ class Follower:
                 for draft in (item.draft, *item.statements):  # a token answers for what it sends
                     draft.author = writer.identity.name or draft.author
             self._database.write(partial(store, batch=batch)).result()
-            self._on_stored()
 
     def _refine(self, batch: Batch, project: Project) -> None:
         if self._extractor.is_on:

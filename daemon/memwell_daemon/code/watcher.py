@@ -7,9 +7,9 @@ after a failure, and polling where the system has no watches left all give the s
 import logging
 import os
 import sys
-import threading
 import time
 from collections.abc import Callable, Container, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from memwell_daemon.code.folders import folder_of
@@ -18,11 +18,11 @@ from memwell_daemon.code.worktrees import Worktree, Worktrees
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import Notice
 from memwell_daemon.core.settings import Watch
+from memwell_daemon.runtime.worker import Worker
 from memwell_daemon.store.database import Db
 
 STEP_MS = 200  # how often the library's loop wakes
 TICK_S = 1.0  # how often this one does
-LONGEST_PAUSE_S = 30
 MAX_ROOTS_A_CLIENT = 8
 POLLING_SHARE = 0.004  # of a core, at most
 CLOCK_SLACK_NS = 10**7  # files are stamped by a coarser clock
@@ -36,10 +36,13 @@ OnSaved = Callable[[Path, set[str], bool], None]  # true when the watch on that 
 log = logging.getLogger(__name__)
 
 
-class Watcher:
+class Watcher(Worker):
+    job, patience_s = "Watching files", 1
+
     def __init__(
         self, settings: Watch, worktrees: Worktrees, connected: Container[str], on_saved: OnSaved
     ) -> None:
+        super().__init__()
         self._connected = connected
         self._settings = settings
         self._worktrees = worktrees
@@ -47,17 +50,10 @@ class Watcher:
         self._clients: dict[str, dict[Path, int]] = {}  # each root, with when it was asked for
         self._watched: dict[Path, Worktree] = {}
         self._polled: dict[Path, str] = {}  # with the reason
-        self._is_wanted = threading.Event()
-        self._closing = threading.Event()
-        self._thread = threading.Thread(target=self._supervise, name="watcher", daemon=True)
 
     @property
     def watched(self) -> list[Path]:
         return list(self._watched)
-
-    def start(self) -> None:
-        if self._settings.enabled:
-            self._thread.start()
 
     def attend(self, db: Db, caller: Caller) -> None:
         """Watches the caller's folder for as long as it stays connected."""
@@ -66,7 +62,7 @@ class Watcher:
         root, roots = folder_of(db, caller), self._clients.get(caller.client, {})
         if root and root not in roots and len(roots) < MAX_ROOTS_A_CLIENT:
             self._clients[caller.client] = roots | {root: time.time_ns()}
-            self._is_wanted.set()
+            self.notify()
 
     def warnings(self) -> list[Notice]:
         every = f"is checked every {self._poll_s():.0f} s instead of being watched"
@@ -76,29 +72,16 @@ class Watcher:
             for root, worktree in self._watched.items()
             if worktree.tree.is_cut
         ]
-        return [Notice("watch_limit", message) for message in messages]
+        return super().warnings() + [Notice("watch_limit", message) for message in messages]
 
-    def close(self) -> None:
-        self._closing.set()
-        self._is_wanted.set()
-
-    def _supervise(self) -> None:
-        pause_s, failed_at = TICK_S, 0.0
-        while not self._closing.is_set():
-            try:
-                self._is_wanted.clear()
-                self._follow_clients()
-                if self._watched:
-                    self._watch()
-                elif self._clients or self._is_wanted.wait():
-                    self._closing.wait(TICK_S)
-            except Exception as error:
-                if not isinstance(error, FileNotFoundError):  # a folder went while it was added
-                    log.error("the watcher failed, and starts again", exc_info=error)
-                is_again = time.monotonic() - failed_at < 2 * LONGEST_PAUSE_S
-                pause_s = min(pause_s * 2, LONGEST_PAUSE_S) if is_again else TICK_S
-                failed_at = time.monotonic()
-                self._closing.wait(pause_s)
+    def work(self) -> float | None:
+        """Watches until the set of folders is another."""
+        with suppress(FileNotFoundError):  # a folder went while it was added
+            self._follow_clients()
+            if self._watched:
+                self._watch()
+                return 0
+        return TICK_S if self._clients else None
 
     def _wanted(self) -> dict[Path, int]:
         """Hooks and commands leave within a tick, and no watch is set up for them."""
@@ -127,7 +110,7 @@ class Watcher:
         folders = self._folders_to_watch()
         polled_at, has_begun = time.monotonic(), False
         for events in self._events(folders):
-            if self._closing.is_set() or self._wanted().keys() != self._watched.keys():
+            if self.stopping.is_set() or self._wanted().keys() != self._watched.keys():
                 return
             if is_poll_due := time.monotonic() - polled_at >= self._poll_s():
                 polled_at = time.monotonic()
@@ -143,7 +126,7 @@ class Watcher:
                 if saved := worktree.tree.take_changes():
                     self._tell(worktree, saved)
                 has_changed |= bool(saved or touched) or not has_begun
-            has_begun = True
+            has_begun, self.failure = True, None  # this round may last for days
             # A folder that is deleted and made again has the same name, but has lost its watch.
             is_replaced = any(is_new and path in folders for is_new, path in events)
             if is_replaced or (has_changed and self._folders_to_watch() != folders):
@@ -154,7 +137,7 @@ class Watcher:
         import watchfiles
 
         while not folders:
-            self._closing.wait(TICK_S)
+            self.stopping.wait(TICK_S)
             yield set()
         try:
             for events in watchfiles.watch(
@@ -165,6 +148,7 @@ class Watcher:
                 debounce=int(TICK_S * 1000),
                 rust_timeout=int(TICK_S * 1000),
                 yield_on_timeout=True,
+                stop_event=self.stopping,
                 force_polling=False,
                 ignore_permission_denied=False,  # it would hide the watch limit too
             ):

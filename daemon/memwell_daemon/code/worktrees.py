@@ -13,10 +13,12 @@ from memwell_daemon.code.sources import Sources
 from memwell_daemon.code.syntax.outliner import Outliner
 from memwell_daemon.code.tree import Tree, Version
 from memwell_daemon.index.named_files import endings
+from memwell_daemon.runtime.worker import Worker
 
 T = TypeVar("T")
 
 FORGET_AFTER_S = 1800
+PATIENCE_S = 0.5  # at a stop
 RECENT_S = 1800  # how long a saved file stays in play
 MOST_SAVED_AT_ONCE = 30  # more is a checkout or a formatter's run, and says nothing of the work
 MOST_UNCOMMITTED = 200
@@ -55,6 +57,10 @@ class Slow(Generic[T]):
 
     def forget(self, key: Hashable) -> None:
         self._answers.pop(key, None)
+
+    def close(self) -> None:
+        is_idle = not wait(list(self._asked.values()), PATIENCE_S).not_done
+        self._worker.shutdown(wait=is_idle, cancel_futures=True)
 
 
 class Worktree:
@@ -97,9 +103,16 @@ class Worktree:
         lightest_first = sorted(weights, key=weights.__getitem__)
         return {name: weights[path] for path in lightest_first for name in endings(path)}
 
+    def close(self) -> None:
+        self.leads.close()
+        self._uncommitted.close()
 
-class Worktrees:
+
+class Worktrees(Worker):
+    job, period_s = "Forgetting unused work trees", 60
+
     def __init__(self) -> None:
+        super().__init__()
         self._known: dict[Path, Worktree] = {}
         self._outliner = Outliner()
 
@@ -110,7 +123,13 @@ class Worktrees:
         worktree.used_at = time.monotonic()
         return worktree
 
-    def forget_unused(self) -> None:
+    def close(self) -> None:
+        super().close()
+        for worktree in list(self._known.values()):
+            worktree.close()
+        self._outliner.close()
+
+    def work(self) -> None:
         self._outliner.end_if_idle()
         for root, worktree in list(self._known.items()):
             if time.monotonic() - worktree.used_at > FORGET_AFTER_S:

@@ -6,15 +6,14 @@ import time
 from collections.abc import Callable
 
 from memwell_daemon.index import entities
-from memwell_daemon.runtime.lull import Lull
+from memwell_daemon.runtime.foreground import Foreground
+from memwell_daemon.runtime.worker import Worker
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import SLICE_S, Database, Db
 from memwell_daemon.text.entities import extraction
 from memwell_daemon.text.entities.extraction import Mention
 
 PER_SLICE = 100
-GATHERING_S = 0.25  # so that a run of writes costs one more commit, not one each
-RETRY_S = 30
 
 log = logging.getLogger(__name__)
 
@@ -28,28 +27,17 @@ def start_over(db: Db) -> None:
     db.execute("DELETE FROM entities; DELETE FROM mentions; UPDATE entity_cursor SET seq = 0")
 
 
-class EntityIndex:
-    def __init__(self, database: Database, is_held: Callable[[], bool], lull: Lull) -> None:
-        self._lull = lull
+class EntityIndex(Worker):
+    job = "Extracting entities"
+    delay_s = 0.25  # so that a run of writes costs one more commit, not one each
+
+    def __init__(self, database: Database, is_held: Callable[[], bool], calls: Foreground) -> None:
+        super().__init__()
+        self._calls = calls
         self._database = database
         self._is_held = is_held
         self._done_at: int | None = None  # the count of commits at which nothing was left
         self._working = threading.Lock()
-        self._woken = threading.Event()
-        self._closed = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="entities", daemon=True)
-
-    def start(self) -> None:
-        self._thread.start()
-        self.wake()
-
-    def close(self) -> None:
-        self._closed.set()
-        self.wake()
-        self._thread.join()
-
-    def wake(self) -> None:
-        self._woken.set()
 
     def catch_up(self, most: int = PER_SLICE) -> None:
         """Lets a reader see what was written a moment ago. A longer backlog is not waited for."""
@@ -68,19 +56,15 @@ class EntityIndex:
         except Exception as error:  # a full disk must not stop a read
             log.warning("extracting entities failed", exc_info=error)
 
-    def _run(self) -> None:
-        # Not at a low priority: on a busy machine it would sit on the GIL, waiting for a core.
-        while self._woken.wait() and not self._closed.wait(GATHERING_S):
-            self._lull.wait()
-            self._woken.clear()
-            try:
-                while not self._closed.is_set() and not self._is_held() and self._step():
-                    self._lull.wait()
-            except Exception as error:
-                log.error("extracting entities failed", exc_info=error)
-                self._closed.wait(RETRY_S)
-            if self._closed.is_set():
-                return
+    def work(self) -> float | None:
+        """Reads all that is new, a slice at a time between calls."""
+        while not self.stopping.is_set():
+            self._calls.wait()
+            if self._is_held():
+                return 0  # the end of an import is no commit
+            if not self._step():
+                break
+        return None
 
     def _step(self) -> int | None:
         """Does one slice, and returns the change that it got to, if there was anything to do."""

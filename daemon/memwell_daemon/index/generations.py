@@ -13,19 +13,22 @@ from memwell_daemon.index.space import Model, Space, index_path
 from memwell_daemon.index.vectors import Generation
 from memwell_daemon.models import catalog, loading
 from memwell_daemon.models.embedder import Embedder
+from memwell_daemon.models.loader import Loader, ModelState
 from memwell_daemon.models.pool import ModelPool
-from memwell_daemon.models.slot import ModelState, Slot
 from memwell_daemon.runtime.footprint import release_memory
+from memwell_daemon.runtime.worker import Worker
 from memwell_daemon.store.database import Database, Db
 
 SAVE_AFTER_ADDS = 1000  # fewer are added again at start-up in well under a second
-RETRY_S = 5
 
 log = logging.getLogger(__name__)
 
 
-class Generations:
+class Generations(Worker):
+    job = "Keeping the vector index"
+
     def __init__(self, database: Database, settings: Models, pool: ModelPool, folder: Path) -> None:
+        super().__init__()
         self.models: list[Model] = []  # the serving one first, the wanted one last
         self.on_ready: Callable[[], None] = lambda: None
         self._database = database
@@ -34,10 +37,7 @@ class Generations:
         self._folder = folder
         self._lock = threading.RLock()
         self._changed = threading.Condition()
-        self._wake = threading.Event()
-        self._closed = False
         self._swept: int | None = 0
-        self._thread = threading.Thread(target=self._keep, name="generations", daemon=True)
 
     @property
     def spaces(self) -> list[Space]:
@@ -57,12 +57,12 @@ class Generations:
             return "off"
         if wanted.space:
             return "ready"
-        return "unavailable" if wanted.slot.state == "unavailable" else "loading"
+        return "unavailable" if wanted.loader.state == "unavailable" else "loading"
 
     @property
     def error(self) -> MemwellError | None:
         wanted = self.wanted
-        return wanted.slot.error if wanted and self.state == "unavailable" else None
+        return wanted.loader.error if wanted and self.state == "unavailable" else None
 
     @property
     def is_settled(self) -> bool:
@@ -70,14 +70,12 @@ class Generations:
 
     def start(self) -> None:
         self.use(self._settings.embedding)
-        self._thread.start()
+        super().start()
 
     def close(self) -> None:
-        self._closed = True
-        self._wake.set()
-        self._thread.join()
+        super().close()
         for model in self.models:
-            model.slot.close()
+            model.loader.close()
         for space in self.spaces:
             if space.index.unsaved:
                 space.index.save()
@@ -89,12 +87,12 @@ class Generations:
             if name != catalog.OFF:
                 kept = self._database.write(partial(_plan, name=name, afresh=afresh)).result()
             known = {model.generation.seq: model for model in self.models}
-            slots = {model.slot.name: model.slot for model in self.models}
-            for model_name in {generation.model for generation in kept} - slots.keys():
-                slots[model_name] = self._start_loading(model_name)
-            self._replace([known.get(g.seq) or Model(g, slots[g.model]) for g in kept])
+            loaders = {model.loader.name: model.loader for model in self.models}
+            for model_name in {generation.model for generation in kept} - loaders.keys():
+                loaders[model_name] = self._start_loading(model_name)
+            self._replace([known.get(g.seq) or Model(g, loaders[g.model]) for g in kept])
             for model in self.models:
-                model.slot.retry_now()
+                model.loader.retry_now()
 
     def await_loading(self, patience_s: float) -> None:
         """Waits only for a model that is on this machine and is just now being loaded."""
@@ -108,41 +106,14 @@ class Generations:
                     space.index.remove(keys)
             if keys:
                 self._delete_files(keep=[])
-        self.wake()
+        self.notify()
 
-    def wake(self) -> None:
-        self._wake.set()
-
-    def _is_about_to_serve(self) -> bool:
-        first = next(iter(self.models), None)
-        if not first or first.space or first.slot.state == "unavailable":
-            return False
-        return catalog.find("embedding", first.slot.name) is not None
-
-    def _start_loading(self, name: str) -> Slot[Embedder]:
-        def load() -> Embedder:
-            manifest = loading.fetch("embedding", name, self._settings.download)
-            return Embedder.load(name, manifest, self._settings.device)
-
-        slot = Slot(name, load, self.wake)
-        slot.start()
-        return slot
-
-    def _keep(self) -> None:
-        while self._wake.wait() and not self._closed:
-            self._wake.clear()
-            try:
-                self._tend()
-            except Exception as error:
-                log.error("tending the vector index failed", exc_info=error)
-                self._wake.wait(RETRY_S)
-                self.wake()
-
-    def _tend(self) -> None:
+    def work(self) -> None:
+        """Takes one step towards a loaded model, a whole index, and no leftover vectors."""
         with self._lock:
             for model in self.models:
-                if not model.space and model.slot.value and model in self.models:
-                    self._open(model, model.slot.value)
+                if not model.space and model.loader.value and model in self.models:
+                    self._open(model, model.loader.value)
             self._switch_if_built()
         with self._changed:
             self._changed.notify_all()
@@ -150,13 +121,28 @@ class Generations:
             if not space.index.is_complete:
                 space.warm(self._database)
                 self.on_ready()
-                self.wake()
+                self.notify()
             elif self._is_worth_saving(space):
                 space.index.save()
                 release_memory()
         if self._swept is not None:
             self._swept = self._database.write(partial(vectors.sweep, after=self._swept)).result()
-            self.wake()
+            self.notify()
+
+    def _is_about_to_serve(self) -> bool:
+        first = next(iter(self.models), None)
+        if not first or first.space or first.loader.state == "unavailable":
+            return False
+        return catalog.find("embedding", first.loader.name) is not None
+
+    def _start_loading(self, name: str) -> Loader[Embedder]:
+        def load() -> Embedder:
+            manifest = loading.fetch("embedding", name, self._settings.download)
+            return Embedder.load(name, manifest, self._settings.device)
+
+        loader = Loader(name, load, self.notify)
+        loader.start()
+        return loader
 
     def _open(self, model: Model, embedder: Embedder) -> None:
         generation, fingerprint = model.generation, embedder.manifest.fingerprint
@@ -192,11 +178,11 @@ class Generations:
 
     def _replace(self, models: list[Model]) -> None:
         before, self.models, self._swept = self.models, models, 0
-        for slot in {model.slot for model in before} - {model.slot for model in models}:
-            slot.close()
+        for loader in {model.loader for model in before} - {model.loader for model in models}:
+            loader.close()
         if models:
             self._delete_files(keep=[model.generation for model in models])
-        self.wake()
+        self.notify()
 
     def _delete_files(self, keep: list[Generation]) -> None:
         kept = {index_path(self._folder, generation) for generation in keep}

@@ -7,12 +7,12 @@ from contextlib import contextmanager
 
 from memwell_daemon.core.records import Fields, Revision, digest
 from memwell_daemon.index import vectors
-from memwell_daemon.index.generations import RETRY_S, Generations
+from memwell_daemon.index.generations import Generations
 from memwell_daemon.index.space import Space
 from memwell_daemon.index.vectors import Passage
 from memwell_daemon.models.pool import ModelPool
-from memwell_daemon.runtime.footprint import lower_thread_priority
-from memwell_daemon.runtime.lull import Lull
+from memwell_daemon.runtime.foreground import Foreground
+from memwell_daemon.runtime.worker import Worker
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Database, Db
 from memwell_daemon.text.content import text_of
@@ -27,45 +27,27 @@ MAX_LEAD = 100
 log = logging.getLogger(__name__)
 
 
-class Closing(Exception):
+class Stopped(Exception):
     """Ends the embedding of a long memory when the daemon stops."""
 
 
-class Indexer:
+class Indexer(Worker):
+    job, is_low_priority = "Storing embeddings", True
+
     def __init__(
-        self, database: Database, generations: Generations, pool: ModelPool, lull: Lull
+        self, database: Database, generations: Generations, pool: ModelPool, writes: Foreground
     ) -> None:
-        self._lull = lull
+        super().__init__(threads=pool.workers)
+        self._writes = writes
         self._database = database
         self._generations = generations
         self._pool = pool
-        self._work = threading.Condition()
+        self._claiming = threading.Lock()
         self._progress = threading.Condition()
         self._claimed: set[tuple[int, int]] = set()
         self._done_at: tuple[int, int] | None = None  # a generation, and the count of commits
-        self._signals = 0
         self._holds = 0
-        self._closed = False
-        self._threads = [
-            threading.Thread(target=self._run, name="indexer", daemon=True)
-            for _ in range(pool.workers)
-        ]
-        generations.on_ready = self.wake
-
-    def start(self) -> None:
-        for thread in self._threads:
-            thread.start()
-
-    def close(self) -> None:
-        self._closed = True
-        self.wake()
-        for thread in self._threads:
-            thread.join()
-
-    def wake(self) -> None:
-        with self._work:
-            self._signals += 1
-            self._work.notify_all()
+        generations.on_ready = self.notify
 
     def is_held(self) -> bool:
         return self._holds > 0
@@ -78,7 +60,7 @@ class Indexer:
             yield
         finally:
             self._holds -= 1
-            self.wake()
+            self.notify()
 
     def await_fresh(self, space: Space, patience_s: float) -> None:
         """Lets a search find by meaning what was written a moment ago."""
@@ -91,30 +73,19 @@ class Indexer:
         if not (fresh := [] if now == self._done_at else due()):
             self._done_at = now
         elif len(fresh) <= FRESH and not self._holds:
-            self._lull.open()
+            self._writes.let_through()
             with self._progress:
                 self._progress.wait_for(lambda: not set(fresh) & set(due()), patience_s)
         # The last of them reach the index a moment after their commit.
         if len(fresh) <= FRESH and space.settling.acquire(timeout=SETTLING_S):
             space.settling.release()
 
-    def _run(self) -> None:
-        lower_thread_priority()
-        while not self._closed:
-            self._lull.wait()
-            signals = self._signals
-            try:
-                if not self._holds and any(map(self._embed_some, self._generations.spaces)):
-                    continue
-                pause = self._until_next_retry()
-            except Closing:
-                return
-            except Exception as error:
-                log.error("storing embeddings failed", exc_info=error)
-                pause = RETRY_S
-            with self._work:
-                if signals == self._signals and not self._closed:
-                    self._work.wait(pause)
+    def work(self) -> float | None:
+        """Embeds one claim, and is due again at once if there was one."""
+        self._writes.wait()
+        if self._holds:
+            return None
+        return 0 if any(map(self._embed_some, self._generations.spaces)) else self._until_retry()
 
     def _embed_some(self, space: Space) -> bool:
         claim = self._claim(space)
@@ -125,17 +96,17 @@ class Indexer:
                 batch = revisions.by_seq(db, claim)
             self._store(space, {r.seq: self._passages_or_none(space, r) for r in batch})
         finally:
-            with self._work:
+            with self._claiming:
                 self._claimed -= {(space.generation, seq) for seq in claim}
         with self._progress:
             self._progress.notify_all()
-        self._generations.wake()
+        self._generations.notify()
         return True
 
     def _claim(self, space: Space) -> list[int]:
         if not space.is_loaded:
             return []
-        with self._work, self._database.reading() as db:
+        with self._claiming, self._database.reading() as db:
             due = vectors.due(db, space.generation, CLAIM + len(self._claimed))
             claim = [seq for seq in due if (space.generation, seq) not in self._claimed][:CLAIM]
             self._claimed |= {(space.generation, seq) for seq in claim}
@@ -144,7 +115,7 @@ class Indexer:
     def _passages_or_none(self, space: Space, revision: Revision) -> list[Passage] | None:
         try:
             return self._passages(space, revision.fields)
-        except Closing:
+        except Stopped:
             raise
         except Exception as error:
             log.warning("embedding %s failed, and will be retried", revision.memory, exc_info=error)
@@ -160,8 +131,8 @@ class Indexer:
         embedded = {d: found for d, found in known.items() if found}
         new = list({d: t for d, t in zip(digests, texts, strict=True) if d not in embedded}.items())
         for start in range(0, len(new), embedder.batch_size):
-            if self._closed:
-                raise Closing
+            if self.stopping.is_set():
+                raise Stopped
             some = dict(new[start : start + embedder.batch_size])
             with self._pool.turn("bulk"):
                 embeddings = embedder.embed_passages(list(some.values()))
@@ -183,9 +154,7 @@ class Indexer:
             stored = self._database.write(write).result()
             space.index.add([key for key, _ in stored], [vector for _, vector in stored])
 
-    def _until_next_retry(self) -> float | None:
-        if self._holds:
-            return None
+    def _until_retry(self) -> float | None:
         with self._database.reading() as db:
             times = [vectors.next_retry_at(db, s.generation) for s in self._generations.spaces]
         soonest = min((time for time in times if time is not None), default=None)

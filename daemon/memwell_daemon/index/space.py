@@ -11,8 +11,8 @@ from memwell_daemon.index import vectors
 from memwell_daemon.index.vector_index import VectorIndex
 from memwell_daemon.index.vectors import Generation
 from memwell_daemon.models.embedder import Embedder, Embedding
+from memwell_daemon.models.loader import Loader
 from memwell_daemon.models.pool import ModelPool
-from memwell_daemon.models.slot import Slot
 from memwell_daemon.store.database import Database
 
 CACHED_QUERIES = 512
@@ -64,9 +64,9 @@ class Space:
 class Model:
     """A generation whose model may not have loaded yet."""
 
-    def __init__(self, generation: Generation, slot: Slot[Embedder]) -> None:
+    def __init__(self, generation: Generation, loader: Loader[Embedder]) -> None:
         self.generation = generation
-        self.slot = slot
+        self.loader = loader
         self.space: Space | None = None
 
 

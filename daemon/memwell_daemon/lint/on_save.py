@@ -4,7 +4,6 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from memwell_daemon.lint import recording, trust
 from memwell_daemon.lint.linters import Error, Job, Planner
 from memwell_daemon.lint.running import Failed, Runner
 from memwell_daemon.projects import locations
-from memwell_daemon.runtime.footprint import lower_thread_priority
+from memwell_daemon.runtime.worker import Worker
 from memwell_daemon.store.database import Database, Db
 
 MOST_DELAYS = 10  # a file that is written without pause is linted after this many delays
@@ -23,34 +22,37 @@ MOST_DELAYS = 10  # a file that is written without pause is linted after this ma
 log = logging.getLogger(__name__)
 
 
-class Linting:
-    def __init__(
-        self, settings: Lint, database: Database, caches: Path, on_written: Callable[[], None]
-    ) -> None:
-        self._delay_s = settings.delay_ms / 1000
+class Linting(Worker):
+    job, patience_s = "Linting", 1
+    is_low_priority = True  # which the linters inherit
+
+    def __init__(self, settings: Lint, database: Database, caches: Path) -> None:
+        super().__init__()
+        self._pause_s = settings.delay_ms / 1000
         self._database = database
         self._caches = caches
-        self._on_written = on_written
         self._runner = Runner(settings.timeout_s)
         self._saved: dict[Path, set[str]] = {}
         self._unwatched: set[Path] = set()  # where errors may have been fixed unseen
         self._warnings: dict[tuple[Path, str, str], str] = {}
-        self._changed = threading.Condition()
-        self._is_closing = False
-        self._thread = threading.Thread(target=self._work, name="linter", daemon=True)
-
-    def start(self) -> None:
-        self._thread.start()
+        self._lock = threading.Lock()
+        self._due_at = self._latest_at = 0.0
 
     def saved(self, root: Path, paths: set[str], is_first: bool) -> None:
-        with self._changed:
+        """Queues saved files. `is_first` says that the watch on this root has just begun."""
+        with self._lock:
+            now = time.monotonic()
+            if not self._saved:
+                self._latest_at = now + MOST_DELAYS * self._pause_s
+            self._due_at = min(now + self._pause_s, self._latest_at)
             self._saved.setdefault(root, set()).update(paths)
             if is_first:
                 self._unwatched.add(root)
-            self._changed.notify()
+        self.notify()
 
     def warnings(self) -> list[Notice]:
-        return [Notice("lint", message) for message in list(self._warnings.values())]
+        problems = [Notice("lint", message) for message in list(self._warnings.values())]
+        return super().warnings() + problems
 
     def forget_warnings(self) -> None:
         self._warnings = {}
@@ -58,30 +60,24 @@ class Linting:
     def cache_of(self, root: Path) -> Path:
         return self._caches / digest(os.fsencode(root)).hex()
 
-    def close(self) -> None:
-        with self._changed:
-            self._is_closing = True
-            self._changed.notify()
-        self._runner.stop()
+    def stop(self) -> None:
+        super().stop()
+        self._runner.close()
 
-    def _work(self) -> None:
-        lower_thread_priority()  # which the linters inherit
-        while batch := self._next_batch():
-            for root, paths in batch.items():
-                try:
-                    self._lint(root, paths)
-                except Exception as error:
-                    log.error("linting failed", exc_info=error)
-
-    def _next_batch(self) -> dict[Path, set[str]]:
-        with self._changed:
-            self._changed.wait_for(lambda: self._saved or self._is_closing)
-            deadline = time.monotonic() + MOST_DELAYS * self._delay_s
-            while not self._is_closing and time.monotonic() < deadline:
-                if not self._changed.wait(self._delay_s):
-                    break
-            batch, self._saved = self._saved, {}
-            return {} if self._is_closing else batch
+    def work(self) -> float | None:
+        """Lints one root, if the saving has paused."""
+        with self._lock:
+            if not self._saved:
+                return None
+            if (left_s := self._due_at - time.monotonic()) > 0:
+                return left_s
+            paths = self._saved.pop(root := next(iter(self._saved)))
+        try:
+            self._lint(root, paths)
+        except Exception:
+            self.saved(root, paths, is_first=False)  # behind the other roots
+            raise
+        return 0
 
     def _lint(self, root: Path, paths: set[str]) -> None:
         with self._database.reading() as db:
@@ -98,7 +94,7 @@ class Linting:
         entries = f"{trusted.search_path or ''}:{os.environ.get('PATH', os.defpath)}".split(":")
         planner = Planner(root, self.cache_of(root), ":".join(filter(os.path.isabs, entries)))
         for job in planner.jobs(paths, trusted.command) if paths else ():
-            if not self._is_closing:
+            if not self.stopping.is_set():
                 self._run(job, planner, where)
 
     def _run(self, job: Job, planner: Planner, where: Place) -> None:
@@ -113,7 +109,6 @@ class Linting:
             errors = self._runner.errors(job, planner)
             if left_out := self._database.write(partial(record, errors=errors)).result():
                 problem = f"has {left_out} more errors than the {recording.MAX_OPEN} that are kept."
-            self._on_written()
         except Failed as failure:
             problem = str(failure)
         if problem:

@@ -23,6 +23,7 @@ class Runner:
     def __init__(self, timeout_s: int) -> None:
         self._timeout_s = timeout_s
         self._process: subprocess.Popen[bytes] | None = None
+        self._is_closed = False
 
     def errors(self, job: Job, planner: Planner) -> list[Error]:
         """Those inside the project, with paths from its root. Raises: Failed."""
@@ -41,8 +42,12 @@ class Runner:
             and os.path.isfile(planner.root / path)
         ]
 
-    def stop(self) -> None:
-        """Ends the linter with all that it has started."""
+    def close(self) -> None:
+        """Ends the linter with all that it has started, and any that is just starting."""
+        self._is_closed = True
+        self._kill()
+
+    def _kill(self) -> None:
         if process := self._process:
             with suppress(OSError):
                 os.killpg(process.pid, signal.SIGKILL)
@@ -63,11 +68,11 @@ class Runner:
             except OSError as error:
                 raise Failed(f"cannot be started: {error.strerror}. Is it installed?") from None
             try:
-                status = process.wait(self._timeout_s)
+                status = process.wait(0 if self._is_closed else self._timeout_s)
             except subprocess.TimeoutExpired:
                 raise Failed(f"took over {self._timeout_s} s. Raise lint.timeout_s.") from None
             finally:
-                self.stop()
+                self._kill()
                 self._process = None
                 process.wait()
             output.seek(0)

@@ -5,7 +5,8 @@ from typing import Any
 from memwell.errors import invalid
 from memwell_daemon.core.records import KINDS, MEMWELL, TO_BE_DONE, Revision
 from memwell_daemon.memories import standing
-from memwell_daemon.store import revisions
+from memwell_daemon.runtime.worker import TICK_S, Worker
+from memwell_daemon.store import receipts, revisions
 from memwell_daemon.store.database import EACH, Database, Db, each
 from memwell_daemon.text import kinds
 from memwell_daemon.text.times import now_ms
@@ -27,18 +28,32 @@ def marked(db: Db, before: Revision, given: dict[str, Any], is_done: bool) -> di
     return {"kind": was[-1], **given, "tags": tags}
 
 
-def archive_expired(database: Database) -> None:
-    """A slice at a time. Other kinds stay `expired`, since their end was stated, not inferred."""
+class Expiry(Worker):
+    """Archives the bugs and todos whose time is up, and drops old receipts."""
 
-    def write(db: Db) -> None:
-        where = f"""r.project IN (SELECT seq FROM projects) AND r.expires_at <= ?
-            AND r.replaced_at IS NULL AND r.state = 'active'
-            AND +r.kind IN {EACH} LIMIT ?"""
-        short_lived = each(kind for kind in KINDS if kinds.default_lifetime(kind))
-        expired = revisions.select(db, where, now_ms(), short_lived, PER_SLICE)
-        for revision in expired:
-            standing.archive(db, revision, MEMWELL)
-        if len(expired) == PER_SLICE:
-            database.write(write)
+    job, period_s, delay_s = "Archiving what has expired", 3600, TICK_S
 
-    database.write(write)
+    def __init__(self, database: Database) -> None:
+        super().__init__()
+        self._database = database
+
+    def start(self) -> None:
+        self._database.write(_expire_some)  # ahead of the first call
+        super().start()
+
+    def work(self) -> None:
+        while self._database.write(_expire_some).result() and not self.stopping.is_set():
+            pass
+
+
+def _expire_some(db: Db) -> bool:
+    """True if more may be left. Other kinds stay `expired`: their end was stated, not inferred."""
+    receipts.prune(db)
+    where = f"""r.project IN (SELECT seq FROM projects) AND r.expires_at <= ?
+        AND r.replaced_at IS NULL AND r.state = 'active'
+        AND +r.kind IN {EACH} LIMIT ?"""
+    short_lived = each(kind for kind in KINDS if kinds.default_lifetime(kind))
+    expired = revisions.select(db, where, now_ms(), short_lived, PER_SLICE)
+    for revision in expired:
+        standing.archive(db, revision, MEMWELL)
+    return len(expired) == PER_SLICE

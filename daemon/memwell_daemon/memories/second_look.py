@@ -15,6 +15,7 @@ from memwell_daemon.index.space import Space
 from memwell_daemon.index.vector_index import Vector
 from memwell_daemon.memories import checking
 from memwell_daemon.models.embedder import above, cosines
+from memwell_daemon.runtime.worker import TICK_S, Worker
 from memwell_daemon.search.lanes import Lanes
 from memwell_daemon.store import filters, revisions
 from memwell_daemon.store.database import Database, Db
@@ -22,7 +23,7 @@ from memwell_daemon.text import likeness
 from memwell_daemon.text.times import now_ms
 
 MAX_CLIENTS = 1000
-PER_TICK = 25
+PER_ROUND = 25
 NEIGHBOURS = 4
 ALIKE = 0.78  # between unrelated texts, at 0, and the same text, at 1
 
@@ -39,8 +40,11 @@ def queue(db: Db, revision: Revision, client: str | None) -> None:
     db.execute("INSERT OR FAIL INTO second_looks VALUES (?, ?)", (revision.seq, client))
 
 
-class SecondLook:
+class SecondLook(Worker):
+    job, delay_s = "Looking for conflicts", TICK_S
+
     def __init__(self, database: Database, generations: Generations) -> None:
+        super().__init__()
         self._database = database
         self._generations = generations
         self._untold: dict[str, list[Notice]] = {}
@@ -55,10 +59,13 @@ class SecondLook:
             return untold[:count]
         return untold
 
-    def tidy(self) -> None:
-        space = self._generations.serving
-        if space and (looks := self._database.read(partial(_look, space)).result()):
-            self._database.write_if_room(partial(self._log, looks))
+    def work(self) -> float | None:
+        """Looks at some embedded memories. Its own commit brings the round for the next ones."""
+        if not (space := self._generations.serving):
+            return 0 if self._generations.wanted else None  # a model's loading is no commit
+        if looks := self._database.read(partial(_look, space)).result():
+            self._database.write(partial(self._log, looks)).result()
+        return None
 
     def _log(self, looks: list[_Look], db: Db) -> None:
         for seq, client, found in looks:
@@ -80,7 +87,7 @@ def _look(space: Space, db: Db) -> list[_Look]:
     query = """SELECT revision, client FROM second_looks s WHERE NOT EXISTS (
         SELECT 1 FROM pending WHERE generation = ? AND revision = s.revision
     ) ORDER BY revision DESC LIMIT ?"""
-    due: list[tuple[int, str | None]] = list(db.execute(query, (space.generation, PER_TICK)))
+    due: list[tuple[int, str | None]] = list(db.execute(query, (space.generation, PER_ROUND)))
     return [_Look(seq, client, list(_conflicts(db, space, seq))) for seq, client in reversed(due)]
 
 

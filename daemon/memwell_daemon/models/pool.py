@@ -43,6 +43,9 @@ class ModelPool:
                 self._running[lane] -= 1
                 self._admit()
 
+    def close(self) -> None:
+        self.threads.shutdown()
+
     def _admit(self) -> None:
         while sum(self._running.values()) < self.workers and (lane := self._next_lane()):
             self._queries_in_a_row = self._queries_in_a_row + 1 if lane == "query" else 0

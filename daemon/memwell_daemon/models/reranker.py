@@ -11,21 +11,25 @@ from memwell.errors import MemwellError
 from memwell_daemon.core.settings import Models
 from memwell_daemon.models import catalog, loading
 from memwell_daemon.models.catalog import Manifest
+from memwell_daemon.models.loader import Loader, ModelState
 from memwell_daemon.models.pool import ModelPool
-from memwell_daemon.models.slot import ModelState, Slot
 from memwell_daemon.runtime.footprint import release_memory
+from memwell_daemon.runtime.worker import Worker
 
 log = logging.getLogger(__name__)
 
 
-class Reranker:
+class Reranker(Worker):
+    job = "Unloading the reranker"
+
     def __init__(self, settings: Models, pool: ModelPool) -> None:
+        super().__init__()
         self.name = settings.reranker
         self._settings = settings
         self._pool = pool
         fetch = partial(loading.fetch, "reranker", self.name, settings.download)
-        self.files: Slot[Manifest] = Slot(self.name, fetch)
-        self._model: Slot[Any] | None = None
+        self.files: Loader[Manifest] = Loader(self.name, fetch)
+        self._model: Loader[Any] | None = None
         self._lock = threading.Lock()
         self._last_used = 0.0
 
@@ -38,8 +42,8 @@ class Reranker:
 
     @property
     def error(self) -> MemwellError | None:
-        slot = self._model or self.files
-        return slot.error if slot.state == "unavailable" else None
+        loader = self._model or self.files
+        return loader.error if loader.state == "unavailable" else None
 
     @property
     def is_loaded(self) -> bool:
@@ -48,8 +52,10 @@ class Reranker:
     def start(self) -> None:
         if self.name != catalog.OFF:
             self.files.start()
+            super().start()
 
     def close(self) -> None:
+        super().close()
         self.files.close()
         self._unload()
 
@@ -61,27 +67,37 @@ class Reranker:
         with self._lock:
             self._last_used = time.monotonic()
             if not self._model:
-                device = self._settings.device
-                self._model = Slot(self.name, partial(load, self.name, self.files.value, device))
+                opened = partial(load, self.name, self.files.value, self._settings.device)
+                self._model = Loader(self.name, opened, self._note_loaded)
                 self._model.start()
-            slot = self._model
-        slot.settled.wait(max(deadline - time.monotonic(), 0))
-        return slot.value
+            loader = self._model
+        loader.settled.wait(max(deadline - time.monotonic(), 0))
+        return loader.value
 
     def score(self, model: Any, query: str, passage: str) -> float:
         """A logit: above 0, the passage probably answers the query."""
         with self._pool.turn("query"):
             return float(next(iter(model.rerank(query, [passage]))))
 
-    def unload_if_idle(self) -> None:
-        if self.is_loaded and time.monotonic() - self._last_used > self._settings.reranker_idle_s:
-            self._unload()
-            log.info("the idle reranker was unloaded")
+    def work(self) -> float | None:
+        """Unloads the model once it has been idle for long enough."""
+        if not self.is_loaded:
+            return None
+        if (left_s := self._last_used + self._settings.reranker_idle_s - time.monotonic()) > 0:
+            return left_s
+        self._unload()
+        log.info("the idle reranker was unloaded")
+        return None
+
+    def _note_loaded(self) -> None:
+        self._last_used = time.monotonic()
+        self.notify()
 
     def _unload(self) -> None:
         with self._lock:
-            if self._model:
-                self._model.close()
+            if not self._model:
+                return
+            self._model.close()
             self._model = None
         release_memory()
 

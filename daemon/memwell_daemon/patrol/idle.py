@@ -1,10 +1,10 @@
 """Upkeep that runs by itself: once a day at most, when no client has called for a while."""
 
 import logging
-import threading
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import takewhile
 
 import msgspec
 
@@ -14,7 +14,8 @@ from memwell_daemon.core.settings import Patrol
 from memwell_daemon.patrol import applying, compaction, survey
 from memwell_daemon.patrol.arguments import rules_of
 from memwell_daemon.projects import projects
-from memwell_daemon.runtime.footprint import lower_thread_priority, release_memory
+from memwell_daemon.runtime.footprint import release_memory
+from memwell_daemon.runtime.worker import TICK_S, Worker
 from memwell_daemon.store.database import Database
 
 AUTHOR = "idle"
@@ -23,47 +24,42 @@ EVERY_S = 24 * 3600
 log = logging.getLogger(__name__)
 
 
-class IdleUpkeep:
+class IdlePatrol(Worker):
+    """A stop loses nothing: each slice is whole, and the next run plans the rest again."""
+
+    job, period_s, retry_s, patience_s = "The daily patrol", TICK_S, 3600, 1
+    is_low_priority = True
+
     def __init__(
-        self, home: Home, database: Database, settings: Patrol, on_write: Callable[[], None]
+        self, home: Home, database: Database, settings: Patrol, is_importing: Callable[[], bool]
     ) -> None:
+        super().__init__()
         self._home = home
         self._database = database
         self._settings = settings
-        self._on_write = on_write
+        self._is_importing = is_importing
         self._mark = home.patrol / "last-run"
         self._called_at = time.monotonic()
         self._ran_at = self._mark.stat().st_mtime if self._mark.exists() else 0.0
-        self._closed = False
 
     def note_call(self) -> None:
+        """Starts the idle time afresh."""
         self._called_at = time.monotonic()
 
-    def tidy(self, is_busy: bool) -> None:
-        if is_busy:
+    def work(self) -> None:
+        if self._is_importing():
             self.note_call()
         is_idle = time.monotonic() - self._called_at >= self._settings.idle_s
-        if self._settings.enabled and is_idle and abs(time.time() - self._ran_at) >= EVERY_S:
+        if not (self._settings.enabled and is_idle and abs(time.time() - self._ran_at) >= EVERY_S):
+            return
+        done = self._patrol()
+        sizes = compaction.compact(self._database, self._home.database, self.stopping.is_set)
+        if not self.stopping.is_set():
             self._ran_at = time.time()
-            threading.Thread(target=self._run, name="upkeep", daemon=True).start()
-
-    def close(self) -> None:
-        """It is not waited for: each slice is whole, and the next run plans the rest again."""
-        self._closed = True
-
-    def _run(self) -> None:
-        lower_thread_priority()
-        try:
-            done = self._patrol()
-            sizes = compaction.compact(self._database, self._home.database, lambda: self._closed)
-            if not self._closed:
-                self._mark.parent.mkdir(exist_ok=True)
-                self._mark.touch()
-                log.info("upkeep took %d actions; the file is %d KB", done, sizes.bytes_after >> 10)
-        except Exception as error:
-            if not self._closed:
-                log.error("upkeep failed", exc_info=error)
-        release_memory()
+            self._mark.parent.mkdir(exist_ok=True)
+            self._mark.touch()
+            log.info("upkeep took %d actions; the file is %d KB", done, sizes.bytes_after >> 10)
+            release_memory()
 
     def _patrol(self) -> int:
         found = self._database.read(lambda db: projects.select(db, "NOT archived")).result()
@@ -74,11 +70,11 @@ class IdleUpkeep:
             projects=[project.seq for project in found],
             rules=msgspec.structs.replace(rules_of(self._settings), is_unattended=True),
         )
-        actions = survey.joined(survey.parts(request)).actions
+        parts = takewhile(lambda _: not self.stopping.is_set(), survey.parts(request))
+        actions = survey.joined(parts).actions
         apply = partial(applying.apply_some, actions=actions, run=new_id(), author=AUTHOR)
         at = done = 0
-        while at < len(actions) and not self._closed:
+        while at < len(actions) and not self.stopping.is_set():
             at, tally = self._database.write(partial(apply, start=at)).result()
             done += tally.done
-        self._on_write()
         return done

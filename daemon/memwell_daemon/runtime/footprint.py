@@ -5,17 +5,15 @@ import gc
 import os
 import sys
 import threading
-import time
 from contextlib import suppress
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
-BUSY_S = 0.2  # of processor time
 
 
 def release_memory() -> None:
     """Hands freed memory back to the system, which glibc otherwise keeps."""
     gc.collect()
-    _glibc("malloc_trim", 0)
+    trim_heaps()
 
 
 def start_collecting() -> None:
@@ -40,18 +38,9 @@ def build_models_on_first_use() -> None:
     pydantic.BaseModel.model_config["defer_build"] = True
 
 
-class Trimmer:
-    """Hands back what a spell of work has freed, once that spell is over."""
-
-    def __init__(self) -> None:
-        self._last_tick = self._last_trim = 0.0
-
-    def tick(self) -> None:
-        used = time.process_time()
-        if used - self._last_tick < BUSY_S < used - self._last_trim:
-            _glibc("malloc_trim", 0)
-            self._last_trim = used
-        self._last_tick = used
+def trim_heaps() -> None:
+    """Hands back what is free already, without collecting garbage first."""
+    _glibc("malloc_trim", 0)
 
 
 def _glibc(function: str, *arguments: int) -> None:

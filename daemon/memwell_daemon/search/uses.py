@@ -4,12 +4,16 @@ import threading
 from collections import Counter
 from collections.abc import Iterable
 
+from memwell_daemon.runtime.worker import TICK_S, Worker
 from memwell_daemon.store.database import Database, Db
 from memwell_daemon.text.times import now_ms
 
 
-class Uses:
+class Uses(Worker):
+    job, delay_s = "Counting uses", TICK_S
+
     def __init__(self, database: Database) -> None:
+        super().__init__()
         self._database = database
         self._counts: Counter[str] = Counter()
         self._lock = threading.Lock()
@@ -17,8 +21,17 @@ class Uses:
     def count(self, memories: Iterable[str]) -> None:
         with self._lock:
             self._counts.update(memories)
+        self.notify()
+
+    def work(self) -> None:
+        self.flush()
+
+    def close(self) -> None:
+        super().close()
+        self.flush()
 
     def flush(self) -> None:
+        """Queues the write of what has been counted."""
         with self._lock:
             counts, self._counts = self._counts, Counter()
 

@@ -8,6 +8,7 @@ from memwell.errors import MemwellError
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import new_id
 from memwell_daemon.projects import scope
+from memwell_daemon.runtime.worker import TICK_S, Worker
 from memwell_daemon.sessions import checkpoints, sessions
 from memwell_daemon.sessions.attention import Attention
 from memwell_daemon.sessions.presence import LEASE, Hold, Presence, Process, machine_of
@@ -19,8 +20,11 @@ from memwell_daemon.text.times import now_ms
 COMMAND_LINE = "memctl"  # each command is a connection of its own, so it holds a lease instead
 
 
-class Roster:
+class Roster(Worker):
+    job, period_s, delay_s = "Looking after sessions", 0, TICK_S
+
     def __init__(self, database: Database) -> None:
+        super().__init__()
         self.presence = Presence()
         self.attention = Attention()
         # Each is run, in the transaction, before a session's checkpoint and before its end.
@@ -132,8 +136,8 @@ class Roster:
     def note_call(self, session: str, caller: Caller) -> None:
         self._calls[session] = caller
 
-    def tidy(self) -> None:
-        """Called every few seconds. It writes nothing while nothing happens."""
+    def work(self) -> None:
+        """Saves the latest calls and ends abandoned sessions. While idle, it writes nothing."""
         self.presence.drop_silent()
         if self._calls or self._database.read(self.abandoned).result():
             self._database.write_if_room(self.sweep)
@@ -141,7 +145,8 @@ class Roster:
             self._database.write_if_room(self.attention.save)
 
     def close(self) -> None:
-        """No sweep: every shim has been disconnected by now."""
+        """Saves what each session has been shown. No sweep: every shim is disconnected by now."""
+        super().close()
         self._database.write_if_room(self.attention.save)
 
     def abandoned(self, db: Db) -> list[str]:

@@ -54,7 +54,17 @@ class Database:
         self._read_connections: list[Db] = []
         self.commits = 0  # counted before they are answered: while it stands, nothing is new
         self.on_erasure: Callable[[], None] = lambda: None  # for copies kept outside it
+        self._after_commit: list[Callable[[], None]] = []
+        self._retries: list[threading.Timer] = []
+        self._is_closed = False
         self._thread.start()
+
+    def after_commit(self, callback: Callable[[], None]) -> None:
+        """Has `callback` called after each commit that changed a row, once its writes are answered.
+
+        It runs on the writer's thread, so it should only notify a worker.
+        """
+        self._after_commit.append(callback)
 
     def write(self, function: Callable[[Db], T]) -> Future[T]:
         """Runs `function` atomically, in the order given. Resolves once that is on disk."""
@@ -83,7 +93,8 @@ class Database:
             try:
                 self._enqueue(Write(scrub, Future(), alone=True)).add_done_callback(follow)
             except MemwellError as error:
-                again(error)
+                if not self._is_closed:  # the next start truncates the log
+                    again(error)
 
         def follow(tried: Future[None]) -> None:
             if error := tried.exception():
@@ -99,6 +110,7 @@ class Database:
             timer = threading.Timer(RETRY_S if may_wait else SLOW_RETRY_S, attempt)
             timer.daemon = True
             timer.start()
+            self._retries = [*filter(threading.Timer.is_alive, self._retries), timer]
 
         attempt()
         return done
@@ -136,13 +148,20 @@ class Database:
             log.error("rescuing the database failed", exc_info=error)
 
     def close(self) -> None:
+        """Finishes what is queued, and refuses anything later."""
         self._readers.shutdown()
+        self._is_closed = True
         self._writes.put(None)
         self._thread.join()
+        for timer in self._retries:
+            timer.cancel()
+            timer.join()
         for db in [*self._read_connections, self._writer]:
             db.close(force=True)
 
     def _enqueue(self, write: Write) -> Future[Any]:
+        if self._is_closed:
+            raise MemwellError("busy", "The daemon is stopping.", "Nothing was stored; try again.")
         write.future.set_running_or_notify_cancel()  # a caller that leaves does not cancel it
         try:
             self._writes.put_nowait(write)
@@ -154,11 +173,13 @@ class Database:
     def _write_until_closed(self) -> None:
         while first := self._writes.get():
             outcomes: list[tuple[Write, Any]] = []
+            changed_before, has_changed = self._writer.total_changes(), False
             try:
                 if first.alone:
                     outcomes.append((first, first.function(self._writer)))
                 else:
                     self._commit_group(first, outcomes)
+                    has_changed = self._writer.total_changes() != changed_before
             except Exception as error:
                 if not first.alone:
                     log.error("a commit failed", exc_info=error)
@@ -169,6 +190,11 @@ class Database:
                     write.future.set_exception(explained(outcome))
                 else:
                     write.future.set_result(outcome)
+            for callback in self._after_commit if has_changed else ():
+                try:
+                    callback()
+                except Exception as error:  # the writer must outlive it
+                    log.error("a callback after a commit failed", exc_info=error)
 
     def _commit_group(self, write: Write, outcomes: list[tuple[Write, Any]]) -> None:
         db, deadline = self._writer, time.monotonic() + SLICE_S

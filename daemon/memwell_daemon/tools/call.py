@@ -116,7 +116,7 @@ class Call(msgspec.Struct):
         self, function: Callable[[Db], T], first: Callable[[], None] | None = None
     ) -> Awaitable[T]:
         future = self.services.database.read(self._in_session(function), first)
-        self.services.lull_in_calls.disturb(future)
+        self.services.calls.add(future)
         return asyncio.wrap_future(future)
 
     def glance(self, function: Callable[[Db], T], first: Callable[[], None]) -> Awaitable[T]:
@@ -138,10 +138,8 @@ class Call(msgspec.Struct):
             return answer
 
         future = self.services.database.write(self._in_session(noting_changes))
-        self.services.lull_in_writes.disturb(future)
-        self.services.lull_in_calls.disturb(future)
-        future.add_done_callback(lambda _: self.services.indexer.wake())
-        future.add_done_callback(lambda _: self.services.entity_index.wake())
+        self.services.writes.add(future)
+        self.services.calls.add(future)
         return asyncio.wrap_future(future)
 
     def write_once(self, function: Callable[[Db], R], result: type[R]) -> Awaitable[R]:

@@ -124,7 +124,7 @@ async def run(available: Offered, name: str, given: dict[str, Any], call: Call) 
         raise _not_offered(available, name, call.caller.identity)
     started = time.perf_counter()
     if operation is not status.STATUS:  # a health check asks that all day
-        call.services.upkeep.note_call()
+        call.services.idle_patrol.note_call()
     call.level = "admin" if operation.access == "owner" else operation.access
     call.may_write = any(other.access != "read" for other in available.values())
     call.is_local = trust.TRUST.name in available

@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 from memwell.paths import Home
 from memwell_daemon.backup import leftovers
@@ -18,23 +19,21 @@ from memwell_daemon.index.entity_index import EntityIndex
 from memwell_daemon.index.generations import Generations
 from memwell_daemon.index.indexer import Indexer
 from memwell_daemon.lint.on_save import Linting
-from memwell_daemon.memories import lifecycle
+from memwell_daemon.memories.lifecycle import Expiry
 from memwell_daemon.memories.second_look import SecondLook
 from memwell_daemon.models.pool import ModelPool
 from memwell_daemon.models.reranker import Reranker
 from memwell_daemon.patrol import run_snapshots
-from memwell_daemon.patrol.idle import IdleUpkeep
-from memwell_daemon.runtime.footprint import Trimmer
-from memwell_daemon.runtime.lull import Lull
+from memwell_daemon.patrol.idle import IdlePatrol
+from memwell_daemon.runtime.foreground import Foreground
+from memwell_daemon.runtime.trimmer import Trimmer
+from memwell_daemon.runtime.worker import Worker
 from memwell_daemon.search.statistics import PostingsCache
 from memwell_daemon.search.uses import Uses
 from memwell_daemon.sessions.roster import Roster
-from memwell_daemon.store import receipts
 from memwell_daemon.store.database import Database
 from memwell_daemon.tools.traffic import Traffic
 from memwell_daemon.tools.web import Web
-
-PRUNE_EVERY_S = 3600
 
 
 class Services:
@@ -49,9 +48,9 @@ class Services:
         self.pool = ModelPool(settings.models.workers)
         self.generations = Generations(self.database, settings.models, self.pool, home.indexes)
         # Embedding mostly runs without the GIL, so it gives way only to writes, which are short.
-        self.lull_in_writes, self.lull_in_calls = Lull(spell_s=0.15), Lull(spell_s=0)
-        self.indexer = Indexer(self.database, self.generations, self.pool, self.lull_in_writes)
-        self.entity_index = EntityIndex(self.database, self.indexer.is_held, self.lull_in_calls)
+        self.writes, self.calls = Foreground(turn_s=0.15), Foreground(turn_s=0)
+        self.indexer = Indexer(self.database, self.generations, self.pool, self.writes)
+        self.entity_index = EntityIndex(self.database, self.indexer.is_held, self.calls)
         self.reranker = Reranker(settings.models, self.pool)
         self.reranking = ThreadPoolExecutor(self.pool.workers, "reranker")
         self.postings: PostingsCache = {}
@@ -64,68 +63,52 @@ class Services:
         self.worktrees = Worktrees()
         self.anchors = Anchors(self.database, self.worktrees)
         self.follower = Follower(
-            home,
-            self.database,
-            self.roster,
-            settings.hooks,
-            self.extractor,
-            self.anchors,
-            self.indexer.wake,
+            home, self.database, self.roster, settings.hooks, self.extractor, self.anchors
         )
-        self.linting = Linting(
-            settings.lint, self.database, home.folder / "lint", self.indexer.wake
-        )
+        self.linting = Linting(settings.lint, self.database, home.folder / "lint")
         connected = self.roster.presence.shims
         self.watcher = Watcher(settings.watch, self.worktrees, connected, self.linting.saved)
         self.traffic = Traffic()
-        self.backups = Daily(home, settings.backup)
-        self._trimmer = Trimmer()
-        self.upkeep = IdleUpkeep(home, self.database, settings.patrol, self.indexer.wake)
+        self.idle_patrol = IdlePatrol(home, self.database, settings.patrol, self.indexer.is_held)
         self.database.on_erasure = self._destroy_copies
-        self._pruned_at = self.started_at
+        for worker in (self.indexer, self.entity_index, self.second_look):
+            self.database.after_commit(worker.notify)
+        # Each comes after those that it uses, since they stop in reverse order.
+        self.workers: list[Worker] = [
+            Trimmer(),
+            Daily(home, settings.backup),
+            self.generations,
+            self.indexer,
+            self.entity_index,
+            self.reranker,
+            self.second_look,
+            self.worktrees,
+            self.anchors,
+            self.roster,
+            self.linting,
+            self.watcher,
+            self.follower,
+            self.uses,
+            Expiry(self.database),
+            self.idle_patrol,
+        ]
+        self._running = ExitStack()
+        self._running.callback(self.database.close)
+        self._running.callback(self.pool.close)
+        self._running.callback(self.reranking.shutdown)
+        self._running.callback(lambda: self.reranker.close())  # `models use` replaces it
 
     def start(self) -> None:
-        self.generations.start()
-        self.indexer.start()
-        self.entity_index.start()
-        self.reranker.start()
-        self.follower.start()
-        self.linting.start()
-        self.watcher.start()
-        self.database.write(receipts.prune)
-        lifecycle.archive_expired(self.database)
+        """Starts the workers, in order."""
+        for worker in self.workers:
+            self._running.enter_context(worker)
 
     def tidy(self) -> None:
-        """Called every few seconds. It writes nothing while the daemon is idle."""
-        self.uses.flush()
-        self.entity_index.wake()  # for what was written outside any call
-        self.roster.tidy()
-        self.second_look.tidy()
-        self.follower.tidy()
-        self.anchors.tidy()
-        self.worktrees.forget_unused()
-        self.reranker.unload_if_idle()
-        self.backups.tidy()
-        self._trimmer.tick()
-        self.upkeep.tidy(is_busy=self.indexer.is_held())
-        if time.monotonic() - self._pruned_at > PRUNE_EVERY_S:
-            self._pruned_at = time.monotonic()
-            self.database.write(receipts.prune)
-            lifecycle.archive_expired(self.database)
+        """Does nothing, since each worker keeps its own time. The transport still calls it."""
 
     def close(self) -> None:
-        self.upkeep.close()
-        self.uses.flush()
-        self.follower.close()
-        self.watcher.close()
-        self.linting.close()
-        self.anchors.close()
-        self.roster.close()
-        self.entity_index.close()
-        self.indexer.close()
-        self.generations.close()
-        self.backups.close()
-        self.database.close()
+        """Stops the workers in reverse order, and then closes the database."""
+        self._running.close()
 
     def _destroy_copies(self) -> None:
         run_snapshots.destroy(self.home.patrol)

@@ -12,7 +12,7 @@ from memwell_daemon.backup import backups
 from memwell_daemon.core.records import Notice
 from memwell_daemon.index import entity_index, vectors
 from memwell_daemon.models.catalog import OFF
-from memwell_daemon.models.slot import ModelState
+from memwell_daemon.models.loader import ModelState
 from memwell_daemon.projects import projects
 from memwell_daemon.sessions import sessions
 from memwell_daemon.store import changes
@@ -170,8 +170,7 @@ def _models(services: Services) -> ModelStatus:
 def _warnings(db: Db, services: Services) -> list[Notice]:
     errors = [services.generations.error, services.reranker.error]
     warnings = [Notice(error.code, str(error)) for error in errors if error]
-    warnings += services.watcher.warnings() + services.linting.warnings()
-    warnings += services.backups.warnings
+    warnings += [warning for worker in services.workers for warning in worker.warnings()]
     if (latest := changes.latest_ms(db)) > now_ms() + CLOCK_SLACK_MS:
         message = (
             f"The clock is behind the latest record, of {iso(latest)[:16]} UTC. "

@@ -58,7 +58,7 @@ async def transcript(call: Call, piece: Piece) -> Received:
         if await anyio.to_thread.run_sync(add, piece.changed_at) and piece.changed_at is not None:
             follower.callers[row.session] = call.caller
             await call.write(partial(hooked.request_reading, session=row.session))
-            follower.wake()
+            follower.notify()
             stored = await anyio.to_thread.run_sync(follower.wait_for_session, row.session)
     return Received(True, *follower.uploads.held(path), stored)
 

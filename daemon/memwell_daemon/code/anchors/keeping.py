@@ -6,8 +6,9 @@ A write only reads the files. Parsing them, and looking for what was named vague
 import logging
 import os
 import time
-from collections.abc import Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, wait
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from memwell_daemon.code.anchors.stored import Anchor
 from memwell_daemon.code.worktrees import Worktree, Worktrees
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import CHUNK, Notice, Revision
+from memwell_daemon.runtime.worker import Worker
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Database, Db
 from memwell_daemon.text import references
@@ -40,11 +42,14 @@ class Job(NamedTuple):
     queued_at: float
 
 
-class Anchors:
+class Anchors(Worker):
+    job, patience_s = "Anchoring", 0.05
+
     def __init__(self, database: Database, worktrees: Worktrees) -> None:
+        super().__init__()
         self._database = database
         self._worktrees = worktrees
-        self._worker = ThreadPoolExecutor(1, "anchors")
+        self._queue: deque[Callable[[], None]] = deque()
         self._jobs: dict[str, Job] = {}
 
     def anchor(
@@ -119,16 +124,21 @@ class Anchors:
             if now and any(f"/{path}/" in f"/{now.path}/" for path in paths)
         ]
 
-    def tidy(self) -> None:
+    def work(self) -> float | None:
+        """Finishes the queued jobs, and forgets those that every reader can see the result of."""
+        for _ in range(len(self._queue)):  # later ones have notified it again
+            if not self.stopping.is_set():
+                self._queue.popleft()()
         for memory, job in list(self._jobs.items()):
             is_over = job.anchors.done() and time.monotonic() - job.queued_at > LINGER_S
             if is_over and self._jobs.get(memory) is job:
                 del self._jobs[memory]
+        return LINGER_S if self._jobs else None
 
     def close(self) -> None:
         """Gives the jobs in hand a moment, as they cannot be done later."""
         wait([job.anchors for job in list(self._jobs.values())], PATIENCE_S)
-        self._worker.shutdown(wait=False, cancel_futures=True)
+        super().close()
 
     def _worktrees_of(self, db: Db, caller: Caller, projects: Iterable[int]) -> dict[int, Worktree]:
         roots = {project: folders.folder_of(db, caller, project) for project in set(projects)}
@@ -183,8 +193,10 @@ class Anchors:
                 stored.save(db, memory, version, anchors)
 
         if len(self._jobs) < MAX_JOBS:
-            future = self._worker.submit(finish)
+            future: Future[list[Anchor]] = Future()
             self._jobs[memory] = Job(version, future, bool(provisional), time.monotonic())
+            self._queue.append(lambda: future.set_result(finish()))
+            self.notify()
 
 
 def _check_paths(root: Path | None, files: Sequence[str]) -> list[Notice]:

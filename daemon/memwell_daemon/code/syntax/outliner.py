@@ -26,6 +26,7 @@ class Outliner:
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
         self._used_at = 0.0
+        self._is_closed = False
 
     def outline(self, path: str, source: bytes) -> Outline:
         """Of a file that cannot be parsed, as plain text."""
@@ -33,6 +34,8 @@ class Outliner:
             with self._lock:
                 self._used_at = time.monotonic()
                 for _ in range(ATTEMPTS):
+                    if self._is_closed:  # plain text would be stored as if it were the outline
+                        raise RuntimeError("the parser has been closed")
                     with suppress(OSError, msgspec.DecodeError):
                         return self._ask(path, source)
                     self._end()
@@ -43,6 +46,14 @@ class Outliner:
         if self._process and time.monotonic() - self._used_at > IDLE_S:
             with self._lock:
                 self._end()
+
+    def close(self) -> None:
+        """Ends the helper process, without waiting for a file that it is parsing."""
+        self._is_closed = True
+        if process := self._process:
+            process.kill()
+        with self._lock:
+            self._end()
 
     def _ask(self, path: str, source: bytes) -> Outline:
         pipe, command = subprocess.PIPE, [sys.executable, "-P", "-m", __name__]

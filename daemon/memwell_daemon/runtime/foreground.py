@@ -1,4 +1,4 @@
-"""Background work waits for a lull in the calls, which would otherwise share the GIL with it."""
+"""The calls in progress. Background work waits for them, as they would share the GIL with it."""
 
 import threading
 import time
@@ -9,30 +9,33 @@ QUIET_S = 0.02
 LONGEST_WAIT_S = 0.6
 
 
-class Lull:
-    def __init__(self, spell_s: float) -> None:
-        """After the longest wait, or for a reader, work is let through for `spell_s`."""
-        self._spell_s = spell_s
+class Foreground:
+    def __init__(self, turn_s: float) -> None:
+        """`turn_s` is how long background work may run once it has been let through."""
+        self._turn_s = turn_s
         self._calls: set[Future[Any]] = set()
         self._quiet_from = 0.0
         self._open_until = 0.0
         self._opened = threading.Condition()
 
-    def disturb(self, call: Future[Any]) -> None:
+    def add(self, call: Future[Any]) -> None:
+        """Holds background work back until this call is done."""
         self._calls.add(call)
         call.add_done_callback(self._end)
 
-    def open(self) -> None:
+    def let_through(self) -> None:
+        """Gives background work a turn now, for a call that needs its result."""
         with self._opened:
-            self._open_until = time.monotonic() + self._spell_s
+            self._open_until = time.monotonic() + self._turn_s
             self._opened.notify_all()
 
     def wait(self) -> None:
+        """Waits for a pause in the calls, but no longer than LONGEST_WAIT_S."""
         started = time.monotonic()
         with self._opened:
             while self._is_shut(now := time.monotonic()):
                 if now > started + LONGEST_WAIT_S:
-                    self.open()
+                    self.let_through()
                     break
                 self._opened.wait(QUIET_S)
 
