@@ -37,7 +37,7 @@ def folder(home: Home) -> Path:
 
 
 def kept(home: Home, label: str = "") -> list[Path]:
-    """Newest first. A damaged database that was set aside is not one."""
+    """Lists the backups, newest first. A damaged database that was set aside is not one."""
     found = {}
     for path in folder(home).glob(f"{label}*.db"):
         with suppress(OSError):  # rotated just now
@@ -47,7 +47,7 @@ def kept(home: Home, label: str = "") -> list[Path]:
 
 
 def taken(home: Home) -> list[Path]:
-    """Those that were taken as backups: a replaced database is what the user turned away from."""
+    """Lists those taken as backups, without the databases that a restore has replaced."""
     return [path for path in kept(home) if not path.name.startswith(REPLACED)]
 
 
@@ -80,7 +80,7 @@ def newest_good(home: Home) -> Path | None:
 
 
 def way_back(home: Home) -> str:
-    """What to do about a database that is damaged or gone."""
+    """Says what to do about a database that is damaged or gone."""
     if good := newest_good(home):
         source = (
             f"The newest good backup is {good}, of {described(good).taken_at[:16]} UTC. "

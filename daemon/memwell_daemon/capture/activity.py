@@ -19,14 +19,14 @@ def add(db: Db, session: Session, text: str) -> None:
 
 
 def waiting(db: Db, session: Session) -> tuple[int, bool]:
-    """How many items there are, and whether the buffer is full."""
+    """Returns how many items there are, and whether the buffer is full."""
     query = "SELECT count(*), total(length(text)) FROM activity WHERE session = ?"
     items, characters = db.execute(query, (session.id,)).get
     return items, items >= MAX_ITEMS or characters >= MAX_CHARACTERS
 
 
 def flush(db: Db, session: Session) -> tuple[list[Outcome], int]:
-    """What was kept, and how many statements were ignored."""
+    """Distils the buffer. Returns what was kept, and how many statements were ignored."""
     query = "DELETE FROM activity WHERE session = ? RETURNING seq, text"
     outcomes, ignored = [], 0
     for _, text in sorted(db.execute(query, (session.id,)).fetchall()):

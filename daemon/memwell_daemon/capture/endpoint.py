@@ -29,7 +29,7 @@ class Endpoint:
         self._rests_until = 0.0
 
     def ask(self, system: str, user: str, name: str, schema: dict[str, Any], until: float) -> str:
-        """The model's answer to text that has been redacted. Raises: Declined."""
+        """Returns the model's answer to text that has been redacted. Raises: Declined."""
         from http.client import HTTPException
 
         if not self.is_on:

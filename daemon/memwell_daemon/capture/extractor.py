@@ -55,7 +55,7 @@ class Extractor:
         self._endpoint = endpoint
 
     def extract(self, passages: Sequence[Passage]) -> tuple[list[list[distil.Item]], list[Notice]]:
-        """What each passage holds. The list stops short where the model did."""
+        """Returns what each passage holds. The list stops short where the model did."""
         found: list[list[distil.Item]] = []
         deadline = time.monotonic() + self._endpoint.timeout_s
         try:

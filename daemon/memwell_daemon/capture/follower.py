@@ -84,7 +84,7 @@ class Follower(Worker):
         return len(hooked.select(db, "due > 0")) + len(spool.waiting(self._home))
 
     def wait(self, project: int) -> bool:
-        """Until a brief of the project would be up to date. False if that takes too long."""
+        """Waits until a brief of the project would be up to date. False if that takes too long."""
 
         def is_read(db: Db) -> bool:
             rows = hooked.select(db, "due > 0 AND project = ?", project)
@@ -94,7 +94,7 @@ class Follower(Worker):
         return self._wait_until(is_read)
 
     def wait_for_session(self, session: str) -> bool:
-        """Until its transcript, as it is now, has been read. False if that takes too long."""
+        """Waits until the session's transcript has been read. False if that takes too long."""
 
         def is_read(db: Db) -> bool:
             row = hooked.of(db, session)

@@ -14,7 +14,7 @@ from memwell_daemon.store.database import Db
 
 
 def save(db: Db, session: Session, standing: Standing, at: int) -> None:
-    """A checkpoint that the agent wrote itself is better, and stays until the work moves on."""
+    """Saves a transcript's checkpoint. One that the agent wrote stays until the work moves on."""
     row = hooked.of(db, session.id)
     query = "SELECT may_quote FROM transcripts WHERE path = ?"
     if not row or db.execute(query, (row.path,)).get == 0:

@@ -73,7 +73,7 @@ def hear(
     uploads: Uploads,
     pid: Process | None = None,
 ) -> Heard | None:
-    """None if there is nothing to do. A late event does not show that the agent is still there."""
+    """Records a hook's event, or returns None. A late one does not show that the agent is there."""
 
     def is_listed(own: list[str], sent: list[str]) -> bool:
         names = [name for name in sent if not name.startswith(("/", "~"))]

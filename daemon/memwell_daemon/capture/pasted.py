@@ -45,7 +45,7 @@ class Said(NamedTuple):
 
 
 def turns_in(text: str) -> tuple[list[Said], list[str]]:
-    """The cleaned turns, or none if `text` is no transcript, and the kinds of secret left out."""
+    """Returns the cleaned turns (none if it is no transcript) and the kinds of secret left out."""
     secrets: list[str] = []
     if not (turns := list(_from_json(text))):
         text, secrets = conversations.cleaned(text)
@@ -59,7 +59,7 @@ def turns_in(text: str) -> tuple[list[Said], list[str]]:
 
 
 def rows(turns: list[Said], thread: str | None) -> Iterator[Read]:
-    """A turn is named after all that came before it, so a longer copy adds only what is new."""
+    """Makes a row of each turn, named after all before it, so a longer copy adds only the new."""
     opening = digest(turns[0].text.encode()).hex() if turns else ""
     conversation = Conversation("", thread or opening)
     chain = conversation.id.encode()

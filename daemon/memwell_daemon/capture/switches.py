@@ -14,7 +14,7 @@ SWITCHED_OFF = "a turn in a project of hooks.capture_except"
 
 
 def is_listed(db: Db, listed: Sequence[str], caller: Caller) -> bool:
-    """`listed` holds names and folders. A project may be listed before it exists.
+    """Tells whether `listed` has the project's name or folder, even before the project exists.
 
     The folders are this machine's. Another machine's hook goes by its own list.
     """
@@ -34,7 +34,7 @@ def is_listed(db: Db, listed: Sequence[str], caller: Caller) -> bool:
 
 
 def drop_listed(db: Db, listed: Sequence[str], batch: Batch, files: set[str | None]) -> None:
-    """`files` gathers those that were passed over, which must not be marked as read."""
+    """Drops what is switched off, and adds its files to `files`: they must not count as read."""
     places = {item.place for item in batch.items}
     excluded = {place for place in places if is_listed(db, listed, Caller(place=place))}
     if dropped := [item for item in batch.items if item.place in excluded]:

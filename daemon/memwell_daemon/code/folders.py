@@ -13,7 +13,7 @@ from memwell_daemon.store.database import Db
 
 
 def folder_of(db: Db, caller: Caller, project: int | None = None) -> Path | None:
-    """The files by which `caller` sees a project: its own worktree, or else the main checkout.
+    """Finds where `caller` sees a project's files: its own worktree, or else the main checkout.
 
     Whatever the daemon reads, watches or runs for a caller lies in a folder that this gave.
     Without `project`, it is about the one that the caller works in, which may not exist yet.
@@ -34,7 +34,7 @@ def folder_of(db: Db, caller: Caller, project: int | None = None) -> Path | None
 
 
 def relative(root: Path | None, path: str) -> str | None:
-    """`path` as the project stores it, with links followed. None if it leads outside."""
+    """Returns `path` as the project stores it, with links followed. None if it leads outside."""
     if "\0" in path:
         return None
     if root is None:
@@ -50,7 +50,7 @@ def outside(field: str, path: str) -> MemwellError:
 
 
 def read_head(path: Path, limit: int) -> bytes:
-    """The start of a regular file. It follows no link, and waits for no pipe or device."""
+    """Reads the start of a regular file. It follows no link, and waits for no pipe or device."""
     descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
     try:
         if not stat.S_ISREG((found := os.fstat(descriptor)).st_mode):

@@ -30,7 +30,7 @@ _ENVIRONMENT = {
 
 
 def uncommitted(root: Path) -> list[str]:
-    """Changed, staged and new files. Empty if git cannot tell."""
+    """Lists changed, staged and new files. Empty if git cannot tell."""
     if not (root / ".git").exists():
         return []
     with suppress(OSError, subprocess.TimeoutExpired):

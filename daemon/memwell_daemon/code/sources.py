@@ -84,7 +84,7 @@ class Sources:
 
 
 def read(root: Path, path: str) -> Source | None:
-    """Nothing outside `root` is read, whatever links it holds."""
+    """Reads a source file. Nothing outside `root` is read, whatever links it holds."""
     with suppress(OSError):
         if inside := folders.relative(root, path):
             size = os.stat(root / inside).st_size
@@ -95,7 +95,7 @@ def read(root: Path, path: str) -> Source | None:
 
 
 def as_text(data: bytes) -> bytes | None:
-    """As UTF-8 with plain line ends, however it was saved. None if it is binary."""
+    """Converts to UTF-8 with plain line ends, however it was saved. None if it is binary."""
     if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         data = data.decode("utf-32", errors="replace").encode()
     elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -112,5 +112,5 @@ def as_text(data: bytes) -> bytes | None:
 
 
 def line_hashes(text: bytes) -> set[int]:
-    """Without the characters that a formatter adds or takes away."""
+    """Hashes each line, without the characters that a formatter adds or takes away."""
     return set(map(zlib.crc32, text.translate(None, b" \t'\",;(){}[]").split()))

@@ -77,7 +77,7 @@ class Tree:
             return set(self._folders)
 
     def take_changes(self) -> set[str]:
-        """The files that have come, gone or changed since this was last asked."""
+        """Takes the files that have come, gone or changed since this was last asked."""
         with self._lock:
             changed, self._changed = self._changed, set()
         return changed

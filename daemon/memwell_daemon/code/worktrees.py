@@ -38,7 +38,7 @@ class Slow(Generic[T]):
         self._asked: dict[Hashable, Future[None]] = {}
 
     def get(self, key: Hashable, work: Callable[[], T], patience_s: float) -> T | None:
-        """Only waits if there is no answer at all."""
+        """Returns the latest answer, and waits only if there is none at all."""
 
         def answer() -> None:
             try:
@@ -76,7 +76,7 @@ class Worktree:
         self._listed: tuple[dict[str, Version], float] = ({}, -1.0)
 
     def files(self, since: float, *, can_wait: bool = False) -> dict[str, Version]:
-        """As they were at some moment after `since`, so that jobs in a queue share one listing."""
+        """Lists the files as of some moment after `since`, so that queued jobs share a listing."""
         if self._listed[1] < since:
             if can_wait:
                 due = self._listed[1] + self.tree.cost_s / LISTING_SHARE
@@ -93,7 +93,7 @@ class Worktree:
             self._saved = recent | dict.fromkeys(paths, now)
 
     def in_play(self) -> dict[str, float]:
-        """From 0 to 1, under each name that a recently saved or uncommitted file goes by."""
+        """Weighs recently saved or uncommitted files from 0 to 1, under each of their names."""
         uncommitted = self._uncommitted.get(None, lambda: git.uncommitted(self.root), 0.05) or []
         is_telling = len(uncommitted) <= MOST_UNCOMMITTED
         weights = dict.fromkeys(uncommitted if is_telling else (), UNCOMMITTED_WEIGHT)

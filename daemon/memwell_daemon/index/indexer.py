@@ -162,6 +162,6 @@ class Indexer(Worker):
 
 
 def passage_text(fields: Fields, passage: str) -> str:
-    """What a model is shown: the passage, under its title or its speaker's name."""
+    """Returns what a model is shown: the passage, under its title or its speaker's name."""
     lead = (fields.title or fields.named_speaker or "")[:MAX_LEAD]
     return split_humps(f"{lead}: {passage}" if lead else passage)

@@ -40,7 +40,7 @@ class Space:
         return self._missing is not None
 
     def warm(self, database: Database) -> None:
-        """One step towards an index that holds just what the table holds."""
+        """Takes one step towards an index that holds just what the table holds."""
         with self.settling, database.reading() as db:
             if self._missing is None:
                 self.index.load()
@@ -53,7 +53,7 @@ class Space:
             self.index.is_complete = not self._missing
 
     def start_embedding(self, query: str) -> Future[Embedding]:
-        """The model runs without the GIL, so the caller can look for words meanwhile."""
+        """Embeds a query on another thread, so that the caller can look for words meanwhile."""
         return self._pool.threads.submit(self.embed_query, query)
 
     def _embed_query(self, text: str) -> Embedding:

@@ -56,7 +56,7 @@ class VectorIndex:
         return len(self._index)
 
     def load(self) -> None:
-        """A missing or damaged file leaves the index empty."""
+        """Reads the index's file. A missing or damaged one leaves the index empty."""
         if not is_whole(self.path):
             if self.path.exists():
                 log.warning("the vector index file is damaged, and is being rebuilt")
@@ -95,7 +95,7 @@ class VectorIndex:
                     self.unsaved += int(is_new.sum())
 
     def remove(self, keys: Sequence[int]) -> None:
-        """Also deletes the file, which holds their vectors."""
+        """Removes these keys, and deletes the file, which holds their vectors."""
         if not keys:
             return
         with self._saving, self._lock:

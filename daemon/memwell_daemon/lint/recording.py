@@ -18,7 +18,7 @@ MAX_MESSAGE = 2000
 
 
 def record(db: Db, project: Project, root: Path, job: Job, errors: list[Error]) -> int:
-    """Returns how many errors there was no room for."""
+    """Stores one run's errors, and returns how many there was no room for."""
     where = (str(root), f"{job.linter} {job.unit}")
     query = "SELECT key, path, line, memory FROM lint_errors WHERE root = ? AND unit = ?"
     known = {key: (path, line, memory) for key, path, line, memory in db.execute(query, where)}
@@ -54,7 +54,7 @@ def close_root(db: Db, root: str) -> None:
 
 
 def close_project(db: Db, project: Project) -> None:
-    """For errors that nothing will check again."""
+    """Archives a project's lint errors, since nothing will check them again."""
     condition = "(SELECT project FROM revisions r WHERE r.memory = lint_errors.memory) = ?"
     _close(db, condition, project.seq)
 

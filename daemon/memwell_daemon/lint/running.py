@@ -26,7 +26,7 @@ class Runner:
         self._is_closed = False
 
     def errors(self, job: Job, planner: Planner) -> list[Error]:
-        """Those inside the project, with paths from its root. Raises: Failed."""
+        """Runs a job, and returns its errors in the project, by path. Raises: Failed."""
         if job.obstacle:
             raise Failed(job.obstacle)
         if not job.command:

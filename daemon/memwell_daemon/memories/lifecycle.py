@@ -16,7 +16,7 @@ PER_SLICE = 200
 
 
 def marked(db: Db, before: Revision, given: dict[str, Any], is_done: bool) -> dict[str, Any]:
-    """`given`, with what marks a memory as done or as open again. A done one is a milestone."""
+    """Adds to `given` what marks a memory as done, and so a milestone, or as open again."""
     tags = [tag for tag in given.get("tags", before.fields.tags) if tag != DONE_TAG]
     own = [r for r in revisions.history(db, before.memory) if r.memory == before.memory]
     was = [revision.fields.kind for revision in own if revision.fields.kind in TO_BE_DONE]

@@ -37,6 +37,7 @@ class _Look(NamedTuple):
 
 
 def queue(db: Db, revision: Revision, client: str | None) -> None:
+    """Asks for a second look at a revision, once it has been embedded."""
     db.execute("INSERT OR FAIL INTO second_looks VALUES (?, ?)", (revision.seq, client))
 
 
@@ -52,7 +53,7 @@ class SecondLook(Worker):
     def take_notices(
         self, client: str | None, fitting: Callable[[list[Notice]], int]
     ) -> list[Notice]:
-        """What has been found about this client's writes, as far as its reply has room."""
+        """Takes what has been found about this client's writes, as far as its reply has room."""
         untold = self._untold.pop(client or "", [])
         if client and (later := untold[(count := fitting(untold)) :]):
             self._untold[client] = later
@@ -107,7 +108,7 @@ def _conflicts(db: Db, space: Space, seq: int) -> Iterator[Conflict]:
 
 
 def judge(new: str, old: str, nearness: float) -> likeness.Relation | None:
-    """Vectors see that two texts are alike, but not a changed number, name or negation."""
+    """Relates two texts. Vectors alone would miss a changed number, name or negation."""
     if kind := likeness.compare(new, old):
         return kind
     if nearness < ALIKE or set(_NUMBER.findall(new)) != set(_NUMBER.findall(old)):

@@ -85,7 +85,7 @@ def cache_folder(role: Role, name: str) -> Path:
 
 
 def find(role: Role, name: str) -> Manifest | None:
-    """The model's manifest, if it has been prepared."""
+    """Returns the model's manifest, if it has been prepared."""
     try:
         cached = cache_folder(role, name)
         manifest = msgspec.json.decode((cached / MANIFEST).read_bytes(), type=Manifest)
@@ -97,7 +97,7 @@ def find(role: Role, name: str) -> Manifest | None:
 
 
 def is_intact(role: Role, name: str) -> bool:
-    """Whether it is prepared, and unchanged since. Damaged weights load, and give wrong vectors."""
+    """Tells whether it is prepared and unchanged. Damaged weights load, and give wrong vectors."""
     try:
         found = find(role, name)
         return bool(found and fingerprint(Path(found.folder), found.file) == found.fingerprint)

@@ -48,7 +48,7 @@ class Graph:
 
 
 def convert(source: Path, target: Path) -> None:
-    """Write the model in the folder `source` to the ONNX file `target`."""
+    """Writes the model in the folder `source` to the ONNX file `target`."""
     config = json.loads((source / "config.json").read_text(encoding="utf-8"))
     if (config.get("model_type"), config.get("hidden_act")) != ("bert", "gelu"):
         raise MemwellError(

@@ -61,7 +61,7 @@ class Embedder:
         return self._embed(texts, self._passage_prefix)
 
     def split(self, text: str) -> list[tuple[int, int]]:
-        """Spans of whole sentences, of about equal length, that each fit in a passage."""
+        """Splits text into spans of whole sentences, of about equal length, that fit a passage."""
         if len(text) <= PASSAGE_TOKENS:
             return [(0, len(text))]
         pieces = list(self._pieces(text))
@@ -113,12 +113,12 @@ def cosines(vector: NDArray[np.int8], matrix: NDArray[np.int8]) -> NDArray[np.fl
 
 
 def above(values: NDArray[np.float32], floor: float) -> NDArray[np.float32]:
-    """Rescaled, so that unrelated texts are at 0 and the same text is at 1."""
+    """Rescales similarities, so that unrelated texts are at 0 and the same text is at 1."""
     return (values - np.float32(floor)) / np.float32(1 - floor)
 
 
 def agreement(rows: NDArray[np.uint8], columns: NDArray[np.uint8]) -> NDArray[np.float32]:
-    """For each pair of tokens: 1 if all their signs agree, 0 if half do."""
+    """Compares each pair of tokens: 1 if all their signs agree, 0 if half do."""
     differing = numkong.cdist(rows, columns, "hamming", dtype="uint1", out_dtype="float32")
     halves = np.asarray(differing).reshape(len(rows), -1) / np.float32(rows.shape[1] * 4)
     return np.asarray(1 - halves, np.float32)

@@ -34,7 +34,7 @@ def fetch(role: Role, name: str, may_download: bool) -> Manifest:
 
 
 def on_best_device(name: str, manifest: Manifest, device: str, load: Callable[..., T]) -> T:
-    """`load` takes fastembed's options, and must run the model once to prove that it works."""
+    """Loads on CUDA, or else the CPU. `load` takes fastembed's options and runs the model once."""
     options: dict[str, Any] = {
         "specific_model_path": manifest.folder,
         "cache_dir": manifest.folder,

@@ -60,7 +60,7 @@ class Reranker(Worker):
         self._unload()
 
     def acquire(self, wait_s: float) -> Any | None:
-        """The model, if it is loaded within `wait_s`. Either way, this starts loading it."""
+        """Starts loading the model, and returns it if it is loaded within `wait_s`."""
         deadline = time.monotonic() + wait_s
         if self.name == catalog.OFF or not self.files.settled.wait(wait_s) or not self.files.value:
             return None
@@ -75,7 +75,7 @@ class Reranker(Worker):
         return loader.value
 
     def score(self, model: Any, query: str, passage: str) -> float:
-        """A logit: above 0, the passage probably answers the query."""
+        """Scores a passage as a logit: above 0, it probably answers the query."""
         with self._pool.turn("query"):
             return float(next(iter(model.rerank(query, [passage]))))
 

@@ -22,7 +22,7 @@ _channel: IO[bytes]
 
 
 def run(module: str, arguments: Sequence[Any], item: type[T]) -> Generator[T, None, None]:
-    """Closing the generator ends the child, and so does this process's death."""
+    """Yields what the child emits. Closing the generator ends it, as does this process's death."""
     decode = msgspec.json.Decoder(item).decode
     command = [sys.executable, "-P", "-m", module]
     pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
@@ -44,6 +44,7 @@ def run(module: str, arguments: Sequence[Any], item: type[T]) -> Generator[T, No
 
 
 def serve(main: Callable[..., None]) -> None:
+    """Runs `main` in the child, with the arguments that the parent sent."""
     global _channel
     _channel = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # libraries print
@@ -60,6 +61,7 @@ def serve(main: Callable[..., None]) -> None:
 
 
 def emit(item: Any) -> None:
+    """Sends one item from the child to its parent."""
     _send(_ITEM, item)
 
 

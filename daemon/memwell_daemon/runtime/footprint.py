@@ -25,14 +25,14 @@ def start_collecting() -> None:
 
 
 def keep_heaps_small() -> None:
-    """glibc gives each thread a heap, and after one large block keeps all such blocks there."""
+    """Limits glibc, which would give each thread a heap and keep large blocks in it."""
     _glibc("mallopt", M_ARENA_MAX, 2)
     _glibc("mallopt", M_MMAP_THRESHOLD, 1 << 20)
     _glibc("mallopt", M_TRIM_THRESHOLD, 2 << 20)
 
 
 def build_models_on_first_use() -> None:
-    """The MCP SDK declares hundreds of pydantic models, of which a daemon meets a few dozen."""
+    """Defers the MCP SDK's hundreds of pydantic models, of which a daemon meets a few dozen."""
     import pydantic
 
     pydantic.BaseModel.model_config["defer_build"] = True

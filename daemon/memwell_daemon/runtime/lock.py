@@ -23,7 +23,7 @@ class Lock:
             raise unwritable(path, error) from None
 
     def is_in_place(self) -> bool:
-        """False once the file has been deleted, after which another daemon could start."""
+        """Tells whether the lock's file is still there. Without it, another daemon could start."""
         try:
             return os.path.samestat(os.fstat(self._descriptor), self._path.stat())
         except OSError:

@@ -39,7 +39,7 @@ class Shim:
 
 
 def remote_process(machine: str, host: str) -> str:
-    """It can be compared, but not looked up."""
+    """Names a process on another machine, which can be compared but not looked up."""
     return f"{machine}#{host}"
 
 
@@ -54,7 +54,7 @@ class Presence:
         self._awaited: set[str] = set()
 
     def expect(self, holds: list[Hold]) -> None:
-        """These held sessions when the last daemon stopped."""
+        """Awaits the shims that held sessions when the last daemon stopped."""
         self._awaited = {hold.client for hold in holds}
 
     @contextmanager
@@ -70,7 +70,7 @@ class Presence:
                 del self.shims[client]
 
     def hear_from(self, client: str, host: str, agent: str) -> None:
-        """A remote shim counts as connected until it says goodbye or falls silent."""
+        """Counts a remote shim as connected, until it says goodbye or falls silent."""
         if client in self.shims or len(self.shims) < MAX_SHIMS:
             self.shims[client] = Shim(host, agent, now_ms())
             self._awaited.discard(client)

@@ -8,7 +8,7 @@ CLOCK_SLACK_MS = 5000
 
 
 def host_of(pid: int) -> int | None:
-    """The agent that started a shim or a hook."""
+    """Finds the agent that started a shim or a hook."""
     import psutil
 
     try:
@@ -21,7 +21,7 @@ def host_of(pid: int) -> int | None:
 
 
 def is_running(pid: int, seen_at: int) -> bool:
-    """A process that began after `seen_at` has only inherited the number."""
+    """Tells whether it still runs. One that began after `seen_at` only inherited the number."""
     import psutil
 
     try:

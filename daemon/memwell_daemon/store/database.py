@@ -71,7 +71,7 @@ class Database:
         return self._enqueue(Write(function, Future()))
 
     def write_if_room(self, function: Callable[[Db], object]) -> None:
-        """For housekeeping, which nobody waits for and a full queue can do without."""
+        """Queues a write that nobody waits for, and drops it if the queue is full."""
         with suppress(MemwellError):
             self.write(function)
 
@@ -118,7 +118,7 @@ class Database:
     def read(
         self, function: Callable[[Db], T], first: Callable[[], None] | None = None
     ) -> Future[T]:
-        """`first` runs on the same thread, before the view is taken."""
+        """Runs `function` on a reader's thread. `first` runs there before the view is taken."""
 
         def run() -> T:
             if first:
@@ -130,7 +130,7 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[Db]:
-        """One consistent view, on the calling thread's own connection."""
+        """Opens one consistent view, on the calling thread's own connection."""
         if not hasattr(self._local, "db"):
             self._local.db = _open_for_reading(self._path)
             self._read_connections.append(self._local.db)
@@ -138,11 +138,11 @@ class Database:
             yield db
 
     def is_in_place(self) -> bool:
-        """False once one of its files has been deleted or replaced. Writes are then refused."""
+        """Tells whether its files are neither deleted nor replaced. If not, writes are refused."""
         return not self._placement.displaced()
 
     def rescue(self) -> None:
-        """Before closing one that is not in place. A failure is logged."""
+        """Saves a database that is not in place, before it is closed. A failure is logged."""
         self._writes.put(write := Write(self._placement.rescue, Future(), alone=True))
         if error := write.future.exception():
             log.error("rescuing the database failed", exc_info=error)
@@ -225,22 +225,22 @@ class Database:
 
 
 def each(values: Iterable[int | str]) -> str:
-    """A list as one parameter, for `IN {EACH}` or for a join with `json_each(?)`."""
+    """Encodes a list as one parameter, for `IN {EACH}` or for a join with `json_each(?)`."""
     return msgspec.json.encode(list(values)).decode()
 
 
 def each_at(number: int) -> str:
-    """As EACH, in a statement whose parameters are numbered."""
+    """Returns EACH for a statement whose parameters are numbered."""
     return f"(SELECT value FROM json_each(?{number}))"
 
 
 def numbers(db: Db, query: str, *parameters: Value) -> list[int]:
-    """The result of `SELECT json_group_array(…)`. Each row would give up the GIL; this is one."""
+    """Runs a `SELECT json_group_array(…)`, whose one row gives up the GIL only once."""
     return msgspec.json.decode(db.execute(query, parameters).get, type=list[int])
 
 
 def explained(error: Exception) -> Exception:
-    """SQLite's and the system's errors that a user can do something about."""
+    """Rewords those of SQLite's and the system's errors that a user can do something about."""
     match error:
         case apsw.FullError() | apsw.IOError():
             return MemwellError("storage", f"The database cannot be written: {error}.", MAKE_ROOM)

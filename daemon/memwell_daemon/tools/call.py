@@ -59,7 +59,7 @@ class Call(msgspec.Struct):
         return scope.for_reading(db, self.caller, project, level or self.level)
 
     def readable(self, db: Db) -> list[int]:
-        """Every project that the caller may read, archived or not."""
+        """Lists every project that the caller may read, archived or not."""
         return [project.seq for project in self.permits(db).select()]
 
     def target(self, db: Db, project: str | None) -> tuple[Project, list[Notice]]:
@@ -77,7 +77,7 @@ class Call(msgspec.Struct):
         return revision
 
     def is_hidden(self, db: Db, memory: str) -> bool:
-        """Whether this is the id of a memory that the caller may not read."""
+        """Tells whether this is the id of a memory that the caller may not read."""
         if self.caller.identity.reads_everything:
             return False
         revision = revisions.current(db, memory)
@@ -91,7 +91,7 @@ class Call(msgspec.Struct):
         return session
 
     def use_session(self, db: Db, id: str | None) -> Session | None:
-        """The one named, or else the caller's own, if any."""
+        """Joins the session that is named, or else returns the caller's own, if any."""
         if id:
             own, self.session = self.session, self.named_session(db, id, self._level_to_write)
             is_joining = not own or own.id != self.session.id
@@ -102,7 +102,7 @@ class Call(msgspec.Struct):
     def open_session(
         self, db: Db, project: str | None, id: str | None = None
     ) -> tuple[Session, list[Notice]]:
-        """In a write: the one named, or else the caller's in that project, or else a new one."""
+        """Opens the named session, the caller's in that project, or a new one. Needs a write."""
         notices: list[Notice] = []
         if (session := self.use_session(db, id)) and (id or not project):
             seq = session.project
@@ -120,11 +120,11 @@ class Call(msgspec.Struct):
         return asyncio.wrap_future(future)
 
     def glance(self, function: Callable[[Db], T], first: Callable[[], None]) -> Awaitable[T]:
-        """A read that background work does not wait for, since it may be asking about that work."""
+        """Reads without holding up background work, since it may be asking about that work."""
         return asyncio.wrap_future(self.services.database.read(self._in_session(function), first))
 
     def write(self, function: Callable[[Db], T]) -> Awaitable[T]:
-        """Queued at once, so that writes keep the order in which their calls arrived."""
+        """Queues a write at once, so that writes keep the order in which their calls arrived."""
         if not self.may_write:
             hint = "Connect without --read-only."
             raise MemwellError("read_only", "This connection may not write.", hint)
@@ -143,7 +143,7 @@ class Call(msgspec.Struct):
         return asyncio.wrap_future(future)
 
     def write_once(self, function: Callable[[Db], R], result: type[R]) -> Awaitable[R]:
-        """A call that is sent again gets its first answer, and changes nothing."""
+        """Writes with a receipt, so that a call that is sent again only gets its first answer."""
         client, number = self.caller.client, self.caller.number
         if not client:
             return self.write(function)
@@ -158,7 +158,7 @@ class Call(msgspec.Struct):
         return self.write(once)
 
     def take_news(self, db: Db, tokens: int | None) -> list[Notice]:
-        """What the caller has yet to be told. What does not fit waits for its next reply."""
+        """Takes what the caller has yet to be told. What does not fit waits for its next reply."""
         self.has_news, news = True, self.take_conflicts(tokens)
         if session := self.session:
             attention = self.services.roster.attention
@@ -171,12 +171,12 @@ class Call(msgspec.Struct):
         return news
 
     def take_conflicts(self, tokens: int | None) -> list[Notice]:
-        """Those that the vectors have found in the caller's writes."""
+        """Takes the conflicts that the second look has found in the caller's writes."""
         second_look, client = self.services.second_look, self.caller.client
         return second_look.take_notices(client, lambda found: self._fitting(found, tokens))
 
     def count_uses(self, ids: Iterable[str]) -> None:
-        """Uses change what patrol does with a memory, so they count only where it may write."""
+        """Counts uses where the caller may write, since they change what patrol does."""
 
         def count_own(db: Db, used: list[str]) -> None:
             found, permits = [revisions.current(db, id) for id in used], self.permits(db)
@@ -189,7 +189,7 @@ class Call(msgspec.Struct):
             uses.count(ids)
 
     def cost(self, item: T, line: Callable[[T], str]) -> int:
-        """In tokens, in the form that this caller gets."""
+        """Counts an item's tokens, in the form that this caller gets."""
         return budget.tokens(as_json(item) if self.as_json else line(item)) + 1
 
     @property

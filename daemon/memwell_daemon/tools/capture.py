@@ -74,7 +74,7 @@ class Captured(msgspec.Struct):
 
 
 async def capture(call: Call, asked: Capture) -> Captured:
-    """Only activity needs a receipt: the same text or turns, sent again, add nothing."""
+    """Keeps what matters in text, turns or activity. Only activity needs a receipt."""
     if asked.text is None and not asked.flush:
         raise invalid("text", "is required", "Pass the text, or flush=true.")
     if len((text := asked.text or "").encode()) > fields.MAX_BYTES:

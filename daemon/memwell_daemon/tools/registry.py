@@ -119,7 +119,7 @@ def offered(
 
 
 async def run(available: Offered, name: str, given: dict[str, Any], call: Call) -> str:
-    """The reply's text. Raises: MemwellError, whatever goes wrong."""
+    """Runs an operation and returns its reply. Raises: MemwellError, whatever goes wrong."""
     if not (operation := available.get(name)):
         raise _not_offered(available, name, call.caller.identity)
     started = time.perf_counter()

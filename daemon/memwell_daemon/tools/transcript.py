@@ -38,7 +38,7 @@ class Received(msgspec.Struct):
 
 
 async def transcript(call: Call, piece: Piece) -> Received:
-    """It needs no receipt: a piece that comes twice no longer continues the file."""
+    """Takes a piece of a remote transcript. One that comes twice is ignored, without a receipt."""
     follower = call.services.follower
 
     def find(db: Db) -> hooked.Hooked | None:

@@ -13,7 +13,7 @@ class Web(Protocol):
         """Where clients reach the daemon, if `http.port` is set."""
 
     def viewer_url(self) -> str:
-        """`url`, or else that of a loopback port which is opened for the viewer alone."""
+        """Returns `url`, or else opens a loopback port for the viewer alone."""
 
     def revoke(self, credential: str) -> None:
         """Ends the requests, streams and MCP sessions of the credential with this id, for good."""

@@ -47,7 +47,7 @@ class Judge:
         self._deadline = self._started + patience_s
 
     def drift(self, versions: Versions) -> Drift:
-        """A memory stands if the code is as it was when it was written, or at any check since."""
+        """Compares the code with the anchors. A match with any one version means no drift."""
         latest = None
         for version in sorted(versions, reverse=True):
             drift = Drift([self._find(anchor) for anchor in versions[version]])

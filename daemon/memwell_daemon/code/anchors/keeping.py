@@ -55,7 +55,7 @@ class Anchors(Worker):
     def anchor(
         self, db: Db, caller: Caller, revision: Revision, before: Revision | None
     ) -> list[Notice]:
-        """In the write of a revision. Raises: MemwellError, if `files` leads out of the project."""
+        """Anchors a revision in its write. Raises: MemwellError, if `files` leaves the project."""
         fields = revision.fields
         if before:
             if (before.fields.content, before.fields.files) == (fields.content, fields.files):
@@ -73,12 +73,12 @@ class Anchors(Worker):
         return notices
 
     def anchor_if_recent(self, db: Db, revision: Revision, caller: Caller) -> None:
-        """What a transcript said long ago was not said of the code as it is now."""
+        """Anchors a transcript's statement, unless it is too old to be about today's code."""
         if revision.recorded_at - revision.observed_at < RECENT_MS:
             self.anchor(db, caller, revision, None)
 
     def verify(self, db: Db, caller: Caller, revision: Revision) -> None:
-        """In a write: the memory holds for the code as it is now in the caller's worktree."""
+        """Records, in a write, that the memory holds for the code now in the caller's worktree."""
         root = folders.folder_of(db, caller, revision.project)
         if not root or revision.fields.kind in UNANCHORED_KINDS:
             return
@@ -93,7 +93,7 @@ class Anchors(Worker):
             self._clear(db, revision.memory)
 
     def drifts(self, db: Db, caller: Caller, revisions: Sequence[Revision]) -> dict[str, Drift]:
-        """By memory, for those whose code has changed or moved."""
+        """Returns the drift of each memory whose code has changed or moved."""
         drifts = self._drifts(db, caller, {r.memory: r.project for r in revisions})
         imported = [revision for revision in revisions if chunks.is_of_own_file(revision.fields)]
         worktrees = self._worktrees_of(db, caller, (revision.project for revision in imported))
@@ -104,7 +104,7 @@ class Anchors(Worker):
         return drifts
 
     def stale_in(self, db: Db, caller: Caller, projects: Iterable[int]) -> dict[str, list[str]]:
-        """Every active memory that is stale, with what has changed."""
+        """Finds every active memory that is stale, with what has changed."""
         anchored = {memory: project for memory, project, _ in stored.paths_in(db, projects)}
         drifts = self._drifts(db, caller, anchored)
         return {memory: drift.stale for memory, drift in drifts.items() if drift.stale}
@@ -112,7 +112,7 @@ class Anchors(Worker):
     def moved_to(
         self, db: Db, caller: Caller, projects: Sequence[int], paths: Sequence[str]
     ) -> list[str]:
-        """The memories whose files have been renamed to these, or into these folders."""
+        """Finds the memories whose files have been renamed to these, or into these folders."""
         worktrees = self._worktrees_of(db, caller, projects)
         anchored = stored.paths_in(db, worktrees)
         is_there = cache(lambda project, path: (worktrees[project].root / path).exists())

@@ -27,7 +27,7 @@ class Making:
         return [self._bare(source) for source, _ in self._read.values()]
 
     def is_quick(self) -> bool:
-        """Whether `anchors` has nothing to parse, and nothing to look for."""
+        """Tells whether `anchors` has nothing to parse, and nothing to look for."""
         cached = self._worktree.sources.cached
         is_parsed = all(cached(source.path, source.digest) for source, _ in self._read.values())
         return is_parsed and not self._unfound and not self._undefined()

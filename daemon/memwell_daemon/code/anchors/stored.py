@@ -50,7 +50,7 @@ def clear(db: Db, memory: str) -> None:
 
 
 def paths_in(db: Db, projects: Iterable[int]) -> list[tuple[str, int, str]]:
-    """The memory, project and path of each anchor of an active memory."""
+    """Lists the memory, project and path of each anchor of an active memory."""
     query = f"""SELECT DISTINCT a.memory, r.project, a.path
         FROM anchors a CROSS JOIN revisions r ON r.memory = a.memory AND r.replaced_at IS NULL
         WHERE r.state = 'active' AND +r.project IN {EACH}"""

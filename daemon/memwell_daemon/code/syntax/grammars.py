@@ -31,7 +31,7 @@ def language_of(path: str) -> str | None:
 
 
 def parse(language: str, source: bytes) -> "Node | None":
-    """None if it takes too long. Of a Svelte component, this is the tree of its scripts."""
+    """Parses a file, or a Svelte component's scripts. None if that takes too long."""
     root = _parse(language, source)
     if root and language == "svelte":
         scripts = [

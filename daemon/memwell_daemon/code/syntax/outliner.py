@@ -29,7 +29,7 @@ class Outliner:
         self._is_closed = False
 
     def outline(self, path: str, source: bytes) -> Outline:
-        """Of a file that cannot be parsed, as plain text."""
+        """Outlines a file, as plain text if it cannot be parsed."""
         if grammars.language_of(path):
             with self._lock:
                 self._used_at = time.monotonic()
