@@ -18,7 +18,7 @@ from memwell_daemon.capture import handover, hooked
 from memwell_daemon.capture.extractor import Extractor
 from memwell_daemon.capture.hooked import Event, Hooked
 from memwell_daemon.capture.uploads import Uploads
-from memwell_daemon.code.anchors.keeping import Anchors
+from memwell_daemon.code.anchors.anchors import Anchors
 from memwell_daemon.core.access import OWNER
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import Project, derived_id

@@ -45,7 +45,7 @@ class Uploads:
         self.clear()  # the keys went with the last daemon
 
     def path_of(self, session: str, name: str) -> Path:
-        """Names an upload's file. It keeps its name, by which some conversations are known."""
+        """Places an upload under its own name, by which some conversations are known."""
         kept = "".join(c if c.isascii() and (c.isalnum() or c in "-.") else "_" for c in name)
         return self._folder / session / (kept.strip(".")[-120:] or "transcript")
 
@@ -58,7 +58,7 @@ class Uploads:
             return Held(upload.size, upload.hash.hexdigest()) if upload else Held(0, "")
 
     def add(self, path: Path, offset: int, data: bytes, changed_at: int | None) -> bool:
-        """Appends a piece, unless it neither begins nor continues the file. The last has its time."""
+        """Stores a piece, if it begins or continues the file. The last one has its time."""
         if offset + len(data) > MAX_FILE_BYTES:
             raise too_large("transcript", "1 GiB", "Copy it over, and `memctl import` it there.")
         with self._lock:

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 def fetching(role: Role, name: str, may_download: bool) -> Generator[tuple[float, str], None, None]:
     """Prepares the model if need be, and yields the share done. Raises: MemwellError."""
     if not catalog.is_intact(role, name):
-        module = "memwell_daemon.models.prepare"
+        module = "memwell_daemon.models.download"
         yield from child.run(module, [role, name, may_download], tuple[float, str])
 
 

@@ -1,5 +1,6 @@
 """Whether an agent is still there: its shim's connection, its process, or its lease."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -7,8 +8,36 @@ from functools import cached_property
 from typing import NamedTuple
 
 from memwell import wire
-from memwell_daemon.sessions import processes
+from memwell.launchers import LAUNCHERS
 from memwell_daemon.text.times import DAY_MS, now_ms
+
+CLOCK_SLACK_MS = 5000
+
+
+def host_of(pid: int) -> int | None:
+    """Finds the agent that started a shim or a hook."""
+    import psutil
+
+    try:
+        parent = psutil.Process(pid).parent()
+        while parent and parent.name() in LAUNCHERS:
+            parent = parent.parent()
+    except (psutil.Error, ValueError, OverflowError):
+        return None
+    return parent.pid if parent and parent.pid not in (1, os.getpid()) else None
+
+
+def is_running(pid: int, seen_at: int) -> bool:
+    """Tells whether it still runs. One that began after `seen_at` only inherited the number."""
+    import psutil
+
+    try:
+        process = psutil.Process(pid)
+        is_same: bool = process.create_time() * 1000 <= seen_at + CLOCK_SLACK_MS
+        return is_same and process.status() != psutil.STATUS_ZOMBIE
+    except (psutil.Error, ValueError, OverflowError):
+        return False
+
 
 LEASE = ""  # in the place of a client's id
 LEASE_MS = 30 * 60_000
@@ -35,7 +64,7 @@ class Shim:
 
     @cached_property
     def host(self) -> Process | None:
-        return processes.host_of(self.pid) if isinstance(self.pid, int) and self.pid else self.pid
+        return host_of(self.pid) if isinstance(self.pid, int) and self.pid else self.pid
 
 
 def remote_process(machine: str, host: str) -> str:
@@ -94,7 +123,7 @@ class Presence:
             return False
         idle_ms = abs(now_ms() - hold.active_at)  # the clock may have gone back
         if isinstance(hold.pid, int) and hold.pid:
-            return idle_ms < WATCHED_LEASE_MS and processes.is_running(hold.pid, hold.active_at)
+            return idle_ms < WATCHED_LEASE_MS and is_running(hold.pid, hold.active_at)
         if hold.client == LEASE:
             return idle_ms < LEASE_MS
         return now_ms() - self._started_at < (SILENCE_MS if hold.pid else GRACE_MS)

@@ -3,22 +3,24 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from typing import Protocol
 
 from memwell.paths import Home
+from memwell_daemon.auth.admission import Admission
 from memwell_daemon.backup import leftovers
 from memwell_daemon.backup.backups import Daily
 from memwell_daemon.capture import activity
 from memwell_daemon.capture.endpoint import Endpoint
 from memwell_daemon.capture.extractor import Extractor
 from memwell_daemon.capture.follower import Follower
-from memwell_daemon.code.anchors.keeping import Anchors
+from memwell_daemon.code.anchors.anchors import Anchors
 from memwell_daemon.code.watcher import Watcher
 from memwell_daemon.code.worktrees import Worktrees
 from memwell_daemon.core.settings import Settings
 from memwell_daemon.index.entity_index import EntityIndex
 from memwell_daemon.index.generations import Generations
 from memwell_daemon.index.indexer import Indexer
-from memwell_daemon.lint.on_save import Linting
+from memwell_daemon.lint.worker import LintWorker
 from memwell_daemon.memories.lifecycle import Expiry
 from memwell_daemon.memories.second_look import SecondLook
 from memwell_daemon.models.pool import ModelPool
@@ -33,7 +35,20 @@ from memwell_daemon.search.uses import Uses
 from memwell_daemon.sessions.roster import Roster
 from memwell_daemon.store.database import Database
 from memwell_daemon.tools.traffic import Traffic
-from memwell_daemon.tools.web import Web
+
+
+class Web(Protocol):
+    admission: Admission  # to the viewer
+
+    @property
+    def url(self) -> str | None:
+        """Where clients reach the daemon, if `http.port` is set."""
+
+    def viewer_url(self) -> str:
+        """Returns `url`, or else opens a loopback port for the viewer alone."""
+
+    def revoke(self, credential: str) -> None:
+        """Ends the requests, streams and MCP sessions of the credential with this id, for good."""
 
 
 class Services:
@@ -65,9 +80,9 @@ class Services:
         self.follower = Follower(
             home, self.database, self.roster, settings.hooks, self.extractor, self.anchors
         )
-        self.linting = Linting(settings.lint, self.database, home.folder / "lint")
+        self.lint = LintWorker(settings.lint, self.database, home.folder / "lint")
         connected = self.roster.presence.shims
-        self.watcher = Watcher(settings.watch, self.worktrees, connected, self.linting.saved)
+        self.watcher = Watcher(settings.watch, self.worktrees, connected, self.lint.saved)
         self.traffic = Traffic()
         self.idle_patrol = IdlePatrol(home, self.database, settings.patrol, self.indexer.is_held)
         self.database.on_erasure = self._destroy_copies
@@ -85,7 +100,7 @@ class Services:
             self.worktrees,
             self.anchors,
             self.roster,
-            self.linting,
+            self.lint,
             self.watcher,
             self.follower,
             self.uses,

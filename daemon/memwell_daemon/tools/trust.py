@@ -12,7 +12,7 @@ from memwell.errors import invalid
 from memwell_daemon.code import folders
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Notice
-from memwell_daemon.lint import recording, trust
+from memwell_daemon.lint import errors, trust
 from memwell_daemon.lint.trust import Trust
 from memwell_daemon.projects import locations
 from memwell_daemon.store.database import Db
@@ -36,17 +36,17 @@ class TrustChanged(msgspec.Struct):
 
 
 async def change_trust(call: Call, asked: ChangeTrust) -> TrustChanged:
-    linting = call.services.linting
+    lint = call.services.lint
     if asked.revoke:
         changed = await call.write(lambda db: _revoke(db, call, asked))
         if changed.folder:
-            cache = linting.cache_of(Path(changed.folder))
+            cache = lint.cache_of(Path(changed.folder))
             await anyio.to_thread.run_sync(shutil.rmtree, cache, True)
     else:
         if asked.command is not None:
             _check_command(asked.command)
         changed = await call.write(lambda db: _grant(db, call, asked))
-    linting.forget_warnings()
+    lint.forget_warnings()
     return changed
 
 
@@ -58,7 +58,7 @@ def _grant(db: Db, call: Call, asked: ChangeTrust) -> TrustChanged:
         raise invalid("project", f"is {project.name}, which has no folder on this machine", hint)
     before = trust.of(db, where)
     if before and before.command != asked.command:
-        recording.close_project(db, project)
+        errors.close_project(db, project)
     trust.grant(db, where, Trust(project, asked.command, asked.search_path))
     return TrustChanged(project.name, str(root), True, asked.command, notices)
 
@@ -66,7 +66,7 @@ def _grant(db: Db, call: Call, asked: ChangeTrust) -> TrustChanged:
 def _revoke(db: Db, call: Call, asked: ChangeTrust) -> TrustChanged:
     project = call.permits(db).require(call.scope(db, asked.project).name, "admin")
     trust.revoke(db, project)
-    recording.close_project(db, project)
+    errors.close_project(db, project)
     root = folders.folder_of(db, call.caller, project.seq)
     return TrustChanged(project.name, str(root) if root else None, False, None, [])
 

@@ -2,7 +2,7 @@
 
 import re
 
-from memwell_daemon.code.anchors.judging import Drift, Finding
+from memwell_daemon.code.anchors.drift import Drift, Finding
 from memwell_daemon.code.sources import Sources
 from memwell_daemon.core.records import CHUNK, Fields
 from memwell_daemon.text.references import Reference

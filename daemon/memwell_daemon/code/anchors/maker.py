@@ -4,7 +4,7 @@ import time
 
 import msgspec
 
-from memwell_daemon.code.anchors.stored import Anchor
+from memwell_daemon.code.anchors.table import Anchor
 from memwell_daemon.code.sources import Source
 from memwell_daemon.code.worktrees import Worktree
 from memwell_daemon.text.references import Named, Reference
@@ -14,7 +14,7 @@ MAX_PARTS = 200
 MAX_NAMESAKES = 6  # a name that more files may define is too common to mean one of them
 
 
-class Making:
+class Maker:
     """Reads the named files at once, so that an edit just after the write is not missed."""
 
     def __init__(self, worktree: Worktree, named: Named) -> None:

@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memwell_daemon.code import folders
-from memwell_daemon.code.anchors import chunks, stored
-from memwell_daemon.code.anchors.judging import PATIENCE_S, Drift, Judge
-from memwell_daemon.code.anchors.making import Making
-from memwell_daemon.code.anchors.stored import Anchor
+from memwell_daemon.code.anchors import chunks, table
+from memwell_daemon.code.anchors.drift import PATIENCE_S, Drift, Judge
+from memwell_daemon.code.anchors.maker import Maker
+from memwell_daemon.code.anchors.table import Anchor
 from memwell_daemon.code.worktrees import Worktree, Worktrees
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import CHUNK, Notice, Revision
@@ -82,7 +82,7 @@ class Anchors(Worker):
         root = folders.folder_of(db, caller, revision.project)
         if not root or revision.fields.kind in UNANCHORED_KINDS:
             return
-        versions = stored.load(db, [revision.memory]).get(revision.memory, {})
+        versions = table.load(db, [revision.memory]).get(revision.memory, {})
         drift = Judge(self._worktrees.at(root)).drift(versions)
         if not versions:
             self._make(db, root, revision, references.named_in(revision.fields), 1)
@@ -105,7 +105,7 @@ class Anchors(Worker):
 
     def stale_in(self, db: Db, caller: Caller, projects: Iterable[int]) -> dict[str, list[str]]:
         """Finds every active memory that is stale, with what has changed."""
-        anchored = {memory: project for memory, project, _ in stored.paths_in(db, projects)}
+        anchored = {memory: project for memory, project, _ in table.paths_in(db, projects)}
         drifts = self._drifts(db, caller, anchored)
         return {memory: drift.stale for memory, drift in drifts.items() if drift.stale}
 
@@ -114,7 +114,7 @@ class Anchors(Worker):
     ) -> list[str]:
         """Finds the memories whose files have been renamed to these, or into these folders."""
         worktrees = self._worktrees_of(db, caller, projects)
-        anchored = stored.paths_in(db, worktrees)
+        anchored = table.paths_in(db, worktrees)
         is_there = cache(lambda project, path: (worktrees[project].root / path).exists())
         missing = {memory: at for memory, at, path in anchored if not is_there(at, path)}
         return [
@@ -146,7 +146,7 @@ class Anchors(Worker):
 
     def _drifts(self, db: Db, caller: Caller, projects: dict[str, int]) -> dict[str, Drift]:
         """`projects` holds each memory's project."""
-        anchored = stored.load(db, projects)
+        anchored = table.load(db, projects)
         jobs = {memory: job for memory in projects if (job := self._jobs.get(memory))}
         memories = [memory for memory in projects if memory in anchored or memory in jobs]
         worktrees = self._worktrees_of(db, caller, (projects[memory] for memory in memories))
@@ -166,20 +166,20 @@ class Anchors(Worker):
 
     def _clear(self, db: Db, memory: str) -> None:
         self._jobs.pop(memory, None)
-        stored.clear(db, memory)
+        table.clear(db, memory)
 
     def _make(self, db: Db, root: Path, revision: Revision, named: Named, version: int) -> None:
-        memory, making = revision.memory, Making(self._worktrees.at(root), named)
-        if making.is_quick():
+        memory, maker = revision.memory, Maker(self._worktrees.at(root), named)
+        if maker.is_quick():
             self._jobs.pop(memory, None)
-            stored.save(db, memory, version, making.anchors())
+            table.save(db, memory, version, maker.anchors())
             return
-        provisional = making.provisional()
-        stored.save(db, memory, version, provisional)
+        provisional = maker.provisional()
+        table.save(db, memory, version, provisional)
 
         def finish() -> list[Anchor]:
             try:
-                if anchors := making.anchors():
+                if anchors := maker.anchors():
                     self._database.write(lambda db: save(db, anchors))
                 return anchors
             except Exception as error:
@@ -190,7 +190,7 @@ class Anchors(Worker):
             current = revisions.current(db, memory)  # it may have been rewritten or erased
             said = revision.fields.content, revision.fields.files
             if current and (current.fields.content, current.fields.files) == said:
-                stored.save(db, memory, version, anchors)
+                table.save(db, memory, version, anchors)
 
         if len(self._jobs) < MAX_JOBS:
             future: Future[list[Anchor]] = Future()

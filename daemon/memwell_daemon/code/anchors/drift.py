@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from memwell_daemon.code.anchors.stored import Anchor, Versions
+from memwell_daemon.code.anchors.table import Anchor, Versions
 from memwell_daemon.code.sources import line_hashes
 from memwell_daemon.code.syntax.fingerprints import Outline
 from memwell_daemon.code.syntax.grammars import language_of

@@ -1,4 +1,4 @@
-"""The thread that lints what was saved, once the saving has paused."""
+"""The worker that lints what was saved, once the saving has paused."""
 
 import logging
 import os
@@ -10,9 +10,9 @@ from pathlib import Path
 from memwell_daemon.core.caller import Place
 from memwell_daemon.core.records import Notice, digest
 from memwell_daemon.core.settings import Lint
-from memwell_daemon.lint import recording, trust
+from memwell_daemon.lint import errors, trust
 from memwell_daemon.lint.linters import Error, Job, Planner
-from memwell_daemon.lint.running import Failed, Runner
+from memwell_daemon.lint.runner import Failed, Runner
 from memwell_daemon.projects import locations
 from memwell_daemon.runtime.worker import Worker
 from memwell_daemon.store.database import Database, Db
@@ -22,7 +22,7 @@ MOST_DELAYS = 10  # a file that is written without pause is linted after this ma
 log = logging.getLogger(__name__)
 
 
-class Linting(Worker):
+class LintWorker(Worker):
     job, patience_s = "Linting", 1
     is_low_priority = True  # which the linters inherit
 
@@ -84,12 +84,12 @@ class Linting(Worker):
             where = locations.place_at(root) if trust.is_granted_anywhere(db) else None
             if not where or where.root != str(root) or not (trusted := trust.of(db, where)):
                 return
-            removed = recording.removed_roots(db)
+            removed = errors.removed_roots(db)
             if root in self._unwatched:
                 self._unwatched.discard(root)
-                paths |= recording.paths_with_errors(db, root)
+                paths |= errors.paths_with_errors(db, root)
         for gone in removed:
-            self._database.write(partial(recording.close_root, root=gone))
+            self._database.write(partial(errors.close_root, root=gone))
         # A relative entry would be looked up in whichever folder the linter runs in.
         entries = f"{trusted.search_path or ''}:{os.environ.get('PATH', os.defpath)}".split(":")
         planner = Planner(root, self.cache_of(root), ":".join(filter(os.path.isabs, entries)))
@@ -98,17 +98,15 @@ class Linting(Worker):
                 self._run(job, planner, where)
 
     def _run(self, job: Job, planner: Planner, where: Place) -> None:
-        def record(db: Db, errors: list[Error]) -> int:
+        def record(db: Db, found: list[Error]) -> int:
             trusted = trust.of(db, where)  # it may have been revoked meanwhile
-            return (
-                recording.record(db, trusted.project, planner.root, job, errors) if trusted else 0
-            )
+            return errors.record(db, trusted.project, planner.root, job, found) if trusted else 0
 
         key, problem = (planner.root, job.linter, job.unit), None
         try:
-            errors = self._runner.errors(job, planner)
-            if left_out := self._database.write(partial(record, errors=errors)).result():
-                problem = f"has {left_out} more errors than the {recording.MAX_OPEN} that are kept."
+            found = self._runner.errors(job, planner)
+            if left_out := self._database.write(partial(record, found=found)).result():
+                problem = f"has {left_out} more errors than the {errors.MAX_OPEN} that are kept."
         except Failed as failure:
             problem = str(failure)
         if problem:

@@ -116,7 +116,7 @@ def _choose(name: str, offered: Sequence[str]) -> str:
 
 
 def _convert(source: Path, target: Path) -> str:
-    from memwell_daemon.models.convert import convert
+    from memwell_daemon.models.conversion import convert
 
     _report(0.9, "converting")
     convert(source, target / CONVERTED)

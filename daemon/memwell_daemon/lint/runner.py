@@ -1,4 +1,4 @@
-"""Running one linter, within a time limit and with its caches outside the work tree."""
+"""Runs one linter, within a time limit and with its caches outside the work tree."""
 
 import os
 import re
