@@ -1,7 +1,7 @@
 """The encoder: a mean vector for each passage, and the signs of its token vectors."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import combinations
@@ -27,6 +27,13 @@ _UNRELATED = (
     "A violin has four strings tuned in fifths.",
     "The goalkeeper was sent off before half time.",
 )
+# The ways in which models make a text's vector from its tokens' vectors.
+Pooling = Callable[[NDArray[Any]], NDArray[Any]]
+_POOLINGS: tuple[Pooling, ...] = (
+    lambda tokens: tokens.mean(axis=0, dtype=np.float64),
+    lambda tokens: tokens[0],
+    lambda tokens: tokens[-1],
+)
 
 
 class Embedding(NamedTuple):
@@ -43,6 +50,7 @@ class Embedder:
         self._query_prefix, self._passage_prefix = catalog.prefixes(name)
         self._model = _open(manifest, options).model
         self._tokenizer = self._model.tokenizer
+        self._pooling = _pooling_of(self._model)
         samples = self.embed_passages(_UNRELATED)
         self.dimensions = len(samples[0].vector)
         # Models differ in how alike they find unrelated texts; signals are measured from there.
@@ -87,17 +95,18 @@ class Embedder:
 
     def _embed(self, texts: Sequence[str], prefix: str) -> list[Embedding]:
         prefixed = [prefix + text for text in texts]
-        output = self._model.onnx_embed(prefixed) if hasattr(self._model, "onnx_embed") else None
-        means = (
-            self._model._post_process_onnx_output(output) if output else self._model.embed(prefixed)
-        )
+        if pooling := self._pooling:
+            output = self._model.onnx_embed(prefixed)
+            means = map(pooling, _without_padding(output))
+        else:
+            output, means = None, self._model.embed(prefixed)
         embeddings = []
         for row, (mean, encoding) in enumerate(
             zip(means, self._tokenizer.encode_batch(prefixed), strict=True)
         ):
             ends = np.array([end for _, end in encoding.offsets]) - len(prefix)
             is_text = (ends > 0) & (np.array(encoding.special_tokens_mask) == 0)
-            if output and output.model_output.ndim == 3 and is_text.any():
+            if output and is_text.any():
                 tokens, offsets = output.model_output[row, is_text], ends[is_text].tolist()
             else:  # the model gives no token vectors, so its mean stands in for them
                 tokens, offsets = mean[None], [len(texts[row])]
@@ -122,6 +131,28 @@ def agreement(rows: NDArray[np.uint8], columns: NDArray[np.uint8]) -> NDArray[np
     differing = numkong.cdist(rows, columns, "hamming", dtype="uint1", out_dtype="float32")
     halves = np.asarray(differing).reshape(len(rows), -1) / np.float32(rows.shape[1] * 4)
     return np.asarray(1 - halves, np.float32)
+
+
+def _pooling_of(model: Any) -> Pooling | None:
+    """fastembed gives a text's vector or its tokens', never both, and does not tell its pooling.
+
+    So that one run gives both, this finds the pooling that agrees with it on a sample.
+    """
+    sample = [_UNRELATED[0]]
+    if (
+        not hasattr(model, "onnx_embed")
+        or (output := model.onnx_embed(sample)).model_output.ndim < 3
+    ):
+        return None
+    [tokens], [wanted] = _without_padding(output), model.embed(sample)
+    fits = {pooling: np.corrcoef(pooling(tokens), wanted)[0, 1] for pooling in _POOLINGS}
+    best = max(fits, key=fits.__getitem__)
+    return best if fits[best] > 0.999 else None
+
+
+def _without_padding(output: Any) -> list[NDArray[Any]]:
+    rows = zip(output.model_output, output.attention_mask, strict=True)
+    return [tokens[mask > 0] for tokens, mask in rows]
 
 
 def _open(manifest: Manifest, options: dict[str, Any]) -> Any:
