@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from memwell_daemon.importers.formats.code.splitting import MAX_BYTES, split
+from memwell_daemon.importers.formats.chunks import MAX_BYTES, split
 from tests.support.checkout import Checkout
 
 FILLER = "\n".join(f"        step_{n} = {n}" for n in range(70))

@@ -22,7 +22,7 @@ def standing(*events):
     tracker = ProgressTracker()
     for event in events:
         tracker.see(event)
-    return tracker.standing()
+    return tracker.handover()
 
 
 def test_a_session_cut_off_in_the_middle_of_a_plan():

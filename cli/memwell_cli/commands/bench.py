@@ -14,7 +14,7 @@ from memwell import Client
 from memwell.client import Result
 from memwell.errors import MemwellError
 from memwell_cli import memory, options, output
-from memwell_cli.paging import ALL_PROJECTS
+from memwell_cli.options import ALL_PROJECTS
 
 MODES = ("fast", "auto", "quality")
 TOP = 5

@@ -15,7 +15,7 @@ from typer import Argument, Option
 
 from memwell.client import Result
 from memwell.errors import MemwellError
-from memwell_cli import fields, inputs, memory, options, output, views
+from memwell_cli import inputs, memory, options, output, views
 
 app = typer.Typer()
 
@@ -23,17 +23,17 @@ app = typer.Typer()
 @app.command()
 def edit(
     id: Annotated[str | None, Argument(help="The memory's id.")] = None,
-    key: fields.Key = None,
+    key: options.Key = None,
     project: options.Project = None,
     source: Annotated[
         str | None, Option("--from", metavar="FILE", help="Take the text from a file; - is stdin.")
     ] = None,
-    kind: fields.Kind = None,
-    title: fields.Title = None,
-    tags: fields.Tags = None,
-    importance: fields.Importance = None,
-    pinned: fields.Pinned = None,
-    expires_at: fields.Expires = None,
+    kind: options.Kind = None,
+    title: options.Title = None,
+    tags: options.Tags = None,
+    importance: options.Importance = None,
+    pinned: options.Pinned = None,
+    expires_at: options.Expires = None,
 ) -> None:
     """Revise a memory in $VISUAL or $EDITOR. With options, change only those fields."""
     before = memory.call("get", ids=id and [id], key=key, project=project)["memories"][0]
@@ -42,7 +42,7 @@ def edit(
         {
             "kind": kind,
             "title": title,
-            "tags": fields.split(tags),
+            "tags": options.split(tags),
             "importance": importance,
             "pinned": pinned,
             "expires_at": expires_at,

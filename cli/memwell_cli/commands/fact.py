@@ -6,7 +6,7 @@ import typer
 from typer import Argument, Option
 
 from memwell_cli import memory, options, output, views
-from memwell_cli.paging import Offset, note_more
+from memwell_cli.options import Offset, note_more
 
 FactId = Annotated[str, Argument(help="The fact's id.")]
 ValidTo = Annotated[str | None, Option(help="When it stopped being true.")]

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from memwell.client import Result
 from memwell.errors import MemwellError
-from memwell_cli import fields, memory, options, output, views
+from memwell_cli import memory, options, output, views
 
 DONE = {"archive": "Archived", "restore": "Restored", "erase": "Erased"}
 
@@ -22,16 +22,16 @@ def forget(
     dry_run: Annotated[bool, Option("--dry-run", help="Only show what would change.")] = False,
     yes: options.Yes = False,
     project: options.Project = None,
-    everywhere: fields.Everywhere = False,
-    kinds: fields.Kinds = None,
-    tags: fields.WithTags = None,
-    state: fields.State = None,
-    min_importance: fields.MinImportance = None,
-    author: fields.Author = None,
-    thread: fields.Thread = None,
-    private_to: fields.PrivateTo = None,
-    since: fields.Since = None,
-    until: fields.Until = None,
+    everywhere: options.Everywhere = False,
+    kinds: options.Kinds = None,
+    tags: options.WithTags = None,
+    state: options.State = None,
+    min_importance: options.MinImportance = None,
+    author: options.Author = None,
+    thread: options.Thread = None,
+    private_to: options.PrivateTo = None,
+    since: options.Since = None,
+    until: options.Until = None,
 ) -> None:
     """Archive memories, by id or by filter. Only --erase cannot be undone."""
     if restore and erase:
@@ -41,7 +41,7 @@ def forget(
         {
             "project": "*" if everywhere else project,
             "kind": ",".join(kinds) if kinds else None,
-            "tags": fields.split(tags),
+            "tags": options.split(tags),
             "state": state,
             "min_importance": min_importance,
             "author": author,
@@ -53,7 +53,7 @@ def forget(
     )
     _check_choice(ids, filters)
     if ids:
-        _forget_ids(fields.split(ids) or [], action, dry_run, yes)
+        _forget_ids(options.split(ids) or [], action, dry_run, yes)
     else:
         _forget_matching(filters, action, dry_run, yes)
 

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from memwell.client import Result
 from memwell.errors import MemwellError
 from memwell_cli import memory, options, output, views
-from memwell_cli.paging import Limit, Offset, note_more
+from memwell_cli.options import Limit, Offset, note_more
 
 Id = Annotated[str | None, Argument(help="A memory's id.")]
 Entity = Annotated[

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from memwell_cli import fields, inputs, memory, options, output, views
+from memwell_cli import inputs, memory, options, output, views
 
 app = typer.Typer()
 
@@ -15,12 +15,12 @@ app = typer.Typer()
 def add(
     text: Annotated[list[str] | None, Argument(help="The memory. Default: stdin.")] = None,
     project: options.Project = None,
-    kind: fields.Kind = None,
-    title: fields.Title = None,
-    tags: fields.Tags = None,
-    importance: fields.Importance = None,
+    kind: options.Kind = None,
+    title: options.Title = None,
+    tags: options.Tags = None,
+    importance: options.Importance = None,
     pinned: Annotated[bool, Option("--pin", help="Put it in every brief.")] = False,
-    key: fields.Key = None,
+    key: options.Key = None,
     expected_revision: Annotated[
         int | None, Option(metavar="N", help="Fail unless the key is at this revision; 0: is new.")
     ] = None,
@@ -45,9 +45,9 @@ def add(
     observed_at: Annotated[str | None, Option(metavar="TIME", help="When it was learnt.")] = None,
     valid_from: Annotated[str | None, Option(metavar="TIME", help="When it became true.")] = None,
     valid_to: Annotated[str | None, Option(metavar="TIME", help="When it stops being so.")] = None,
-    expires_at: fields.Expires = None,
+    expires_at: options.Expires = None,
     review_at: Annotated[str | None, Option(metavar="TIME", help="When to check it.")] = None,
-    thread: fields.Thread = None,
+    thread: options.Thread = None,
     speaker: Annotated[str | None, Option(metavar="NAME", help="Who said it there.")] = None,
     private_to: Annotated[
         str | None, Option(metavar="MEMBER", help="The one chat member who may be told.")
@@ -61,12 +61,12 @@ def add(
         project=project,
         kind=kind,
         title=title,
-        tags=fields.split(tags),
+        tags=options.split(tags),
         importance=importance,
         pinned=pinned or None,
         key=key,
         expected_revision=expected_revision,
-        supersedes=fields.split(supersedes),
+        supersedes=options.split(supersedes),
         files=[_located(file) for file in files] if files else None,
         sources=sources or None,
         content_type=content_type,
@@ -87,18 +87,18 @@ def add(
 @app.command()
 def show(
     ids: Annotated[list[str] | None, Argument(help="The memories' ids.")] = None,
-    key: fields.Key = None,
+    key: options.Key = None,
     project: options.Project = None,
     history: Annotated[bool, Option("--history", help="Add its earlier revisions.")] = False,
     neighbours: Annotated[
         int | None, Option(metavar="N", help="Add this many turns on each side.")
     ] = None,
-    known_at: fields.KnownAt = None,
+    known_at: options.KnownAt = None,
 ) -> None:
     """Show whole memories, by id or by key."""
     result = memory.call(
         "get",
-        ids=fields.split(ids),
+        ids=options.split(ids),
         key=key,
         project=project,
         history=history,

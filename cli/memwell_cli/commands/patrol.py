@@ -1,6 +1,7 @@
 """`patrol`: upkeep of the memory, or of another program's database."""
 
 import json
+import shlex
 from typing import Annotated, Any
 
 import typer
@@ -8,7 +9,7 @@ from typer import Argument, Option
 
 from memwell.client import Result
 from memwell.errors import invalid
-from memwell_cli import fields, inputs, memory, options, output, patrol_views
+from memwell_cli import inputs, memory, options, output
 
 ALL_ACTIONS = 20_000  # the most that a reply lists
 SHOWN_ACTIONS = 30
@@ -22,6 +23,9 @@ Now = Annotated[str | None, Option(metavar="TIME", help="Judge ages as of this t
 Limit = Annotated[int | None, Option("--limit", "-n", help="The most to list.")]
 
 app = typer.Typer(name="patrol", help="Plan, apply and undo upkeep. By itself it writes nothing.")
+
+PREVIEW = 70
+NAMED = 3
 
 
 @app.callback(invoke_without_command=True)
@@ -48,7 +52,7 @@ def plan(
         if any(context.params.values()):
             raise invalid(command, "comes before its options", f"Write `patrol {command} --…`.")
         return
-    asked: dict[str, Any] = {"project": project, "steps": fields.split(step), "now": now}
+    asked: dict[str, Any] = {"project": project, "steps": options.split(step), "now": now}
     if saved:
         asked = _saved(saved) | memory.given(asked)
     if themes:
@@ -56,7 +60,7 @@ def plan(
     if limit is None:
         limit = ALL_ACTIONS if output.as_json else SHOWN_ACTIONS
     result = _ask("patrol", db, schema, action="apply" if apply else "plan", limit=limit, **asked)
-    output.show(result, lambda: patrol_views.plan(result, db))
+    output.show(result, lambda: _show_plan(result, db))
 
 
 @app.command()
@@ -67,7 +71,7 @@ def undo(
 ) -> None:
     """Reverse a run. What has changed since then is left as it is."""
     result = _ask("patrol", db, schema, action="undo", run=run)
-    output.show(result, lambda: patrol_views.undone(result))
+    output.show(result, lambda: _show_undone(result))
 
 
 @app.command()
@@ -79,7 +83,7 @@ def runs(
 ) -> None:
     """List the runs that have changed something."""
     result = _ask("patrol", db, schema, action="runs", run=run, limit=limit or 100)
-    output.show(result, lambda: patrol_views.runs(result))
+    output.show(result, lambda: _show_runs(result))
 
 
 @app.command()
@@ -92,7 +96,7 @@ def diagnose(
 ) -> None:
     """List findings, and sum up what the memory holds."""
     result = _ask("diagnose", db, schema, project=project, now=now)
-    output.show(result, lambda: patrol_views.diagnosis(result))
+    output.show(result, lambda: _show_diagnosis(result))
     if strict and not result["clean"]:
         raise typer.Exit(1)
 
@@ -103,7 +107,7 @@ def list_themes(
 ) -> None:
     """List the recent memories in which to look for recurring themes."""
     result = _ask("patrol", db, schema, action="themes", project=project)
-    output.show(result, lambda: patrol_views.themes(result))
+    output.show(result, lambda: _show_themes(result))
 
 
 @app.command()
@@ -115,7 +119,7 @@ def status(
 ) -> None:
     """Take the next batch of turns to distil, if one is due."""
     result = _ask("backlog", db, schema, project=project, force=force)
-    output.show(result, lambda: patrol_views.backlog(result))
+    output.show(result, lambda: _show_backlog(result))
 
 
 @app.command()
@@ -129,7 +133,7 @@ def finish(
     """Say that a batch is distilled, so that it is not handed out again."""
     asked = {"action": "finish", "batch": batch, "memories": memories, "project": project}
     result = _ask("backlog", db, schema, **asked)
-    output.show(result, lambda: patrol_views.backlog(result))
+    output.show(result, lambda: _show_backlog(result))
 
 
 @app.command()
@@ -198,3 +202,110 @@ def _saved(file: str) -> dict[str, Any]:
     except (ValueError, LookupError, TypeError):
         hint = "Save one with `memctl patrol --json > plan.json`."
         raise invalid("--plan", "is not a plan", hint) from None
+
+
+def _show_plan(result: Result, db: str | None) -> str:
+    seen = output.counted(result["memories"], "memory", "memories")
+    if not result["total"] and not result["outdated"]:
+        return f"Nothing to do among {seen}."
+    rows = [
+        [
+            action["verb"],
+            _named(action["ids"], 1),
+            action["reason"],
+            output.one_line(action["preview"], PREVIEW),
+        ]
+        for action in result["actions"]
+    ]
+    lines = [output.table(["ACTION", "OF", "WHY", "TEXT"], rows)] if rows else []
+    if more := result["total"] - len(rows):
+        lines.append(f"and {more:,} more; --limit lists them.")
+    if steps := ", ".join(f"{step} {count:,}" for step, count in result["counts"].items()):
+        lines.append(f"Of {seen}: {steps}.")
+    if not (tally := result["applied"]):
+        return "\n".join([*lines, "Nothing was written. --apply carries it out."])
+    lines += [f"Applied {output.counted(tally['done'], 'action')}.", *_skips(tally)]
+    if result["run"]:
+        where = f" --db {shlex.quote(db)}" if db else ""
+        lines.append(f"Snapshot: {result['snapshot']}")
+        lines.append(f"To reverse it: memctl patrol undo {result['run']}{where}")
+    return "\n".join(lines)
+
+
+def _show_undone(result: Result) -> str:
+    tally = result["undone"]
+    done = f"Undid {output.counted(tally['done'], 'change')} of {result['run']}."
+    return "\n".join([done, *_skips(tally)])
+
+
+def _show_runs(result: Result) -> str:
+    rows = [
+        [
+            run["id"],
+            output.local_time(run["started_at"]),
+            run["author"],
+            run["changes"],
+            run["undone"],
+        ]
+        for run in result["runs"]
+    ]
+    if not rows:
+        return "No run has been recorded."
+    tables = [output.table(["RUN", "STARTED", "BY", "CHANGES", "UNDONE"], rows)]
+    if changes := [
+        [e["verb"], e["subject"], e.get("target"), "yes" if e.get("undone") else "", e["reason"]]
+        for e in result["entries"]
+    ]:
+        tables.append(output.table(["ACTION", "OF", "INTO", "UNDONE", "WHY"], changes))
+    return "\n\n".join(tables)
+
+
+def _show_diagnosis(result: Result) -> str:
+    summary = result["summary"]
+    groups = {
+        f"By {name}": ", ".join(f"{label} {n:,}" for label, n in summary[f"by_{name}"].items())
+        for name in ("kind", "age", "project", "use")
+    }
+    findings = [
+        f"{finding['severity']} {finding['code']} ({finding['count']:,}): {finding['message']}"
+        f"\n  {_named(finding['evidence'], NAMED, finding['count'])}"
+        for finding in result["findings"]
+    ]
+    held = output.details({"Memories": f"{summary['memories']:,}", **groups})
+    return "\n".join([held, "", *(findings or ["No findings."])])
+
+
+def _show_themes(result: Result) -> str:
+    rows = [[m["id"], m["scope"], m["day"], output.one_line(m["text"])] for m in result["memories"]]
+    if not rows:
+        return "No recent notes or facts."
+    suggested = [
+        f"Suggested: {pick['id']} ({pick['theme']}), also in {_named(pick['also'], NAMED)}"
+        for pick in result["suggested"]
+    ]
+    advice = "`memctl patrol --step themes` plans the suggestions; `--themes FILE` takes your own."
+    return "\n".join([output.table(["ID", "IN", "DAY", "TEXT"], rows), *suggested, advice])
+
+
+def _show_backlog(result: Result) -> str:
+    head = f"{result['status']}: {result['reason']} ({result['waiting']:,} waiting)."
+    if not result["batch"]:
+        return head
+    turns = [f"{t['id']} {t['speaker']}: {output.one_line(t['text'])}" for t in result["turns"]]
+    advice = (
+        f"Store what is worth keeping with the tag {result['tag']}, "
+        f"then run: memctl patrol finish {result['batch']} ID...|none"
+    )
+    return "\n".join([head, *turns, advice])
+
+
+def _named(ids: list[str], most: int, count: int | None = None) -> str:
+    more = (count or len(ids)) - len(ids[:most])
+    return ", ".join(map(str, ids[:most])) + (f" +{more:,}" if more else "")
+
+
+def _skips(tally: Result) -> list[str]:
+    lines = [f"Skipped {_named(skip['ids'], NAMED)}: {skip['why']}" for skip in tally["skips"][:10]]
+    if more := tally["skipped"] - len(lines):
+        lines.append(f"Skipped {more:,}{' more' if lines else ', changed since the plan'}.")
+    return lines

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from memwell.client import Result
 from memwell_cli import memory, options, output
-from memwell_cli.paging import ALL_PROJECTS
+from memwell_cli.options import ALL_PROJECTS
 
 Name = Annotated[str, Argument(help="The project's name, or its folder.")]
 

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from memwell.client import Result
 from memwell_cli import memory, options, output
-from memwell_cli.paging import Limit, Offset, note_more
+from memwell_cli.options import Limit, Offset, note_more
 
 SIGNALS = "verified, incorrect, stale, contradicted, helpful or not_helpful."
 

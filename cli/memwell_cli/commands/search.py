@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from memwell.client import Result
-from memwell_cli import fields, memory, options, output, views
+from memwell_cli import memory, options, output, views
 
 app = typer.Typer()
 
@@ -16,24 +16,24 @@ app = typer.Typer()
 def search(
     query: Annotated[list[str] | None, Argument(help="A question or a few words.")] = None,
     project: options.Project = None,
-    everywhere: fields.Everywhere = False,
+    everywhere: options.Everywhere = False,
     limit: Annotated[int, Option("--limit", "-n", metavar="N", help="At most this many.")] = 10,
     offset: Annotated[int | None, Option(metavar="N", help="Skip this many.")] = None,
-    kinds: fields.Kinds = None,
-    tags: fields.WithTags = None,
+    kinds: options.Kinds = None,
+    tags: options.WithTags = None,
     files: Annotated[
         list[str] | None, Option("--file", metavar="PATH", help="Only what is about this file.")
     ] = None,
-    state: fields.State = None,
-    min_importance: fields.MinImportance = None,
-    author: fields.Author = None,
-    thread: fields.Thread = None,
+    state: options.State = None,
+    min_importance: options.MinImportance = None,
+    author: options.Author = None,
+    thread: options.Thread = None,
     session: Annotated[str | None, Option(metavar="ID", help="Stored in this session.")] = None,
     branch: Annotated[str | None, Option(metavar="NAME", help="Stored on this git branch.")] = None,
-    private_to: fields.PrivateTo = None,
-    since: fields.Since = None,
-    until: fields.Until = None,
-    known_at: fields.KnownAt = None,
+    private_to: options.PrivateTo = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    known_at: options.KnownAt = None,
     valid_at: Annotated[str | None, Option(metavar="TIME", help="What was true then.")] = None,
     now: Annotated[str | None, Option(metavar="TIME", help="Count 'yesterday' from then.")] = None,
     windows: Annotated[
@@ -61,7 +61,7 @@ def search(
         limit=limit,
         offset=offset,
         kind=",".join(kinds) if kinds else None,
-        tags=fields.split(tags),
+        tags=options.split(tags),
         files=[os.path.abspath(f) if os.path.exists(f) else f for f in files] if files else None,
         state=state,
         min_importance=min_importance,

@@ -120,8 +120,8 @@ def drafted(statement: dict[str, Any], caller: Caller, branch: str | None) -> Dr
 
 def _checked(row: Row, caller: Caller) -> Item | Rejected:
     try:
-        stated = arguments.parse(Remember, row.arguments)
-        draft = writing.draft(stated, caller)
+        asked = arguments.parse(Remember, row.arguments)
+        draft = writing.draft(asked, caller)
         statements = [drafted(each, caller, row.branch) for each in row.statements]
     except MemwellError as error:
         return Rejected(row.line, str(error), row.file)
@@ -129,12 +129,12 @@ def _checked(row: Row, caller: Caller) -> Item | Rejected:
     draft.notices += fields.redaction_notices(row.secrets)
     if not draft.fields.key:
         draft.given = {}  # only a revision needs it, and it would double what is sent
-    is_path = stated.project and stated.project.startswith("/")
-    where = row.place or (_place(stated.project) if is_path else None)
+    is_path = asked.project and asked.project.startswith("/")
+    where = row.place or (_place(asked.project) if is_path else None)
     return Item(
         row.line,
         row.identity,
-        stated.project,
+        asked.project,
         where,
         draft,
         row.file,

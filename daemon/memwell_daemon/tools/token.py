@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from memwell.errors import MemwellError, invalid
-from memwell_daemon.auth import approvals, tokens
+from memwell_daemon.auth import tokens
 from memwell_daemon.auth.oauth import consents
 from memwell_daemon.core.access import Grants, parse_grants
 from memwell_daemon.core.arguments import about
@@ -45,7 +45,7 @@ class Tokens(msgspec.Struct):
     token: str | None = None  # only once, when it is created
     url: str | None = None
     warnings: list[Notice] = []
-    app: approvals.Applicant | None = None
+    app: consents.Applicant | None = None
 
 
 async def manage_tokens(call: Call, asked: ManageTokens) -> Tokens:
@@ -76,21 +76,24 @@ def _create(db: Db, call: Call, name: str, asked: ManageTokens) -> Tokens:
         raise MemwellError("conflict", f"A token is named {name} already.", hint, "name")
     secret = tokens.create(db, name, grants, asked.days and now_ms() + asked.days * DAY_MS)
     created = [_line(token) for token in tokens.every(db) if token.name == name]
-    warnings = approvals.doubts(db, asked.grants) + _warnings(call)
+    warnings = consents.check_grants(db, asked.grants) + _warnings(call)
     return Tokens("created", created, secret, call.services.web.url, warnings)
 
 
 def _review(db: Db, asked: ManageTokens) -> Tokens:
-    app = approvals.applicant(approvals.waiting(db, asked.code))
-    return Tokens("waiting", [], warnings=approvals.doubts(db, asked.grants), app=app)
+    app = consents.applicant(consents.require_waiting(db, asked.code))
+    return Tokens("waiting", [], warnings=consents.check_grants(db, asked.grants), app=app)
 
 
 def _approve(db: Db, call: Call, asked: ManageTokens) -> Tokens:
     """The token's own secret is thrown away: the app gets short-lived ones in its name."""
-    consent, doubts = approvals.waiting(db, asked.code), approvals.doubts(db, asked.grants)
-    created = _create(db, call, asked.name or approvals.free_name(db, consent), asked)
+    consent, doubts = (
+        consents.require_waiting(db, asked.code),
+        consents.check_grants(db, asked.grants),
+    )
+    created = _create(db, call, asked.name or consents.free_name(db, consent), asked)
     consents.approve(db, consent, tokens.digest(created.token or ""))
-    return Tokens("approved", created.tokens, warnings=doubts, app=approvals.applicant(consent))
+    return Tokens("approved", created.tokens, warnings=doubts, app=consents.applicant(consent))
 
 
 def _revoke(db: Db, call: Call, name: str) -> Tokens:

@@ -1,11 +1,17 @@
 """An app's request for access: shown to the owner, approved on this machine, and given a code."""
 
+import re
 import secrets
+from itertools import count
 
 import msgspec
 
+from memwell.errors import MemwellError, invalid
 from memwell_daemon.auth import tokens
 from memwell_daemon.auth.oauth import clients
+from memwell_daemon.core.access import EVERY_PROJECT, parse_grants
+from memwell_daemon.core.records import Notice
+from memwell_daemon.projects import projects
 from memwell_daemon.store.database import Db
 from memwell_daemon.text.times import now_ms
 
@@ -14,6 +20,8 @@ CODE_LASTS_MS = 2 * 60_000
 MAX_WAITING = 256
 
 _LETTERS = "BCDFGHJKLMNPQRSTVWXZ"  # they spell no word, and none looks like another
+
+PLACEHOLDER = "PROJECT"  # in the command that the consent page shows
 
 
 class Consent(msgspec.Struct, frozen=True, kw_only=True):
@@ -29,6 +37,11 @@ class Consent(msgspec.Struct, frozen=True, kw_only=True):
     expires_at: int
     connector: str | None = None
     code: str | None = None  # its digest
+
+
+class Applicant(msgspec.Struct):
+    name: str  # its own word for it
+    destination: str
 
 
 def new_user_code() -> str:
@@ -54,7 +67,7 @@ def by_code(db: Db, code: str) -> Consent | None:
     return _find(db, "code = ?", tokens.digest(code))
 
 
-def waiting(db: Db, user_code: str) -> Consent | None:
+def _waiting(db: Db, user_code: str) -> Consent | None:
     """However the owner has typed it."""
     letters = "".join(filter(str.isalnum, user_code.upper()))
     return _find(db, "connector IS NULL AND replace(user_code, '-', '') = ?", letters)
@@ -78,3 +91,31 @@ def _find(db: Db, where: str, value: str) -> Consent | None:
     query = f"SELECT * FROM oauth_consents WHERE expires_at > ? AND {where}"
     row = db.execute(query, (now_ms(), value)).get
     return Consent(**dict(zip(Consent.__struct_fields__, row, strict=True))) if row else None
+
+
+def require_waiting(db: Db, code: str | None) -> Consent:
+    if not (consent := _waiting(db, code or "")):
+        hint = "Check it against the page. If that has expired, connect from the app again."
+        raise MemwellError("not_found", "No app is waiting with that code.", hint, "code")
+    return consent
+
+
+def applicant(consent: Consent) -> Applicant:
+    return Applicant(consent.client_name, consent.destination)
+
+
+def free_name(db: Db, consent: Consent) -> str:
+    words = re.findall(r"[a-z0-9]+", consent.client_name.lower())
+    stem = "-".join(words)[:40].rstrip("-") or "app"
+    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(n for n in names if n not in tokens.RESERVED_NAMES and not tokens.by_name(db, n))
+
+
+def check_grants(db: Db, grants: list[str]) -> list[Notice]:
+    """A misspelt grant would open nothing."""
+    named = [name for name in parse_grants(grants) if name != EVERY_PROJECT]
+    unknown = [name for name in named if not projects.find(db, name)]
+    if PLACEHOLDER in unknown:
+        hint = "Put a project's name in its place; `memctl project list` shows them."
+        raise invalid("grant", f"still says {PLACEHOLDER}", hint)
+    return [Notice("unknown_project", f"No project is named {name} yet.") for name in unknown]

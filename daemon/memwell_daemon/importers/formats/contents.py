@@ -8,12 +8,17 @@ from pathlib import Path
 
 import apsw
 
-from memwell_daemon.importers.parsing.big_json import objects
-from memwell_daemon.importers.parsing.json_records import Fields, Record, decode, json_lines
+from memwell_daemon.importers.parsing.json_records import (
+    Fields,
+    Record,
+    decode,
+    json_lines,
+    objects,
+)
 from memwell_daemon.importers.parsing.lines import file_chunks
 from memwell_daemon.importers.rows import Progress, Rejected
-from memwell_daemon.store.foreign import files
-from memwell_daemon.store.foreign.mapping import quoted
+from memwell_daemon.store import foreign
+from memwell_daemon.store.foreign import quoted
 
 RECORDS_TO_TRY = 20
 
@@ -66,13 +71,13 @@ def is_sqlite(path: Path) -> bool:
 def has_columns(path: Path, table: str, *wanted: str) -> bool:
     if not is_sqlite(path):
         return False
-    with files.reading(path) as db:
-        return set(wanted) <= set(files.columns(db, table))
+    with foreign.reading(path) as db:
+        return set(wanted) <= set(foreign.columns(db, table))
 
 
 def table_rows(db: apsw.Connection, table: str, progress: Progress) -> Iterator[Record]:
     """Whatever columns this version of the tool has. A record's line is its rowid."""
-    if not (names := files.columns(db, table)):
+    if not (names := foreign.columns(db, table)):
         return
     count = db.execute(f"SELECT count(*) FROM {table}").get
     # Read as bytes, since JavaScript stores text that is not valid UTF-8.

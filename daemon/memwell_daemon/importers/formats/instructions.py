@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memwell import place
-from memwell_daemon.importers.formats import contents, convert
+from memwell_daemon.importers.formats import contents, conversion
 from memwell_daemon.importers.parsing import markdown
 from memwell_daemon.importers.parsing.lines import text_lines
 from memwell_daemon.importers.rows import Read, Rejected, Row, Skipped, Source
@@ -29,11 +29,11 @@ def rows(source: Source) -> Iterator[Read]:
         if _INCLUDE.fullmatch(text):
             yield Skipped(line, "the name of another file, which can be imported too")
             continue
-        title = convert.title(" › ".join(h for h in headings if not _FILE.fullmatch(h)))
-        arguments = convert.stated(
+        title = conversion.title(" › ".join(h for h in headings if not _FILE.fullmatch(h)))
+        arguments = conversion.given(
             content=text, title=title, project=project, origin="user", expires_at="never"
         )
-        yield Row(line, f"{NAME}:{convert.fingerprint(text)}", arguments | {"tags": [NAME]})
+        yield Row(line, f"{NAME}:{conversion.fingerprint(text)}", arguments | {"tags": [NAME]})
     yield from unclosed
 
 

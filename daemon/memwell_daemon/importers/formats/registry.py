@@ -7,8 +7,16 @@ from typing import NamedTuple
 
 from memwell.errors import invalid
 from memwell_daemon.importers import transcripts
-from memwell_daemon.importers.formats import instructions, jsonl, own_export, sqlite, transcript
-from memwell_daemon.importers.formats.code import files, history
+from memwell_daemon.importers.formats import (
+    commits,
+    files,
+    instructions,
+    jsonl,
+    own_export,
+    spreadsheet,
+    sqlite,
+    transcript,
+)
 from memwell_daemon.importers.formats.peers import (
     basic_memory,
     claude_mem,
@@ -17,7 +25,6 @@ from memwell_daemon.importers.formats.peers import (
     server_memory,
     simple_memory,
 )
-from memwell_daemon.importers.formats.spreadsheet import memories as spreadsheet
 from memwell_daemon.importers.rows import Read, Source
 
 
@@ -39,7 +46,7 @@ _MODULES = (
     instructions,
     basic_memory,
     spreadsheet,
-    history,
+    commits,
     files,
     jsonl,
 )

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memwell.errors import MemwellError
-from memwell_daemon.importers.formats import contents, convert
+from memwell_daemon.importers.formats import contents, conversion
 from memwell_daemon.importers.rows import Read, Rejected, Row, Skipped, Source
+from memwell_daemon.store import foreign
+from memwell_daemon.store import foreign as table
 from memwell_daemon.store.database import Db
-from memwell_daemon.store.foreign import files, mapping
-from memwell_daemon.store.foreign import rows as table
 from memwell_daemon.store.migrations import APPLICATION_ID
 from memwell_daemon.text.times import iso
 
@@ -21,7 +21,7 @@ def recognises(path: Path) -> bool:
 
 
 def rows(source: Source) -> Iterator[Read]:
-    with files.reading(source.path) as db:
+    with foreign.reading(source.path) as db:
         _refuse_what_has_a_better_way(db, source)
         yield from _rows(db, source)
 
@@ -29,7 +29,7 @@ def rows(source: Source) -> Iterator[Read]:
 def _refuse_what_has_a_better_way(db: Db, source: Source) -> None:
     if db.pragma("application_id") == APPLICATION_ID:
         what, hint = "a Memwell database", "Use `memctl restore`, or import an export of it."
-    elif files.columns(db, "spaces") and files.columns(db, "memories") and not source.schema:
+    elif foreign.columns(db, "spaces") and foreign.columns(db, "memories") and not source.schema:
         what, hint = "Simple Memory's database", "Import what `memoryctl export` writes."
     else:
         return
@@ -37,8 +37,8 @@ def _refuse_what_has_a_better_way(db: Db, source: Source) -> None:
 
 
 def _rows(db: Db, source: Source) -> Iterator[Read]:
-    mapped = mapping.resolve(db, source.schema)
-    count = db.execute(f"SELECT count(*) FROM {mapping.quoted(mapped.table)}").get
+    mapped = foreign.resolve(db, source.schema)
+    count = db.execute(f"SELECT count(*) FROM {foreign.quoted(mapped.table)}").get
     has_members = table.has_several_users(db, mapped)
     for line, row in enumerate(table.select(db, mapped), 1):
         source.progress(line / count)
@@ -49,15 +49,15 @@ def _rows(db: Db, source: Source) -> Iterator[Read]:
             yield Rejected(line, message, mapped.table)
         else:
             own_kind = [] if row.kind or row.text("kind") == table.ARCHIVED else [row.text("kind")]
-            arguments = convert.stated(
+            arguments = conversion.given(
                 content=content,
                 kind=row.kind,
-                tags=convert.tags(own_kind, row.tags),
+                tags=conversion.tags(own_kind, row.tags),
                 importance=row.importance,
                 pinned=row.flag("pinned") or None,
                 private_to=row.text("user") if has_members else None,
-                metadata=convert.stated(group=row.text("group")),
+                metadata=conversion.given(group=row.text("group")),
                 **{name: (ms := row.time(field)) and iso(ms) for name, field in TIMES.items()},
             )
-            identity = f"{NAME}:{convert.fingerprint(row.id, row.text('user'), content)}"
+            identity = f"{NAME}:{conversion.fingerprint(row.id, row.text('user'), content)}"
             yield Row(line, identity, arguments, mapped.table, is_archived=row.is_archived)

@@ -15,8 +15,7 @@ from memwell_daemon.importers.parsing.json_records import (
 from memwell_daemon.importers.rows import Progress, Skipped
 from memwell_daemon.importers.transcripts import exports
 from memwell_daemon.importers.transcripts.content import joined, text_blocks
-from memwell_daemon.importers.transcripts.events import Conversation, Event, Turn
-from memwell_daemon.importers.transcripts.ids import turn_id
+from memwell_daemon.importers.transcripts.events import Conversation, Event, Turn, turn_id
 
 CLIENT = "chatgpt"
 

@@ -27,9 +27,17 @@ from memwell_daemon.importers.transcripts.content import (
     text_blocks,
     without_elements,
 )
-from memwell_daemon.importers.transcripts.events import Conversation, Edit, Event, Role, Turn
+from memwell_daemon.importers.transcripts.events import (
+    MAX_STEPS,
+    Conversation,
+    Edit,
+    Event,
+    Role,
+    TodoList,
+    Turn,
+    edited_file,
+)
 from memwell_daemon.importers.transcripts.locations import User, session_files
-from memwell_daemon.importers.transcripts.tools import MAX_STEPS, TodoList, edited_file
 
 CLIENT = "claude-code"
 

@@ -26,10 +26,16 @@ from memwell_daemon.importers.transcripts.content import (
     text_blocks,
     without_elements,
 )
-from memwell_daemon.importers.transcripts.events import Conversation, Event, Turn
-from memwell_daemon.importers.transcripts.ids import global_id, turn_id
+from memwell_daemon.importers.transcripts.events import (
+    Conversation,
+    Event,
+    TodoList,
+    Turn,
+    global_id,
+    patched_files,
+    turn_id,
+)
 from memwell_daemon.importers.transcripts.locations import User, session_files
-from memwell_daemon.importers.transcripts.tools import TodoList, patched_files
 
 CLIENT = "codex"
 

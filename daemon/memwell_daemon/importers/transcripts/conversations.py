@@ -86,8 +86,8 @@ def place_of(folder: str | None) -> Place | None:
         return locations.place_at(folder) if folder else None
     if not folder.startswith("/"):
         return Place("/" + PureWindowsPath(folder).as_posix())
-    standing = next(parent for parent in Path(folder).parents if os.path.isdir(parent))
-    around = locations.place_at(standing)
+    existing = next(parent for parent in Path(folder).parents if os.path.isdir(parent))
+    around = locations.place_at(existing)
     return around if around and around.git_dir else Place(folder)
 
 

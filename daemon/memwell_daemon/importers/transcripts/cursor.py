@@ -27,10 +27,16 @@ from memwell_daemon.importers.transcripts.content import (
     text_blocks,
     without_elements,
 )
-from memwell_daemon.importers.transcripts.events import Conversation, Event, Turn
-from memwell_daemon.importers.transcripts.ids import turn_id
+from memwell_daemon.importers.transcripts.events import (
+    Conversation,
+    Event,
+    TodoList,
+    Turn,
+    edited_file,
+    patched_files,
+    turn_id,
+)
 from memwell_daemon.importers.transcripts.locations import User, session_files
-from memwell_daemon.importers.transcripts.tools import TodoList, edited_file, patched_files
 
 CLIENT = "cursor"
 

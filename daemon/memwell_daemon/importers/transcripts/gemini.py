@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from pathlib import Path
 
-from memwell_daemon.importers.parsing.big_json import objects, outer_strings
 from memwell_daemon.importers.parsing.json_records import (
     UNKNOWN,
     Fields,
@@ -16,6 +15,8 @@ from memwell_daemon.importers.parsing.json_records import (
     mapping,
     mappings,
     moment,
+    objects,
+    outer_strings,
     stem,
     string,
 )
@@ -28,10 +29,16 @@ from memwell_daemon.importers.transcripts.content import (
     text_blocks,
     without_elements,
 )
-from memwell_daemon.importers.transcripts.events import Conversation, Event, Role, Turn
-from memwell_daemon.importers.transcripts.ids import turn_id
+from memwell_daemon.importers.transcripts.events import (
+    Conversation,
+    Event,
+    Role,
+    TodoList,
+    Turn,
+    edited_file,
+    turn_id,
+)
 from memwell_daemon.importers.transcripts.locations import User, session_files
-from memwell_daemon.importers.transcripts.tools import TodoList, edited_file
 
 CLIENT = "gemini"
 

@@ -1,22 +1,13 @@
 """Works out where a session stands from its transcript, for the agent that picks it up."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath, PureWindowsPath
 
 import msgspec
 
 from memwell_daemon.importers.rows import Standing
 from memwell_daemon.importers.transcripts import Edit, Event, Plan, Step, Turn
-from memwell_daemon.importers.transcripts.claims import (
-    INTENT,
-    PLEASANTRY,
-    READ_LENGTH,
-    claims_in,
-    pattern,
-    plain,
-    prose_lines,
-)
 from memwell_daemon.importers.transcripts.content import SLASH_COMMAND
 
 TEXT_LENGTH = 300
@@ -37,24 +28,12 @@ _FILLER_WORDS = """
 """
 _FILLER = frozenset(_FILLER_WORDS.split())
 
+READ_LENGTH = 6000  # of each end of a long message
 
-_CHANGE_OF_SUBJECT = pattern(
-    rf"{PLEASANTRY}(?:(?:a |an )?(?:new|next|different|another|separate) "
-    r"(?:task|topic|goal|feature|project)\b|unrelated\b|switching (?:gears|topics|to)|moving on\b"
-    r"|(?:now,? )?let's (?:move on|switch) to|(?:forget|scrap|never ?mind) (?:about |all )?that\W)"
-)
-_REQUEST = pattern(
-    rf"{PLEASANTRY}(?:(?:now|next|please|let's|can you|could you|i want to|i need to|"
-    r"i want you to|we need to|help me),? ){0,3}(?:add|build|create|implement|write|migrate|"
-    r"refactor|fix|port|set up|design|upgrade|replace|rewrite|investigate|debug|work on)\b"
-)
-_RESUMES = pattern(
-    rf"{PLEASANTRY}(?:(?:please|let's|can you|could you),? ){{0,2}}(?:continue|resume|carry on|"
-    r"pick (?:it |this )?up|take over)(?: (?:the|that|our|this) (?:work|task|job))?"
-    r"(?: (?:from )?where .{1,40} (?:left off|stopped)| from (?:the last|yesterday).{0,30})?\W*"
-)
-_REFERS_BACK = pattern(r"\b(?:it|this|that|these|those|them|also|too|as well|same|tests?)\b")
-_ALL_DONE = pattern(r"\b(?:all|everything(?: is|'s)) (?:done|complete|finished)\b|nothing left")
+
+PLEASANTRY = r"(?:(?:ok|okay|great|good|nice|thanks|thank you|perfect|alright|done)\W{1,4}){0,3}"
+_LIST_MARK = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s+(?:\[([ xX])\]\s*)?")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])")
 
 
 class _Work(msgspec.Struct):
@@ -102,7 +81,7 @@ class ProgressTracker:
                 path = _relative(event.path, self._folder)
                 self._files = [*(file for file in self._files if file != path), path][-MAX_FILES:]
 
-    def standing(self) -> Standing | None:
+    def handover(self) -> Standing | None:
         work = self._work
         if not any((work.goal, work.steps, work.said_done, work.said_to_do, self._files)):
             return None
@@ -132,7 +111,7 @@ class ProgressTracker:
         if SLASH_COMMAND.match(text) or not _is_substantive(text):
             return
         prompt = _cut(text, TEXT_LENGTH)
-        if (self._work.goal or self._work.is_resumed) and self._starts_new_work(plain(prompt)):
+        if (self._work.goal or self._work.is_resumed) and self._starts_new_work(_plain(prompt)):
             self._earlier_steps |= {step for step in self._work.steps if step.status == "completed"}
             self._work = _Work()
         work = self._work
@@ -146,7 +125,7 @@ class ProgressTracker:
             return True
         if not _REQUEST.match(prompt) or work.open_steps():
             return False
-        only_asked_so_far = work.goal.endswith("?") and not _REQUEST.match(plain(work.goal))
+        only_asked_so_far = work.goal.endswith("?") and not _REQUEST.match(_plain(work.goal))
         finished = bool(work.steps) and not work.is_waiting()
         return (only_asked_so_far or finished) and not _REFERS_BACK.search(prompt)
 
@@ -160,8 +139,8 @@ class ProgressTracker:
 
     def _see_reply(self, text: str) -> None:
         work = self._work
-        lines = list(prose_lines(text))
-        done, to_do, sentences = claims_in(lines)
+        lines = list(_prose_lines(text))
+        done, to_do, sentences = _claims_in(lines)
         done, to_do = _items(done), _items(to_do)
         announces = bool(sentences) and INTENT.match(sentences[-1]) is not None
         work.intent = _cut(sentences[-1], TEXT_LENGTH) if announces else ""
@@ -178,8 +157,31 @@ class ProgressTracker:
             work.said_to_do = [item for item in work.said_to_do if not _is_among(item, done)]
 
 
+def _pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source, re.IGNORECASE)
+
+
+_CHANGE_OF_SUBJECT = _pattern(
+    rf"{PLEASANTRY}(?:(?:a |an )?(?:new|next|different|another|separate) "
+    r"(?:task|topic|goal|feature|project)\b|unrelated\b|switching (?:gears|topics|to)|moving on\b"
+    r"|(?:now,? )?let's (?:move on|switch) to|(?:forget|scrap|never ?mind) (?:about |all )?that\W)"
+)
+_REQUEST = _pattern(
+    rf"{PLEASANTRY}(?:(?:now|next|please|let's|can you|could you|i want to|i need to|"
+    r"i want you to|we need to|help me),? ){0,3}(?:add|build|create|implement|write|migrate|"
+    r"refactor|fix|port|set up|design|upgrade|replace|rewrite|investigate|debug|work on)\b"
+)
+_RESUMES = _pattern(
+    rf"{PLEASANTRY}(?:(?:please|let's|can you|could you),? ){{0,2}}(?:continue|resume|carry on|"
+    r"pick (?:it |this )?up|take over)(?: (?:the|that|our|this) (?:work|task|job))?"
+    r"(?: (?:from )?where .{1,40} (?:left off|stopped)| from (?:the last|yesterday).{0,30})?\W*"
+)
+_REFERS_BACK = _pattern(r"\b(?:it|this|that|these|those|them|also|too|as well|same|tests?)\b")
+_ALL_DONE = _pattern(r"\b(?:all|everything(?: is|'s)) (?:done|complete|finished)\b|nothing left")
+
+
 def _is_substantive(text: str) -> bool:
-    words = _WORD.findall(plain(text).lower())
+    words = _WORD.findall(_plain(text).lower())
     several_words = len(words) >= 2 or len(_UNSPACED_LETTER.findall(text)) >= 6
     return several_words and not _FILLER.issuperset(words)
 
@@ -214,3 +216,85 @@ def _relative(path: str, folder: str | None) -> str:
     if folder and file.is_relative_to(folder):
         return file.relative_to(folder).as_posix()
     return str(file) if file.is_absolute() else file.as_posix()
+
+
+_DONE_HEADING = _pattern(
+    r"(?:done|completed|finished|changes(?: made)?|what (?:i did|changed|was done))(?: so far)?"
+    r"(?:\s*:\s*|$)"
+)
+_TODO_HEADING = _pattern(
+    r"(?:next(?: steps?| up)?|remaining(?: work| steps| tasks)?|(?:still |left )?to[ -]?dos?|"
+    r"pending|follow[ -]?ups?|what's (?:left|next)|not (?:yet )?done(?: yet)?)(?:\s*:\s*|$)"
+)
+_DONE = _pattern(
+    r"(?:(?:i|we)(?:'ve| have)? (?:also |now |just )?)?(?:added|built|changed|completed|created|"
+    r"deleted|finished|fixed|implemented|migrated|moved|refactored|removed|renamed|replaced|"
+    r"rewrote|updated|upgraded|wired|wrote|written)\s+\S"
+    r"|.{3,120}\b(?:is|are) (?:now )?(?:done|fixed|complete|finished|implemented|ready)\b"
+)
+_STILL_TO_DO = _pattern(
+    r"\bstill (?:needs?|have to|has to|to do|missing|fails?|failing)\b|\bremains? to be\b"
+    r"|\bnext step is\b|\b(?:haven't|have not)\b.{0,80}\byet\b|^next,? (?:i|we)\b"
+)
+INTENT = _pattern(
+    rf"{PLEASANTRY}(?:(?:now|next|first|then),? )?"
+    r"(?:i'll|i will|i'm going to|i need to|let me(?! know)|let's)\s"
+)
+
+
+def _prose_lines(text: str) -> Iterator[str]:
+    """The message's lines outside code blocks and tables."""
+    if len(text) > 2 * READ_LENGTH:
+        text = f"{text[:READ_LENGTH]}\n{text[-READ_LENGTH:]}"
+    in_code = False
+    for line in map(str.strip, text.splitlines()):
+        if line.startswith(("```", "~~~")):
+            in_code = not in_code
+        elif line and not in_code and not line.startswith("|"):
+            yield _plain(line).lstrip("# ")
+
+
+def _claims_in(lines: list[str]) -> tuple[list[str], list[str], list[str]]:
+    """What a message says is done and is still to do, and its sentences outside lists."""
+    done: list[str] = []
+    to_do: list[str] = []
+    sentences: list[str] = []
+    section: list[str] | None = None
+
+    def sort(sentence: str) -> list[str] | None:
+        """Files the sentence, and returns where a list that it introduces belongs."""
+        for heading, claims in ((_DONE_HEADING, done), (_TODO_HEADING, to_do)):
+            if label := heading.match(sentence):
+                claims.append(sentence[label.end() :])
+                return claims
+        if sentence.endswith("?"):
+            return None
+        if _STILL_TO_DO.search(sentence):
+            claims = to_do
+        elif _DONE.match(sentence) and not INTENT.match(sentence):
+            claims = done
+        else:
+            return None
+        if sentence.endswith(":"):
+            return claims
+        claims.append(sentence)
+        return None
+
+    for line in lines:
+        if mark := _LIST_MARK.match(line):
+            item = line[mark.end() :]
+            if mark[1]:
+                (to_do if mark[1] == " " else done).append(item)
+            elif section is not None:
+                section.append(item)
+            else:
+                sort(item)
+        else:
+            for sentence in filter(None, _SENTENCE_END.split(line)):
+                sentences.append(sentence)
+                section = sort(sentence)
+    return done, to_do, sentences
+
+
+def _plain(text: str) -> str:
+    return text.replace("’", "'").replace("**", "")

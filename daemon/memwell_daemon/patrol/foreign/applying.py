@@ -17,10 +17,9 @@ from memwell_daemon.patrol.foreign import notes
 from memwell_daemon.patrol.journal import Entry
 from memwell_daemon.patrol.planners import summary
 from memwell_daemon.patrol.reports import CHANGED, CHANGED_SINCE_RUN, Tally
+from memwell_daemon.store import foreign
 from memwell_daemon.store.database import Db, Value
-from memwell_daemon.store.foreign import rows
-from memwell_daemon.store.foreign.mapping import Mapping, quoted
-from memwell_daemon.store.foreign.rows import Row
+from memwell_daemon.store.foreign import Mapping, Row, quoted
 from memwell_daemon.text.content import as_json
 from memwell_daemon.text.times import now_ms
 
@@ -125,7 +124,7 @@ class Changer:
             is_time = mapping.archived.lower().endswith("_at")
             values["archived"] = row.time_like_its_own(now_ms()) if is_time else 1
         elif action.verb in ("archive", "merge", "condense") and mapping.kind:
-            values["kind"] = rows.ARCHIVED
+            values["kind"] = foreign.ARCHIVED
         elif action.verb != "lower":
             raise _refusal("the mapping has no column for it, such as `archived` or `kind`")
         return values
@@ -156,14 +155,14 @@ class Changer:
         return found == [(self._mapping.id.lower(), "INTEGER")]
 
     def _on_its_scale(self, importance: int) -> Value:
-        value = importance * (self._mapping.importance_max or 1) / rows.HIGHEST_IMPORTANCE
+        value = importance * (self._mapping.importance_max or 1) / foreign.HIGHEST_IMPORTANCE
         return int(value) if value.is_integer() else value
 
     def _row(self, id: str) -> Row | None:
         """As it is now."""
         if id not in self._known:
             return None
-        found = list(rows.select(self._db, self._mapping, self._known[id].key))
+        found = list(foreign.select(self._db, self._mapping, self._known[id].key))
         return found[0] if len(found) == 1 else None
 
     def _update(self, row: Row, values: dict[str, Value]) -> None:

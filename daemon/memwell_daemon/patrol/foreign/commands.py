@@ -1,32 +1,43 @@
 """Patrol's operations on another program's database. Their journal is in Memwell's home."""
 
 import gc
-from collections.abc import Iterator
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import apsw
 import msgspec
 
 from memwell.errors import MemwellError, invalid
 from memwell.paths import Home
+from memwell_daemon.chat import talk
 from memwell_daemon.core import arguments, settings
+from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import derived_id, new_id
-from memwell_daemon.patrol import batches, diagnosis, journal, reports, run_snapshots
+from memwell_daemon.patrol import batches, diagnosis, journal, reports, run_snapshots, vocabulary
 from memwell_daemon.patrol.arguments import Diagnose, Distil, Patrol, rules_of
-from memwell_daemon.patrol.corpus import Corpus
-from memwell_daemon.patrol.foreign import notes, recall
+from memwell_daemon.patrol.corpus import ORDINARY, Corpus
+from memwell_daemon.patrol.foreign import notes
 from memwell_daemon.patrol.foreign.applying import Changer
 from memwell_daemon.patrol.planners import backlog, planning
 from memwell_daemon.patrol.reports import Backlog, Tally, Undone
-from memwell_daemon.store import migrations, snapshots
+from memwell_daemon.store import foreign, migrations, snapshots
 from memwell_daemon.store.database import Db
-from memwell_daemon.store.foreign import files, mapping, rows
+from memwell_daemon.store.foreign import Row
 from memwell_daemon.store.snapshots import BUSY_TIMEOUT_MS
-from memwell_daemon.text.times import now_ms
+from memwell_daemon.text import block
+from memwell_daemon.text.redaction import redact
+from memwell_daemon.text.times import now_ms, parse_ms
 
 JOURNAL_SCHEMA = Path(migrations.__file__).with_name("format1") / "11-patrol.sql"
+
+LEAST_SHARE = 0.25  # of the query's words, by weight
+SHARE_OF_BEST = 0.5
+MOST_FOR_AN_ANCHOR = 60  # rows; a commoner word is no topic
+PER_IMPORTANCE, SAME_GROUP, ANCHOR_LEADS = 0.02, 0.05, 0.1
 
 
 class Request(msgspec.Struct):
@@ -36,22 +47,16 @@ class Request(msgspec.Struct):
     arguments: dict[str, Any] = {}
 
 
-def run(home: Home, request: Request) -> object:
-    gc.disable()  # nothing here is garbage, and the process ends with its answer
-    given = request.arguments
-    if given.get("project") not in (None, Path(request.path).name):  # a saved plan names the file
-        raise invalid("project", "does not go with --db", "Leave it out.")
-    foreign = Foreign(home, request)
-    match request.tool:
-        case "patrol":
-            return foreign.patrol(arguments.parse(Patrol, given))
-        case "diagnose":
-            return foreign.diagnose(arguments.parse(Diagnose, given))
-        case "backlog":
-            return foreign.backlog(arguments.parse(Distil, given))
-        case "recall":
-            return foreign.recall(arguments.parse(recall.Recall, given))
-    return foreign.mapping
+class Recall(msgspec.Struct, kw_only=True):
+    query: str
+    context: list[str] = []
+    user: str | None = None
+    group: str | None = None
+    known_at: str | None = None
+    limit: Annotated[int, about("Memories", ge=1, le=block.MOST_ENTRIES)] = block.DEFAULT_LIMIT
+    max_chars: Annotated[int, about("Characters", ge=block.LEAST_CHARS, le=block.MOST_CHARS)] = (
+        block.DEFAULT_CHARS
+    )
 
 
 class Foreign:
@@ -59,10 +64,10 @@ class Foreign:
         self._home = home
         self._settings = settings.load(home.config).patrol
         self._path, self._name = Path(request.path).resolve(), Path(request.path).name
-        with files.reading(self._path) as db:
-            self.mapping = mapping.resolve(db, request.schema)
-            self._all = list(rows.select(db, self.mapping))
-            self._has_members = rows.has_several_users(db, self.mapping)
+        with foreign.reading(self._path) as db:
+            self.mapping = foreign.resolve(db, request.schema)
+            self._all = list(foreign.select(db, self.mapping))
+            self._has_members = foreign.has_several_users(db, self.mapping)
         self._rows = notes.by_id(self._all)
         self._folder = home.patrol / "foreign" / derived_id(ascii(str(self._path)))
 
@@ -71,7 +76,7 @@ class Foreign:
             with self._journal() as log:
                 return reports.of_runs(log, asked.run, asked.limit)
         if asked.action == "undo":
-            with self._journal() as log, files.writing(self._path) as db:
+            with self._journal() as log, foreign.writing(self._path) as db:
                 run = journal.require(log, asked.named_run()).id
                 tally = Changer(db, log, self.mapping, self._rows).undo(run)
             return Undone(run, tally)
@@ -83,7 +88,7 @@ class Foreign:
         if asked.action == "apply":
             plan.applied, run = Tally(skipped=plan.outdated), new_id()
         if plan.applied and actions:
-            with files.writing(self._path) as db, self._journal(to_write=True) as log:
+            with foreign.writing(self._path) as db, self._journal(to_write=True) as log:
                 source = snapshots.open_to_read(self._path)
                 plan.snapshot = str(run_snapshots.take(source, self._folder, run))
                 plan.applied.add(Changer(db, log, self.mapping, self._rows).apply(actions, run))
@@ -99,7 +104,7 @@ class Foreign:
         if not self.mapping.messages:
             hint = 'Add "messages": [{"table", "id", "content"}] to the mapping.'
             raise invalid("schema", "maps no table of messages", hint)
-        with files.reading(self._path) as db:
+        with foreign.reading(self._path) as db:
             turns = notes.turns(db, self.mapping)
         with self._journal(to_write=True) as log, log:
             if asked.action == "finish":
@@ -113,7 +118,7 @@ class Foreign:
                 answer = batches.status(log, "", self._name, first, len(left), now, asked.force)
         return answer
 
-    def recall(self, asked: recall.Recall) -> object:
+    def recall(self, asked: Recall) -> object:
         with self._journal() as log:
             condensed = journal.entries(log, "verb = 'condense' AND NOT undone")
         capsules = {
@@ -129,7 +134,7 @@ class Foreign:
             if (not row.is_archived or row.id in capsules)
             and not (is_private and row.text("user") not in ("", asked.user))
         ]
-        return recall.block_for(asked, visible, capsules, self._name)
+        return _block_for(asked, visible, capsules, self._name)
 
     def _corpus(self) -> Corpus:
         with self._journal() as log:
@@ -157,3 +162,92 @@ class Foreign:
                 if not log.table_exists("main", "patrol_runs"):
                     log.execute(JOURNAL_SCHEMA.read_text(encoding="utf-8"))
             yield log
+
+
+class Recalled(msgspec.Struct):
+    text: str
+    ids: list[str]
+
+
+def run(home: Home, request: Request) -> object:
+    gc.disable()  # nothing here is garbage, and the process ends with its answer
+    given = request.arguments
+    if given.get("project") not in (None, Path(request.path).name):  # a saved plan names the file
+        raise invalid("project", "does not go with --db", "Leave it out.")
+    foreign = Foreign(home, request)
+    match request.tool:
+        case "patrol":
+            return foreign.patrol(arguments.parse(Patrol, given))
+        case "diagnose":
+            return foreign.diagnose(arguments.parse(Diagnose, given))
+        case "backlog":
+            return foreign.backlog(arguments.parse(Distil, given))
+        case "recall":
+            return foreign.recall(arguments.parse(Recall, given))
+    return foreign.mapping
+
+
+def _block_for(
+    asked: Recall, rows: Sequence[Row], capsules: Mapping[str, str | None], source: str
+) -> Recalled:
+    """`capsules` gives the capsule of each row that is in one."""
+    known_at = parse_ms("known_at", asked.known_at, end_of_day=True)
+    if not (message := talk.own_words(asked.query)):
+        return Recalled("", [])
+    held = [
+        (row, vocabulary.terms_of(row.text("content")))
+        for row in rows
+        if _stood_at(row, known_at) and row.kind != "credential"
+    ]
+    frequency = Counter(term for _, terms in held for term in terms)
+    wanted = _terms(message)
+    anchor = _anchor(asked.context, wanted, frequency) if talk.is_follow_up(message) else None
+    weights = {
+        t: math.log((len(held) + 1) / (frequency[t] + 1)) + 0.1 for t in wanted if frequency[t]
+    }
+    # A word that no row has tells against them all, though less than a rare one tells for one.
+    whole = sum(weights.values()) + (len(wanted) - len(weights)) * min(weights.values(), default=1)
+    scored = []
+    for row, terms in held:
+        share = sum(weight for term, weight in weights.items() if term in terms) / (whole or 1)
+        if anchor and anchor in terms:
+            share += 1 + ANCHOR_LEADS / (1 + terms.index(anchor))
+        if share >= (1 if anchor else LEAST_SHARE):
+            share += PER_IMPORTANCE * (row.importance or ORDINARY)
+            share += SAME_GROUP * (row.text("group") == asked.group)
+            scored.append((share, row.time("created_at") or 0, row))
+    scored.sort(key=lambda found: found[:2], reverse=True)
+    best = [row for share, _, row in scored[: asked.limit] if share >= scored[0][0] * SHARE_OF_BEST]
+    entries = [_entry(row, capsules) for row in best]
+    return Recalled(*block.assemble(entries, source, asked.max_chars))
+
+
+def _terms(message: str) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(vocabulary.term, talk.subject_words(message)))))
+
+
+def _anchor(context: Sequence[str], wanted: list[str], frequency: Counter[str]) -> str | None:
+    """The topic of the latest message that has one: a name before a plain word, then the rarest."""
+    for earlier in reversed(context):
+        said = talk.own_words(earlier)
+        known = [
+            t for t in _terms(said) if t not in wanted and 0 < frequency[t] <= MOST_FOR_AN_ANCHOR
+        ]
+        if known:
+            names = vocabulary.names_in(said)
+            return min(known, key=lambda t: (t not in names, frequency[t] < 2, frequency[t]))
+    return None
+
+
+def _stood_at(row: Row, known_at: int | None) -> bool:
+    created_at, expires_at = row.time("created_at"), row.time("expires_at")
+    if known_at is not None and (created_at is None or created_at > known_at):
+        return False
+    return expires_at is None or expires_at > (known_at or now_ms())
+
+
+def _entry(row: Row, capsules: Mapping[str, str | None]) -> block.Entry:
+    marks = [f"in capsule {capsules[row.id]}"] if row.id in capsules else []
+    kind = "note" if marks else row.text("kind") or "note"
+    text = redact(row.text("content")[: block.MOST_CHARS * 2])[0]
+    return block.Entry(row.id, kind, row.time("created_at"), text, marks)

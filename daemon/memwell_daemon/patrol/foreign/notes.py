@@ -9,10 +9,9 @@ from memwell_daemon.patrol.corpus import BATCH_TAG, ORDINARY, Note
 from memwell_daemon.patrol.planners import summary
 from memwell_daemon.patrol.planners.backlog import Turn
 from memwell_daemon.patrol.planners.expiry import STATED_END
+from memwell_daemon.store import foreign
 from memwell_daemon.store.database import Db
-from memwell_daemon.store.foreign import rows
-from memwell_daemon.store.foreign.mapping import Mapping
-from memwell_daemon.store.foreign.rows import Row
+from memwell_daemon.store.foreign import Mapping, Row
 from memwell_daemon.text import kinds
 
 _BATCH = re.compile(rf"{BATCH_TAG}([a-z2-7]{{13}})")
@@ -78,7 +77,7 @@ def turns(db: Db, mapping: Mapping) -> list[Turn]:
             row.time("created_at"),
         )
         for table in mapping.messages
-        for row in rows.select(db, table)
+        for row in foreign.select(db, table)
     ]
     return sorted(found, key=lambda turn: turn.at or 0)
 

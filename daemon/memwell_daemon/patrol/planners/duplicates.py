@@ -80,7 +80,7 @@ def are_of_one_occasion(one: Note, other: Note) -> bool:
 
 def _repeats(group: list[Note], apart: set[frozenset[str]]) -> Iterator[tuple[Note, list[Note]]]:
     kept: dict[object, list[tuple[Note, list[Note]]]] = {}
-    for note in sorted(group, key=_standing, reverse=True):
+    for note in sorted(group, key=_rank, reverse=True):
         heads = kept.setdefault(_circumstances(note), [])
         for head, copies in heads[:COMPARED]:
             if _may_merge(note, head, apart):
@@ -147,6 +147,6 @@ def _may_merge(copy: Note, kept: Note, apart: set[frozenset[str]]) -> bool:
     )
 
 
-def _standing(note: Note) -> tuple[object, ...]:
+def _rank(note: Note) -> tuple[object, ...]:
     sort = note.kind in LASTING, note.kind not in _PLAIN_KINDS
     return note.is_pinned, *sort, note.importance, bool(note.key), note.written_at or 0, note.id

@@ -1,11 +1,24 @@
 """The whole plan. A memory that one step changes is left out of the later ones."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
-from memwell_daemon.patrol.actions import Action, Rules, Step
-from memwell_daemon.patrol.corpus import Corpus, Note
-from memwell_daemon.patrol.planners import capsules, decay, duplicates, expiry, orphans, themes
+from memwell_daemon.patrol.actions import Action, Rules, Step, versions
+from memwell_daemon.patrol.corpus import UNIMPORTANT, Corpus, Note
+from memwell_daemon.patrol.planners import capsules, duplicates, expiry, orphans, themes
 from memwell_daemon.patrol.planners.themes import Pick
+
+
+def _decay(notes: list[Note], rules: Rules) -> Iterator[Action]:
+    for note in notes:
+        if note.importance > UNIMPORTANT or not note.may_fade:
+            continue
+        if note.kind == "snippet" and note.importance > 1:
+            continue  # a snippet is unimportant by default, which is nobody's judgement of it
+        reason = f"importance {note.importance}, and unused for {note.idle_days(rules.now)} days"
+        if note.has_lain_for(2 * rules.decay_days, rules.now):
+            yield Action("decay", "archive", [note.id], reason, versions(note))
+        elif note.importance > 1 and note.has_lain_for(rules.decay_days, rules.now):
+            yield Action("decay", "lower", [note.id], reason, versions(note), importance=1)
 
 
 def plan(corpus: Corpus, rules: Rules, picks: list[Pick] | None = None) -> list[Action]:
@@ -15,7 +28,7 @@ def plan(corpus: Corpus, rules: Rules, picks: list[Pick] | None = None) -> list[
         "themes": lambda notes: themes.plan(notes, picks),
         "duplicates": lambda notes: duplicates.plan(in_force(notes, rules), corpus.apart, rules),
         "capsules": lambda notes: capsules.plan(notes, rules),
-        "decay": lambda notes: decay.plan(notes, rules),
+        "decay": lambda notes: _decay(notes, rules),
     }
     actions: list[Action] = []
     notes = corpus.notes

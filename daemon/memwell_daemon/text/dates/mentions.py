@@ -9,9 +9,9 @@ from itertools import islice
 import msgspec
 
 from memwell_daemon.text.dates import numeric, relative
-from memwell_daemon.text.dates.day_words import DAY_WORD_CUES, UNSPACED_DAY_WORD, day_words
 from memwell_daemon.text.dates.named import lexicon, named_dates
 from memwell_daemon.text.dates.periods import NO_SUCH_DATE, Found, Source, in_year
+from memwell_daemon.text.dates.relative import DAY_WORD_CUES, UNSPACED_DAY_WORD, day_words
 from memwell_daemon.text.dates.text import fold, words_of
 
 MAX_MENTIONS = 64

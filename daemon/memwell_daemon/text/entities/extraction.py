@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 
 from memwell_daemon.core.records import Fields
 from memwell_daemon.text.content import text_of
-from memwell_daemon.text.entities import components, names, people, roles, technologies
+from memwell_daemon.text.entities import names, roles
 from memwell_daemon.text.entities.roles import Role
+from memwell_daemon.text.terms import fold
 
 EntityType = Literal["technology", "file", "symbol", "component", "person"]
 
@@ -32,6 +33,103 @@ _KEYWORDS = frozenset(("true", "false", "null", "none", "main", "master", "any",
 _BRANDS = frozenset(
     ("YouTube", "LinkedIn", "WhatsApp", "TikTok", "MacBook", "PowerPoint", "DevOps")
 )
+# What acts, owns and is asked without being a person.
+_NOT_NAMES = """
+i we he she they it you who this that these those everyone everybody someone somebody nobody anyone
+one both each all none user users customer customers client clients team legal finance marketing
+sales security support product design ops devops engineering management leadership compliance
+platform infra data growth procurement accounting billing vendor partner reviewer manager board
+staff admin agent assistant model bot claude chatgpt copilot gemini codex cursor google apple amazon
+microsoft meta anthropic server service worker backend frontend app script test tests build docs log
+logs error browser compiler linter monday tuesday wednesday thursday friday saturday sunday january
+february march july august september october november december today yesterday tomorrow also then
+just and but so the a an as if when now never always please not no our my their his her its later
+earlier already still originally finally first last next is has will can was production staging
+mobile web inc ltd corp gmbh labs street avenue university hospital bank
+"""
+
+
+_HEADS = """
+service microservice module worker gateway pipeline queue scheduler daemon middleware engine api
+dashboard backend frontend proxy consumer subsystem component controller router job cache server
+portal app cli sdk layer indexer parser importer exporter
+"""
+# Words that come before such a noun without naming the part.
+_NOT_COMPONENTS = """
+the a an this that these those each every any some no one two three our my your their its his her
+which what whose another other same new old own whole entire single separate shared existing current
+main first second third last next only both all more most such of to in on at by for from with
+without into via per and or but as if when while than then so not is are was were be been has have
+had use uses using used add adds run runs restart start stop call calls clear keep make build deploy
+small large big simple thin good great bad slow fast public private internal external local remote
+real fake dedicated legacy default custom third-party rest http json web cron background customer
+dev full nightly daily weekly hourly per-request in-memory stale empty free part-time full-time
+summer dream day social factory office room streaming delivery
+"""
+# What may stand before the name: it is a noun phrase only after one of these.
+_OPENERS = """
+the our a an its their my this that new old legacy in to from for of on and by with into via nightly
+daily weekly hourly fixed
+"""
+# Before these, the "head" is itself a modifier: "the new service account".
+_MODIFIED = "account accounts key keys token store level mesh id offer title"
+
+HEADS = frozenset(_HEADS.split())
+_NOT = frozenset(_NOT_COMPONENTS.split())
+_BEFORE = frozenset(_OPENERS.split())
+_DEFINITE = frozenset(("the", "our", "legacy", "new", "old", "nightly"))
+_UNAMBIGUOUS_HEADS = frozenset(("service", "module", "worker", "gateway", "pipeline", "middleware"))
+_SLUG_ENDS = HEADS | {"svc", "ui", "db", "web"}
+_PREFIXES = ("self", "multi", "cross", "non", "micro", "sub", "re")
+_CONTINUATIONS = frozenset(_MODIFIED.split())
+
+# Given names that are not also everyday words, months or well-known products.
+_GIVEN = """
+aaron abdul adam aditya adrian ahmed aiko aisha akira alan alberto alejandro alex alexander ali
+alice alicia amanda amara amelia amina amir amit amy ana ananya anders andre andrea andreas andrei
+andrew andy angela anika anita anja ann anna anne anthony anton antonio arjun arthur arun ashley
+astrid ayesha barbara beatriz ben benjamin beth bianca bjorn bob boris brandon brenda brian bruno
+camila camille carl carla carlos carmen carol caroline catherine charles charlie charlotte chen
+chiara chloe chris christine christopher claire clara claudia colin dan dana daniel daniela danny
+dave david deepa deepak dennis derek diana diego dmitri dylan eduardo edward elena eli elif elisa
+elizabeth ella emeka emily emma eric erik erin ethan eva evan fatima felipe felix fernando fiona
+francesca francesco freya gabriel gary george giulia greg hannah hans hao haruki hassan heather
+helen henrik henry hiro hiroshi ian ibrahim igor ines ingrid irina isaac isabel isabella ivan jacob
+jake james jamie jane janet jason javier jeff jen jenna jennifer jenny jeremy jess jessica jim
+joanna joao joe johan john jon jonas jonathan jorge jose joseph josh joshua juan julian julie julien
+justin karen karim karl kate katie keith kelly ken kenji kevin kim klaus kofi kwame kyle lars laura
+lauren layla leah leila lena leo liam lin linda lisa luca lucas lucia lucy luis lukas luke maja
+manuel marc marco marcus marek margaret maria marie mario marta martin mary mateo matt matteo
+matthew maya meera megan mehmet mei melanie melissa mia michael michelle miguel mike ming mohamed
+mohammed monica nadia naomi natalia natalie nathan neha neil nick nicolas nicole nikhil nina noah
+noor nora olga oliver olivia omar oscar pablo patricia patrick paul paula pavel pedro peter phil
+pierre piotr pooja priya rachel rafael rahul raj rajesh ravi rebecca ricardo richard rita robert
+roberto rohan rosa ruth ryan sam samantha samir samuel sandra sanjay sara sarah scott sean sebastian
+sergei simon sofia sophia sophie stefan stephanie stephen steve steven sunil susan sven takeshi
+tanya tara tariq ted theo thomas tim tina tobias todd tom tomas tony tyler valentina vanessa vera
+victor vikram vincent wei wendy william xavier yan yara yasmin yuki yusuf zach zainab zara zoe
+"""
+
+GIVEN = frozenset(_GIVEN.split())
+NOT_NAMES = frozenset(_NOT_NAMES.split())
+_ACTS = re.compile(
+    r"""\ (?:said|asked|told|suggested|mentioned|proposed|agreed|disagreed|insisted|insists|prefers
+    |preferred|thinks|believes|likes|dislikes|hates|wants|wanted|volunteered|approved|confirmed
+    |reviewed|joined|owns|maintains|leads|promised|noticed|objected|pointed\ out|signed\ off
+    |works\ (?:on|at)|will\ (?:review|take|own|follow|look|send|handle|write)
+    |is\ (?:on\ (?:call|leave|vacation|holiday)|out|away|our)
+    |is\ the\ (?:new\ )?(?:owner|lead|contact|maintainer)
+    |from\ (?:the\ \w+\ team|legal|finance|sales))\b""",
+    re.X,
+)
+_IS_ADDRESSED = re.compile(
+    r"""\b(?:ask|asked|tell|told|ping|pinged|remind|cc|thanks(?:\ to)?|(?:assigned|reports)\ to
+    |(?:talk|spoke|speak)\ (?:to|with)|(?:met|meeting|call|paired|pairing|discussed|agreed)\ with
+    |(?:reviewed|approved|reported|requested|suggested|owned|led)\ by|(?:dr|mr|mrs|ms|prof)\.?
+    |colleague|manager|friend|wife|husband|sister|brother|name\ is
+    |(?:owner|author|reviewer):)\ $""",
+    re.I | re.X,
+)
 
 
 class Mention(NamedTuple):
@@ -45,6 +143,111 @@ class _Found(NamedTuple):
     type: EntityType
     name: str
     words: int = 1
+
+
+class _Reader:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._matches = list(_WORD.finditer(text))
+        self._full_names: dict[str, str] = {}
+
+    def entities(self) -> Iterator[tuple[EntityType, str, int, int]]:
+        following = 0
+        for at, match in enumerate(self._matches):
+            if at >= following:
+                for found in self._at(at, match[0]):
+                    following = at + found.words
+                    yield found.type, found.name, match.start(), self._matches[following - 1].end()
+
+    def _at(self, at: int, word: str) -> list[_Found]:
+        found = self._technology(at, word) or self._component(at, word)
+        if found or (word.isalpha() and word.islower() and not self._is_code(at)):
+            return [found] if found else []
+        path, _, symbol = word.partition("::")
+        if names.is_file(path):
+            file = _Found("file", names.file_name(path))
+            return [file, _Found("symbol", names.symbol_name(symbol))] if symbol else [file]
+        if found := self._symbol(at, word) or self._person(at, word):
+            return [found]
+        # "Python/Django", and "Redis-backed".
+        parts = word.split("/") if "/" in word else word.split("-")[:1]
+        named = [names.named(part, opens_sentence=True) for part in parts if not part.islower()]
+        return [_Found("technology", name) for name in named if name]
+
+    def _technology(self, at: int, word: str) -> _Found | None:
+        if word.lower() in names.first_words():
+            for count in (3, 2):
+                written = [word, *(self._next(at + n) for n in range(count - 1))]
+                if name := names.named(" ".join(written)):
+                    return _Found("technology", name, count)
+        name = names.named(word)
+        if name and not names.named(word, opens_sentence=not self._previous(at)):
+            return None
+        return _Found("technology", name) if name else None
+
+    def _component(self, at: int, word: str) -> _Found | None:
+        if "-" in word and "/" not in word and _is_slug(word):
+            return _Found("component", word)
+        if (head := self._next(at)).lower() not in HEADS or names.is_compound(word):
+            return None
+        before, after = self._previous(at).lower(), self._next(at + 1).lower()
+        if not _is_phrase(before, word.lower(), head.lower(), after):
+            return None
+        return _Found(
+            "component", " ".join(w if w.isupper() else w.lower() for w in (word, head)), 2
+        )
+
+    def _symbol(self, at: int, word: str) -> _Found | None:
+        if not names.is_identifier(word) or len(word) < 3 or word.lower() in _KEYWORDS:
+            return None
+        is_name = word.startswith(("Mc", "Mac")) or word in _BRANDS
+        is_method = word[0].isupper() and word[1].islower() and ("::" in word or "#" in word)
+        if self._is_code(at) or is_method or (names.is_compound(word) and not is_name):
+            return _Found("symbol", names.symbol_name(word))
+        return None
+
+    def _person(self, at: int, word: str) -> _Found | None:
+        match = self._matches[at]
+        if _HANDLE.fullmatch(word) and word not in _DECORATORS:
+            is_code = self._is_code(at) or self._text.startswith("(", match.end())
+            is_host = self._text[match.start() - 1 : match.start()].isalnum()  # as in user@host
+            return None if is_code or is_host else _Found("person", word[1:])
+        if word in self._full_names:
+            return _Found("person", self._full_names[word])
+        if not _could_be_name(word):
+            return None
+        surname = self._next(at)
+        has_surname = _could_be_name(surname) and not names.named(surname)
+        stop = self._matches[at + has_surname].end()
+        if not _is_given(word):
+            is_opener = has_surname and not self._previous(at) and _is_given(surname)
+            if is_opener or not _is_treated_as_person(self._text, match.start(), stop):
+                return None
+        self._full_names[word] = f"{word} {surname}" if has_surname else word
+        return _Found("person", self._full_names[word], 1 + has_surname)
+
+    def _is_code(self, at: int) -> bool:
+        """Called, or alone between backticks."""
+        start, stop = self._matches[at].span()
+        is_quoted = self._text[start - 1 : start] == "`" and self._text.startswith(("`", "("), stop)
+        return is_quoted or self._text.startswith("()", stop)
+
+    def _next(self, at: int) -> str:
+        """The word after this one, if only a space parts them."""
+        if at + 1 >= len(self._matches):
+            return ""
+        following = self._matches[at + 1]
+        return (
+            following[0] if self._text[self._matches[at].end() : following.start()] == " " else ""
+        )
+
+    def _previous(self, at: int) -> str:
+        """Empty at the start of a sentence."""
+        if not at:
+            return ""
+        before = self._matches[at - 1]
+        gap = self._text[before.end() : self._matches[at].start()]
+        return "" if any(mark in gap for mark in ".!?:\n") else before[0]
 
 
 def mentions_in(fields: Fields) -> list[Mention]:
@@ -81,108 +284,34 @@ def _stated(fields: Fields) -> Iterator[tuple[EntityType, str, int, int]]:
         yield "person", speaker, 0, 0
 
 
-class _Reader:
-    def __init__(self, text: str) -> None:
-        self._text = text
-        self._matches = list(_WORD.finditer(text))
-        self._full_names: dict[str, str] = {}
+def _is_phrase(before: str, word: str, head: str, after: str) -> bool:
+    """All in lower case. `before` is empty at the start of a sentence."""
+    if head not in HEADS or word in _NOT or word in HEADS - {"api"} or after in _CONTINUATIONS:
+        return False
+    if not word.replace("-", "").isalpha() or word.endswith(("ly", "est", "able")):
+        return word in ("ingest", "request") and before in _DEFINITE
+    if word.endswith("ed") and word != "feed":
+        return False
+    is_opened = before in _BEFORE - {"a", "an", "to", "and"} or not before
+    return before in _DEFINITE or (is_opened and head in _UNAMBIGUOUS_HEADS)
 
-    def entities(self) -> Iterator[tuple[EntityType, str, int, int]]:
-        following = 0
-        for at, match in enumerate(self._matches):
-            if at >= following:
-                for found in self._at(at, match[0]):
-                    following = at + found.words
-                    yield found.type, found.name, match.start(), self._matches[following - 1].end()
 
-    def _at(self, at: int, word: str) -> list[_Found]:
-        found = self._technology(at, word) or self._component(at, word)
-        if found or (word.isalpha() and word.islower() and not self._is_code(at)):
-            return [found] if found else []
-        path, _, symbol = word.partition("::")
-        if names.is_file(path):
-            file = _Found("file", names.file_name(path))
-            return [file, _Found("symbol", names.symbol_name(symbol))] if symbol else [file]
-        if found := self._symbol(at, word) or self._person(at, word):
-            return [found]
-        # "Python/Django", and "Redis-backed".
-        parts = word.split("/") if "/" in word else word.split("-")[:1]
-        named = [
-            technologies.named(part, opens_sentence=True) for part in parts if not part.islower()
-        ]
-        return [_Found("technology", name) for name in named if name]
+def _is_slug(word: str) -> bool:
+    first, *rest = word.split("-")
+    is_named = first not in _NOT and first not in _PREFIXES
+    return bool(rest) and word.islower() and rest[-1] in _SLUG_ENDS and is_named
 
-    def _technology(self, at: int, word: str) -> _Found | None:
-        if word.lower() in technologies.first_words():
-            for count in (3, 2):
-                written = [word, *(self._next(at + n) for n in range(count - 1))]
-                if name := technologies.named(" ".join(written)):
-                    return _Found("technology", name, count)
-        name = technologies.named(word)
-        if name and not technologies.named(word, opens_sentence=not self._previous(at)):
-            return None
-        return _Found("technology", name) if name else None
 
-    def _component(self, at: int, word: str) -> _Found | None:
-        if "-" in word and "/" not in word and components.is_slug(word):
-            return _Found("component", word)
-        if (head := self._next(at)).lower() not in components.HEADS or names.is_compound(word):
-            return None
-        before, after = self._previous(at).lower(), self._next(at + 1).lower()
-        if not components.is_phrase(before, word.lower(), head.lower(), after):
-            return None
-        return _Found(
-            "component", " ".join(w if w.isupper() else w.lower() for w in (word, head)), 2
-        )
+def _could_be_name(word: str) -> bool:
+    is_shaped = len(word) > 1 and word[0].isupper() and word[-1].islower()
+    is_one_hump = word[1:].islower() or word.startswith(("Mc", "O'")) or word.istitle()
+    letters = word.replace("-", "").replace("'", "")
+    return is_shaped and is_one_hump and letters.isalpha() and word.lower() not in NOT_NAMES
 
-    def _symbol(self, at: int, word: str) -> _Found | None:
-        if not names.is_identifier(word) or len(word) < 3 or word.lower() in _KEYWORDS:
-            return None
-        is_name = word.startswith(("Mc", "Mac")) or word in _BRANDS
-        is_method = word[0].isupper() and word[1].islower() and ("::" in word or "#" in word)
-        if self._is_code(at) or is_method or (names.is_compound(word) and not is_name):
-            return _Found("symbol", names.symbol_name(word))
-        return None
 
-    def _person(self, at: int, word: str) -> _Found | None:
-        match = self._matches[at]
-        if _HANDLE.fullmatch(word) and word not in _DECORATORS:
-            is_code = self._is_code(at) or self._text.startswith("(", match.end())
-            is_host = self._text[match.start() - 1 : match.start()].isalnum()  # as in user@host
-            return None if is_code or is_host else _Found("person", word[1:])
-        if word in self._full_names:
-            return _Found("person", self._full_names[word])
-        if not people.could_be_name(word):
-            return None
-        surname = self._next(at)
-        has_surname = people.could_be_name(surname) and not technologies.named(surname)
-        stop = self._matches[at + has_surname].end()
-        if not people.is_given(word):
-            is_opener = has_surname and not self._previous(at) and people.is_given(surname)
-            if is_opener or not people.is_treated_as_person(self._text, match.start(), stop):
-                return None
-        self._full_names[word] = f"{word} {surname}" if has_surname else word
-        return _Found("person", self._full_names[word], 1 + has_surname)
+def _is_given(word: str) -> bool:
+    return fold(word) in GIVEN
 
-    def _is_code(self, at: int) -> bool:
-        """Called, or alone between backticks."""
-        start, stop = self._matches[at].span()
-        is_quoted = self._text[start - 1 : start] == "`" and self._text.startswith(("`", "("), stop)
-        return is_quoted or self._text.startswith("()", stop)
 
-    def _next(self, at: int) -> str:
-        """The word after this one, if only a space parts them."""
-        if at + 1 >= len(self._matches):
-            return ""
-        following = self._matches[at + 1]
-        return (
-            following[0] if self._text[self._matches[at].end() : following.start()] == " " else ""
-        )
-
-    def _previous(self, at: int) -> str:
-        """Empty at the start of a sentence."""
-        if not at:
-            return ""
-        before = self._matches[at - 1]
-        gap = self._text[before.end() : self._matches[at].start()]
-        return "" if any(mark in gap for mark in ".!?:\n") else before[0]
+def _is_treated_as_person(text: str, start: int, stop: int) -> bool:
+    return bool(_ACTS.match(text, stop) or _IS_ADDRESSED.search(text, max(start - 16, 0), start))

@@ -21,7 +21,7 @@ from memwell_daemon.transport.http.listener import Listener
 from memwell_daemon.transport.http.oauth import routes as oauth
 from memwell_daemon.transport.http.replies import refusal_response
 from memwell_daemon.transport.http.site import Site
-from memwell_daemon.transport.viewer import calls, files
+from memwell_daemon.transport.viewer import routes as viewer
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ def _routes(site: Site) -> list[BaseRoute]:
 
 
 def _viewer_routes(site: Site) -> list[BaseRoute]:
-    return [*files.routes(), *calls.routes(site)]
+    return viewer.routes(site)
 
 
 def _probes(site: Site) -> list[BaseRoute]:

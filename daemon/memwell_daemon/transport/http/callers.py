@@ -1,8 +1,12 @@
 """Those who call with a credential: what is kept for each, and the `Peer` of each request."""
 
 import secrets
+import zlib
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from itertools import count
 from typing import Annotated, Any
 
 import anyio
@@ -18,13 +22,14 @@ from memwell_daemon.core.access import Identity
 from memwell_daemon.sessions.presence import LEASE_MS
 from memwell_daemon.text.times import now_ms
 from memwell_daemon.transport.http.limits import MAX_OPEN, too_many_at_once
-from memwell_daemon.transport.http.seats import Seats
 from memwell_daemon.transport.http.site import Site, credential_of
 from memwell_daemon.transport.peer import Options, Peer
 
 SSE_MESSAGES = "/messages"
 MAX_MCP_SESSIONS = 1000
 TIDY_EVERY_S = 60
+
+MAX_SEATS = 64
 
 
 class Query(Options):
@@ -75,17 +80,6 @@ class Guest:
             if server not in self._managers:
                 self._managers[server] = await self._tasks.start(_manage_sessions, server)
         return self._managers[server]
-
-
-async def _manage_sessions(
-    server: Server[Peer], task_status: TaskStatus[StreamableHTTPSessionManager]
-) -> None:
-    manager = StreamableHTTPSessionManager(
-        server, max_request_body_size=wire.MAX_MESSAGE_BYTES, max_sessions=MAX_MCP_SESSIONS
-    )
-    async with manager.run():
-        task_status.started(manager)
-        await anyio.sleep_forever()
 
 
 class HttpPeer(Peer):
@@ -140,6 +134,71 @@ class Callers:
             del self._guests[id]
 
 
+@dataclass
+class _Seat:
+    kind: int
+    conversation: str | None = None
+    used_at: int = 0
+    presence: ExitStack = field(default_factory=ExitStack)
+
+
+async def _manage_sessions(
+    server: Server[Peer], task_status: TaskStatus[StreamableHTTPSessionManager]
+) -> None:
+    manager = StreamableHTTPSessionManager(
+        server, max_request_body_size=wire.MAX_MESSAGE_BYTES, max_sessions=MAX_MCP_SESSIONS
+    )
+    async with manager.run():
+        task_status.started(manager)
+        await anyio.sleep_forever()
+
+
 def _query(request: Request) -> Query:
     given = request.query_params
     return arguments.parse(Query, {name: ",".join(given.getlist(name)) for name in given})
+
+
+class Seats:
+    """Of one credential."""
+
+    def __init__(self) -> None:
+        self._seats: dict[str, _Seat] = {}  # the latest used comes last
+        self._streams: Counter[str | None] = Counter()
+
+    def take(self, peer: Peer, purpose: str, conversation: str | None) -> str:
+        """`purpose` tells apart the programs and default projects that share a token."""
+        kind = zlib.crc32(purpose.encode(errors="replace"))
+        alike = [(id, seat) for id, seat in reversed(self._seats.items()) if seat.kind == kind]
+        own = (id for id, seat in alike if seat.conversation == conversation)
+        free = (id for id, seat in alike if seat.conversation not in self._streams)
+        new = (id for n in count(1) if (id := f"http-{kind:08x}-{n}") not in self._seats)
+        id = next(own, None) or next(free, None) or next(new)
+        if not (seat := self._seats.pop(id, None)):
+            seat = _Seat(kind)
+            presence = peer.services.roster.presence
+            seat.presence.enter_context(presence.connected(peer.client_id(id), None))
+        seat.conversation, seat.used_at = conversation, now_ms()
+        self._seats[id] = seat
+        if len(self._seats) > MAX_SEATS:
+            self._leave(next(iter(self._seats)))
+        return id
+
+    @contextmanager
+    def streaming(self, conversation: str) -> Iterator[None]:
+        self._streams[conversation] += 1
+        try:
+            yield
+        finally:
+            self._streams -= Counter([conversation])
+
+    def leave_unused(self) -> None:
+        for id, seat in list(self._seats.items()):
+            if seat.conversation not in self._streams and now_ms() - seat.used_at > LEASE_MS:
+                self._leave(id)
+
+    def leave_all(self) -> None:
+        for id in list(self._seats):
+            self._leave(id)
+
+    def _leave(self, id: str) -> None:
+        self._seats.pop(id).presence.close()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from memwell_daemon.importers.formats import convert
+from memwell_daemon.importers.formats import conversion
 from memwell_daemon.importers.parsing import markdown
 from memwell_daemon.importers.parsing.json_records import Fields, mapping, string
 from memwell_daemon.importers.parsing.lines import text_lines
@@ -70,7 +70,7 @@ def _front_matter(note: Path) -> tuple[Fields, int]:
 
 def _of_note(note: Path) -> Iterator[Row | Rejected]:
     front, start = _front_matter(note)
-    title = convert.title(front.get("title")) or convert.title(note.stem)
+    title = conversion.title(front.get("title")) or conversion.title(note.stem)
     name = string(front.get("permalink")) or title
     shared = {"title": title, "observed_at": front.get("modified") or front.get("created")}
     try:
@@ -90,18 +90,20 @@ def _of_note(note: Path) -> Iterator[Row | Rejected]:
                 prose.append(line)
                 continue
             category, said = observation.groups()
-            labels = convert.labels(category, _TAG.findall(said), front.get("tags"))
+            labels = conversion.labels(category, _TAG.findall(said), front.get("tags"))
             content = " ".join(_TAG.sub(r"\1", _without_last_tags(said)).split())
-            identity = f"{NAME}:{name}:{convert.fingerprint(category, content)}"
-            yield Row(number, identity, convert.stated(content=content, **shared, **labels))
+            identity = f"{NAME}:{name}:{conversion.fingerprint(category, content)}"
+            yield Row(number, identity, conversion.given(content=content, **shared, **labels))
     if text := _without_empty_sections(prose):
-        labels = convert.labels(front.get("type"), front.get("tags"))
-        arguments = convert.stated(content=text, key=convert.key(NAME, name), **shared, **labels)
-        yield Row(start + 1, f"{NAME}:{name}:{convert.fingerprint(text)}", arguments)
+        labels = conversion.labels(front.get("type"), front.get("tags"))
+        arguments = conversion.given(
+            content=text, key=conversion.key(NAME, name), **shared, **labels
+        )
+        yield Row(start + 1, f"{NAME}:{name}:{conversion.fingerprint(text)}", arguments)
 
 
 def _relation(line: int, title: str, relation: str, link: str) -> Row | Rejected:
-    return convert.relation(NAME, line, title, relation or "links to", link.split("|")[0])
+    return conversion.relation(NAME, line, title, relation or "links to", link.split("|")[0])
 
 
 def _without_last_tags(said: str) -> str:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from memwell_daemon.importers.formats import contents, convert
+from memwell_daemon.importers.formats import contents, conversion
 from memwell_daemon.importers.parsing.json_records import Fields, Record, string
 from memwell_daemon.importers.rows import Read, Row, Skipped, Source
 from memwell_daemon.projects import projects
-from memwell_daemon.store.foreign import files as foreign
+from memwell_daemon.store import foreign as foreign
 
 NAME = "claude-mem"
 DATABASE = "claude-mem.db"
@@ -46,22 +46,22 @@ def _row(record: Record, table: str, arguments: dict[str, Any], source: Source) 
         None if source.project else project and projects.from_folder_name(project)
     )
     arguments["observed_at"] = fields.get("created_at_epoch") or fields.get("created_at")
-    identity = f"{NAME}:{convert.fingerprint(arguments['observed_at'], arguments['content'])}"
-    return Row(record.line, identity, convert.stated(**arguments), table)
+    identity = f"{NAME}:{conversion.fingerprint(arguments['observed_at'], arguments['content'])}"
+    return Row(record.line, identity, conversion.given(**arguments), table)
 
 
 def _observation(fields: Fields) -> dict[str, Any]:
-    listed = convert.parsed(fields.get("facts"))
+    listed = conversion.parsed(fields.get("facts"))
     facts = [
-        f"- {fact}" for fact in convert.strings(listed if isinstance(listed, list) else [listed])
+        f"- {fact}" for fact in conversion.strings(listed if isinstance(listed, list) else [listed])
     ]
     story = string(fields.get("narrative")) or string(fields.get("text"))
     parts = [string(fields.get("subtitle")).strip(), story.strip(), "\n".join(facts)]
     return {
-        "content": "\n\n".join(filter(None, parts)) or convert.title(fields.get("title")),
-        "title": convert.title(fields.get("title")),
-        "files": convert.strings(fields.get("files_modified"))[:MAX_FILES],
-        **convert.labels(fields.get("type"), fields.get("concepts")),
+        "content": "\n\n".join(filter(None, parts)) or conversion.title(fields.get("title")),
+        "title": conversion.title(fields.get("title")),
+        "files": conversion.strings(fields.get("files_modified"))[:MAX_FILES],
+        **conversion.labels(fields.get("type"), fields.get("concepts")),
     }
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from memwell_daemon.importers.formats import contents, convert
+from memwell_daemon.importers.formats import contents, conversion
 from memwell_daemon.importers.parsing.json_records import Fields, Record, identifier, mapping
 from memwell_daemon.importers.parsing.lines import text_lines
 from memwell_daemon.importers.rows import Progress, Read, Row, Source
@@ -28,7 +28,7 @@ def rows(source: Source) -> Iterator[Read]:
         elif "relationship" in (fields := record.fields):
             target = fields.get("target") or fields.get("destination")
             ends = fields.get("source"), fields["relationship"], target
-            yield convert.relation(NAME, record.line, *ends)
+            yield conversion.relation(NAME, record.line, *ends)
         elif fields.keys() & {"memory", "id"}:
             yield _row(record)
 
@@ -37,15 +37,17 @@ def _row(record: Record) -> Row:
     """Under a key, so that a later export revises what mem0 has since rewritten."""
     fields, id = record.fields, identifier(record.fields.get("id"))
     metadata = mapping(fields.get("metadata"))
-    arguments = convert.stated(
+    arguments = conversion.given(
         content=fields.get("memory"),
-        key=id and convert.key(NAME, id),
+        key=id and conversion.key(NAME, id),
         observed_at=fields.get("updated_at") or fields.get("created_at"),
-        files=convert.strings(fields.get("files") or metadata.get("files")),
-        metadata=metadata | convert.stated(**{owner: fields.get(owner) for owner in OWNERS}),
-        **convert.labels(fields.get("type") or metadata.get("type"), fields.get("categories")),
+        files=conversion.strings(fields.get("files") or metadata.get("files")),
+        metadata=metadata | conversion.given(**{owner: fields.get(owner) for owner in OWNERS}),
+        **conversion.labels(fields.get("type") or metadata.get("type"), fields.get("categories")),
     )
-    return Row(record.line, f"{NAME}:{id}:{convert.fingerprint(fields.get('memory'))}", arguments)
+    return Row(
+        record.line, f"{NAME}:{id}:{conversion.fingerprint(fields.get('memory'))}", arguments
+    )
 
 
 def _is_memory(fields: Fields) -> bool:

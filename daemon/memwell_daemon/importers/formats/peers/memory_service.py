@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from memwell_daemon.importers.formats import contents, convert
+from memwell_daemon.importers.formats import contents, conversion
 from memwell_daemon.importers.parsing.json_records import Record, mapping
 from memwell_daemon.importers.rows import Read, Row, Skipped, Source
-from memwell_daemon.store.foreign import files as foreign
+from memwell_daemon.store import foreign as foreign
 
 NAME = "mcp-memory-service"
 
@@ -35,10 +35,10 @@ def _row(record: Record) -> Row | Skipped:
     fields = record.fields
     if fields.get("deleted_at"):
         return Skipped(record.line, "deleted there")
-    arguments = convert.stated(
+    arguments = conversion.given(
         content=fields.get("content"),
         observed_at=fields.get("created_at") or fields.get("created_at_iso"),
-        metadata=mapping(convert.parsed(fields.get("metadata"))),
-        **convert.labels(fields.get("memory_type"), fields.get("tags")),
+        metadata=mapping(conversion.parsed(fields.get("metadata"))),
+        **conversion.labels(fields.get("memory_type"), fields.get("tags")),
     )
-    return Row(record.line, f"{NAME}:{convert.fingerprint(fields.get('content'))}", arguments)
+    return Row(record.line, f"{NAME}:{conversion.fingerprint(fields.get('content'))}", arguments)

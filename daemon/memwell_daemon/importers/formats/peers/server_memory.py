@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from memwell_daemon.importers.formats import contents, convert
+from memwell_daemon.importers.formats import contents, conversion
 from memwell_daemon.importers.parsing.json_records import Fields, Record, string
 from memwell_daemon.importers.rows import Read, Rejected, Row, Skipped, Source
 
@@ -22,7 +22,7 @@ def rows(source: Source) -> Iterator[Read]:
             yield from _observations(record)
         elif _is_relation(fields):
             ends = fields.get("from"), fields["relationType"], fields.get("to")
-            yield convert.relation(NAME, record.line, *ends)
+            yield conversion.relation(NAME, record.line, *ends)
         elif fields.get("type") in ("entity", "relation"):
             hint = "An entity has name and entityType; a relation has from, to and relationType."
             yield Rejected(record.line, f"The {fields['type']} is incomplete. {hint}")
@@ -32,8 +32,8 @@ def rows(source: Source) -> Iterator[Read]:
 
 def _observations(record: Record) -> Iterator[Row | Rejected]:
     name, type = (
-        convert.spoken(record.fields.get("name")),
-        convert.spoken(record.fields["entityType"]),
+        conversion.spoken(record.fields.get("name")),
+        conversion.spoken(record.fields["entityType"]),
     )
     listed = record.fields.get("observations") or []
     said = listed if isinstance(listed, list) else [listed]
@@ -41,8 +41,8 @@ def _observations(record: Record) -> Iterator[Row | Rejected]:
         yield Rejected(record.line, "An entity needs a name, and observations that are text.")
         return
     for observation in [string(each).strip() for each in said if each.strip()] or [type]:
-        arguments = {"content": f"{name}: {observation}", "tags": convert.tags([type])}
-        yield Row(record.line, f"{NAME}:{convert.fingerprint(name, observation)}", arguments)
+        arguments = {"content": f"{name}: {observation}", "tags": conversion.tags([type])}
+        yield Row(record.line, f"{NAME}:{conversion.fingerprint(name, observation)}", arguments)
 
 
 def _is_entity(fields: Fields) -> bool:

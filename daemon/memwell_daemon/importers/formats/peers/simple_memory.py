@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from memwell_daemon.importers.formats import contents, convert
+from memwell_daemon.importers.formats import contents, conversion
 from memwell_daemon.importers.parsing.json_records import Fields, Record, mapping, mappings, string
 from memwell_daemon.importers.rows import Edge, Read, Row, Skipped, Source
 from memwell_daemon.projects import projects
@@ -57,11 +57,11 @@ def _revisions(
     key = string(memory.get("logicalKey"))
     name = projects.from_folder_name(string(space.get("name")) or space["id"])
     is_default = space["id"] == "default"
-    if not key or len(key) > convert.MAX_NAME:
-        key = convert.key(NAME, id)
+    if not key or len(key) > conversion.MAX_NAME:
+        key = conversion.key(NAME, id)
     elif source.project and not is_default:  # two spaces may use one key
-        key = convert.key(name, key)
-    shared = convert.stated(key=key, project=None if source.project or is_default else name)
+        key = conversion.key(name, key)
+    shared = conversion.given(key=key, project=None if source.project or is_default else name)
     for number, revision in enumerate(history, 1):
         identity = _identity(id) if number == 1 else f"{_identity(id)}:{number}"
         row = Row(record.line, identity, _arguments(revision) | shared)
@@ -78,15 +78,15 @@ def _arguments(revision: Fields) -> dict[str, Any]:
     sources = [each.get("uri") or each.get("label") for each in mappings(revision.get("sources"))]
     return {
         "content": content,
-        "title": convert.title(revision.get("title")),
+        "title": conversion.title(revision.get("title")),
         "tags": [],
-        "sources": convert.strings(sources)[:64],
+        "sources": conversion.strings(sources)[:64],
         "metadata": mapping(revision.get("metadata")),
         "importance": 1 + round(revision["salience"] * 4) if is_share else None,
         "confidence": revision.get("confidence"),
         "observed_at": revision.get("observedAt") or revision.get("recordedAt"),
         **{ours: revision.get(theirs) or "never" for ours, theirs in _TIMES.items()},
-        **convert.labels(revision.get("kind"), revision.get("tags")),
+        **conversion.labels(revision.get("kind"), revision.get("tags")),
     }
 
 

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Awaitable, Callable
+from typing import Any
 from urllib.parse import parse_qsl
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
 
 from memwell_daemon.transport.http.oauth import addresses
 
@@ -69,3 +71,12 @@ def refusing_in_json(endpoint: Endpoint) -> Endpoint:
             return JSONResponse(body, 400)
 
     return answer
+
+
+def document(path: str, content: dict[str, Any]) -> Route:
+    """Returns a route that always answers with the same JSON."""
+
+    async def answer(_: Request) -> Response:
+        return JSONResponse(content)
+
+    return Route(path, answer)

@@ -10,9 +10,9 @@ from memwell_daemon.auth import tokens
 from memwell_daemon.core.access import Grants, Identity, parse_grants
 from memwell_daemon.core.settings import OAuth
 from memwell_daemon.text.content import as_json
-from memwell_daemon.transport.http.auth import Credential
 from memwell_daemon.transport.http.oauth import addresses
 from memwell_daemon.transport.http.oauth.keys import Keys, Unavailable
+from memwell_daemon.transport.http.site import Credential
 
 # No HMAC: its key would be the public one, which anybody has.
 ALGORITHMS = (

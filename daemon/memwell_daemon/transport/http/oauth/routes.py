@@ -1,23 +1,18 @@
 """Turns on the kind of OAuth that the settings ask for, and tells clients how to use it."""
 
 import re
-from functools import partial
-from typing import Any
 
-from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
-from starlette.routing import BaseRoute, Route
+from starlette.routing import BaseRoute
 
 from memwell.errors import MemwellError
 from memwell_daemon.core.settings import OAuth
-from memwell_daemon.transport.http.oauth import addresses, authorizing, issuing, registration
-from memwell_daemon.transport.http.oauth.messages import OFFLINE, SCOPE, refusing_in_json
+from memwell_daemon.transport.http.guard import origin_of
+from memwell_daemon.transport.http.oauth import addresses
+from memwell_daemon.transport.http.oauth.messages import SCOPE, document
 from memwell_daemon.transport.http.oauth.server import Server
-from memwell_daemon.transport.http.origins import origin_of
 from memwell_daemon.transport.http.site import Site
 
 RESOURCE_METADATA = "/.well-known/oauth-protected-resource"
-SERVER_METADATA = "/.well-known/oauth-authorization-server"
 
 _SCOPE = re.compile(r"[ !#-\[\]-~]+")  # printable ASCII that needs no escape in a header
 
@@ -32,7 +27,7 @@ def routes(site: Site) -> list[BaseRoute]:
         site.verifiers.append(Provider(settings, url))
         return _resource_routes(site, url, settings.issuer, settings.scopes)
     site.verifiers.append(server := Server(site, url))
-    return [*_resource_routes(site, url, url, [SCOPE]), *_server_routes(server)]
+    return [*_resource_routes(site, url, url, [SCOPE]), *server.routes()]
 
 
 def _resource_routes(site: Site, url: str, issuer: str, scopes: list[str]) -> list[BaseRoute]:
@@ -51,49 +46,9 @@ def _resource_routes(site: Site, url: str, issuer: str, scopes: list[str]) -> li
         **({"scopes_supported": scopes} if scopes else {}),
     }
     return [
-        _document(RESOURCE_METADATA + path, {"resource": url + path, **shared})
+        document(RESOURCE_METADATA + path, {"resource": url + path, **shared})
         for path in addresses.RESOURCE_PATHS
     ]
-
-
-def _server_routes(server: Server) -> list[BaseRoute]:
-    metadata = {
-        "issuer": server.url,
-        "authorization_endpoint": f"{server.url}/authorize",
-        "registration_endpoint": f"{server.url}/register",
-        "token_endpoint": f"{server.url}/token",
-        "revocation_endpoint": f"{server.url}/revoke",
-        "scopes_supported": [SCOPE, OFFLINE],
-        "response_types_supported": ["code"],
-        "response_modes_supported": ["query"],
-        "grant_types_supported": registration.GRANT_TYPES,
-        "code_challenge_methods_supported": ["S256"],
-        "token_endpoint_auth_methods_supported": registration.AUTH_METHODS,
-        "revocation_endpoint_auth_methods_supported": registration.AUTH_METHODS,
-        "authorization_response_iss_parameter_supported": True,
-    }
-    for_apps = {
-        "/register": registration.register,
-        "/token": issuing.token,
-        "/revoke": issuing.revoke,
-    }
-    return [
-        _document(SERVER_METADATA, metadata),
-        Route("/authorize", partial(authorizing.authorize, server)),
-        Route("/consent", partial(authorizing.consent_page, server)),
-        Route("/consent/status", partial(authorizing.consent_status, server)),
-        *(
-            Route(path, refusing_in_json(partial(endpoint, server)), methods=["POST"])
-            for path, endpoint in for_apps.items()
-        ),
-    ]
-
-
-def _document(path: str, content: dict[str, Any]) -> Route:
-    async def answer(_: Request) -> Response:
-        return JSONResponse(content)
-
-    return Route(path, answer)
 
 
 def check(settings: OAuth, url: str) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memwell_daemon.code import git
 from memwell_daemon.core.records import CHUNK
-from memwell_daemon.importers.formats.code.origin import origin_of
+from memwell_daemon.importers.formats.files import origin_of
 from memwell_daemon.importers.rows import Read, Row, Skipped, Source
 
 NAME = "git"

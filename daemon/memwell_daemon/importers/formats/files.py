@@ -1,27 +1,40 @@
-"""Source files, Markdown and text: one file, or all that a folder holds and does not ignore."""
+"""Source files, Markdown and text: one file, or all that a folder holds and does not ignore.
 
+They become chunks, which are searched but never briefed.
+"""
+
+import os
 import posixpath
 import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
+from memwell import place
 from memwell_daemon.code.sources import MAX_BYTES, read
 from memwell_daemon.code.syntax.grammars import language_of
 from memwell_daemon.code.tree import Tree
-from memwell_daemon.core.records import CHUNK
-from memwell_daemon.importers.formats import convert
-from memwell_daemon.importers.formats.code import splitting
-from memwell_daemon.importers.formats.code.origin import Origin, origin_of
+from memwell_daemon.core.records import CHUNK, digest
+from memwell_daemon.importers.formats import chunks, conversion
 from memwell_daemon.importers.parsing.lines import numbered_lines
 from memwell_daemon.importers.rows import Complete, Read, Row, Skipped, Source
+from memwell_daemon.projects import projects
 
 NAME = "files"
 MINIFIED_LINE_BYTES = 500  # on average
 
 _UNPARSED = """.c .h .cc .cpp .hpp .cs .m .rb .php .scala .dart .ex .exs .lua .zig .sh .sql .proto
     .graphql .vue .tf"""
-_SUFFIXES = (*splitting.PROSE, *_UNPARSED.split())
+_SUFFIXES = (*chunks.PROSE, *_UNPARSED.split())
+
+
+class Origin(NamedTuple):
+    path: Path  # what is imported
+    root: Path  # of its repository; else the folder that it is or lies in
+    project: str | None  # None: the import's own
+    prefix: str = ""  # goes before each path, where the files are not the project's own
+    namespace: str = ""  # keeps two such folders of one name apart
 
 
 def recognises(path: Path) -> bool:
@@ -61,7 +74,7 @@ def _listed(origin: Origin, start: str) -> tuple[list[str], int]:
 
 
 def _of_file(origin: Origin, path: str) -> Iterator[Read]:
-    source, is_prose = read(origin.root, path), path.lower().endswith(splitting.PROSE)
+    source, is_prose = read(origin.root, path), path.lower().endswith(chunks.PROSE)
     if not source or source.text is None:
         is_huge = source and source.size > MAX_BYTES
         yield Skipped(0, "over 1 MiB" if is_huge else "binary" if source else "unreadable")
@@ -70,7 +83,7 @@ def _of_file(origin: Origin, path: str) -> Iterator[Read]:
         yield Skipped(0, "minified")
         return
     shown, seen = origin.prefix + path, Counter[str]()
-    for chunk in splitting.split(path, source.text):
+    for chunk in chunks.split(path, source.text):
         seen[chunk.name] += 1
         title = "::".join(filter(None, [shown, chunk.name]))
         key = _key(origin, f"{path}::{chunk.name}#{seen[chunk.name]}")
@@ -78,8 +91,8 @@ def _of_file(origin: Origin, path: str) -> Iterator[Read]:
             "content": chunk.text,
             "kind": CHUNK,
             "project": origin.project,
-            "key": convert.short_key(key),
-            "title": title[-convert.MAX_NAME :],
+            "key": conversion.short_key(key),
+            "title": title[-conversion.MAX_NAME :],
             "tags": ["doc" if is_prose else "code"],
             "files": [shown],
             "metadata": {"lines": f"{chunk.first}-{chunk.last}"},
@@ -94,3 +107,19 @@ def _is_wanted(path: str) -> bool:
 
 def _key(origin: Origin, rest: str) -> str:
     return f"file{origin.namespace}:{rest}"
+
+
+def origin_of(source: Source) -> Origin:
+    path = Path(os.path.realpath(source.path))
+    folder = path if path.is_dir() else path.parent
+    where = place.describe(folder) or {}
+    root, is_repository = Path(where.get("root") or folder), bool(where.get("git_dir"))
+    if source.folder and path.is_relative_to(source.folder) and not is_repository:
+        return Origin(path, source.folder, None)
+    if not source.project and where and (is_repository or path.is_dir()):
+        return Origin(path, root, str(root))
+    is_namesake = is_repository and projects.bare(source.project or "") == projects.bare(root.name)
+    if root == source.folder or (is_namesake and not source.folder):
+        return Origin(path, root, None)
+    prefix = f"{root.name}/" if is_repository or path.is_dir() else ""
+    return Origin(path, root, None, prefix, f"@{digest(os.fsencode(root))[:4].hex()}")

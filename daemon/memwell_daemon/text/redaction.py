@@ -1,19 +1,19 @@
-"""Puts placeholders where secrets were, in text and in JSON."""
+"""Replaces secrets with placeholders, and drops <private> passages, before anything is stored."""
 
 import re
 from typing import Any
 
-from memwell_daemon.text.redaction.finding import secrets_in
-from memwell_daemon.text.redaction.places import SECRET_NAME, kind_of
-from memwell_daemon.text.redaction.private import drop_private, private_tags
-from memwell_daemon.text.redaction.values import is_secret_field
+from memwell_daemon.text.secrets import SECRET_NAME, is_secret_field, kind_of, secrets_in
+
+_PRIVATE_TAG = re.compile(r"<(/?)private(?:\s[^<>]{0,200})?>", re.I)
+_MENTION = re.compile(r"[`'\"”’]|\ (?:tag|block|marker|element|section|syntax)s?\b", re.I)
 
 
 def redact(text: str) -> tuple[str, list[str]]:
     """The text without its secrets and private passages, and each kind that was found."""
     kinds: list[str] = []
-    if "<" in text and private_tags(text):
-        text = drop_private(text)
+    if "<" in text and _private_tags(text):
+        text = _drop_private(text)
         kinds.append("private")
     # A placeholder changes what stands beside its neighbours, so repeat until nothing is new.
     while spans := secrets_in(text):
@@ -53,3 +53,32 @@ def _redact_node(node: Any, name: re.Match[str] | None, kinds: list[str]) -> Any
         kinds.append(kind_of(name))
         return f"[redacted:{kinds[-1]}]"
     return node
+
+
+def without_private(value: Any) -> Any:
+    """Text or JSON without its private passages, but with its secrets."""
+    if isinstance(value, dict):
+        return {without_private(key): without_private(child) for key, child in value.items()}
+    if isinstance(value, list):
+        return [without_private(child) for child in value]
+    return _drop_private(value) if isinstance(value, str) else value
+
+
+def _private_tags(text: str) -> list[re.Match[str]]:
+    """A tag that is never closed hides all that follows, unless it is only being spoken of."""
+    tags = list(_PRIVATE_TAG.finditer(text))
+    closed_to = max((tag.start() for tag in tags if tag[1]), default=-1)
+    return [t for t in tags if t.start() <= closed_to or not _MENTION.match(text, t.end())]
+
+
+def _drop_private(text: str) -> str:
+    kept, depth, resume = [], 0, 0
+    for tag in _private_tags(text):
+        if depth == 0:
+            kept.append(text[resume : tag.start()])
+        depth = max(0, depth - 1) if tag[1] else depth + 1
+        resume = tag.end()
+    text = "".join(kept) + (text[resume:] if depth == 0 else "")
+    # The pieces may meet to spell a new tag.
+    spelled = _private_tags(text)
+    return text[: spelled[0].start()] if spelled else text

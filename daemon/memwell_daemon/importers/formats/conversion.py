@@ -12,7 +12,7 @@ _OWN_KINDS = set(KINDS) - {"turn", "credential"}
 _OTHER_KINDS = {"bugfix": "bug", "error": "bug", "task": "todo", "discovery": "fact"}
 
 
-def stated(**arguments: Any) -> dict[str, Any]:
+def given(**arguments: Any) -> dict[str, Any]:
     """`remember`'s arguments, without the empty ones."""
     return {name: value for name, value in arguments.items() if value not in (None, "", [], {})}
 
@@ -39,7 +39,7 @@ def labels(label: object, *groups: object) -> dict[str, Any]:
     """A tool's own type becomes the kind where Memwell has one like it, and else a tag."""
     name = string(label).strip().lower()
     kind = name if name in _OWN_KINDS else _OTHER_KINDS.get(name)
-    return stated(kind=kind, tags=tags([] if kind else [name], *groups))
+    return given(kind=kind, tags=tags([] if kind else [name], *groups))
 
 
 def title(value: object) -> str:

@@ -1,1 +1,0 @@
-"""A project's own files and history as chunks, which are searched but never briefed."""

@@ -1,1 +1,0 @@
-"""CSV, as spreadsheets and people save it."""

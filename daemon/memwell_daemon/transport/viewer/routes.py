@@ -1,0 +1,126 @@
+"""The viewer's routes: its page, scripts and styles, and the calls that it makes."""
+
+import hashlib
+from collections.abc import Awaitable, Callable, Collection
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.routing import BaseRoute, Route
+
+from memwell_daemon.core.access import EVERY_PROJECT, Identity
+from memwell_daemon.text.times import now_ms
+from memwell_daemon.transport.http import rest
+from memwell_daemon.transport.http.replies import JSON
+from memwell_daemon.transport.http.site import Site, allow_large_body
+from memwell_daemon.transport.peer import Options, Peer
+
+VIEWER = Identity(name="viewer", grants={EVERY_PROJECT: "admin"}, is_user=True, is_remote=True)
+LOOKS = ("overview", "browse", "search", "get", "explore", "recall", "surroundings")
+CHANGES = ("revise", "forget", "link", "unmerge", "feedback", "patrol")
+
+_FOLDER = Path(__file__).with_name("static")
+_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_POLICY = (
+    "default-src 'none'",
+    *(f"{sort}-src 'self'" for sort in ("script", "style", "img", "connect")),
+    *(f"{directive} 'none'" for directive in ("base-uri", "form-action", "frame-ancestors")),
+    "require-trusted-types-for 'script'",
+    "trusted-types 'none'",
+)
+_HEADERS = {
+    "Content-Security-Policy": "; ".join(_POLICY),
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",  # under no-referrer, some browsers post with `Origin: null`
+    "X-Frame-Options": "DENY",
+}
+_FOR_EVER = {"Cache-Control": "max-age=31536000, immutable"}
+
+
+class Entry(msgspec.Struct):
+    code: str
+
+
+class Files(NamedTuple):
+    page: str
+    assets: dict[str, bytes]  # under a folder that is named after all their contents
+
+
+def routes(site: Site) -> list[BaseRoute]:
+    """Returns the routes of the viewer's files and of its calls."""
+    return [*_file_routes(), *_call_routes(site)]
+
+
+def _call_routes(site: Site) -> list[BaseRoute]:
+    """Each call carries its token in a header, which no other site can make it do."""
+
+    async def enter(request: Request) -> Response:
+        entry = rest.decoded(await rest.json_body(request), Entry, 'Send {"code": "…"}.')
+        return JSONResponse({"token": site.services.web.admission.enter(entry.code, now_ms())})
+
+    async def leave(request: Request) -> Response:
+        site.services.web.admission.leave(_token(request))
+        return JSONResponse({})
+
+    return [
+        Route("/ui/api/enter", enter, methods=["POST"]),
+        Route("/ui/api/leave", leave, methods=["POST"]),
+        # What a read-only peer reads counts as no use, and its `recall` opens no session.
+        Route("/ui/api/look", _calling(site, LOOKS, read_only=True), methods=["POST"]),
+        Route("/ui/api/change", _calling(site, CHANGES, read_only=False), methods=["POST"]),
+    ]
+
+
+def _calling(
+    site: Site, names: Collection[str], read_only: bool
+) -> Callable[[Request], Awaitable[Response]]:
+    peer = Peer(site.services, VIEWER, Options(True, ["all", "viewer"], read_only))
+    peer.operations = {name: peer.operations[name] for name in names}
+
+    async def call(request: Request) -> Response:
+        site.services.web.admission.check(_token(request), now_ms())
+        allow_large_body(request.scope)
+        hint = 'Send {"name": "…", "arguments": {}}.'
+        asked = rest.decoded(await rest.json_body(request), rest.ToolCall, hint)
+        return Response(await peer.call(asked.name, asked.arguments or {}), media_type=JSON)
+
+    return call
+
+
+def _token(request: Request) -> str:
+    return request.headers.get("authorization", "").removeprefix("Bearer ")
+
+
+def _file_routes() -> list[BaseRoute]:
+    """The files hold no data, so anyone may fetch them."""
+
+    async def page(_: Request) -> Response:
+        return Response(_files().page, headers=_HEADERS, media_type="text/html")
+
+    async def asset(request: Request) -> Response:
+        path = request.path_params["path"]
+        if (content := _files().assets.get(path)) is None:
+            raise HTTPException(404)
+        media_type = _TYPES[Path(path).suffix]
+        return Response(content, headers=_HEADERS | _FOR_EVER, media_type=media_type)
+
+    return [
+        Route("/ui", RedirectResponse("/ui/")),
+        Route("/ui/", page),
+        Route("/ui/static/{path:path}", asset),
+    ]
+
+
+@cache
+def _files() -> Files:
+    """Read all at once, so that an upgrade under a running daemon cannot mix two versions."""
+    paths = sorted(path for path in _FOLDER.rglob("*") if path.suffix in _TYPES)
+    contents = {path.relative_to(_FOLDER).as_posix(): path.read_bytes() for path in paths}
+    version = hashlib.sha256(b"".join(contents.values())).hexdigest()[:12]
+    page = (_FOLDER / "index.html").read_text("utf-8").replace("VERSION", version)
+    return Files(page, {f"{version}/{name}": content for name, content in contents.items()})
