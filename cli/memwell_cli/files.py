@@ -25,7 +25,7 @@ class Saved(NamedTuple):
 
     @classmethod
     def decode(cls, data: bytes) -> Self:
-        """Raises: UnicodeError."""
+        """Reads a file's bytes. Raises: UnicodeError."""
         mark = next(mark for mark in _MARKS if data.startswith(mark))
         text = data.removeprefix(mark).decode(_MARKS[mark], "surrogateescape")
         line_end = "\r\n" if 0 < text.count("\r\n") == text.count("\n") else "\n"
@@ -44,12 +44,18 @@ def read(path: Path) -> bytes | None:
 
 
 def is_writable(path: Path) -> bool:
-    """The mode counts even for root: a read-only file is one that something else manages."""
+    """Tells whether a file may be written.
+
+    The mode counts even for root: a read-only file is one that something else manages.
+    """
     return not path.exists() or (bool(path.stat().st_mode & 0o222) and os.access(path, os.W_OK))
 
 
 def replace(path: Path, data: bytes) -> None:
-    """Atomic. A link stays a link, and the file keeps its mode and owner; a new one is private."""
+    """Replaces a file atomically.
+
+    A link stays a link, and the file keeps its mode and owner; a new one is private.
+    """
     target = Path(os.path.realpath(path))
     target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     descriptor, aside = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")

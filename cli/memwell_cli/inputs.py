@@ -32,7 +32,7 @@ def json_object(name: str, source: str) -> dict[str, Any]:
 
 
 def schema(given: str | None) -> dict[str, Any] | None:
-    """The mapping that --schema names. None has one worked out."""
+    """Reads the mapping that --schema names, or returns None to have one worked out."""
     return None if given in (None, "auto") else json_object("--schema", text(given or ""))
 
 

@@ -9,7 +9,9 @@ from memwell.paths import Home, model_folder
 
 
 def command(name: str) -> str:
-    """An absolute path that outlives an upgrade: a link to the command, where there is one."""
+    """Returns an absolute path that outlives an upgrade: a link to the command, where
+    there is one.
+    """
     installed = Path(sys.executable).with_name(name)
     invoked = Path(sys.argv[0]).absolute()
     if not installed.exists() and invoked.name == "memctl":  # pip install --user
@@ -23,7 +25,7 @@ def command(name: str) -> str:
 
 
 def home_arguments(home: Home) -> list[str]:
-    """Empty only where a process finds this home whatever variables it is started with."""
+    """Returns the arguments that name this home, unless a process finds it in any environment."""
     data = "Library/Application Support" if sys.platform == "darwin" else ".local/share"
     defaults = [Path.home() / data, Path(os.environ.get("XDG_DATA_HOME") or Path.home() / data)]
     is_default = all((folder / "memwell").resolve() == home.folder for folder in defaults)
@@ -36,7 +38,7 @@ def environment() -> dict[str, str]:
 
 
 def home_in(command: list[str]) -> str | None:
-    """The reverse of `home_arguments`, for a command that the user may have edited."""
+    """Reads the home back from a command, which the user may have edited."""
     for word, following in pairwise([*command, ""]):
         option, _, value = word.partition("=")
         if option == "--home":

@@ -70,12 +70,12 @@ Until = Annotated[str | None, Option("--until", metavar="TIME", help="Observed u
 
 
 def absolute(path: str) -> str:
-    """The daemon has another working folder."""
+    """Makes a path absolute, since the daemon has another working folder."""
     return os.path.abspath(os.path.expanduser(path))
 
 
 def name_or_folder(value: str | None) -> str | None:
-    """A folder's path is made absolute. A bare word is a name, even if a folder has it too."""
+    """Makes a folder's path absolute. A bare word is a name, even if a folder has it too."""
     if not value:
         return value
     is_path = value in (".", "..") or value.startswith(("/", "~", "./", "../"))
@@ -210,5 +210,5 @@ def note_more(result: Result) -> None:
 
 
 def split(values: list[str] | None) -> list[str] | None:
-    """`-t a,b` means `-t a -t b`."""
+    """Splits values at commas, so that `-t a,b` means `-t a -t b`."""
     return [part for value in values for part in value.split(",")] if values else None

@@ -32,7 +32,9 @@ def refuse_if_local(command: str) -> None:
 
 
 def arguments(home: Home) -> list[str]:
-    """For a client's entry or hook, which gets hardly any environment. Never the token itself."""
+    """Returns the arguments with which a client's entry or hook reaches the URL. They never hold
+    the token itself.
+    """
     if not (address := _address()):
         return []
     file = address.token_file or (address.token() and _own_token_file(address, home))

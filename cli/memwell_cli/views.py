@@ -17,7 +17,10 @@ def content(value: Any) -> str:
 
 
 def hits(found: Sequence[Result], project: str) -> str:
-    """The project has a column only when some of them are not in `project`."""
+    """Lays out search results.
+
+    The project has a column only when some of them are not in `project`.
+    """
     if not found:
         return ""
     columns = {

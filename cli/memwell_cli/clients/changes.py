@@ -41,7 +41,9 @@ class Change:
         return self.action not in ("skip", "none")
 
     def diff(self) -> str:
-        """Without the lines around, which may hold another server's keys."""
+        """Shows the changed lines, without those around them, which may hold another
+        server's keys.
+        """
         if not self.is_due:
             return ""
         old, new = (Saved.decode(d or b"").text.splitlines() for d in (self.before, self.after))
@@ -82,7 +84,10 @@ class Setup:
         ]
 
     def apply(self) -> list[Change]:
-        """Each file is read again first: a running client may have written it since the plan."""
+        """Carries out the plan.
+
+        Each file is read again first: a running client may have written it since the plan.
+        """
         changes = []
         for planned in self.plan():
             change = self._change(planned.parts)

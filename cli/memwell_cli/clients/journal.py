@@ -32,7 +32,10 @@ class Journal:
         return real in self._made_folders or self._originals.get(real, "") is None
 
     def original(self, path: Path) -> bytes | None:
-        """Empty for a file that Memwell made, and None where it is not known."""
+        """Returns a file as it was before set-up.
+
+        Empty for a file that Memwell made, and None where it is not known.
+        """
         if self.made(path):
             return b""
         name = self._originals.get(os.path.realpath(path))
@@ -52,7 +55,9 @@ class Journal:
         self._save()
 
     def forget(self, path: Path) -> None:
-        """Also deletes the folders that were made for it, once they are empty."""
+        """Drops a file's record, and deletes the folders that were made for it, once they are
+        empty.
+        """
         self._originals.pop(os.path.realpath(path), None)
         for folder in sorted(set(self._made_folders), reverse=True):
             with suppress(OSError):

@@ -43,7 +43,10 @@ class Entry:
     profile: str | None = None  # None keeps the one that is there
 
     def add(self, text: str, home: Home) -> str:
-        """An entry that is there keeps what the user has added to it."""
+        """Adds the server entry to a settings file's text.
+
+        An entry that is there keeps what the user has added to it.
+        """
         document, shape = Document(text, self.path.suffix), self.client.shape
         old = document.get(*self._keys)
         if self._is_foreign(old):
@@ -78,7 +81,10 @@ class Entry:
         return document.text
 
     def commands(self, text: str) -> list[list[str]]:
-        """The command lines that the client would run. A server reached by URL has no words."""
+        """Returns the command lines that the client would run.
+
+        A server reached by URL has no words.
+        """
         entry = Document(text, self.path.suffix).get(*self._keys)
         return [] if entry is None else [self._words(entry)]
 
@@ -187,7 +193,9 @@ Part = Entry | HookSet | Instructions
 
 
 def parts_of(client: Client, *, everywhere: bool = False, profile: str | None = None) -> list[Part]:
-    """In the files that the client reads now, or `everywhere` that a part may have been put."""
+    """Lists a client's parts in the files that it reads now, or `everywhere` one may
+    have been put.
+    """
 
     def files(choices: tuple[str, ...]) -> list[Path]:
         paths = [locate(choice) for choice in choices]

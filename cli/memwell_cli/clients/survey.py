@@ -30,7 +30,10 @@ class Finding:
 
 
 def installed(home: Home) -> list[Client]:
-    """A folder that Memwell made for one client is no sign of another."""
+    """Lists the installed clients.
+
+    A folder that Memwell made for one client is no sign of another.
+    """
     journal = Journal(home)
 
     def shows(sign: str) -> bool:
@@ -46,7 +49,7 @@ def installed(home: Home) -> list[Client]:
 
 
 def named(names: list[str], home: Home) -> list[Client]:
-    """Installed or not. A title serves as well as a name."""
+    """Finds clients by name or title, whether or not they are installed."""
     present, chosen = installed(home), []
     for name in names:
         spellings = {_plain(text): row.name for row in CLIENTS for text in (row.name, row.title)}
@@ -67,7 +70,7 @@ def is_connected(client: Client) -> bool:
 
 
 def findings(home: Home) -> list[Finding]:
-    """One for each part of each installed client."""
+    """Checks each part of each installed client."""
     return [
         Finding(client.name, client.title, part.label, part.path, *_state(part, home))
         for client in installed(home)

@@ -253,7 +253,7 @@ def locate(path: str) -> Path:
 
 
 def moved_folders() -> dict[str, str]:
-    """The variables of `FOLDERS` that are set."""
+    """Returns the variables of `FOLDERS` that are set."""
     starts = (choice.partition("/")[0] for choices in FOLDERS.values() for choice in choices)
     return {
         start[1:]: os.environ[start[1:]] for start in starts if start[0] == "$" and _is_set(start)

@@ -69,7 +69,7 @@ def bench(
 
 
 def part_of(text: str, chance: Random) -> str:
-    """A run of about half its words. Text without spaces is cut by characters."""
+    """Returns a run of about half its words. Text without spaces is cut by characters."""
 
     def run(length: int, least: int, most: int) -> slice:
         size = min(max(length // 2, least), most, length)

@@ -102,7 +102,7 @@ def trust(
 
 
 def name_of(project: str) -> str:
-    """The name of the project that a folder belongs to. A name stays as it is."""
+    """Returns the name of the project that a folder belongs to. A name stays as it is."""
     located = options.name_or_folder(project) or ""
     if not located.startswith("/"):
         return project

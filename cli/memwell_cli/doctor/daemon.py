@@ -22,7 +22,10 @@ HINT = "`memctl logs` may show why; `memctl restart` starts afresh."
 
 
 def checks(home: Home) -> list[Finding]:
-    """Each step needs the ones before it, so the first that is in the way ends them."""
+    """Checks the daemon, step by step.
+
+    Each step needs the ones before it, so the first that is in the way ends them.
+    """
     found = [_settings(home), *_process(home)]
     if _are_in_the_way(found):
         return found
@@ -122,6 +125,7 @@ def _http(url: str) -> Finding:
 
 
 def _round_trip(home: Home) -> Finding:
+    """Does as an editor does: starts the shim, shakes hands, lists the tools and calls one."""
     shim, pipe = installation.command("memwell-shim"), subprocess.PIPE
     command = [shim, "--home", str(home.folder), "--project", "global"]
     try:

@@ -46,7 +46,10 @@ def rendered(manager: Manager, home: Home) -> dict[Path, bytes]:
 
 
 def install(manager: Manager, home: Home) -> bool:
-    """Leaves the daemon running under the manager. False if that was already so."""
+    """Installs the service and leaves the daemon running under it.
+
+    Returns False if that was already so.
+    """
     current, wanted = status(home), rendered(manager, home)
     if current.home not in (None, str(home.folder)):
         message = f"The service belongs to another home, {current.home}."
@@ -72,7 +75,7 @@ def install(manager: Manager, home: Home) -> bool:
 
 
 def uninstall(home: Home) -> list[Path]:
-    """The files that went. It takes out the user's service whichever home that serves."""
+    """Removes the user's service, whichever home it serves, and returns the files that went."""
     removed = []
     for manager in _installed():
         served = installation.home_in(_command(manager))
@@ -82,7 +85,7 @@ def uninstall(home: Home) -> list[Path]:
 
 
 def status(home: Home) -> Status:
-    """Asks no manager unless the service's files are there."""
+    """Reports the service's state. Asks no manager unless the service's files are there."""
     if not (manager := next(iter(_installed()), None)):
         stray = ["its files are gone"] if is_managed(home) else []
         return Status(problems=stray)

@@ -51,7 +51,7 @@ class Launchd(Manager):
         self.attempt("bootout", TARGET)
 
     def reload(self) -> None:
-        """Every start reads the file again."""
+        """Does nothing, since every start reads the file again."""
 
     def start_commands(self) -> Commands:
         load = self.command("bootstrap", DOMAIN, str(self.paths()[0]))  # fails if it is loaded

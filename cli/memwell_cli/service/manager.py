@@ -27,11 +27,11 @@ class Manager(ABC):
 
     @abstractmethod
     def paths(self) -> list[Path]:
-        """Of its files. The first names the daemon's command."""
+        """Returns the paths of the service's files. The first names the daemon's command."""
 
     @abstractmethod
     def render(self, home: Home, command: list[str], variables: dict[str, str]) -> list[bytes]:
-        """The files, in the order of `paths`."""
+        """Returns the files, in the order of `paths`."""
 
     @abstractmethod
     def command_in(self, data: bytes) -> list[str]:
@@ -48,7 +48,7 @@ class Manager(ABC):
 
     @abstractmethod
     def disable(self) -> None:
-        """Called while the files are there. It stops the service too."""
+        """Stops and disables the service. Call it while the files are there."""
 
     @abstractmethod
     def reload(self) -> None: ...
@@ -63,7 +63,7 @@ class Manager(ABC):
         return [shutil.which(self.program) or self.program, *arguments]
 
     def attempt(self, *arguments: str) -> str | None:
-        """Its output, or None if it failed."""
+        """Runs the manager's command, and returns its output, or None if it failed."""
         try:
             return self.run(self.command(*arguments))
         except MemwellError:
@@ -87,7 +87,10 @@ class Manager(ABC):
         raise MemwellError("service_failed", message, self.log_hint)
 
     def template(self, name: str) -> bytes:
-        """The wheel holds the templates in this package; a checkout, at its top."""
+        """Reads a template.
+
+        The wheel holds the templates in this package; a checkout, at its top.
+        """
         packaged = Path(__file__).with_name("templates") / name
         in_checkout = Path(__file__).parents[3] / self.name / name
         return (packaged if packaged.exists() else in_checkout).read_bytes()

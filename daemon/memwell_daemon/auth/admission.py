@@ -25,7 +25,7 @@ class Admission:
         return _issue(self._tokens, now, IDLE_MS)
 
     def check(self, token: str, now: int) -> None:
-        """Each use keeps a token alive. Raises: MemwellError."""
+        """Checks a viewer's token. Each use keeps a token alive. Raises: MemwellError."""
         if self._tokens.get(digest := _digest(token), 0) <= now:
             message = "You are signed out: the daemon has restarted, or the viewer lay unused."
             raise MemwellError("unauthorized", message, _HINT)

@@ -32,7 +32,7 @@ def digest(secret: str) -> str:
 
 
 def create(db: Db, name: str, grants: Grants, expires_at: int | None) -> str:
-    """The token itself, which cannot be had again."""
+    """Stores a new token and returns its secret, which cannot be had again."""
     secret = PREFIX + secrets.token_hex(32)
     row = (digest(secret), name, as_json(grants), now_ms(), expires_at)
     db.execute("INSERT INTO tokens VALUES (?, ?, ?, ?, ?, NULL)", row)
@@ -60,7 +60,10 @@ def delete(db: Db, token: Token) -> None:
 
 
 def carry_over(live: Path, restored: Path) -> None:
-    """A backup's tokens may have been revoked since. So the live ones stay, or else none."""
+    """Puts the live store's tokens in place of a restored backup's.
+
+    A backup's tokens may have been revoked since. So the live ones stay, or else none.
+    """
     query = """SELECT name FROM sqlite_schema
         WHERE type = 'table' AND (name = 'tokens' OR name GLOB 'oauth_*')"""
     with closing(Db(str(restored))) as db:

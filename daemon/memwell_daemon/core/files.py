@@ -29,7 +29,10 @@ def write_atomically(path: Path, *chunks: bytes | bytearray) -> None:
 
 @contextmanager
 def workroom(folder: Path) -> Iterator[Path]:
-    """A private folder inside `folder`, for unfinished files. After a kill, the next clears it."""
+    """Makes a private folder inside `folder`, for unfinished files.
+
+    After a kill, the next clears it.
+    """
     sweep(folder)
     while True:
         room = Path(tempfile.mkdtemp(_SUFFIX, _PREFIX, folder))

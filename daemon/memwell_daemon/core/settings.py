@@ -178,7 +178,7 @@ def describe(path: Path) -> list[Setting]:
 
 
 def save(path: Path, name: str, value: str) -> None:
-    """Set `section.key` in the file, keeping its comments and its order."""
+    """Sets `section.key` in the file, keeping its comments and its order."""
     import tomlkit
 
     section, _, key = name.partition(".")

@@ -82,7 +82,7 @@ class Table(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fie
 
     @property
     def columns(self) -> dict[str, str]:
-        """By field."""
+        """Returns the mapped columns, by field."""
         return {
             field: name for field in ALIASES if (name := getattr(self, field, None)) is not None
         }
@@ -103,13 +103,13 @@ class Row(msgspec.Struct):
 
     @property
     def kind(self) -> str | None:
-        """None where Memwell has none like it."""
+        """Returns the row's kind, or None where Memwell has none like it."""
         own, kinds = self.text("kind"), getattr(self.mapping, "kinds", {})
         return kinds.get(own) or _USUAL_KINDS.get(own.lower())
 
     @property
     def importance(self) -> int | None:
-        """From 1 to 5; None where it is not on the table's scale."""
+        """Returns the importance from 1 to 5, or None where it is not on the table's scale."""
         highest = self.mapping.importance_max if isinstance(self.mapping, Mapping) else None
         try:
             share = float(self.values.get("importance", "")) / (highest or math.nan)
@@ -136,7 +136,7 @@ class Row(msgspec.Struct):
         return _time(self.text(field)) if self.flag(field) else None
 
     def time_like_its_own(self, ms: int) -> Value:
-        """In the form in which its `created_at` is written."""
+        """Writes a time in the form of the row's own `created_at`."""
         if (own := self.text("created_at")).replace(".", "").isdigit():
             number = ms if float(own) > 1e11 else ms // 1000
             return str(number) if isinstance(self.values["created_at"], str) else number
@@ -166,7 +166,7 @@ class Mapping(Table, kw_only=True):
 
 
 def select(db: Db, table: Table, key: Value = None) -> Iterator[Row]:
-    """Every row but the deleted, or those with one id."""
+    """Yields every row but the deleted, or those with one id."""
     columns = table.columns
     # Text is read as bytes, since some programs store what is not valid UTF-8.
     is_utf8 = db.pragma("encoding") == "UTF-8"
@@ -181,7 +181,10 @@ def select(db: Db, table: Table, key: Value = None) -> Iterator[Row]:
 
 
 def has_several_users(db: Db, mapping: Mapping) -> bool:
-    """With one user, the column keeps nothing from anybody."""
+    """Tells whether the rows belong to several users.
+
+    With one user, the column keeps nothing from anybody.
+    """
     if not mapping.user:
         return False
     query = (
@@ -207,7 +210,7 @@ T = TypeVar("T", bound=Table)
 
 
 def resolve(db: Db, given: Any = None) -> Mapping:
-    """`given` is a mapping's JSON, or None to work one out."""
+    """Checks the mapping that is `given` as JSON, or works one out if that is None."""
     if db.pragma("application_id") == APPLICATION_ID:
         hint = "Use it through its home, without --db; or `memctl restore` it."
         raise invalid("path", "is a Memwell database", hint)
@@ -317,7 +320,7 @@ def _scale(db: Db, mapping: Mapping) -> float:
 
 @contextmanager
 def reading(path: Path) -> Iterator[apsw.Connection]:
-    """One view, which leaves no file beside the database."""
+    """Opens the database for one consistent reading, which leaves no file beside it."""
     with _explaining(path, "read"):
         with path.open("rb") as file:
             uses_a_log = file.read(_MODE_AT + 1)[_MODE_AT:] == _WAL_MODE

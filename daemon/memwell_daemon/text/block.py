@@ -27,7 +27,10 @@ class Block(NamedTuple):
 
 
 def assemble(entries: Sequence[Entry], source: str, max_chars: int = DEFAULT_CHARS) -> Block:
-    """As many as fit, in the order given. Short texts leave their room to long ones."""
+    """Builds a block of as many memories as fit, in the order given.
+
+    Short texts leave their room to long ones.
+    """
     name = _label(source).replace('"', "'")
     room = max_chars - len(budget.fence("", name)) + 1
     leads: list[str] = []

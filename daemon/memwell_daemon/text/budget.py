@@ -14,14 +14,14 @@ _PROSE = (string.ascii_letters + string.whitespace).encode() + bytes(range(128, 
 
 
 def tokens(text: str) -> int:
-    """An estimate that errs high: four letters a token, and more for symbols and other scripts."""
+    """Estimates tokens, erring high: four letters each, and more for symbols and other scripts."""
     extra_bytes = len(encoded := text.encode()) - len(text)
     symbols = len(encoded.translate(None, _PROSE))
     return math.ceil(len(text) / 4 + symbols / 2 + extra_bytes / 2)
 
 
 def fitting_length(text: str, limit: int) -> int:
-    """How many characters of `text` fit in `limit` tokens."""
+    """Counts how many characters of `text` fit in `limit` tokens."""
     length = min(len(text), max(limit, 0) * 4)
     while length and (cost := tokens(text[:length])) > limit:
         length = length * limit // cost
@@ -29,7 +29,9 @@ def fitting_length(text: str, limit: int) -> int:
 
 
 def preview(text: str, limit: int, focus: int = 0) -> str:
-    """About `limit` tokens of `text`, from `focus` on if that part would otherwise be cut."""
+    """Returns about `limit` tokens of `text`, from `focus` on if that part would
+    otherwise be cut.
+    """
     length = fitting_length(text, limit)
     if length == len(text):
         return text
@@ -45,7 +47,9 @@ def preview(text: str, limit: int, focus: int = 0) -> str:
 
 
 def fair_share(sizes: Sequence[int], room: int, longest: int) -> int:
-    """The most that any one may take, when the small leave what they do not need to the large."""
+    """Returns the most that any one may take, when the small leave what they do not need to the
+    large.
+    """
     for done, size in enumerate(sorted(sizes)):
         if size > (share := room // (len(sizes) - done)):
             return share
@@ -70,7 +74,7 @@ def fence(body: str, project: str, note: str = DATA_NOTE) -> str:
 
 
 def line_cost(line: str) -> int:
-    """In tokens, as one line inside a fence."""
+    """Counts a text's tokens as one line inside a fence."""
     return tokens(defused(line) + "\n")
 
 

@@ -13,7 +13,7 @@ MAX_DATES = 64
 
 
 def text_of(content: Any) -> str:
-    """Text with its accents composed; JSON as one `path: leaf` line for each leaf."""
+    """Returns text with its accents composed, or JSON as one `path: leaf` line for each leaf."""
     if isinstance(content, str):
         return composed(content)
     return "\n".join(line for _, line in _leaves(content, "", ())) or as_json(content)
@@ -24,7 +24,7 @@ def as_json(value: Any) -> str:
 
 
 def dates_in(content: Any, observed: date) -> list[Mention]:
-    """The dates that `text_of(content)` holds. In JSON, one spans the whole of its object."""
+    """Finds the dates that `text_of(content)` holds. In JSON, one spans the whole of its object."""
     if isinstance(content, str):
         return find_dates(composed(content), observed)
     spans: dict[tuple[int, ...], tuple[int, int]] = {}

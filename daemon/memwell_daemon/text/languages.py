@@ -61,7 +61,9 @@ _SAMPLE_WORDS = 200
 
 
 def stop_words(language: str) -> frozenset[str]:
-    """Its own, and those of English, which texts in other languages borrow."""
+    """Returns a language's stop words, with those of English, which texts in other languages
+    borrow.
+    """
     return STOP_WORDS.get(language, frozenset()) | STOP_WORDS[ENGLISH]
 
 

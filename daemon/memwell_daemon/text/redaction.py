@@ -10,7 +10,7 @@ _MENTION = re.compile(r"[`'\"”’]|\ (?:tag|block|marker|element|section|synta
 
 
 def redact(text: str) -> tuple[str, list[str]]:
-    """The text without its secrets and private passages, and each kind that was found."""
+    """Returns the text without its secrets and private passages, and each kind that was found."""
     kinds: list[str] = []
     if "<" in text and _private_tags(text):
         text = _drop_private(text)
@@ -56,7 +56,7 @@ def _redact_node(node: Any, name: re.Match[str] | None, kinds: list[str]) -> Any
 
 
 def without_private(value: Any) -> Any:
-    """Text or JSON without its private passages, but with its secrets."""
+    """Returns text or JSON without its private passages, but with its secrets."""
     if isinstance(value, dict):
         return {without_private(key): without_private(child) for key, child in value.items()}
     if isinstance(value, list):

@@ -39,7 +39,7 @@ class Named(NamedTuple):
 
 
 def reference(written: str) -> Reference:
-    """From `path`, `path::symbol` or `path:line`."""
+    """Reads `path`, `path::symbol` or `path:line`."""
     path, _, symbol = written.strip().partition("::")
     path = posixpath.normpath(_LINES.sub("", path).replace("\\", "/"))
     return Reference(path, symbol.replace("::", ".").removesuffix("()") or None)

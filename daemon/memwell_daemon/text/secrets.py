@@ -235,7 +235,8 @@ PLACES = [
     ("password", "curl", _is_given,
         rf"curl{_OPTIONS}(?:-u|--user)[\ =]?[\"']?[\w.@-]{{1,80}}:(?P<secret>[^\s\"']+)"),
     ("password", "mysql", _is_given, rf"mysql{_OPTIONS}(?-i:-p){_VALUE}"),
-    ("password", "pin", _always, r"(?<![a-z])pin(?:\ code)?\ is\ (?P<secret>\d{4,8})(?![\w-]|\.\d)"),
+    ("password", "pin", _always,
+        r"(?<![a-z])pin(?:\ code)?\ is\ (?P<secret>\d{4,8})(?![\w-]|\.\d)"),
     ("password", "sshpass", _is_given, rf"sshpass\ -p\ ?{_VALUE}"),
     ("password", "login", _is_given, rf"(?:(?<=docker\ )|(?<=az\ ))login{_OPTIONS}-p\ {_VALUE}"),
     ("password", "redis-cli", _is_given, rf"redis-cli{_OPTIONS}-a\ {_VALUE}"),
@@ -252,7 +253,10 @@ _PLACE_RULES = _by_cue(
 
 
 def secrets_in(text: str) -> list[Span]:
-    """Formats come first, since they name a secret better than its place does."""
+    """Finds the secrets in a text.
+
+    Formats come first, since they name a secret better than its place does.
+    """
     lowered = text.replace("İ", "i").lower()  # The one letter that grows when lowered.
     may_hold_token = "-----" in text or _TOKEN_RUN in text.encode(errors="replace").translate(_RUNS)
     return [

@@ -29,7 +29,10 @@ _stemming = threading.Lock()  # a Stemmer keeps state while it works
 
 
 def composed(text: str) -> str:
-    """With `e` and a combining accent as `é`. Unlike `normalise`, it changes nothing that shows."""
+    """Composes `e` and a combining accent into `é`.
+
+    Unlike `normalise`, it changes nothing that shows.
+    """
     return unicodedata.normalize("NFC", text)
 
 
@@ -38,13 +41,16 @@ def normalise(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    """Folded words. An identifier gives itself and then its parts; unspaced text gives pairs."""
+    """Splits a text into folded words.
+
+    An identifier gives itself and then its parts; unspaced text gives pairs.
+    """
     pattern = _ASCII_WORD if text.isascii() else WORD
     return list(chain.from_iterable(map(forms, pattern.findall(normalise(text)))))
 
 
 def terms(text: str, language: str | None = None) -> tuple[list[str], str]:
-    """The text's stemmed words, and the language that they were stemmed in."""
+    """Returns the text's stemmed words, and the language that they were stemmed in."""
     folded = words(text)
     language = language or languages.detect(folded)
     return list(map(stem, folded, repeat(language))), language
@@ -77,7 +83,7 @@ def fold(word: str) -> str:
 
 
 def split_humps(text: str) -> str:
-    """`parseUserConfig` becomes `parse User Config`."""
+    """Splits camelCase, so that `parseUserConfig` becomes `parse User Config`."""
     return _CAMEL_HUMP.sub(" ", text)
 
 

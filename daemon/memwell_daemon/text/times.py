@@ -34,7 +34,7 @@ def to_ms(moment: datetime) -> int:
 
 
 def from_ms(ms: int, zone: tzinfo | None = None) -> datetime:
-    """In `zone`, or in local time."""
+    """Returns the moment in `zone`, or in local time."""
     return (_EPOCH + timedelta(milliseconds=ms)).astimezone(zone)
 
 
@@ -43,7 +43,7 @@ def iso(ms: int) -> str:
 
 
 def day_span(first: date, last: date, zone: tzinfo | None = None) -> tuple[int, int]:
-    """The first and the last millisecond of a run of days."""
+    """Returns the first and the last millisecond of a run of days."""
 
     def midnight(day: date) -> int:
         return to_ms(_aware(datetime(day.year, day.month, day.day, tzinfo=zone)))

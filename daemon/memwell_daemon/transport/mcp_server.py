@@ -28,7 +28,10 @@ Context = ServerRequestContext[Peer, Any]
 
 
 def serving(peer: Peer) -> Server[Peer]:
-    """The usual instructions name tools that a chat's profile lacks."""
+    """Builds the MCP server for a peer.
+
+    The usual instructions name tools that a chat's profile lacks.
+    """
     return create(INSTRUCTIONS if "recall" in peer.operations else FOR_CHAT)
 
 

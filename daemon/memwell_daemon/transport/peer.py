@@ -46,7 +46,10 @@ class Peer:
         progress: OnProgress = ignore_progress,
         as_json: bool = False,
     ) -> str:
-        """The reply's text. Raises: MemwellError, whatever goes wrong."""
+        """Runs an operation and returns the reply's text.
+
+        Raises: MemwellError, whatever goes wrong.
+        """
         caller = self._caller(client_name, checked := _checked(stamp))
         if caller.machine and caller.client and checked.host:
             presence = self.services.roster.presence
@@ -62,7 +65,10 @@ class Peer:
         return await registry.run(self.operations, name, given, call)
 
     def client_id(self, claimed: str | None) -> str | None:
-        """One caller's receipts and sessions stay out of reach of another that claims its id."""
+        """Returns the id under which the peer's calls are kept.
+
+        One caller's receipts and sessions stay out of reach of another that claims its id.
+        """
         return f"{self.identity.name}/{claimed}" if claimed and self.identity.name else claimed
 
     def _caller(self, client_name: str, stamp: Stamp) -> Caller:

@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 
 def inherited_socket(path: Path) -> socket.socket | None:
-    """The socket that systemd listens on, if it is the one that clients reach at `path`."""
+    """Returns the socket that systemd listens on, if it is the one that clients reach at `path`."""
     owner, count = os.environ.pop("LISTEN_PID", ""), os.environ.pop("LISTEN_FDS", "0")
     if owner != str(os.getpid()) or count == "0":
         return None

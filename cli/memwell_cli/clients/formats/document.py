@@ -30,7 +30,10 @@ class Document:
         return dig(self._data, keys)
 
     def put(self, keys: Keys, value: Any) -> None:
-        """Makes the containers on the way. An index past a list's end appends to it."""
+        """Sets a value.
+
+        Makes the containers on the way. An index past a list's end appends to it.
+        """
         if self.get(*keys) == value:
             return
         depth = next((n for n in range(1, len(keys)) if self.get(*keys[:n]) is None), len(keys))

@@ -10,7 +10,7 @@ class Uneditable(Exception):
 
 
 def dig(data: Any, keys: Keys) -> Any:
-    """None where there is no such value."""
+    """Returns the value under the keys, or None if there is none."""
     for key in keys:
         if isinstance(data, dict):
             data = data.get(key)

@@ -36,5 +36,8 @@ def find(db: Db, id: str) -> Client | None:
 
 
 def keep(db: Db, id: str) -> None:
-    """An app may come back with the same registration long after its access was revoked."""
+    """Keeps a registration for good.
+
+    An app may come back with the same registration long after its access was revoked.
+    """
     db.execute("UPDATE oauth_clients SET is_approved = 1 WHERE id = ?", (id,))

@@ -48,7 +48,10 @@ def is_redeemed(db: Db, consent: Consent) -> bool:
 
 
 def refresh(db: Db, secret: str, client: str, site: str) -> Issued | Replayed | None:
-    """Its lineage gives an old token away, so those that were replaced need not be kept."""
+    """Trades a refresh token for new tokens.
+
+    Its lineage gives an old token away, so those that were replaced need not be kept.
+    """
     now, lineage = now_ms(), _lineage_of(secret)
     query = "SELECT id FROM oauth_connectors WHERE lineage = ? AND client = ? AND site = ?"
     id = db.execute(query, (tokens.digest(lineage), client, site)).get
@@ -71,7 +74,7 @@ def refresh(db: Db, secret: str, client: str, site: str) -> Issued | Replayed | 
 
 
 def by_access_token(db: Db, secret: str, site: str) -> tuple[Token, int] | None:
-    """The connector, and when this token of its expires."""
+    """Finds an access token's connector, and when the token expires."""
     found = db.execute(
         """SELECT id, expires_at FROM oauth_tokens JOIN oauth_connectors ON id = connector
         WHERE digest = ? AND kind = 'access' AND site = ? AND expires_at > ?""",
@@ -83,7 +86,7 @@ def by_access_token(db: Db, secret: str, site: str) -> tuple[Token, int] | None:
 
 
 def give_up(db: Db, secret: str, client: str) -> Token | None:
-    """At the app's own wish. Either kind of token ends the connector, which is returned."""
+    """Ends a connector at the app's own wish, given either kind of token, and returns it."""
     id = db.execute(
         """SELECT id FROM oauth_connectors WHERE client = ?
         AND (lineage = ? OR id = (SELECT connector FROM oauth_tokens WHERE digest = ?))""",

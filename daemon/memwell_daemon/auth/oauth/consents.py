@@ -80,7 +80,10 @@ def approve(db: Db, consent: Consent, connector: str) -> None:
 
 
 def issue_code(db: Db, consent: Consent) -> str:
-    """A browser that asks again, since the answer was lost, gets a code in place of the first."""
+    """Makes the code for an approved request.
+
+    A browser that asks again, since the answer was lost, gets a code in place of the first.
+    """
     code = secrets.token_urlsafe(32)
     update = "UPDATE oauth_consents SET code = ?, expires_at = min(expires_at, ?) WHERE ticket = ?"
     db.execute(update, (tokens.digest(code), now_ms() + CODE_LASTS_MS, consent.ticket))
@@ -112,7 +115,7 @@ def free_name(db: Db, consent: Consent) -> str:
 
 
 def check_grants(db: Db, grants: list[str]) -> list[Notice]:
-    """A misspelt grant would open nothing."""
+    """Warns of grants that name no project, since a misspelt one would open nothing."""
     named = [name for name in parse_grants(grants) if name != EVERY_PROJECT]
     unknown = [name for name in named if not projects.find(db, name)]
     if PLACEHOLDER in unknown:

@@ -33,7 +33,7 @@ Heading = tuple[int, str, int, int]  # a level, a title, and its lines
 
 
 def split(path: str, source: bytes) -> Iterator[Chunk]:
-    """What cannot be parsed is split as plain text."""
+    """Splits a file into chunks. What cannot be parsed is split as plain text."""
     language = grammars.language_of(path)
     if language and (root := grammars.parse(language, source)):
         spans = _by_definition(source, definitions(root, source), ("", 0, len(source)))

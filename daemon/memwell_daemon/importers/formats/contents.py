@@ -30,19 +30,21 @@ _ROW_KEYS = {"content", "memory", "type"}
 
 @lru_cache(maxsize=1)
 def opening(path: Path) -> bytes:
-    """JSON that was pasted from a chat may have a fence or a comment before it."""
+    """Returns a file's first chunk, without the fence or comment that may come before
+    pasted JSON.
+    """
     head = next(file_chunks(path), b"").lstrip() if path.is_file() else b""
     return _PREAMBLE.sub(b"", head)
 
 
 def first_key(path: Path) -> str:
-    """Of a file that is a JSON object."""
+    """Returns the first key of a file that is a JSON object."""
     found = _FIRST_KEY.match(opening(path))
     return found[1].decode(errors="replace") if found else ""
 
 
 def records(path: Path, progress: Progress | None = None) -> Iterator[Record | Rejected]:
-    """The objects of JSON Lines, of an array, or of the arrays in one outer object."""
+    """Yields the objects of JSON Lines, of an array, or of the arrays in one outer object."""
     head = opening(path)
     first = decode(next(iter(head.splitlines()), b""))
     if isinstance(first, dict) and first.keys() & _ROW_KEYS:
@@ -76,7 +78,10 @@ def has_columns(path: Path, table: str, *wanted: str) -> bool:
 
 
 def table_rows(db: apsw.Connection, table: str, progress: Progress) -> Iterator[Record]:
-    """Whatever columns this version of the tool has. A record's line is its rowid."""
+    """Yields a table's rows, with whatever columns this version of the tool has.
+
+    A record's line is its rowid.
+    """
     if not (names := foreign.columns(db, table)):
         return
     count = db.execute(f"SELECT count(*) FROM {table}").get

@@ -13,18 +13,18 @@ _OTHER_KINDS = {"bugfix": "bug", "error": "bug", "task": "todo", "discovery": "f
 
 
 def given(**arguments: Any) -> dict[str, Any]:
-    """`remember`'s arguments, without the empty ones."""
+    """Returns `remember`'s arguments, without the empty ones."""
     return {name: value for name, value in arguments.items() if value not in (None, "", [], {})}
 
 
 def parsed(value: object) -> object:
-    """A list or an object that a column holds as JSON text."""
+    """Decodes a list or an object that a column holds as JSON text."""
     is_json = isinstance(value, str) and value.lstrip().startswith(("[", "{"))
     return (decode(string(value).encode()) if is_json else value) if value else None
 
 
 def strings(value: object) -> list[str]:
-    """From a list, its JSON text, or text with commas."""
+    """Reads strings from a list, its JSON text, or text with commas."""
     value = parsed(value) or string(value).strip("[]{}")
     items = value.split(",") if isinstance(value, str) else value if isinstance(value, list) else []
     return [text for item in items if item is not None and (text := string(str(item)).strip())]
@@ -36,7 +36,10 @@ def tags(*groups: object) -> list[str]:
 
 
 def labels(label: object, *groups: object) -> dict[str, Any]:
-    """A tool's own type becomes the kind where Memwell has one like it, and else a tag."""
+    """Returns a row's kind and tags.
+
+    A tool's own type becomes the kind where Memwell has one like it, and else a tag.
+    """
     name = string(label).strip().lower()
     kind = name if name in _OWN_KINDS else _OTHER_KINDS.get(name)
     return given(kind=kind, tags=tags([] if kind else [name], *groups))
@@ -47,7 +50,7 @@ def title(value: object) -> str:
 
 
 def fingerprint(*texts: object) -> str:
-    """Alike however the lines end and are wrapped."""
+    """Hashes texts, alike however their lines end and are wrapped."""
     words = "\0".join(" ".join(str(text).split()) for text in texts)
     return digest(words.encode(errors="replace")).hex()
 
@@ -57,7 +60,7 @@ def key(tool: str, name: str) -> str:
 
 
 def short_key(whole: str) -> str:
-    """One that is too long keeps its start, and ends in a hash."""
+    """Shortens a key that is too long: it keeps its start, and ends in a hash."""
     if len(whole) <= MAX_NAME:
         return whole
     hashed = digest(whole.encode(errors="replace")).hex()
@@ -65,7 +68,7 @@ def short_key(whole: str) -> str:
 
 
 def relation(tool: str, line: int, *parts: object) -> Row | Rejected:
-    """A sentence, so that search finds it, and a fact that rests on that sentence."""
+    """Turns a relation into a sentence, so that search finds it, and a fact that rests on it."""
     subject, predicate, object = names = [spoken(part) for part in parts]
     if not all(names):
         return Rejected(line, "The relation lacks an end or its type. Fill that in.")
@@ -75,5 +78,8 @@ def relation(tool: str, line: int, *parts: object) -> Row | Rejected:
 
 
 def spoken(name: object) -> str:
-    """The MCP reference server's prompt has models write Alice_Smith and works_at."""
+    """Turns a name's underscores into spaces.
+
+    The MCP reference server's prompt has models write Alice_Smith and works_at.
+    """
     return title(string(name).replace("_", " "))

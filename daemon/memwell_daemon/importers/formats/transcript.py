@@ -18,14 +18,14 @@ UNRECOGNISED = "a file with no conversation"
 
 
 def rows(client: str, source: Source) -> Iterator[Read]:
-    """With `source.marks`, only the turns that are new, and then a new mark."""
+    """Yields a transcript's turns. With `source.marks`, only the new ones, and then a new mark."""
     known = (source.marks or {}).get(str(source.path))
     if not (yield from _rows_after(client, source, known)):
         yield from _rows_after(client, source, None)
 
 
 def rows_of_agents(source: Source) -> Iterator[Read]:
-    """Every transcript that the agents keep under the user's home folder."""
+    """Reads every transcript that the agents keep under the user's home folder."""
     paths = list(transcripts.find_transcripts(source.path, source.environ or {}))
     for done, path in enumerate(paths):
         known = (source.marks or {}).get(str(path))

@@ -50,7 +50,7 @@ def _parse_record(line: int, position: int, data: bytes | None) -> Record | Skip
 
 
 def decode(data: bytes) -> object:
-    """The JSON value, or None."""
+    """Decodes JSON, or returns None if it is broken."""
     try:
         try:
             return msgspec.json.decode(data)
@@ -62,7 +62,7 @@ def decode(data: bytes) -> object:
 
 
 def string(value: object) -> str:
-    """The value as text that can be stored, or "" if it is not a string."""
+    """Returns the value as text that can be stored, or "" if it is not a string."""
     if not isinstance(value, str):
         return ""
     text = value.replace("\0", "")
@@ -98,7 +98,7 @@ def stem(path: Path) -> str:
 
 
 def objects(chunks: Iterable[bytes], depth: int) -> Iterator[Record | Skipped]:
-    """The objects that are `depth` braces deep. Square brackets do not count."""
+    """Yields the objects that are `depth` braces deep. Square brackets do not count."""
     held = bytearray()
     line = first_line = position = 1
     for piece, inside, closes in _pieces(chunks, depth):
@@ -116,7 +116,7 @@ def objects(chunks: Iterable[bytes], depth: int) -> Iterator[Record | Skipped]:
 
 
 def outer_strings(chunks: Iterable[bytes]) -> dict[str, str]:
-    """The short, plain string fields of the outermost object, even if it is cut."""
+    """Returns the short, plain string fields of the outermost object, even if it is cut."""
     outline = bytearray()
     for piece, inside, _ in _pieces(chunks, depth=2):
         if not inside and len(outline) <= MAX_RECORD_BYTES:

@@ -30,7 +30,7 @@ class DamagedFile(MemwellError):
 def numbered_lines(
     path: Path, progress: Progress | None = None
 ) -> Iterator[tuple[int, bytes | None]]:
-    """Each non-blank line with its number, trimmed, or None for one over `MAX_RECORD_BYTES`.
+    """Yields each non-blank line with its number, trimmed, or None for one over `MAX_RECORD_BYTES`.
 
     Bytes that are not valid in a UTF-8 file are passed on for the caller to judge.
     """
@@ -66,7 +66,7 @@ def _sample(path: Path) -> bytes:
 
 
 def file_chunks(path: Path, progress: Progress | None = None) -> Iterator[bytes]:
-    """The file's text in UTF-8 pieces. `progress` gets the share read after each."""
+    """Yields the file's text in UTF-8 pieces. `progress` gets the share read after each."""
     with path.open("rb") as file:
         size = max(1, os.fstat(file.fileno()).st_size)
         chunks = chunks_of(file)
@@ -109,7 +109,7 @@ def _decompress(file: IO[bytes], path: Path) -> Iterator[bytes]:
 
 
 def split_lines(chunks: Iterable[bytes]) -> Iterator[bytes | None]:
-    """Every line as it stands, without its end, or None for one over `MAX_RECORD_BYTES`."""
+    """Yields every line as it stands, without its end, or None for one over `MAX_RECORD_BYTES`."""
     pieces: list[bytes] = []
     length = 0
     after_cr = False

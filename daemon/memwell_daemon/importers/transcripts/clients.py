@@ -46,12 +46,14 @@ _LOG_SUFFIXES = ("", ".jsonl", ".ndjson", ".json", ".log", ".zst")
 
 
 def find_transcripts(home: Path, environ: Mapping[str, str]) -> Iterator[Path]:
-    """The transcripts of the user's own sessions, without those of subagents."""
+    """Finds the transcripts of the user's own sessions, without those of subagents."""
     return (path for log in _LOGS for path in log.find(User(home, environ)))
 
 
 def recognise(path: Path) -> str | None:
-    """The client that wrote the file, judged by its content, or None if it is no transcript."""
+    """Names the client that wrote the file, judged by its content, or None if it is no
+    transcript.
+    """
     if not exports.is_zip(path):
         if not _may_be_json(path):
             return cursor.CLIENT if cursor.is_plain_text(path) else None
@@ -65,7 +67,7 @@ def recognise(path: Path) -> str | None:
 
 
 def read(path: Path, client: str, progress: Progress | None = None) -> Iterator[Event]:
-    """The transcript's events in order. `progress` gets the share read now and then."""
+    """Yields the transcript's events in order. `progress` gets the share read now and then."""
     if client not in _READERS:
         raise invalid("client", "is not a known client", f"Use one of: {', '.join(_READERS)}.")
     try:

@@ -12,7 +12,7 @@ _TEXT_TYPES = ("", "text", "input_text", "output_text")
 
 
 def text_blocks(content: object) -> list[str]:
-    """The texts of a content that is a string, a block, or a list of either."""
+    """Returns the texts of a content that is a string, a block, or a list of either."""
     texts = []
     for block in content if isinstance(content, list) else [content]:
         fields = mapping(block)
@@ -26,7 +26,9 @@ def joined(texts: Iterable[str]) -> str:
 
 
 def opening_tags(*names: str) -> re.Pattern[str]:
-    """Matches these tags, except where a backtick shows that one is being talked about."""
+    """Returns a pattern for these tags, except where a backtick shows that one is being talked
+    about.
+    """
     return re.compile(rf"<(?<!`<)({'|'.join(names)})(?:\s[^<>]{{0,500}})?>")
 
 

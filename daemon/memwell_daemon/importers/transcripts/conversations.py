@@ -22,13 +22,13 @@ _CUT_MARK = re.compile(r"(?<=…)\[\+\d+ chars\]")  # `remember` refuses a text 
 
 
 def cleaned(text: str) -> tuple[str, list[str]]:
-    """Without secrets or what Memwell injected. Both can span any cut, so this comes first."""
+    """Removes secrets and what Memwell injected. Both can span any cut, so this comes first."""
     text, secrets = redact(text)
     return _CUT_MARK.sub("", distil.strip_injected(text)).strip(), secrets
 
 
 def rows_of(turn: Turn, secrets: list[str], project: str | None) -> Iterator[Row | Skipped]:
-    """`turn` has been cleaned. Without a `project`, it goes to that of its folder."""
+    """Turns a cleaned turn into rows. Without a `project`, it goes to that of its folder."""
     if distil.is_chatter(turn.text):
         yield Skipped(0, CHATTER)
         return
@@ -68,7 +68,10 @@ def rows_of(turn: Turn, secrets: list[str], project: str | None) -> Iterator[Row
 def statements(
     items: Iterable[distil.Item], role: distil.Role, at: datetime | None = None
 ) -> Iterator[dict[str, Any]]:
-    """As `remember`'s arguments. A bug or a todo runs out counting from when it was said."""
+    """Yields a turn's statements as `remember`'s arguments.
+
+    A bug or a todo runs out counting from when it was said.
+    """
     for item in items:
         arguments = {"content": item.text, "kind": item.kind, "observed_at": at and at.isoformat()}
         if role == "user":
@@ -81,7 +84,7 @@ def statements(
 
 
 def place_of(folder: str | None) -> Place | None:
-    """As `locations.place_at`, but the folder may be gone, or have been on another machine."""
+    """Describes a folder as `locations.place_at` does, though it may be gone or elsewhere."""
     if not folder or os.path.isdir(folder):
         return locations.place_at(folder) if folder else None
     if not folder.startswith("/"):

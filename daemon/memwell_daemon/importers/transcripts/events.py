@@ -69,7 +69,9 @@ Event = Turn | Plan | Edit | Skipped
 
 
 def global_id(value: object) -> str:
-    """The id if it is long enough to be random, and so safe to share between conversations."""
+    """Returns the id if it is long enough to be random, and so safe to share between
+    conversations.
+    """
     own = string(value)
     return own if len(own) >= _SHORTEST_GLOBAL_ID else ""
 
@@ -113,7 +115,7 @@ def edited_file(arguments: Fields) -> list[Edit]:
 
 
 def patched_files(text: str) -> list[Edit]:
-    """The files that a patch names, whether it is bare or quoted in JSON or a script."""
+    """Lists the files that a patch names, whether it is bare or quoted in JSON or a script."""
     patch = text.partition(_PATCH_START)[2]
     if patch.startswith("\\n"):
         patch = "\\".join(part.replace("\\n", "\n") for part in patch.split("\\\\"))

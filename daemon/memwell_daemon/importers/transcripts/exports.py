@@ -29,7 +29,10 @@ def conversations(path: Path, progress: Progress | None = None) -> Iterator[Reco
 def read(
     path: Path, progress: Progress | None, events: Callable[[Record, str], Iterable[Event]]
 ) -> Iterator[Event]:
-    """`events` gets each conversation, and the id to give it if it has none."""
+    """Yields an export's events.
+
+    `events` gets each conversation, and the id to give it if it has none.
+    """
     name = stem(path)
     for count, record in enumerate(conversations(path, progress), 1):
         yield from [record] if isinstance(record, Skipped) else events(record, f"{name}-{count}")

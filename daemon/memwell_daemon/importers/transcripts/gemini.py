@@ -63,7 +63,7 @@ def wrote(fields: Fields) -> bool:
 
 
 def is_document(path: Path) -> bool:
-    """Whether this is the older format, whose one object holds all the messages."""
+    """Tells whether this is the older format, whose one object holds all the messages."""
     opening = next(file_chunks(path), b"").lstrip()
     before_messages, found, _ = opening.partition(b'"messages"')
     braces = before_messages.count(b"{"), before_messages.count(b"}")
@@ -71,7 +71,10 @@ def is_document(path: Path) -> bool:
 
 
 def read(path: Path, progress: Progress | None) -> Iterator[Event]:
-    """Reads twice: first to learn which messages survive, then for their text."""
+    """Yields a log's events.
+
+    It reads twice: first to learn which messages survive, then for their text.
+    """
     first_half = progress and (lambda share: progress(share / 2))
     second_half = progress and (lambda share: progress(0.5 + share / 2))
     if is_document(path):

@@ -13,13 +13,13 @@ class User(NamedTuple):
     environ: Mapping[str, str]
 
     def folder(self, variable: str, default: str) -> Path:
-        """The one that the variable names, or else `default` in the home folder."""
+        """Returns the folder that the variable names, or else `default` in the home folder."""
         value = self.environ.get(variable) or f"~/{default}"
         return self.home / value[2:] if value == "~" or value.startswith("~/") else Path(value)
 
 
 def session_files(root: Path, *patterns: str) -> list[Path]:
-    """Each session once: the earliest pattern wins where a client left it in two formats."""
+    """Lists each session once: the earliest pattern wins where a client left it in two formats."""
     sessions: dict[tuple[Path, str], Path] = {}
     for pattern in patterns:
         for path in root.glob(pattern):

@@ -8,7 +8,7 @@ from memwell_daemon.store.database import Db, Value
 
 
 def signature(path: str | Path) -> str | None:
-    """Changes whenever the file does. None if there is no such file."""
+    """Returns a value that changes whenever the file does, or None if there is no such file."""
     try:
         found = os.stat(path)
     except (OSError, ValueError):

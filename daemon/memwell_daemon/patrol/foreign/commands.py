@@ -190,6 +190,7 @@ def run(home: Home, request: Request) -> object:
 def _block_for(
     asked: Recall, rows: Sequence[Row], capsules: Mapping[str, str | None], source: str
 ) -> Recalled:
+    """Builds a block for a prompt. The rows have no vectors, so it goes by words."""
     """`capsules` gives the capsule of each row that is in one."""
     known_at = parse_ms("known_at", asked.known_at, end_of_day=True)
     if not (message := talk.own_words(asked.query)):

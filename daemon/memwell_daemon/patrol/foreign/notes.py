@@ -20,7 +20,7 @@ _TIMES = ("created_at", *_CHANGED_BY_USE, "expires_at")
 
 
 def by_id(found: list[Row]) -> dict[str, Row]:
-    """Without rows that a statement could not single out."""
+    """Indexes rows by id, leaving out those that a statement could not single out."""
     counts = Counter(row.id for row in found)
     return {row.id: row for row in found if row.key is not None and counts[row.id] == 1}
 
@@ -54,7 +54,7 @@ def note_of(row: Row) -> Note:
 
 
 def state(row: Row) -> str:
-    """It differs once the row has changed, other than by being used."""
+    """Returns a value that differs once the row has changed, other than by being used."""
     lasting = [value for field, value in row.values.items() if field not in _CHANGED_BY_USE]
     return digest(repr(lasting).encode(errors="replace")).hex()
 
@@ -68,7 +68,7 @@ def evidence(found: list[Row], sound: dict[str, Row], table: str) -> dict[str, l
 
 
 def turns(db: Db, mapping: Mapping) -> list[Turn]:
-    """Of every table of messages, the oldest first."""
+    """Returns the turns of every table of messages, the oldest first."""
     found = [
         Turn(
             f"{table.table}:{row.id}",

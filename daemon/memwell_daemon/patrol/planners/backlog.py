@@ -29,7 +29,10 @@ class Verdict(NamedTuple):
 
 
 def status(waiting: Sequence[Turn], batches: Sequence[Batch], now: int, force: bool) -> Verdict:
-    """`waiting` are the oldest turns that no finished batch holds: all, or more than a batch."""
+    """Decides whether a batch of turns is due.
+
+    `waiting` are the oldest turns that no finished batch holds: all, or more than a batch.
+    """
     if not waiting:
         return Verdict("skip", "no turn is waiting")
     if batches and is_leased(batches[-1], now) and not force:
@@ -47,7 +50,10 @@ def status(waiting: Sequence[Turn], batches: Sequence[Batch], now: int, force: b
 
 
 def finish(id: str, batches: Sequence[Batch], written: Mapping[str, int | None]) -> bool:
-    """False if it is finished already. `written` gives when each memory was. Raises: if not fit."""
+    """Checks that a batch may be finished, and returns False if it is already.
+
+    `written` gives when each memory was. Raises: MemwellError.
+    """
     if not (batch := next((batch for batch in batches if batch.id == id), None)):
         raise unknown(id)
     if batch.finished_at is not None:

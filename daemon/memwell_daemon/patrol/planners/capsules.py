@@ -1,4 +1,7 @@
-"""Old memories of little value, gathered by topic."""
+"""Old memories of little value, gathered by topic.
+
+A topic is a word that is used as a name, by memories that are otherwise alike.
+"""
 
 import math
 from collections import Counter, defaultdict

@@ -57,7 +57,10 @@ def statements_in(notes: list[Note]) -> list[Note]:
 
 
 def close_pairs(notes: list[Note], least: float) -> Iterator[tuple[Note, Note]]:
-    """Each memory with the earlier one that is most like it. The work grows in step with them."""
+    """Pairs each memory with the earlier one that is most like it.
+
+    The work grows in step with them.
+    """
     frequency = Counter(chain.from_iterable(note.terms for note in notes))
     latest: defaultdict[str, list[Note]] = defaultdict(list)
     for note in oldest_first(notes):

@@ -36,7 +36,7 @@ def plan(notes: list[Note], rules: Rules) -> Iterator[Action]:
 
 
 def deadline(note: Note, now: int) -> int | None:
-    """The end of the last day that its text gives it."""
+    """Returns the end of the last day that a memory's text gives it."""
     text = note.text
     if _ONLY_A_START.search(text) and not STATED_END.search(text):
         return None  # "do not deploy until May" says when something may begin

@@ -8,19 +8,6 @@ from memwell_daemon.patrol.planners import capsules, duplicates, expiry, orphans
 from memwell_daemon.patrol.planners.themes import Pick
 
 
-def _decay(notes: list[Note], rules: Rules) -> Iterator[Action]:
-    for note in notes:
-        if note.importance > UNIMPORTANT or not note.may_fade:
-            continue
-        if note.kind == "snippet" and note.importance > 1:
-            continue  # a snippet is unimportant by default, which is nobody's judgement of it
-        reason = f"importance {note.importance}, and unused for {note.idle_days(rules.now)} days"
-        if note.has_lain_for(2 * rules.decay_days, rules.now):
-            yield Action("decay", "archive", [note.id], reason, versions(note))
-        elif note.importance > 1 and note.has_lain_for(rules.decay_days, rules.now):
-            yield Action("decay", "lower", [note.id], reason, versions(note), importance=1)
-
-
 def plan(corpus: Corpus, rules: Rules, picks: list[Pick] | None = None) -> list[Action]:
     planners: dict[Step, Callable[[list[Note]], Iterable[Action]]] = {
         "orphans": lambda _: orphans.plan(corpus, rules),
@@ -41,10 +28,24 @@ def plan(corpus: Corpus, rules: Rules, picks: list[Pick] | None = None) -> list[
 
 
 def only(actions: list[Action], fingerprints: list[str] | None) -> list[Action]:
-    """Of a plan that was seen earlier, the actions that still stand."""
+    """Keeps the actions of an earlier plan that still hold."""
     seen = set(fingerprints or ())
     return actions if fingerprints is None else [a for a in actions if a.fingerprint in seen]
 
 
 def in_force(notes: list[Note], rules: Rules) -> list[Note]:
     return [note for note in notes if note.expires_at is None or note.expires_at > rules.now]
+
+
+def _decay(notes: list[Note], rules: Rules) -> Iterator[Action]:
+    """Lowers or archives unused memories. Their age sets a ceiling, so runs do not add up."""
+    for note in notes:
+        if note.importance > UNIMPORTANT or not note.may_fade:
+            continue
+        if note.kind == "snippet" and note.importance > 1:
+            continue  # a snippet is unimportant by default, which is nobody's judgement of it
+        reason = f"importance {note.importance}, and unused for {note.idle_days(rules.now)} days"
+        if note.has_lain_for(2 * rules.decay_days, rules.now):
+            yield Action("decay", "archive", [note.id], reason, versions(note))
+        elif note.importance > 1 and note.has_lain_for(rules.decay_days, rules.now):
+            yield Action("decay", "lower", [note.id], reason, versions(note), importance=1)

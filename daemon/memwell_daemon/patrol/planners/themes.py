@@ -42,7 +42,7 @@ def parse(given: Any) -> list[Pick]:
 
 
 def suggest(notes: list[Note]) -> Iterator[Pick]:
-    """Memories that are much alike, and were written on different days."""
+    """Suggests memories that are much alike, and were written on different days."""
     for left in by_scope(window(notes)):
         while left:
             best = left.pop()
@@ -57,7 +57,10 @@ def suggest(notes: list[Note]) -> Iterator[Pick]:
 
 
 def plan(notes: list[Note], picks: list[Pick] | None) -> list[Action]:
-    """Raises: MemwellError. One bad item voids the whole plan."""
+    """Turns the chosen themes into actions.
+
+    One bad item voids the whole plan. Raises: MemwellError.
+    """
     recent = {note.id: note for note in window(notes)}
     actions: dict[str, Action] = {}
     for number, pick in enumerate(suggest(notes) if picks is None else picks, 1):

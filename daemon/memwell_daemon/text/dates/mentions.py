@@ -30,7 +30,7 @@ class Mention(msgspec.Struct, frozen=True):
 
 
 def find_dates(text: str, observed: date) -> list[Mention]:
-    """The dates written in a memory, in order. Relative words count from `observed`."""
+    """Finds the dates written in a memory, in order. Relative words count from `observed`."""
     source = Source(text, fold(text), observed, is_query=False)
     dates = resolve(source, candidates(source))
     return [Mention(found.first, found.last, found.start, found.stop) for found in dates]
@@ -42,7 +42,9 @@ def candidates(source: Source) -> list[Found]:
 
 
 def resolve(source: Source, candidates: Iterable[Found]) -> list[Found]:
-    """Keep the earliest and longest of those that overlap, and join "8 May" to "last year"."""
+    """Keeps the earliest and longest of the dates that overlap, and joins "8 May" to
+    "last year".
+    """
     kept: list[Found] = []
     for found in sorted(candidates, key=lambda found: (found.start, -found.stop)):
         previous = kept[-1] if kept else None

@@ -62,7 +62,9 @@ def year_months(source: Source) -> Iterator[Found]:
 
 
 def ambiguous_spans(folded: str) -> Iterator[tuple[int, int]]:
-    """Where a date has several readings: 03/04/2026, or 25/12/26 with its year at either end."""
+    """Finds where a date has several readings: 03/04/2026, or 25/12/26 with its year at
+    either end.
+    """
     for match in _YEAR_LAST.finditer(folded):
         needed = 2 if len(match[4]) == 4 else 1
         if len(_readings(match)) >= needed and not _called_a_version(match):

@@ -40,7 +40,10 @@ class Source(msgspec.Struct, frozen=True):
     is_query: bool
 
     def in_likely_year(self, period_in: Callable[[int], Period]) -> Period:
-        """A query looks back to the latest such period; a memory means the nearest."""
+        """Gives a yearly period its year.
+
+        A query looks back to the latest such period; a memory means the nearest.
+        """
         if self.is_query:
             return latest(period_in, self.today)
         return min(_each_year(period_in, self.today), key=lambda p: abs(p[0] - self.today))
@@ -55,12 +58,12 @@ def _each_year(period_in: Callable[[int], Period], around: date) -> list[Period]
 
 
 def latest(period_in: Callable[[int], Period], limit: date) -> Period:
-    """The last of a yearly period to start on or before `limit`."""
+    """Returns the last of a yearly period to start on or before `limit`."""
     return max(period for period in _each_year(period_in, limit) if period[0] <= limit)
 
 
 def earliest(period_in: Callable[[int], Period], limit: date) -> Period:
-    """The first of a yearly period to end on or after `limit`."""
+    """Returns the first of a yearly period to end on or after `limit`."""
     return min(period for period in _each_year(period_in, limit) if period[1] >= limit)
 
 
@@ -81,7 +84,7 @@ def whole_months(year: int, month: int, count: int = 1) -> Period:
 
 
 def in_year(found: Found, year: int) -> Period:
-    """The same days, starting in another year."""
+    """Returns the same days, starting in another year."""
     years = year - found.first.year
     if found.first == found.last:
         return one_day(year, found.first.month, found.first.day)
@@ -90,7 +93,7 @@ def in_year(found: Found, year: int) -> Period:
 
 
 def containing(day: date, unit: str) -> Period:
-    """The calendar week (from Monday), month, quarter or year that holds a day."""
+    """Returns the calendar week (from Monday), month, quarter or year that holds a day."""
     if unit == "week":
         return shift(day, -day.weekday()), shift(day, 6 - day.weekday())
     length = _MONTHS_IN[unit]
@@ -98,7 +101,9 @@ def containing(day: date, unit: str) -> Period:
 
 
 def weekly(name: str, day: date, direction: int) -> Period:
-    """The weekend or named weekday wholly before a day (-1), in its week (0) or after it (1)."""
+    """Returns the weekend or named weekday wholly before a day (-1), in its week (0) or after it
+    (1).
+    """
     weekday, extra = (5, 1) if name == "weekend" else (WEEKDAYS.index(name), 0)
     first = shift(day, weekday - day.weekday())
     if direction < 0 and shift(first, extra) >= day:

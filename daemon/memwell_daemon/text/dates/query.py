@@ -77,7 +77,7 @@ class QueryDates(msgspec.Struct, frozen=True):
 
 
 def read_query(query: str, today: date) -> QueryDates:
-    """Split a query into its dates and the rest. Dates past the fourth stay in the rest."""
+    """Splits a query into its dates and the rest. Dates past the fourth stay in the rest."""
     query = composed(query)
     source = Source(query, fold(query), today, is_query=True)
     windows: list[Window] = []

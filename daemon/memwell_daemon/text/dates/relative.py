@@ -94,7 +94,7 @@ _FRENCH = re.compile(
 
 
 def count_range(words: str) -> tuple[int, int]:
-    """The least and the most that "3", "three" or "a few" can mean."""
+    """Returns the least and the most that "3", "three" or "a few" can mean."""
     return _COUNTS.get(words) or (int(words), int(words))
 
 
@@ -104,7 +104,9 @@ def _is_ordinal_use(text: str, start: int, stop: int) -> bool:
 
 
 def about(origin: date, count: str, unit: str, direction: int) -> Period:
-    """The days that "two weeks" before or after a day can mean: people round to the unit."""
+    """Returns the days that "two weeks" before or after a day can mean: people round to
+    the unit.
+    """
     first, last = sorted(shift(origin, direction * n, unit) for n in count_range(count))
     slack = {"week": 3, "fortnight": 3, "month": 15, "quarter": 45, "year": 182}.get(unit, 0)
     return shift(first, -slack), shift(last, slack)
@@ -151,7 +153,7 @@ def distances(source: Source) -> Iterator[Found]:
 
 
 def rolling_periods(source: Source) -> Iterator[Found]:
-    """Periods that end or start today: "the past three months"."""
+    """Finds periods that end or start today: "the past three months"."""
     for match in _ROLLING.finditer(source.folded):
         which, count, unit = match[1] or match[2], match[3], match[4]
         # "The next day" and "the last night" count from a day in a story.

@@ -37,12 +37,12 @@ _FOLDING = _Folding()
 
 
 def fold(text: str) -> str:
-    """Lower case, no accents, ASCII digits. Every character keeps its offset."""
+    """Folds text to lower case, no accents and ASCII digits. Every character keeps its offset."""
     return text.lower() if text.isascii() else text.translate(_FOLDING)
 
 
 def without_accents(folded: str) -> str:
-    """Drop the accents that are characters of their own, which `fold` has to keep."""
+    """Drops the accents that are characters of their own, which `fold` has to keep."""
     return folded if folded.isascii() else _ACCENTS.sub("", folded)
 
 
@@ -55,5 +55,5 @@ def words_of(folded: str) -> list[str]:
 def ending_at(
     pattern: re.Pattern[str], text: str, stop: int, floor: int = 0
 ) -> re.Match[str] | None:
-    """Match a pattern that ends in `\\Z` just before `stop`, looking back only a few words."""
+    r"""Matches a pattern that ends in `\Z` just before `stop`, looking back only a few words."""
     return pattern.search(text, max(floor, stop - 48), stop)

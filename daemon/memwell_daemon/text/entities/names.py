@@ -30,6 +30,7 @@ _QUALIFIER = re.compile(r"\.|::|#")
 _QUALIFIED = re.compile(r"[A-Za-z_]\w*(?:(?:\.|::|#)[A-Za-z_]\w*)*", re.ASCII)
 _COMPOUND = re.compile(r"[A-Za-z0-9]_+[A-Za-z0-9]|[a-z]{2}\d*[A-Z]\w|[A-Z]{2}[A-Z][a-z]{3}")
 
+# Technologies. Commas part them, and | parts a name from its other spellings.
 # These mean nothing else, however they are capitalised.
 _PLAIN = """
 Python|python3|CPython, JavaScript|JS, TypeScript, Java, Kotlin, Scala, Clojure, Haskell, OCaml,
@@ -95,7 +96,7 @@ def is_file(word: str) -> bool:
 
 
 def file_name(path: str) -> str:
-    """`src/auth/session.py` and `session.py` are taken for one file."""
+    """Returns a file's name, so that `src/auth/session.py` and `session.py` are one file."""
     parts = [part for part in path.split("/") if part.strip(".")] or [path]
     return "/".join(parts[-2 if parts[-1].partition(".")[0].lower() in _COMMON else -1 :])
 
@@ -105,24 +106,30 @@ def is_identifier(word: str) -> bool:
 
 
 def is_compound(word: str) -> bool:
-    """snake_case or camelCase, which prose does not have."""
+    """Tells whether a word is in snake_case or camelCase, which prose does not have."""
     return bool(_COMPOUND.search(word))
 
 
 def symbol_name(qualified: str) -> str:
-    """`Cart.add_item` is `add_item`, but `Cart.add` needs its class."""
+    """Returns the name that a symbol goes by.
+
+    `Cart.add_item` is `add_item`, but `Cart.add` needs its class.
+    """
     last = _QUALIFIER.split(qualified)[-1]
     return last if is_compound(last) else qualified
 
 
 def key_of(name: str) -> str:
-    """For a name that an entity goes by. "auth service" and `AuthService` have one key."""
+    """Returns the key of a name that an entity goes by.
+
+    "auth service" and `AuthService` have one key.
+    """
     folded = fold(normalise(name))
     return folded if is_file(name) else _SEPARATORS.sub("", folded) or folded
 
 
 def key_for(asked: str) -> str:
-    """For a name as a caller writes it."""
+    """Returns the key of a name as a caller writes it."""
     name = asked.strip().removesuffix("()")
     if technology := _meant(name):
         return key_of(technology)
@@ -135,7 +142,7 @@ def key_for(asked: str) -> str:
 
 
 def named(written: str, *, opens_sentence: bool = False) -> str | None:
-    """The usual name of the technology that is written so in running text."""
+    """Returns the usual name of the technology that is written so in running text."""
     if name := _plain().get(written.lower()) or _capitalised().get(written):
         return name
     return None if opens_sentence else _within_a_sentence().get(written)
@@ -148,7 +155,7 @@ def _meant(asked: str) -> str | None:
 
 @cache
 def first_words() -> frozenset[str]:
-    """Of the names that have several."""
+    """Returns the first word of each technology's name that has several."""
     return frozenset(name.split()[0] for name in _plain() if " " in name)
 
 

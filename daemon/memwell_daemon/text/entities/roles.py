@@ -58,7 +58,10 @@ def of_mention(text: str, start: int, stop: int) -> Role | None:
 
 
 def relation(source: Side, target: Side) -> Role | None:
-    """Nothing resolves, implements or deprecates what came after it."""
+    """Returns the relation that follows between two memories from their roles.
+
+    Nothing resolves, implements or deprecates what came after it.
+    """
     if source.role == target.role:
         return None
     if source.role == "depends_on":

@@ -22,7 +22,7 @@ def is_loopback(host: str) -> bool:
 
 
 def host_in(authority: str) -> str:
-    """Of a URL, or of HOST or HOST:PORT. Empty if there is none."""
+    """Returns the host of a URL, or of HOST or HOST:PORT. It is empty if there is none."""
     try:
         return urlsplit(authority if "://" in authority else f"//{authority}").hostname or ""
     except ValueError:

@@ -27,7 +27,10 @@ log = logging.getLogger(__name__)
 
 
 def listen(services: Services, is_for_viewer: bool) -> Listener:
-    """Raises: MemwellError, for settings that are unsafe or cannot be met."""
+    """Binds the port and returns its listener.
+
+    Raises: MemwellError, for settings that are unsafe or cannot be met.
+    """
     settings = Http() if is_for_viewer else services.settings.http
     addresses.check(settings)
     tls = addresses.tls_context(settings, services.home.folder)

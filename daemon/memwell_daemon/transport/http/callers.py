@@ -55,7 +55,7 @@ class Guest:
         self._tasks = anyio.create_task_group()
 
     async def stay(self) -> None:
-        """Until it has been away for as long as a lease lasts."""
+        """Runs until the guest has been away for as long as a lease lasts."""
         try:
             async with self._tasks:
                 self.has_arrived.set()
@@ -112,7 +112,10 @@ class Callers:
         self._guests: dict[str, Guest] = {}
 
     async def peer(self, request: Request, has_all_tools: bool = False) -> HttpPeer:
-        """Raises: MemwellError, without a good token or with a bad query string."""
+        """Returns the peer for a request.
+
+        Raises: MemwellError, without a good token or with a bad query string.
+        """
         credential, query = credential_of(request.scope), _query(request)
         if has_all_tools and not query.profile:  # a profile withholds tools on purpose
             query.tools = [*query.tools, "all"]
@@ -159,14 +162,21 @@ def _query(request: Request) -> Query:
 
 
 class Seats:
-    """Of one credential."""
+    """Client ids for one credential's callers that send none, so `checkpoint` follows `recall`.
+
+    An MCP session cannot be that id: the newer protocol has none, and some clients open one for
+    every call. So a caller keeps one seat, and gets another only for a second, concurrent stream.
+    """
 
     def __init__(self) -> None:
         self._seats: dict[str, _Seat] = {}  # the latest used comes last
         self._streams: Counter[str | None] = Counter()
 
     def take(self, peer: Peer, purpose: str, conversation: str | None) -> str:
-        """`purpose` tells apart the programs and default projects that share a token."""
+        """Returns a client id for a caller that sends none.
+
+        `purpose` tells apart the programs and default projects that share a token.
+        """
         kind = zlib.crc32(purpose.encode(errors="replace"))
         alike = [(id, seat) for id, seat in reversed(self._seats.items()) if seat.kind == kind]
         own = (id for id, seat in alike if seat.conversation == conversation)

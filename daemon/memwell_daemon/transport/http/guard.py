@@ -164,13 +164,15 @@ def _explained(error: Exception) -> MemwellError:
 
 
 def origin_of(url: str) -> str:
-    """As a browser writes it."""
+    """Returns a URL's origin, as a browser writes it."""
     parts = urlsplit(url.lower())
     usual = {"http": ":80", "https": ":443"}.get(parts.scheme, "")
     return f"{parts.scheme}://{parts.netloc.removesuffix(usual)}"
 
 
 class Origins:
+    """Keeps web pages out: by the name that they ask for, and by where they say they come from."""
+
     def __init__(self, http: Http) -> None:
         public = [http.public_url] if http.public_url else []
         named = map(host_in, [*public, *http.allowed_hosts])
@@ -181,7 +183,7 @@ class Origins:
         self._http = http
 
     def check(self, request: Request) -> None:
-        """Raises: MemwellError."""
+        """Refuses a request whose Host or Origin is not allowed. Raises: MemwellError."""
         self._check_host(request)
         if not self._is_from_here(request):
             message = "Pages of other sites may not call this daemon."
@@ -192,7 +194,10 @@ class Origins:
             raise MemwellError("forbidden", message, "Set http.auth to bearer.")
 
     def permissions(self, request: Request) -> dict[str, str]:
-        """The CORS headers for a page of `http.allowed_origins`. It never gets to use cookies."""
+        """Returns the CORS headers for a page of `http.allowed_origins`.
+
+        It never gets to use cookies.
+        """
         if (origin := request.headers.get("origin", "")).lower() not in self._invited:
             return {}
         return {

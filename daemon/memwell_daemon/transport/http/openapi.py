@@ -33,7 +33,10 @@ class Failed(msgspec.Struct):
 
 
 def document(offered: Offered, url: str, query: dict[str, str], needs_token: bool) -> Json:
-    """`query` has the options that the operations were offered under."""
+    """Builds the OpenAPI document.
+
+    `query` has the options that the operations were offered under.
+    """
     results = list(dict.fromkeys(form for each in offered.values() for form in each.results))
     (failed, *answers), schemas = msgspec.json.schema_components(
         [Failed, *results], ref_template=_REFERENCE

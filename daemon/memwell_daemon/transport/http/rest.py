@@ -64,7 +64,10 @@ def _number(key: str, name: str, given: dict[str, Any]) -> int:
 
 
 async def json_body(request: Request) -> bytes:
-    """A page can post a form anywhere, but not JSON, so the type is insisted on."""
+    """Reads a request's JSON body.
+
+    A page can post a form anywhere, but not JSON, so the type is insisted on.
+    """
     if request.headers.get("content-type", "").partition(";")[0].strip().lower() != JSON:
         hint = f"Send `Content-Type: {JSON}`."
         raise MemwellError("bad_content_type", "The body must be JSON.", hint)

@@ -47,7 +47,7 @@ class Site:
         self._cuts: defaultdict[str, set[anyio.CancelScope]] = defaultdict(set)
 
     async def identify(self, authorization: str | None) -> Credential:
-        """Raises: MemwellError."""
+        """Returns the credential that a token stands for. Raises: MemwellError."""
         if self.settings.auth == "none":
             return ANYONE
         scheme, _, token = (authorization or "").partition(" ")
@@ -98,7 +98,10 @@ def no_longer_valid() -> MemwellError:
 
 
 def credential_of(scope: Scope) -> Credential:
-    """A route that needs a token begins with this. The guard turns its error into a 401."""
+    """Returns the request's credential.
+
+    A route that needs a token begins with this. The guard turns its error into a 401.
+    """
     visit: Visit = scope[VISIT]
     if isinstance(visit.proof, MemwellError):
         raise visit.proof
@@ -107,7 +110,7 @@ def credential_of(scope: Scope) -> Credential:
 
 
 def allow_large_body(scope: Scope) -> None:
-    """For a route that has found out who is calling."""
+    """Raises the limit on a request's body, once a route has found out who is calling."""
     scope[VISIT].max_body_bytes = wire.MAX_MESSAGE_BYTES
 
 
@@ -117,7 +120,10 @@ ANYONE = Credential("anyone", Identity(grants=OWNER.grants, is_remote=True))
 
 class Verifier(Protocol):
     async def verify(self, token: str) -> Credential | None:
-        """None for a token that it does not know. It may raise a MemwellError that says more."""
+        """Returns a token's credential, or None for one that it does not know.
+
+        It may raise a MemwellError that says more.
+        """
 
 
 class StoredTokens:

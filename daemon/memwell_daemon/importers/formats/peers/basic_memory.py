@@ -24,7 +24,10 @@ _TAG = re.compile(r"(?<!\S)#([^\W\d][\w/-]*)")
 
 
 def recognises(path: Path) -> bool:
-    """A website's pages have permalinks too, but those have a layout, or no type."""
+    """Tells whether most of the notes are basic-memory's.
+
+    A website's pages have permalinks too, but those have a layout, or no type.
+    """
     fronts = [_front_matter(note)[0] for note in islice(_notes(path), NOTES_TO_TRY)]
     ours = [{"permalink", "type"} <= front.keys() and "layout" not in front for front in fronts]
     return sum(ours) * 2 > len(ours)

@@ -16,7 +16,7 @@ _EDITORS = ("cursor", "vscode", "vscode-insiders", "windsurf", "zed")
 
 
 def resources(public_url: str) -> list[str]:
-    """The names that this server goes by."""
+    """Lists the names that this server goes by."""
     return [public_url + path + slash for path in RESOURCE_PATHS for slash in ("", "/")]
 
 
@@ -25,24 +25,27 @@ def is_this_server(resource: str, public_url: str) -> bool:
 
 
 def is_confidential(url: str) -> bool:
-    """Whether no one on the network can read or change what is sent there."""
+    """Tells whether no one on the network can read or change what is sent there."""
     return bool(_ON_HTTPS.fullmatch(url) or _ON_LOOPBACK.fullmatch(url))
 
 
 def is_redirect(uri: str) -> bool:
-    """An app's own scheme is a reversed domain (RFC 8252), or one that an editor is known by."""
+    """Tells whether a URI may be registered as a redirect.
+
+    An app's own scheme is a reversed domain (RFC 8252), or one that an editor is known by.
+    """
     app = _IN_AN_APP.fullmatch(uri)
     return is_confidential(uri) or bool(app and ("." in app[1] or app[1] in _EDITORS))
 
 
 def is_same_redirect(asked: str, registered: str) -> bool:
-    """Exactly, but for a port on loopback: an app listens on whichever is free (RFC 8252)."""
+    """Compares redirects exactly, but for a port on loopback, which may be any (RFC 8252)."""
     ours, theirs = _ON_LOOPBACK.fullmatch(registered), _ON_LOOPBACK.fullmatch(asked)
     return ours.groups() == theirs.groups() if ours and theirs else asked == registered
 
 
 def destination(redirect_uri: str) -> str:
-    """Who gets the code, in words for the owner."""
+    """Says who gets the code, in words for the owner."""
     parts = urlsplit(redirect_uri)
     if parts.scheme == "https":
         return parts.netloc.lower()

@@ -50,7 +50,7 @@ class Keys:
         self._fetching: asyncio.Task[None] | None = None
 
     async def find(self, key_id: str | None, algorithm: str) -> list[jwt.PyJWK]:
-        """Those that may have signed a token with this header. Raises: Unavailable."""
+        """Finds the keys that may have signed a token with this header. Raises: Unavailable."""
         found = self._matching(key_id, algorithm)
         if not found or self._since(self._fetched_at) > FRESH_S:
             self._start_fetching()

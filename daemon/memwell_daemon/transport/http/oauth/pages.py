@@ -40,7 +40,10 @@ Any app can call itself anything.</p>
 
 
 def problem(message: str, back_url: str | None = None) -> HTMLResponse:
-    """It never redirects by itself: anyone can register an address to be sent to."""
+    """Returns a page that explains a refusal.
+
+    It never redirects by itself: anyone can register an address to be sent to.
+    """
     back = f'<p><a href="{escape(back_url)}">Return to the app</a></p>' if back_url else ""
     return _page("This request cannot go on", f"<p>{escape(message)}</p>{back}", 400)
 

@@ -95,7 +95,10 @@ class Provider:
 
 
 def grants_in(claim: Any) -> Grants:
-    """What is no grant is passed over, so the claim may be one of scopes, roles or groups."""
+    """Reads the grants from a token's claim.
+
+    What is no grant is passed over, so the claim may be one of scopes, roles or groups.
+    """
     match claim:
         case str():
             entries = claim.split()

@@ -18,7 +18,10 @@ _SCOPE = re.compile(r"[ !#-\[\]-~]+")  # printable ASCII that needs no escape in
 
 
 def routes(site: Site) -> list[BaseRoute]:
-    """Also has the site accept their tokens. Raises: MemwellError, for unsafe settings."""
+    """Returns OAuth's routes, and has the site accept their tokens.
+
+    Raises: MemwellError, for unsafe settings.
+    """
     settings, url = site.services.settings.oauth, origin_of(site.url)
     check(settings, url)
     if settings.issuer:

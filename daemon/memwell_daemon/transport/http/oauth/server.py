@@ -149,7 +149,7 @@ async def token(server: Server, request: Request) -> Response:
 
 
 async def revoke(server: Server, request: Request) -> Response:
-    """An unknown token is no error (RFC 7009)."""
+    """Ends the connector that a token belongs to. An unknown token is no error (RFC 7009)."""
     form = await form_of(request)
     client, secret = await _authenticate(server, request, form), form.require("token")
     if connector := await server.write(lambda db: connectors.give_up(db, secret, client.id)):
