@@ -71,6 +71,7 @@ class Setup:
         self._journal = Journal(home)
 
     def plan(self) -> list[Change]:
+        """Works out the change to each file, without writing any."""
         by_file: dict[str, list[Part]] = {}
         for client in self._clients:
             for part in parts_of(client, everywhere=self._is_removing, profile=self._profile):

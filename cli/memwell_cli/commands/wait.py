@@ -32,6 +32,7 @@ def wait(
 
 
 def settled_status(timeout: float | None) -> Result:
+    """Waits until search is at full strength, and returns the daemon's status."""
     deadline = math.inf if timeout is None else time.monotonic() + timeout
     patience = None if timeout is None else min(max(timeout, SHORTEST_ANSWER_S), 86_400)
     pause, most, last_healthy = FIRST_POLL_S, 1, time.monotonic()

@@ -34,6 +34,7 @@ def about(description: str, **bounds: Any) -> msgspec.Meta:
 
 
 def parse(struct: type[S], given: dict[str, Any]) -> S:
+    """Reads a call's arguments into their Struct. Raises: MemwellError."""
     expected = arguments_of(struct)
     values = {}
     for name, value in given.items():
@@ -76,6 +77,7 @@ def check_value(name: str, value: Any, depth: int = 0) -> None:
 
 
 def schema(struct: type[msgspec.Struct], undescribed: frozenset[str]) -> dict[str, Any]:
+    """Describes a Struct as a flat JSON schema."""
     properties = {}
     for name, argument in sorted(arguments_of(struct).items(), key=_prominence):
         properties[name] = _property(argument.type)

@@ -72,6 +72,7 @@ class Batch(msgspec.Struct):
 
 
 def batches(request: Request) -> Iterator[Batch]:
+    """Recognises a file's format, and yields its rows in batches."""
     path, share = Path(request.path), 0.0
 
     def progress(read: float) -> None:
@@ -90,6 +91,7 @@ def batches(request: Request) -> Iterator[Batch]:
 
 
 def batched(format: str, rows: Iterable[Read], caller: Caller) -> Iterator[Batch]:
+    """Checks rows and groups them into batches that the writer can store in one slice."""
     batch, cost = Batch(format), 0
     for row in rows:
         checked = _checked(row, caller) if isinstance(row, Row) else row

@@ -68,6 +68,7 @@ def stop_words(language: str) -> frozenset[str]:
 
 
 def detect(words: Sequence[str], fallback: str = ENGLISH) -> str:
+    """Returns the language that the words are in, or `fallback`."""
     sample = words[:_SAMPLE_WORDS]
     foreign = list(filterfalse(str.isascii, sample))
     if len(foreign) * 4 > len(sample):

@@ -110,6 +110,7 @@ def _key(origin: Origin, rest: str) -> str:
 
 
 def origin_of(source: Source) -> Origin:
+    """Works out a path's project, and from where its files' paths are counted."""
     path = Path(os.path.realpath(source.path))
     folder = path if path.is_dir() else path.parent
     where = place.describe(folder) or {}

@@ -68,6 +68,7 @@ class ProgressTracker:
         self._files: list[str] = []
 
     def see(self, event: Event) -> None:
+        """Takes the transcript's next event into account."""
         match event:
             case Turn(role="user"):
                 self._folder = event.conversation.folder
@@ -82,6 +83,7 @@ class ProgressTracker:
                 self._files = [*(file for file in self._files if file != path), path][-MAX_FILES:]
 
     def handover(self) -> Standing | None:
+        """Returns where the work stands, for the agent that picks it up."""
         work = self._work
         if not any((work.goal, work.steps, work.said_done, work.said_to_do, self._files)):
             return None

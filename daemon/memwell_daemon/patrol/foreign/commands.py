@@ -170,6 +170,7 @@ class Recalled(msgspec.Struct):
 
 
 def run(home: Home, request: Request) -> object:
+    """Carries out a request on another program's database."""
     gc.disable()  # nothing here is garbage, and the process ends with its answer
     given = request.arguments
     if given.get("project") not in (None, Path(request.path).name):  # a saved plan names the file

@@ -37,6 +37,7 @@ _NO_TOPICS = frozenset(
 
 
 def plan(notes: list[Note], rules: Rules) -> Iterator[Action]:
+    """Plans which old memories to gather into capsules."""
     for scope in by_scope(notes):
         old = oldest_first([note for note in scope if _is_of_little_value(note, rules)])
         having, left = _index(old), {note.id for note in old}

@@ -29,6 +29,7 @@ _STOPS = ".,;:!。、\"'“”‘’"
 
 
 def plan(notes: list[Note], apart: set[frozenset[str]], rules: Rules) -> Iterator[Action]:
+    """Plans which duplicates to merge."""
     for statements in by_scope(statements_in(notes)):
         alike: defaultdict[tuple[str, ...], list[Note]] = defaultdict(list)
         openings = Counter(note.terms[:OPENING_TERMS] for note in statements)

@@ -9,6 +9,7 @@ from memwell_daemon.patrol.planners.themes import Pick
 
 
 def plan(corpus: Corpus, rules: Rules, picks: list[Pick] | None = None) -> list[Action]:
+    """Runs each step's planner in turn, and returns all their actions."""
     planners: dict[Step, Callable[[list[Note]], Iterable[Action]]] = {
         "orphans": lambda _: orphans.plan(corpus, rules),
         "expiry": lambda notes: expiry.plan(notes, rules),

@@ -17,6 +17,7 @@ _HEADING = re.compile(r"\d+ older notes? on [^\n]*:\n")
 
 
 def write(topic: str, originals: list[Note]) -> str:
+    """Writes a capsule's text."""
     notes = oldest_first(originals)
     texts = {note.id: budget.one_line(note.text[: vocabulary.OPENING]) for note in notes}
     size = min(max(sum(map(budget.tokens, texts.values())) // SHRINKING, SHORTEST), LONGEST)

@@ -251,6 +251,7 @@ class _Reader:
 
 
 def mentions_in(fields: Fields) -> list[Mention]:
+    """Finds the entities that a memory names."""
     if fields.private_to:  # entities belong to the whole project
         return []
     is_bulk = fields.kind in BULK_KINDS

@@ -61,6 +61,8 @@ async def form_of(request: Request) -> Parameters:
 
 
 def refusing_in_json(endpoint: Endpoint) -> Endpoint:
+    """Wraps an endpoint so that a `Refusal` becomes OAuth's JSON error."""
+
     async def answer(request: Request) -> Response:
         try:
             return await endpoint(request)

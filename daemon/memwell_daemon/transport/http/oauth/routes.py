@@ -55,6 +55,7 @@ def _resource_routes(site: Site, url: str, issuer: str, scopes: list[str]) -> li
 
 
 def check(settings: OAuth, url: str) -> None:
+    """Refuses OAuth settings that are unsafe or incomplete. Raises: MemwellError."""
     named = {
         "http.public_url": url,
         "oauth.issuer": settings.issuer,

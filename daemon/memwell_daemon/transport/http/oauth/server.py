@@ -43,12 +43,6 @@ from memwell_daemon.transport.http.site import Credential, Site, Uses
 
 SERVER_METADATA = "/.well-known/oauth-authorization-server"
 
-T = TypeVar("T")
-
-
-log = logging.getLogger(__name__)
-
-
 MAX_STATE_LENGTH = 4096
 
 _CHALLENGE = re.compile(r"[\w-]{43}", re.ASCII)
@@ -59,6 +53,9 @@ GRANT_TYPES = ("authorization_code", "refresh_token")
 MAX_NAME_LENGTH = 80
 
 _Uri = Annotated[str, msgspec.Meta(max_length=512)]
+T = TypeVar("T")
+
+log = logging.getLogger(__name__)
 
 
 class Server:
@@ -85,11 +82,7 @@ class Server:
             "revocation_endpoint_auth_methods_supported": AUTH_METHODS,
             "authorization_response_iss_parameter_supported": True,
         }
-        for_apps = {
-            "/register": _register,
-            "/token": token,
-            "/revoke": revoke,
-        }
+        for_apps = {"/register": _register, "/token": _token, "/revoke": _revoke}
         return [
             document(SERVER_METADATA, metadata),
             Route("/authorize", partial(_authorize, self)),
@@ -126,7 +119,7 @@ class _Metadata(msgspec.Struct):
     token_endpoint_auth_method: str | None = None
 
 
-async def token(server: Server, request: Request) -> Response:
+async def _token(server: Server, request: Request) -> Response:
     form = await form_of(request)
     client = await _authenticate(server, request, form)
     form.check_resource(server.url)
@@ -148,7 +141,7 @@ async def token(server: Server, request: Request) -> Response:
     )
 
 
-async def revoke(server: Server, request: Request) -> Response:
+async def _revoke(server: Server, request: Request) -> Response:
     """Ends the connector that a token belongs to. An unknown token is no error (RFC 7009)."""
     form = await form_of(request)
     client, secret = await _authenticate(server, request, form), form.require("token")
