@@ -17,22 +17,22 @@ BOUNDS = [(0, None)] * 5 + [(None, 0)] * 4 + [(None, None)]
 
 def fit(sets: Mapping[str, Sequence[Pool]], shares: Mapping[str, float]) -> None:
     """Changes the weights in place. A question with nothing relevant is unanswerable."""
-    for reader in weights.CONFIDENCE:
+    for encoder in weights.CONFIDENCE:
         rows = []
         for name, pools in sets.items():
-            read = [p for p in pools if p.reader == reader and p.candidates and _is_fair(p)]
+            read = [p for p in pools if p.encoder == encoder and p.candidates and _is_fair(p)]
             if len(read) >= FEWEST:
                 rows += [
                     (_evidence(p), bool(p.asked.relevant), shares[name] / len(read)) for p in read
                 ]
         if len({is_answerable for _, is_answerable, _ in rows}) == 2:
             fitted = _regression(*map(np.array, zip(*rows, strict=True)))
-            weights.CONFIDENCE[reader] = fitted.round(1).tolist()
+            weights.CONFIDENCE[encoder] = fitted.round(1).tolist()
 
 
 def share_of_none(pools: Sequence[Pool]) -> float:
     def is_none(pool: Pool) -> bool:
-        return confidence.probability(_evidence(pool), pool.reader) < confidence.WEAK[pool.reader]
+        return confidence.probability(_evidence(pool), pool.encoder) < confidence.WEAK[pool.encoder]
 
     return sum(not pool.candidates or is_none(pool) for pool in pools) / len(pools)
 
@@ -47,7 +47,7 @@ def _is_fair(pool: Pool) -> bool:
 
 def _evidence(pool: Pool) -> list[float]:
     usual = [c for c in pool.candidates if c.seq in pool.usual] or pool.candidates
-    return confidence.evidence(usual, pool.question, pool.scope_size)
+    return confidence.evidence(usual, pool.query, pool.scope_size)
 
 
 def _regression(evidence: Vector, is_answerable: Vector, importance: Vector) -> Vector:

@@ -16,9 +16,9 @@ from memwell_daemon.models import loading
 from memwell_daemon.models.embedder import Embedder
 from memwell_daemon.models.pool import ModelPool
 from memwell_daemon.projects.permits import Permits
-from memwell_daemon.search import question, when
-from memwell_daemon.search.gathering import Gathering
+from memwell_daemon.search import query, when
 from memwell_daemon.search.lanes import Lanes
+from memwell_daemon.search.shortlist import Shortlist
 from memwell_daemon.search.statistics import Statistics
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Database, Db
@@ -37,7 +37,7 @@ class Inside:
 
     def by_bm25(self, asked: Question, count: int) -> list[int]:
         """FTS5's own ranking over every term but the stop words."""
-        terms = question.read(asked.text, Statistics(self.db, None, {})).terms
+        terms = query.read(asked.text, Statistics(self.db, None, {})).terms
         match = " OR ".join(term.match for term in terms if term.postings)
         return Lanes(self.db, self.scope(asked)).by_bm25(match, count) if match else []
 
@@ -46,12 +46,10 @@ class Inside:
         vector = self.space.embed_query(asked.text).vector
         return Lanes(self.db, self.scope(asked)).scan(self.space, vector, count)
 
-    def gathered(self, asked: Question, count: int, *, by_meaning: bool = True) -> Gathering:
+    def shortlist(self, asked: Question, count: int, *, by_meaning: bool = True) -> Shortlist:
         now = parse_time("now", asked.now) if asked.now else datetime.now()
         dates, space = when.read(asked.text, None, now), self.space if by_meaning else None
-        gathering = Gathering(self.db, dates, self.scope(asked), space, {})
-        gathering.collect(count)
-        return gathering
+        return Shortlist(self.db, dates, self.scope(asked), space, {}, count)
 
     def labels(self, seqs: list[int]) -> list[str]:
         return [found.fields.metadata["label"] for found in revisions.by_seq(self.db, seqs)]

@@ -10,8 +10,8 @@ from bench import datasets, inside
 from bench.datasets import Question
 from bench.harness import Json, Memwell, Server, memwell, timed
 from bench.report import Report, loop_ms, parser
-from memwell_daemon.search.gathering import PER_LANE
 from memwell_daemon.search.lanes import Lanes
+from memwell_daemon.search.shortlist import PER_LANE
 
 SAMPLES = 200
 RARE_EVERY = 100  # the narrow filter is a tag on one memory in so many

@@ -4,20 +4,20 @@ from typing import NamedTuple
 
 from bench.datasets import Question
 from bench.inside import Inside
-from memwell_daemon.search import question
 from memwell_daemon.search.candidates import Candidate
-from memwell_daemon.search.weights import Reader
+from memwell_daemon.search.query import Query
+from memwell_daemon.search.weights import Encoder
 
 DEPTH = {"documents": 10, "conversations": 50}  # results asked for
 
 
 class Pool(NamedTuple):
     asked: Question
-    question: question.Question
+    query: Query
     candidates: list[Candidate]
     labels: list[str]
     usual: set[int]
-    reader: Reader
+    encoder: Encoder
     scope_size: int
     now: int
     by_conversation: bool
@@ -25,19 +25,19 @@ class Pool(NamedTuple):
 
 def pool(inside: Inside, asked: Question, by_conversation: bool, by_meaning: bool) -> Pool:
     depth = DEPTH["conversations" if by_conversation else "documents"]
-    gathering = inside.gathered(asked, depth, by_meaning=by_meaning)
-    labels = inside.labels([candidate.seq for candidate in gathering.candidates])
+    shortlist = inside.shortlist(asked, depth, by_meaning=by_meaning)
+    labels = inside.labels([candidate.seq for candidate in shortlist.candidates])
     kept = [at for at, label in enumerate(labels) if label not in asked.ignored]
-    for candidate in gathering.candidates:
+    for candidate in shortlist.candidates:
         candidate.head = candidate.body = ""  # they have been measured, and are large
     return Pool(
         asked,
-        gathering.question,
-        [gathering.candidates[at] for at in kept],
+        shortlist.query,
+        [shortlist.candidates[at] for at in kept],
         [labels[at] for at in kept],
-        gathering.usual,
-        gathering.reader,
-        gathering.scope_size,
+        shortlist.usual,
+        shortlist.encoder,
+        shortlist.scope_size,
         inside.scope(asked).now,
         by_conversation,
     )

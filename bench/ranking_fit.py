@@ -9,7 +9,9 @@ from scipy.optimize import minimize
 
 from bench.measures import measures
 from bench.pools import Pool
-from memwell_daemon.search import fusion, weights
+from memwell_daemon.search import weights
+from memwell_daemon.search.scores import shares as signal_shares
+from memwell_daemon.search.scores import sorts
 
 Vector = NDArray[np.float64]
 Slot = tuple[Any, Any]  # a table of weights, and a key in it
@@ -34,7 +36,7 @@ def fit(sets: Mapping[str, Sequence[Pool]], shares: Mapping[str, float]) -> None
 def scores(pool: Pool) -> Vector:
     if not pool.candidates:
         return np.zeros(0)
-    columns = fusion.shares(pool.candidates, pool.usual, pool.reader, pool.now)
+    columns = signal_shares(pool.candidates, pool.usual, pool.encoder, pool.now)
     return np.asarray(sum(columns.values()))
 
 
@@ -55,8 +57,8 @@ def put(values: Vector) -> None:
 def _slopes(pool: Pool, base: Vector) -> Vector:
     """Each candidate's score, by each weight."""
     slopes = np.zeros((len(base), len(SLOTS)))
-    columns = fusion.shares(pool.candidates, pool.usual, pool.reader, pool.now)
-    used = [weights.TEXT[sort] for sort in fusion.sorts(pool.candidates, pool.reader)]
+    columns = signal_shares(pool.candidates, pool.usual, pool.encoder, pool.now)
+    used = [weights.TEXT[sort] for sort in sorts(pool.candidates, pool.encoder)]
     used += [weights.CONTEXT] if "context" in columns else []
     for at, (table, key) in enumerate(SLOTS):
         if table is weights.PLAIN:

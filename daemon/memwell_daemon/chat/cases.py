@@ -75,7 +75,7 @@ Case = RecallCase | JudgeCase | PolicyCase
 
 
 def read(text: str) -> Iterator[tuple[int, Case]]:
-    """Each case, with its line's number."""
+    """Parses JSON Lines into cases, each with its line's number."""
     seen = set()
     for number, line in enumerate(text.removeprefix("\ufeff").split("\n"), 1):
         if not line.strip():
@@ -99,7 +99,7 @@ def bad_case(line: int, error: Exception) -> MemwellError:
 
 
 def faults_of_block(text: str, expected: Shown) -> list[str]:
-    """They quote the case, and never the block."""
+    """Lists how a block differs from what was expected. It never quotes the block."""
     first = [*text.splitlines(), "", ""][1]
     faults = [f"the block lacks {part!r}" for part in expected.has if part not in text]
     faults += [f"the block has {part!r}" for part in expected.lacks if part in text]
@@ -111,6 +111,7 @@ def faults_of_block(text: str, expected: Shown) -> list[str]:
 
 
 def faults_of_gate(case: JudgeCase | PolicyCase) -> list[str]:
+    """Replays a case through the gate, and lists how the outcome differs from the expected."""
     given = {"text": case.message} if isinstance(case.message, str) else case.message
     message, state = _built(Message, given), _built(GroupState, case.state)
     if state.day and not _DAY.fullmatch(state.day):

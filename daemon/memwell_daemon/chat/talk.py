@@ -78,7 +78,7 @@ _CHINESE_GENERIC = re.compile(
 
 
 def own_words(message: str, instruction: str = "") -> str:
-    """What the member asks: without the prompt around it, a recalled block, and courtesies."""
+    """Strips a message of the prompt around it, a recalled block, and courtesies."""
     text = distil.strip_injected(message)
     if instruction.strip() and text.strip() not in instruction:
         dictated = {line.strip() for line in instruction.splitlines()}
@@ -91,12 +91,12 @@ def own_words(message: str, instruction: str = "") -> str:
 
 
 def as_query(text: str) -> str:
-    """Chinese has no stop words in search, so they are taken out here."""
+    """Takes out generic Chinese words, since search has no stop words for Chinese."""
     return " ".join(_CHINESE_GENERIC.sub(" ", text).split())
 
 
 def subject_words(text: str) -> list[str]:
-    """Folded, and in order. A run of Chinese gives its pairs."""
+    """Lists the words that name a subject, folded and in order. Chinese gives its pairs."""
     found = words(as_query(text))
     empty = stop_words(detect(found)) | _GENERIC
     telling = (word for word in found if word not in empty)
@@ -104,14 +104,14 @@ def subject_words(text: str) -> list[str]:
 
 
 def is_question(text: str) -> bool:
-    """A bare "pizza?" is an offer."""
+    """Tells whether a message asks something. A bare "pizza?" is an offer."""
     found = words(text)
     is_marked = "?" in text and len(found) > 1
     return is_marked or bool(_ASKING.intersection(found) or _CHINESE_ASKING.search(text))
 
 
 def is_follow_up(text: str) -> bool:
-    """Whether it makes no sense without what was said before."""
+    """Tells whether a message makes no sense without what was said before."""
     subject = subject_words(text)
     refers = _REFERRING.intersection(words(text)) or _CHINESE_REFERRING.search(text)
     count = sum(0.67 if is_unspaced(word) else 1 for word in subject)  # pairs overlap

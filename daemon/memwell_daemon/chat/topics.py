@@ -6,9 +6,9 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from memwell_daemon.chat import talk
-from memwell_daemon.search import question
+from memwell_daemon.search import query
 from memwell_daemon.search.lanes import Lanes
-from memwell_daemon.search.question import Term
+from memwell_daemon.search.query import Term
 from memwell_daemon.search.statistics import PostingsCache, Statistics
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
@@ -48,7 +48,7 @@ class Topic(NamedTuple):
 
 
 class Topics:
-    """It counts only what the filter lets through, so a hidden memory cannot even sway it."""
+    """Finds topics among what the filter lets through, so a hidden memory cannot sway them."""
 
     def __init__(self, db: Db, wanted: Filter, postings_cache: PostingsCache) -> None:
         self._db = db
@@ -56,7 +56,7 @@ class Topics:
         self._statistics = Statistics(db, self._lanes.narrow, postings_cache)
 
     def latest(self, context: Sequence[str], besides: Sequence[str]) -> Topic | None:
-        """That of the latest message which has a name or a noun that memories hold."""
+        """Finds the topic of the latest message that has a name or a noun which memories hold."""
         fallback = None
         for message in reversed(context[-CONTEXT_MESSAGES:]):
             topic = self.of(talk.own_words(without_speaker(message)), besides)
@@ -66,8 +66,9 @@ class Topics:
         return fallback
 
     def of(self, text: str, besides: Sequence[str] = ()) -> Topic | None:
+        """Finds the topic of one message, leaving out the words in `besides`."""
         subject = [word for word in talk.subject_words(text) if word not in besides]
-        terms = question.read(" ".join(subject), self._statistics).terms
+        terms = query.read(" ".join(subject), self._statistics).terms
         known = [t for t in terms if 0 < t.postings <= MOST_POSTINGS and not t.is_prefix]
         roles, found = _roles(text), []
         for term in sorted(known, key=lambda term: term.postings)[:WORDS_TRIED]:

@@ -34,7 +34,7 @@ class Inferred(msgspec.Struct):
 
 
 def around(db: Db, memories: Sequence[str]) -> dict[str, list[Inferred]]:
-    """For each memory, the strongest first. A stated link, even an ended one, overrules them."""
+    """Infers each memory's links, strongest first. A stated link, even ended, overrules them."""
     query = f"""SELECT json_group_array(json_array(a.memory, b.memory, e.name, e.memories,
             json_array(a.role, ra.kind, ra.observed_at),
             json_array(b.role, rb.kind, rb.observed_at)))

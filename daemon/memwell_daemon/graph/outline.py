@@ -1,9 +1,12 @@
-"""What a project is made of, and who is in it, for the brief."""
+"""A project at a glance: what it is made of, who is in it, and how much it holds."""
 
 from collections.abc import Sequence
+from itertools import islice
 
+from memwell_daemon.graph import records
 from memwell_daemon.index import entities
-from memwell_daemon.store.database import Db
+from memwell_daemon.store.database import Db, each, each_at
+from memwell_daemon.store.filters import Filter
 from memwell_daemon.text.entities.extraction import EntityType
 
 _LINES: tuple[tuple[str, EntityType, int], ...] = (
@@ -14,12 +17,53 @@ _LINES: tuple[tuple[str, EntityType, int], ...] = (
 
 
 def lines(db: Db, projects: Sequence[int]) -> list[str]:
+    """Writes the brief's lines on the stack, the components and the people."""
     found = []
     for heading, type, most in _LINES:
         named = entities.commonest(db, projects, type, 2 * most)
-        names = [entity.name for entity in named if entities.is_in_use(db, entity)]
+        in_use = (entity.name for entity in named if entities.is_in_use(db, entity))
+        names = list(islice(in_use, None if type == "person" else most))
         if type == "person":  # "Priya" is "Priya Nair"
             names = [name for name in names if not any(n.startswith(f"{name} ") for n in names)]
         if names:
             found.append(f"{heading}: {', '.join(names[:most])}")
     return found
+
+
+def counts(
+    db: Db, projects: Sequence[int], readable: Sequence[int], now: int, most: int
+) -> dict[str, dict[str, int]]:
+    """Counts memories by state and kind, links by relation, facts, and entities by type."""
+
+    def count(label: str, rows: str) -> dict[str, int]:
+        sql = f"SELECT {label}, count(*) FROM {rows} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ?3"
+        return dict(db.execute(sql, (each(projects), now, most)))
+
+    in_scope = f"project IN {each_at(1)}"
+    current = f"revisions WHERE {in_scope} AND replaced_at IS NULL"
+    state = "iif(state = 'active' AND expires_at <= ?2, 'expired', state)"
+    links = f"""links WHERE source != target AND {records.holds_sql("?2")}
+        AND EXISTS (SELECT 1 FROM revisions WHERE memory = source AND +{in_scope})
+        AND EXISTS (SELECT 1 FROM revisions WHERE memory = target
+                    AND +project IN ({", ".join(map(str, readable))}))"""
+    return {
+        "memories": count(state, current),
+        "kinds": count("kind", f"{current} AND {state} = 'active'"),
+        "links": count("relation", links),
+        "facts": count("iif(valid_to <= ?2, 'ended', 'open')", f"facts WHERE {in_scope}"),
+        "entities": count("type", f"entities WHERE {in_scope} AND memories > 0"),
+    }
+
+
+def activity(db: Db, projects: Sequence[int], now: int) -> dict[int, tuple[int, int]]:
+    """Gives each project's number of active memories, and when the last was recorded."""
+    where, parameters = Filter(projects=projects, now=now, privacy="any").sql()
+    sql = f"SELECT project, count(*), max(recorded_at) FROM revisions r WHERE {where} GROUP BY 1"
+    return {seq: (count, latest) for seq, count, latest in db.execute(sql, parameters)}
+
+
+def latest_written(db: Db, projects: Sequence[int]) -> list[int]:
+    """Lists those of the projects that hold anything, the one with the newest memory first."""
+    sql = "SELECT max(observed_at) FROM revisions WHERE project = ?"
+    latest = {seq: at for seq in projects if (at := db.execute(sql, (seq,)).get) is not None}
+    return sorted(latest, key=lambda seq: -latest[seq])

@@ -11,7 +11,7 @@ from memwell_daemon.store.filters import Filter
 
 
 def due(db: Db, projects: Sequence[int], now: int) -> list[tuple[Revision, Standing]]:
-    """The doubted before the overdue, and among those the most important first."""
+    """Lists what needs review: the doubted before the overdue, and the most important first."""
     query = f"""SELECT json_group_array(seq) FROM (
         SELECT seq FROM revisions
         WHERE project IN {EACH} AND review_at <= ?

@@ -50,11 +50,11 @@ class Reach(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def moment(self) -> int:
-        """At which links and facts must hold."""
+        """The time at which links and facts must hold."""
         return next(t for t in (self.valid_at, self.known_at, self.now) if t is not None)
 
     def holding_sql(self, moment: str) -> str:
-        """Of a link or a fact."""
+        """Gives the condition that a link or a fact holds."""
         holds, known = records.holds_sql(moment), self.known_at
         if known is None:
             return holds
@@ -62,7 +62,7 @@ class Reach(msgspec.Struct, frozen=True, kw_only=True):
         return f"recorded_at <= {known:d} AND ({holds} OR {ended_later})"
 
     def visible_sql(self) -> tuple[str, list[Value]]:
-        """Of a revision: what was archived or has expired is neither shown nor passed through."""
+        """Gives the condition that a revision is neither archived nor expired."""
         active = Filter(projects=self.readable, now=self.now, known_at=self.known_at)
         where, parameters = active.sql(scanning=False)
         superseded, _ = msgspec.structs.replace(active, state="superseded").sql(scanning=False)
@@ -70,7 +70,7 @@ class Reach(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def walk(db: Db, start: Node, reach: Reach, most: int) -> list[Node]:
-    """Nearest first, each by one shortest path. A longer walk begins with the same nodes."""
+    """Finds nodes, nearest first, each by one shortest path. A longer walk begins the same."""
     seen, found, frontier = {_identity(start)}, list[Node](), [start]
     for _ in range(reach.depth):
         level = len(found)
@@ -98,7 +98,7 @@ def _following(db: Db, frontier: Sequence[Node], reach: Reach, most: int) -> Ite
 
 
 def neighbours(db: Db, memories: Sequence[Node], reach: Reach) -> Iterator[Node]:
-    """Of each memory in turn: by stated links, by supersession, and by inferred links."""
+    """Finds each memory's neighbours: by stated links, supersession, and inferred links."""
     steps = _steps(db, [node.name for node in memories], reach)
     onward = [
         (node, step, step.target if step.source == node.name else step.source)

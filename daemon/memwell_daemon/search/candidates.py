@@ -34,13 +34,13 @@ class Candidate(msgspec.Struct):
     after: int | None = None
 
     def credit(self, name: str, share: float) -> None:
-        """Changes the score after fusion, so that `explain` can still account for it."""
+        """Adds to the score under a name, so that `explain` can account for it."""
         self.shares[name] = self.shares.get(name, 0.0) + share
         self.score += share
 
     @property
     def meaning(self) -> dict[str, float]:
-        """The encoder's signals. Until it has been embedded, they are guessed from its words."""
+        """The encoder's signals, which are guessed from its words until it has been embedded."""
         if "vector" in self.signals:
             return self.signals
         held = self.signals["coverage"]
@@ -48,11 +48,12 @@ class Candidate(msgspec.Struct):
 
 
 def best_first(candidates: Iterable[Candidate]) -> list[Candidate]:
-    """Those with equal scores keep their order."""
+    """Sorts by score. Those with equal scores keep their order."""
     return sorted(candidates, key=lambda candidate: candidate.score, reverse=True)
 
 
 def load(db: Db, seqs: Iterable[int]) -> list[Candidate]:
+    """Reads what ranking needs to know of these revisions."""
     rows = db.execute(
         """SELECT r.seq, r.kind, r.importance, r.observed_at, r.project || ' ' || r.thread,
                r.speaker, r.language, r.form, r.length,

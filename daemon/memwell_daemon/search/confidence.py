@@ -6,8 +6,8 @@ from typing import Literal
 
 from memwell_daemon.search import weights
 from memwell_daemon.search.candidates import Candidate
-from memwell_daemon.search.gathering import Gathering
-from memwell_daemon.search.question import Question
+from memwell_daemon.search.query import Query
+from memwell_daemon.search.shortlist import Shortlist
 from memwell_daemon.text.terms import is_unspaced
 
 Confidence = Literal["strong", "weak", "none"]
@@ -25,17 +25,18 @@ STANDS_OUT = 0.45, 0.2  # the best cosine, and its lead over the last of the nea
 PAIR = 0.3  # of a word: what a pair of characters counts for in a script without spaces
 
 
-def judge(ranked: Sequence[Candidate], gathering: Gathering) -> tuple[Confidence, list[Candidate]]:
-    if not gathering.question.terms and (dated := [c for c in ranked if c.date_match]):
+def judge(ranked: Sequence[Candidate], shortlist: Shortlist) -> tuple[Confidence, list[Candidate]]:
+    """Says how likely the scope is to hold an answer, and which candidates are relevant."""
+    if not shortlist.query.terms and (dated := [c for c in ranked if c.date_match]):
         return "strong", dated
     nearest = max((candidate.signals.get("vector", 0) for candidate in ranked), default=0)
     if not (plausible := [candidate for candidate in ranked if _has_bearing(candidate, nearest)]):
         return "none", []
-    usual = [candidate for candidate in ranked if candidate.seq in gathering.usual] or ranked
-    found = evidence(usual, gathering.question, gathering.scope_size)
-    chance = probability(found, gathering.reader)
-    is_plain = _one_stands_out(usual) or any(_is_literal(c, gathering.question) for c in plausible)
-    if chance < WEAK[gathering.reader] and not is_plain:
+    usual = [candidate for candidate in ranked if candidate.seq in shortlist.usual] or ranked
+    found = evidence(usual, shortlist.query, shortlist.scope_size)
+    chance = probability(found, shortlist.encoder)
+    is_plain = _one_stands_out(usual) or any(_is_literal(c, shortlist.query) for c in plausible)
+    if chance < WEAK[shortlist.encoder] and not is_plain:
         return "none", []
     best_dated = next((candidate for candidate in plausible if candidate.date_match), plausible[0])
     relevant = [
@@ -47,8 +48,8 @@ def judge(ranked: Sequence[Candidate], gathering: Gathering) -> tuple[Confidence
     return "strong" if chance >= STRONG else "weak", relevant
 
 
-def evidence(candidates: Sequence[Candidate], question: Question, scope_size: int) -> list[float]:
-    """How good the best matches are, and how much room chance had to produce them."""
+def evidence(candidates: Sequence[Candidate], query: Query, scope_size: int) -> list[float]:
+    """Measures how good the best matches are, and how much room chance had to produce them."""
     meanings = [candidate.meaning for candidate in candidates]
     nearest = sorted((meaning["vector"] for meaning in meanings), reverse=True)[:NEAREST]
     return [
@@ -57,7 +58,7 @@ def evidence(candidates: Sequence[Candidate], question: Question, scope_size: in
         max(meaning["spread"] for meaning in meanings),
         max(candidate.signals["coverage"] for candidate in candidates),
         max(candidate.signals["nearness"] for candidate in candidates),
-        math.log1p(sum(PAIR if is_unspaced(term.word) else 1 for term in question.terms)) / 2,
+        math.log1p(sum(PAIR if is_unspaced(term.word) else 1 for term in query.terms)) / 2,
         sum(math.log1p(candidate.length) for candidate in candidates) / len(candidates) / 5,
         size := math.log1p(min(scope_size, LARGEST_FITTED)) / 10,
         size**2,
@@ -65,8 +66,9 @@ def evidence(candidates: Sequence[Candidate], question: Question, scope_size: in
     ]
 
 
-def probability(found: Sequence[float], reader: str) -> float:
-    odds = sum(value * w for value, w in zip(found, weights.CONFIDENCE[reader], strict=True))
+def probability(found: Sequence[float], encoder: str) -> float:
+    """Turns `evidence` into the chance that the scope holds an answer."""
+    odds = sum(value * w for value, w in zip(found, weights.CONFIDENCE[encoder], strict=True))
     return 1 / (1 + math.exp(-odds))
 
 
@@ -76,11 +78,11 @@ def _one_stands_out(candidates: Sequence[Candidate]) -> bool:
     return nearest[0] > STANDS_OUT[0] and nearest[0] - nearest[-1] > STANDS_OUT[1]
 
 
-def _is_literal(candidate: Candidate, question: Question) -> bool:
+def _is_literal(candidate: Candidate, query: Query) -> bool:
     """It has every word, or the date of a query that says little else ("what happened on…")."""
     held = candidate.signals["coverage"]
     if candidate.date_match:
-        return held >= 0.5 or len(question.terms) <= 2
+        return held >= 0.5 or len(query.terms) <= 2
     return held >= EVERY_WORD
 
 

@@ -3,7 +3,7 @@
 import re
 
 from memwell_daemon.search.candidates import Candidate
-from memwell_daemon.search.question import Question
+from memwell_daemon.search.query import Query
 
 WINDOW = 240
 LONGEST_RUN_UP = 120
@@ -12,24 +12,24 @@ MAX_OCCURRENCES = 50
 _SENTENCE_END = re.compile(r"[.!?]\s+|[。！？\n]")
 
 
-def focus(text: str, candidate: Candidate, question: Question) -> int:
-    """At the date asked for, else where the query's words gather, else at the best passage."""
+def focus(text: str, candidate: Candidate, query: Query) -> int:
+    """Finds the date asked for, else where the query's words gather, else the best passage."""
     if len(text) <= WINDOW:
         return 0
     if candidate.dated_at is not None:
         return _sentence_start(text, candidate.dated_at)
     start, stop = candidate.passage or (0, len(text))
-    weight, position = _densest(text[start:stop], candidate, question)
-    elsewhere = _densest(text, candidate, question) if stop - start < len(text) else (0.0, 0)
-    if elsewhere[0] > max(weight * 1.3, question.total_weight / 2):
+    weight, position = _densest(text[start:stop], candidate, query)
+    elsewhere = _densest(text, candidate, query) if stop - start < len(text) else (0.0, 0)
+    if elsewhere[0] > max(weight * 1.3, query.total_weight / 2):
         return _sentence_start(text, elsewhere[1])
     return _sentence_start(text, start + position)
 
 
-def _densest(text: str, candidate: Candidate, question: Question) -> tuple[float, int]:
+def _densest(text: str, candidate: Candidate, query: Query) -> tuple[float, int]:
     lowered = text.lower()
     places = []
-    for index, term in enumerate(question.terms):
+    for index, term in enumerate(query.terms):
         stem = term.stems.get(candidate.language, term.word)
         needle = stem if term.word.startswith(stem) else stem[:-1]  # "retri" stands for "retry"
         at = -1
@@ -41,7 +41,7 @@ def _densest(text: str, candidate: Candidate, question: Question) -> tuple[float
     best = (0.0, 0)
     for first, (at, _) in enumerate(places):
         near = {index for other, index in places[first : first + 32] if other < at + WINDOW}
-        if (weight := sum(question.terms[index].weight for index in near)) > best[0]:
+        if (weight := sum(query.terms[index].weight for index in near)) > best[0]:
             best = weight, at
     return best
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.lanes import HEAD_WEIGHT
-from memwell_daemon.search.question import MAX_PHRASE_WORDS, Question, Term
+from memwell_daemon.search.query import MAX_PHRASE_WORDS, Query, Term
 from memwell_daemon.text.terms import stem
 
 K1, B = 1.2, 0.6
@@ -16,13 +16,14 @@ NEAR_CHARACTERS = 24
 MAX_OCCURRENCES = 12
 
 
-def measure(candidates: Sequence[Candidate], question: Question, average_length: float) -> None:
-    total = question.total_weight
+def measure(candidates: Sequence[Candidate], query: Query, average_length: float) -> None:
+    """Gives each candidate its signals from the query's words."""
+    total = query.total_weight
 
     @cache
     def phrases(language: str) -> list[str]:
-        is_short = 1 < len(question.words) <= MAX_PHRASE_WORDS
-        wanted = question.phrases or ([question.words] if is_short else [])
+        is_short = 1 < len(query.words) <= MAX_PHRASE_WORDS
+        wanted = query.phrases or ([query.words] if is_short else [])
         return [f" {' '.join(stem(word, language) for word in phrase)} " for phrase in wanted]
 
     for candidate in candidates:
@@ -30,7 +31,7 @@ def measure(candidates: Sequence[Candidate], question: Question, average_length:
         keyword = coverage = head = 0.0
         has_head = not candidate.head.isspace()
         present = []
-        for term in question.terms:
+        for term in query.terms:
             if not term.postings:
                 continue
             in_body = _frequency(term, candidate.language, candidate.body)

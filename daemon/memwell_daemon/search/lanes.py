@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from memwell_daemon.index.space import Space
 from memwell_daemon.index.vector_index import Vector
-from memwell_daemon.search.question import Question
+from memwell_daemon.search.query import Query
 from memwell_daemon.store import filters
 from memwell_daemon.store.database import EACH, Db, each, numbers
 from memwell_daemon.store.filters import Filter
@@ -21,14 +21,14 @@ class Lanes:
         self._db = db
         self._wanted = wanted
         where, parameters = wanted.sql()
-        query = f"""SELECT json_group_array(seq)
+        sql = f"""SELECT json_group_array(seq)
             FROM (SELECT r.seq FROM revisions r WHERE {where} LIMIT ?)"""
-        seqs = numbers(db, query, *parameters, NARROW + 1)
+        seqs = numbers(db, sql, *parameters, NARROW + 1)
         self.narrow = seqs if len(seqs) <= NARROW else None
 
-    def by_keyword(self, question: Question, store_size: int, count: int) -> list[int]:
-        """The rarest terms choose the candidates; all terms score them later."""
-        present = sorted((t for t in question.terms if t.postings), key=lambda t: t.postings)
+    def by_keyword(self, query: Query, store_size: int, count: int) -> list[int]:
+        """Finds candidates by the rarest terms. All the terms score them later."""
+        present = sorted((t for t in query.terms if t.postings), key=lambda t: t.postings)
         if not present or self.narrow == []:
             return []
         # Only postings in scope are ranked, and the others are quick to pass over.
@@ -48,47 +48,50 @@ class Lanes:
         return found
 
     def by_phrase(self, words: Sequence[str], languages: Sequence[str], count: int) -> list[int]:
+        """Finds the newest revisions that hold these words in this order."""
         spellings = {" ".join(stem(word, language) for word in words) for language in languages}
         return self._newest(" OR ".join(f'"{s}"' for s in spellings), count) if spellings else []
 
     def by_vector(self, space: Space, vector: Vector, count: int) -> list[int]:
+        """Finds the nearest revisions, through the index where that is quicker than a scan."""
         is_much_of_it = self.narrow is None or len(space.index) <= OVER_FETCH[0] * len(self.narrow)
         if is_much_of_it and space.index.is_complete:
             for factor in OVER_FETCH:
                 keys = space.index.nearest(vector, count * factor)
-                query = """SELECT json_group_array(revision)
+                sql = """SELECT json_group_array(revision)
                     FROM json_each(?) CROSS JOIN passages ON seq = value"""
-                nearest = list(dict.fromkeys(numbers(self._db, query, each(keys))))
+                nearest = list(dict.fromkeys(numbers(self._db, sql, each(keys))))
                 found = filters.passing(self._db, self._wanted, nearest)
                 if len(found) >= count or len(keys) >= len(space.index):
                     return found[:count]
         return self.scan(space, vector, count)
 
     def scan(self, space: Space, vector: Vector, count: int) -> list[int]:
-        """The exact answer."""
+        """Finds the nearest revisions exactly, by reading every vector in scope."""
         if self.narrow is None:
             where, parameters = self._wanted.sql()
             source = f"(SELECT r.seq AS value FROM revisions r WHERE {where})"
         else:
             source, parameters = "json_each(?)", [each(self.narrow)]
-        query = f"""SELECT json_group_array(revision) FROM (
+        sql = f"""SELECT json_group_array(revision) FROM (
             SELECT revision FROM {source} CROSS JOIN passages ON revision = value AND generation = ?
             ORDER BY vec_distance_cosine(vec_int8(vector), vec_int8(?)) LIMIT ?)"""
         # A long memory has many passages, and must not crowd out the others.
         for factor in OVER_FETCH:
             rows = numbers(
-                self._db, query, *parameters, space.generation, vector.tobytes(), count * factor
+                self._db, sql, *parameters, space.generation, vector.tobytes(), count * factor
             )
             if len(found := list(dict.fromkeys(rows))) >= count // 2 or len(rows) < count * factor:
                 break
         return found[:count]
 
     def by_bm25(self, match: str, count: int) -> list[int]:
+        """Finds the best revisions for an FTS5 match."""
         order = f"bm25(terms, {HEAD_WEIGHT}, 1)"
         if self.narrow is None:
-            query = f"""SELECT json_group_array(rowid)
+            sql = f"""SELECT json_group_array(rowid)
                 FROM (SELECT rowid FROM terms(?) ORDER BY {order} LIMIT ?)"""
-            best = numbers(self._db, query, match, count * 4)
+            best = numbers(self._db, sql, match, count * 4)
             found = filters.passing(self._db, self._wanted, best)
             if len(found) >= count or len(best) < count * 4:
                 return found[:count]
@@ -109,6 +112,6 @@ class Lanes:
                 max(self.narrow, default=0),
                 each(self.narrow),
             ]
-        query = f"""SELECT json_group_array(seq) FROM (
+        sql = f"""SELECT json_group_array(seq) FROM (
             SELECT terms.rowid AS seq FROM terms(?) {condition} ORDER BY {order} LIMIT ?)"""
-        return numbers(self._db, query, match, *parameters, count)
+        return numbers(self._db, sql, match, *parameters, count)

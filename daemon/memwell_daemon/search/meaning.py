@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from memwell_daemon.index.space import Space
 from memwell_daemon.models.embedder import Embedding, above, agreement, cosines
 from memwell_daemon.search.candidates import Candidate
-from memwell_daemon.search.question import Question, query_forms
+from memwell_daemon.search.query import Query, query_forms
 from memwell_daemon.store.database import Db, each
 from memwell_daemon.text.terms import WORD
 
@@ -20,16 +20,16 @@ STOP_WORD_WEIGHT = 0.3
 
 
 class Meaning:
-    def __init__(self, space: Space, question: Question, embedding: Embedding) -> None:
+    def __init__(self, space: Space, query: Query, embedding: Embedding) -> None:
         self.space = space
         self.vector = embedding.vector
-        weights = _token_weights(question.text, embedding.offsets, question)
+        weights = _token_weights(query.text, embedding.offsets, query)
         weightiest = np.argsort(-weights, kind="stable")[:MAX_QUERY_TOKENS]
         self._signs = embedding.signs[weightiest]
         self._weights = weights[weightiest] / weights[weightiest].sum()
 
     def measure(self, db: Db, candidates: Sequence[Candidate]) -> None:
-        """A candidate that has yet to be embedded gets no signals."""
+        """Gives each candidate its signals from the encoder, unless it has yet to be embedded."""
         embedder, by_seq = self.space.embedder, {c.seq: c for c in candidates}
         rows = db.execute(
             """SELECT revision, seq, start, stop, vector FROM json_each(?)
@@ -64,17 +64,17 @@ class Meaning:
 
     def _best_matches(self, db: Db, keys: Sequence[int]) -> NDArray[np.float32]:
         """For each query token (a row) and each passage (a column)."""
-        query = "SELECT signs FROM json_each(?) CROSS JOIN token_signs ON passage = value"
-        blobs: list[bytes] = [signs for (signs,) in db.execute(query, (each(keys),))]
+        sql = "SELECT signs FROM json_each(?) CROSS JOIN token_signs ON passage = value"
+        blobs: list[bytes] = [signs for (signs,) in db.execute(sql, (each(keys),))]
         width = self._signs.shape[1]
         tokens = np.frombuffer(b"".join(blobs), np.uint8).reshape(-1, width)
         firsts = np.cumsum([0, *map(len, blobs)])[:-1] // width
         return np.maximum.reduceat(agreement(self._signs, tokens), firsts, axis=1)
 
 
-def _token_weights(text: str, ends: Sequence[int], question: Question) -> NDArray[np.float32]:
+def _token_weights(text: str, ends: Sequence[int], query: Query) -> NDArray[np.float32]:
     """A token weighs what its word does. The pieces of one word share in that."""
-    by_word = {term.word: term.weight for term in question.terms}
+    by_word = {term.word: term.weight for term in query.terms}
     found = list(WORD.finditer(text))
     word_ends = [word.end() for word in found]
     owners = [bisect_left(word_ends, end) for end in ends]

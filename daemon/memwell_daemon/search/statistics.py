@@ -17,7 +17,7 @@ PostingsCache = dict[str, tuple[int, int]]
 
 class Statistics:
     def __init__(self, db: Db, narrow: Sequence[int] | None, postings_cache: PostingsCache) -> None:
-        """`narrow` lists the revisions in scope, if they are few."""
+        """Reads the store's totals. `narrow` lists the revisions in scope, if they are few."""
         rows = list(db.execute("SELECT language, revisions, length FROM corpus WHERE revisions"))
         self.size: int = sum(count for _, count, _ in rows) or 1
         self.average_length: float = sum(length for *_, length in rows) / self.size or 1
@@ -29,6 +29,7 @@ class Statistics:
         self._span = (min(narrow), max(narrow)) if narrow else (0, 0)
 
     def postings(self, match: str) -> int:
+        """Counts the revisions in the store that an FTS5 match finds."""
         count, size = self._postings_cache.get(match, (0, 0))
         if abs(size - self.size) < size / 20:
             return count
@@ -40,14 +41,14 @@ class Statistics:
         return count
 
     def weight(self, match: str, postings: int) -> float:
-        """Inverse document frequency. A name can be rare in the store and common in a project."""
+        """Gives a term's inverse document frequency, in the scope where that is known."""
         count, size = float(postings), self.size
         if self._narrow:
             size = len(self._narrow) + PRIOR_MEMORIES
             count = postings / self.size * size
             if 0 < postings <= MOST_COUNTED_LOCALLY:
-                query = "SELECT json_group_array(rowid) FROM terms(?) WHERE rowid BETWEEN ? AND ?"
-                holders = self._narrow.intersection(numbers(self._db, query, match, *self._span))
+                sql = "SELECT json_group_array(rowid) FROM terms(?) WHERE rowid BETWEEN ? AND ?"
+                holders = self._narrow.intersection(numbers(self._db, sql, match, *self._span))
                 count = len(holders) + postings / self.size * PRIOR_MEMORIES
         # The prior again: among three memories, a word that all of them hold still says something.
         return math.log(1 + (size + PRIOR_MEMORIES - count) / (count + 0.5))

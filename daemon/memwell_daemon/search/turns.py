@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from memwell_daemon.search.candidates import Candidate
-from memwell_daemon.search.question import Question
+from memwell_daemon.search.query import Query
 from memwell_daemon.store.database import Db, each
 from memwell_daemon.text.terms import words
 
@@ -21,20 +21,22 @@ _ADJACENT = """(
 
 
 def neighbours(db: Db, seqs: Sequence[int]) -> dict[int, tuple[int | None, int | None]]:
-    """The turn before and the turn after each of these that is in a thread."""
-    query = f"""SELECT r.seq, {_ADJACENT.format("<", "DESC")}, {_ADJACENT.format(">", "ASC")}
+    """Finds the turn before and the turn after each of these that is in a thread."""
+    sql = f"""SELECT r.seq, {_ADJACENT.format("<", "DESC")}, {_ADJACENT.format(">", "ASC")}
         FROM json_each(?) CROSS JOIN revisions r ON r.seq = value WHERE r.thread IS NOT NULL"""
-    return {seq: (before, after) for seq, before, after in db.execute(query, (each(seqs),))}
+    return {seq: (before, after) for seq, before, after in db.execute(sql, (each(seqs),))}
 
 
 def link(db: Db, candidates: Sequence[Candidate]) -> None:
+    """Tells each turn among the candidates which turns are next to it."""
     if turns := {candidate.seq: candidate for candidate in candidates if candidate.thread}:
         for seq, (before, after) in neighbours(db, list(turns)).items():
             turns[seq].before, turns[seq].after = before, after
 
 
-def measure(candidates: Sequence[Candidate], question: Question) -> None:
-    _measure_speakers(candidates, question)
+def measure(candidates: Sequence[Candidate], query: Query) -> None:
+    """Gives turns their signals from who said them, and from the turns around them."""
+    _measure_speakers(candidates, query)
     _measure_borrowing([c for c in candidates if c.thread and c.matches is not None])
 
 
@@ -57,12 +59,12 @@ def _measure_borrowing(turns: Sequence[Candidate]) -> None:
             turn.signals[name] = gain / MUCH_BORROWED
 
 
-def _measure_speakers(candidates: Sequence[Candidate], question: Question) -> None:
+def _measure_speakers(candidates: Sequence[Candidate], query: Query) -> None:
     @cache
     def position(speaker: str) -> int | None:
         """Where the query first names the speaker."""
         names = _PRONOUNS.get(speaker.lower()) or set(words(speaker))
-        return next((at for at, word in enumerate(question.words) if word in names), None)
+        return next((at for at, word in enumerate(query.words) if word in names), None)
 
     speakers = {candidate.speaker for candidate in candidates if candidate.speaker}
     named = {speaker: at for speaker in speakers if (at := position(speaker)) is not None}
@@ -72,7 +74,7 @@ def _measure_speakers(candidates: Sequence[Candidate], question: Question) -> No
 
 
 def around(db: Db, seq: int, count: int) -> tuple[list[int], list[int]]:
-    """Up to `count` turns on each side, in the order in which they were said."""
+    """Lists up to `count` turns on each side, in the order in which they were said."""
     sides: tuple[list[int], list[int]] = ([], [])
     for side, found in enumerate(sides):
         at: int | None = seq

@@ -5,8 +5,8 @@ One point of score is about one unit of log odds that a candidate is the answer.
 
 from typing import Literal
 
-# What reads the query. "foreign" is an English model that is given another language.
-Reader = Literal["english", "multilingual", "foreign", "no model"]
+# What embeds the query. "foreign" is an English model that is given another language.
+Encoder = Literal["english", "multilingual", "foreign", "no model"]
 
 # For each standard deviation of a signal. A search blends the first three rows by what its
 # candidates are.
@@ -45,7 +45,7 @@ CHOSEN = {
     "use": 0.1,
 }
 
-# The log odds that a scope holds an answer, by what reads the query. The columns are those of
+# The log odds that a scope holds an answer, by encoder. The columns are those of
 # `confidence.evidence`.
 CONFIDENCE = {
     "english": [10.4, 7.4, 5.8, 1.6, 4.4, -1.7, -3.8, -6.5, -4.8, 1.1],

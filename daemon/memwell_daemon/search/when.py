@@ -45,14 +45,14 @@ class When(msgspec.Struct):
 
     @property
     def has_words(self) -> bool:
-        """ "What did we know as of May" asks for a list, not for memories about knowing."""
+        """Whether it names a subject. "What did we know as of May" only asks for a list."""
         if self.known_at is None:
             return bool(self.rest.strip())
         return not set(words(self.rest)) <= STOP_WORDS[ENGLISH] | _KNOWING
 
 
 def read(query: str, windows: Sequence[str] | None, now: datetime) -> When:
-    """Explicit windows, even none at all, stand in for whatever the query says."""
+    """Reads a query's dates. Explicit windows, even none at all, stand in for what it says."""
     if windows is not None:
         return When(query, [_explicit(window) for window in windows])
     found, zone = read_query(query, now.date()), now.tzinfo
@@ -62,7 +62,7 @@ def read(query: str, windows: Sequence[str] | None, now: datetime) -> When:
 
 
 def narrowed(wanted: Filter, period: Period) -> list[Filter]:
-    """To the memories that name a day of the period, and to those observed in it."""
+    """Narrows a filter to memories that name a day of the period, and to those observed in it."""
     since = period.since if wanted.since is None else max(period.since, wanted.since)
     until = period.until if wanted.until is None else min(period.until, wanted.until)
     return [
@@ -72,10 +72,11 @@ def narrowed(wanted: Filter, period: Period) -> list[Filter]:
 
 
 def measure(db: Db, candidates: Sequence[Candidate], periods: Sequence[Period]) -> None:
+    """Gives each candidate its signals from the dates that it names and was observed on."""
     by_seq = {candidate.seq: candidate for candidate in candidates}
-    query = "SELECT d.* FROM json_each(?) CROSS JOIN dates d ON revision = value"
+    sql = "SELECT d.* FROM json_each(?) CROSS JOIN dates d ON revision = value"
     named: dict[int, float] = {}
-    for seq, first, last, start in db.execute(query, (each(by_seq),)):
+    for seq, first, last, start in db.execute(sql, (each(by_seq),)):
         share = max(_share_within(first, last, period) for period in periods)
         if share > named.setdefault(seq, 0.0):
             named[seq], by_seq[seq].dated_at = share, start

@@ -22,7 +22,7 @@ class _Seen(msgspec.Struct):
 
 
 class Attention:
-    """Kept in memory and saved in batches, so that reading writes nothing."""
+    """Follows what sessions have been shown. It saves in batches, so reading writes nothing."""
 
     def __init__(self) -> None:
         self._seen: dict[str, _Seen] = {}
@@ -38,19 +38,18 @@ class Attention:
             return set(self._of(db, session).numbers)
 
     def show(self, db: Db, session: str, numbers: Mapping[str, int]) -> None:
-        """`numbers` gives the revision of each memory."""
+        """Notes that a session has seen these memories. `numbers` gives each one's revision."""
         with self._lock:
-            known = self._of(db, session).numbers
-            for memory, number in numbers.items():
-                if known.pop(memory, None) != number:
-                    self._unsaved[session].add(memory)
-                known[memory] = number
-            for memory in list(known)[:-MAX_SHOWN]:
-                self._unsaved[session].add(memory)
-                del known[memory]
+            self._show(session, self._of(db, session).numbers, numbers)
+
+    def show_after_news(self, session: str, numbers: Mapping[str, int]) -> None:
+        """Does as `show` without the database, since `news` has just loaded the session."""
+        with self._lock:
+            if seen := self._seen.get(session):
+                self._show(session, seen.numbers, numbers)
 
     def reset(self, db: Db, session: str) -> None:
-        """For when the agent's context has been compacted."""
+        """Forgets all that a session has seen, for when its agent's context is compacted."""
         with self._lock:
             known = self._of(db, session).numbers
             self._unsaved[session].update(known)
@@ -67,7 +66,7 @@ class Attention:
                 del known[str(memory)]
 
     def tell(self, db: Db, session: str, notice: Notice) -> None:
-        """In the session's next reply."""
+        """Queues a notice for the session's next reply."""
         with self._lock:
             notices = self._of(db, session).notices
             notices[:] = [*notices, notice][-MAX_NAMED:]
@@ -75,7 +74,7 @@ class Attention:
     def news(
         self, db: Db, session: str, own: Collection[str], is_hidden: Callable[[str], bool]
     ) -> list[Notice]:
-        """Each piece is given once. `own` are the memories that the session has just changed.
+        """Gives, once, what has changed since the session saw it, but for its `own` changes.
 
         A caller may have resumed the session of one that could read more than itself.
         """
@@ -121,6 +120,15 @@ class Attention:
             self._seen.pop(session, None)
             self._unsaved.pop(session, None)
         db.execute("DELETE FROM shown WHERE session = ?", (session,))
+
+    def _show(self, session: str, known: dict[str, int], numbers: Mapping[str, int]) -> None:
+        for memory, number in numbers.items():
+            if known.pop(memory, None) != number:
+                self._unsaved[session].add(memory)
+            known[memory] = number
+        for memory in list(known)[:-MAX_SHOWN]:
+            self._unsaved[session].add(memory)
+            del known[memory]
 
     def _of(self, db: Db, session: str) -> _Seen:
         if session not in self._seen:

@@ -9,19 +9,20 @@ from memwell_daemon.core.access import EVERY_PROJECT
 from memwell_daemon.core.arguments import about
 from memwell_daemon.memories.arguments import MAX_TAGS, Name
 from memwell_daemon.projects import projects
-from memwell_daemon.sessions import sessions
+from memwell_daemon.search import lookup
+from memwell_daemon.search.hits import Hit
+from memwell_daemon.sessions import situation
 from memwell_daemon.store import counts, filters, revisions
-from memwell_daemon.store.database import EACH, Db, each
-from memwell_daemon.store.filters import Filter, Order
+from memwell_daemon.store.database import Db
+from memwell_daemon.store.filters import Order
 from memwell_daemon.text.content import as_json
 from memwell_daemon.text.times import now_ms
 from memwell_daemon.tools.call import Call
+from memwell_daemon.tools.filters import Narrowing, ProjectNames, filter_of
 from memwell_daemon.tools.operation import Operation
-from memwell_daemon.tools.parts.filtering import Narrowing, ProjectNames, filter_of
-from memwell_daemon.tools.replies.hits import Hit
+from memwell_daemon.tools.replies import hits
 from memwell_daemon.tools.status import NoArguments
 from memwell_daemon.tools.views import sessions as sessions_view
-from memwell_daemon.tools.views import start
 from memwell_daemon.tools.views.sessions import SessionSummary
 
 MOST_TAGS = 30
@@ -75,11 +76,11 @@ async def browse(call: Call, asked: Browse) -> Browsed:
             total = counts.passing(db, wanted)
         else:
             total = sum(kinds[kind] for kind in set(wanted.kinds or kinds))
-        page = _page(db, wanted, asked) if total else []
+        page = lookup.page(db, wanted, asked.order, asked.limit, asked.offset) if total else []
         latest = filters.listed(db, wanted, "recent", TAGS_FROM_LATEST) if total else []
         return Browsed(
             project=scope.name,
-            results=start.previews(db, call, revisions.by_seq(db, page), now),
+            results=hits.previews(db, call, revisions.by_seq(db, page), now),
             total=total,
             states=dict(states),
             kinds=dict(kinds.most_common()),
@@ -90,15 +91,6 @@ async def browse(call: Call, asked: Browse) -> Browsed:
     return await call.read(read)
 
 
-def _page(db: Db, wanted: Filter, asked: Browse) -> list[int]:
-    if asked.order == "importance":  # over several projects at once, SQLite would sort every row
-        apart = (msgspec.structs.replace(wanted, projects=[seq]) for seq in wanted.projects)
-        most = asked.offset + asked.limit
-        best = [seq for one in apart for seq in filters.listed(db, one, asked.order, most)]
-        wanted = msgspec.structs.replace(wanted, among=best)
-    return filters.listed(db, wanted, asked.order, asked.limit, asked.offset)
-
-
 async def overview(call: Call, _: NoArguments) -> Overview:
     def read(db: Db) -> Overview:
         readable, sizes = call.scope(db, EVERY_PROJECT).own, Counter[int]()
@@ -106,11 +98,10 @@ async def overview(call: Call, _: NoArguments) -> Overview:
             sizes[sort.project] += count if sort.state == "active" else 0
         known = [projects.by_seq(db, seq) for seq in readable]
         known.sort(key=lambda project: project.name.casefold())
-        where = f"id IN {EACH} ORDER BY started_at DESC"
-        live = sessions.select(db, where, each(call.services.roster.active_at(db)))
+        live = situation.among(db, list(call.services.roster.active_at(db)), readable)
         return Overview(
             [ProjectSize(p.name, p.description, sizes[p.seq]) for p in known],
-            [sessions_view.summary(db, call, s, []) for s in live if s.project in readable],
+            [sessions_view.summary(db, call, s, []) for s in live],
         )
 
     return await call.read(read)

@@ -16,6 +16,7 @@ from memwell_daemon.core.caller import Caller
 from memwell_daemon.memories import checking, writing
 from memwell_daemon.memories.arguments import Remember
 from memwell_daemon.projects import scope
+from memwell_daemon.search.searcher import Searcher
 from memwell_daemon.store import migrations
 from memwell_daemon.store.database import Db
 from memwell_daemon.text.budget import one_line
@@ -24,6 +25,7 @@ from memwell_daemon.tools import recall_block
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation
 from memwell_daemon.tools.recall_block import RecallBlock
+from memwell_daemon.tools.search import searcher_of
 
 _CALLER = Caller(author="eval", project="eval")
 
@@ -65,7 +67,8 @@ async def _faults(call: Call, case: Case) -> list[str]:
         return await anyio.to_thread.run_sync(cases.faults_of_gate, case)
     asked = arguments.parse(RecallBlock, case.ask)
     if case.memories is not None:
-        text = await anyio.to_thread.run_sync(_from_its_own_memories, case, asked)
+        searcher = searcher_of(call).for_another_store()
+        text = await anyio.to_thread.run_sync(_from_its_own_memories, searcher, case, asked)
     elif case.later:
         raise invalid("later", "needs `memories`", "Add them.")
     else:
@@ -75,18 +78,17 @@ async def _faults(call: Call, case: Case) -> list[str]:
     return cases.faults_of_block(text, case.expect)
 
 
-def _from_its_own_memories(case: RecallCase, asked: RecallBlock) -> str:
+def _from_its_own_memories(searcher: Searcher, case: RecallCase, asked: RecallBlock) -> str:
     """In a store that never reaches the disk, and by keyword alone, so that every run agrees."""
     with closing(Db(":memory:")) as db:
         migrations.migrate(db)
         _store(db, case.memories or [])
         if case.later:
-            asked.known_at = iso(now_ms())
+            asked = msgspec.structs.replace(asked, known_at=iso(now_ms()))
             time.sleep(0.002)  # a record's time is in milliseconds
             _store(db, case.later)
-        return recall_block.from_store(
-            db, asked, scope.for_reading(db, _CALLER, None), None, {}
-        ).text
+        own = scope.for_reading(db, _CALLER, None)
+        return recall_block.from_store(db, searcher, _CALLER, own, asked).text
 
 
 def _store(db: Db, memories: list[str | dict[str, Any]]) -> None:

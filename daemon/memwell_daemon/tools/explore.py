@@ -13,7 +13,7 @@ from memwell_daemon.tools.views import (
     session_timeline,
     sessions,
     stats,
-    story,
+    timeline,
 )
 from memwell_daemon.tools.views.view import Explore, View
 
@@ -24,7 +24,7 @@ VIEWS: dict[str, View[Any]] = {
     "sessions": sessions.VIEW,
     "conflicts": conflicts.VIEW,
     "timeline": session_timeline.VIEW,
-    "story": story.VIEW,
+    "story": timeline.VIEW,
     "graph": graph.VIEW,
     "review": review.VIEW,
     "stats": stats.VIEW,
@@ -34,7 +34,7 @@ Explored = (
     | sessions.Sessions
     | conflicts.Conflicts
     | session_timeline.SessionTimeline
-    | story.Story
+    | timeline.Story
     | graph.Graph
     | review.Review
     | stats.Stats

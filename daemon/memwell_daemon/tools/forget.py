@@ -25,8 +25,8 @@ from memwell_daemon.store.filters import Filter
 from memwell_daemon.text import budget
 from memwell_daemon.text.times import now_ms
 from memwell_daemon.tools.call import Call
+from memwell_daemon.tools.filters import Narrowing, filter_of
 from memwell_daemon.tools.operation import Operation, counted
-from memwell_daemon.tools.parts.filtering import Narrowing, filter_of
 from memwell_daemon.tools.replies import hits
 from memwell_daemon.tools.replies.hits import Hit
 

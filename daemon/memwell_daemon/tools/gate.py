@@ -30,8 +30,8 @@ from memwell_daemon.text import budget
 from memwell_daemon.text.redaction import redact
 from memwell_daemon.text.times import from_ms, parse_ms
 from memwell_daemon.tools.call import Call
+from memwell_daemon.tools.filters import ProjectNames
 from memwell_daemon.tools.operation import Operation, with_warnings
-from memwell_daemon.tools.parts.filtering import ProjectNames
 from memwell_daemon.tools.recall_block import Context, RecallBlock, Said, recall_block
 
 _THREADS = anyio.CapacityLimiter(16)  # of its own, since a slow judge keeps one for long
@@ -69,7 +69,7 @@ class Gated(msgspec.Struct, omit_defaults=True):
 async def gate(call: Call, asked: Asked) -> Gated:
     services, at = call.services, parse_ms("at", asked.at)
     if call.caller.identity.is_confined:  # a group is in no project, so each has its own
-        asked.group = f"{call.caller.author}/{asked.group}"
+        asked = msgspec.structs.replace(asked, group=f"{call.caller.author}/{asked.group}")
     is_dry = asked.dry_run or not call.may_write
     counters: Counters = StoredCounters(services.home.gate)
     judge = (

@@ -7,12 +7,12 @@ import msgspec
 from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Notice, Origin, Revision, State
-from memwell_daemon.graph import capsules, conflicts, redirects
+from memwell_daemon.graph import capsules, conflicts, feedback, redirects
 from memwell_daemon.memories import credentials
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.memories.fields import normal_key
 from memwell_daemon.projects import projects
-from memwell_daemon.search import turns
+from memwell_daemon.search import hits, turns
 from memwell_daemon.sessions import scratch
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
@@ -21,7 +21,6 @@ from memwell_daemon.text.content import as_json, text_of
 from memwell_daemon.text.times import iso, now_ms, parse_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
-from memwell_daemon.tools.replies import verdicts
 
 DEFAULT_BUDGET = 4000
 SHORTEST_SHARE = 40
@@ -39,6 +38,14 @@ class Get(msgspec.Struct, kw_only=True):
     known_at: Annotated[str, about("As it was recorded then")] | None = None
     budget: Annotated[int, about(f"Tokens. Default {DEFAULT_BUDGET}", ge=1, le=10**7)] | None = None
     offset: Annotated[int, about("Characters to skip, to read on", ge=0, le=2**31)] = 0
+
+
+class Verdict(msgspec.Struct, omit_defaults=True):
+    signal: feedback.Signal
+    origin: Origin
+    author: str
+    at: str
+    note: str | None = None
 
 
 class Memory(msgspec.Struct, omit_defaults=True, kw_only=True):
@@ -79,7 +86,7 @@ class Memory(msgspec.Struct, omit_defaults=True, kw_only=True):
     capsule: str | None = None  # that which holds it
     originals: list[str] = []  # of a capsule
     review: list[str] = []
-    verdict: verdicts.Verdict | None = None
+    verdict: Verdict | None = None
     contradicts: list[str] = []
     changed: list[str] = []  # what makes it stale
     moved: list[str] = []
@@ -172,8 +179,10 @@ def _with_context(db: Db, revision: Revision, asked: Get, known_at: int | None) 
     memory.duplicates = redirects.duplicates(db, revision.memory)
     memory.capsule = capsules.holders(db, [revision.memory]).get(revision.memory)
     memory.originals = capsules.originals(db, revision.memory)
-    [memory.review] = verdicts.marks(db, [revision], moment)
-    memory.verdict = verdicts.verdict(db, revision, moment)
+    [memory.review] = hits.review_marks(db, [revision], moment)
+    if memory.review and (said := feedback.standings(db, [revision], moment)[0].verdict):
+        at = iso(said.recorded_at)
+        memory.verdict = Verdict(said.signal, said.origin, said.author, at, said.note)
     if asked.history:
         memory.history = described(revisions.history(db, revision.memory))
     if asked.neighbours:

@@ -3,10 +3,10 @@
 import msgspec
 
 from memwell_daemon.core.records import SCRATCH, Notice
+from memwell_daemon.search.hits import Hit
 from memwell_daemon.store.database import Db
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.get import Got, Memory
-from memwell_daemon.tools.replies.hits import Hit
 from memwell_daemon.tools.search import Searched
 
 
@@ -20,15 +20,19 @@ async def add(call: Call, result: msgspec.Struct) -> list[Notice]:
     session, attention = call.session, call.services.roster.attention
 
     def follow(db: Db, session: str) -> list[Notice]:
-        news = [] if call.has_news else call.take_news(db, None if has_room else 0)
+        news = call.take_news(db, None if has_room else 0)
         attention.show(db, session, _shown_in(result))
         return news
 
+    news: list[Notice] = []
     if session:
         call.services.roster.note_call(session.id, call.caller)
+    if session and call.has_news:
+        attention.show_after_news(session.id, _shown_in(result))
+    elif session:
         news = await call.read(lambda db: follow(db, session.id))
-    else:
-        news = [] if call.has_news else call.take_conflicts(None if has_room else 0)
+    elif not call.has_news:
+        news = call.take_conflicts(None if has_room else 0)
     if warnings is None:
         return news
     warnings += news

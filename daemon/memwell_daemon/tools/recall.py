@@ -1,6 +1,6 @@
 """`recall`: opening a session, and what an agent should know before it starts."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from functools import partial
 from typing import Annotated
 
@@ -9,28 +9,20 @@ import msgspec
 
 from memwell.errors import MemwellError
 from memwell_daemon.core.arguments import about
-from memwell_daemon.graph import outline
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.projects import projects
-from memwell_daemon.search import finding
-from memwell_daemon.search.when import When
-from memwell_daemon.sessions import instructions, selection, sessions, situation
+from memwell_daemon.sessions import brief, sessions
 from memwell_daemon.store.database import Db
-from memwell_daemon.store.filters import Filter
 from memwell_daemon.text import budget
 from memwell_daemon.text.redaction import redact
-from memwell_daemon.text.times import now_ms
 from memwell_daemon.tools.call import Call
+from memwell_daemon.tools.filters import ProjectNames
 from memwell_daemon.tools.operation import Operation
-from memwell_daemon.tools.parts import models_in_search
-from memwell_daemon.tools.parts.filtering import ProjectNames
-from memwell_daemon.tools.replies import staleness
-from memwell_daemon.tools.replies.briefing import Brief
+from memwell_daemon.tools.search import searcher_of
 
 DEFAULT_BUDGET = 1500
 COMPACT_BUDGET = 500
 KEPT_TASK_TOKENS = 100
-LEAST_FOR_OUTLINE = 600  # in a smaller budget, memories need all the room
 
 
 class Recall(msgspec.Struct, kw_only=True):
@@ -51,52 +43,41 @@ class Recalled(msgspec.Struct):
 
 
 async def recall(call: Call, asked: Recall) -> Recalled:
-    trouble = None
+    trouble = []
     try:
         if call.may_write:
             await call.write(partial(_open, call=call, asked=asked))
     except MemwellError as error:
         if error.code != "storage":
             raise
-        call.session, trouble = None, f"No session was opened. {error}"  # reading still works
+        call.session, trouble = None, [f"No session was opened. {error}"]  # reading still works
     if call.session and call.services.follower.is_busy:  # with a dead agent's transcript, perhaps
         await anyio.to_thread.run_sync(call.services.follower.wait, call.session.project)
-    catch_up: Callable[[], None] = call.services.entity_index.catch_up
-    if asked.task:
-        catch_up = partial(models_in_search.await_fresh, call.services)
-    return await call.read(partial(brief, call=call, asked=asked, trouble=trouble), first=catch_up)
+    searcher = searcher_of(call)
+    catch_up = searcher.catch_up if asked.task else searcher.entity_index.catch_up
+    return await call.read(lambda db: briefed(db, call, asked, trouble), first=catch_up)
 
 
-def brief(db: Db, call: Call, asked: Recall, trouble: str | None = None) -> Recalled:
-    """For `call.session`, which counts as having been shown it."""
-    roster, session, place = call.services.roster, call.session, call.caller.place
-    scope = call.scope(db, asked.project)
+def briefed(db: Db, call: Call, asked: Recall, trouble: Sequence[str] = ()) -> Recalled:
+    """Gives the brief for the call's session, with the news that it has yet to be told."""
+    session, project = call.session, asked.project
+    if session and asked.session and not project:
+        project = projects.by_seq(db, session.project).name
+    scope = call.scope(db, project)
     tokens = asked.budget or (COMPACT_BUDGET if asked.compact else DEFAULT_BUDGET)
-    written = Brief(scope.name, tokens, is_compact=asked.compact, explains=asked.explain)
-    if session:
-        written.add(f"Your session: {session.id}")
-    if trouble:
-        written.add(trouble)
-    for notice in call.take_news(db, written.room // 2):
-        written.add(notice.message)
-    written.add_instructions(instructions.of(db, scope.projects))
-    branch = (session and session.branch) or (place and place.branch) or None
-    written.add_situation(situation.of(db, roster, scope.own, session, branch))
-    if tokens >= LEAST_FOR_OUTLINE and not asked.compact:
-        for line in outline.lines(db, scope.own):
-            written.add(line, "named most often")
-
-    wanted = Filter(projects=scope.projects, now=now_ms(), not_kinds=selection.NEVER)
-    sections = selection.sections(db, wanted, _for_task(db, call, wanted, asked.task), tokens)
-    loaded = selection.load(db, sections, wanted.now)
-    written.add_memories(
-        sections, [staleness.hits_of(call, db, found, wanted.now) for found in loaded]
+    news = call.take_news(db, brief.room_in(scope.name, tokens) // 2)
+    options = brief.Options(
+        scope=scope,
+        caller=call.caller,
+        session=session,
+        tokens=tokens,
+        task=asked.task or "",
+        is_compact=asked.compact,
+        explains=asked.explain,
+        notices=[*trouble, *(notice.message for notice in news)],
     )
-    if not any(loaded):
-        written.add("No memories yet.")
-    if session:
-        roster.attention.show(db, session.id, {hit.id: hit.revision for hit in written.shown})
-    return Recalled(scope.name, session.id if session else None, written.text)
+    text = brief.compose(db, searcher_of(call), call.services.roster, options)
+    return Recalled(scope.name, session.id if session else None, text)
 
 
 def _open(db: Db, call: Call, asked: Recall) -> None:
@@ -115,17 +96,6 @@ def _open(db: Db, call: Call, asked: Recall) -> None:
     if task := budget.one_line(redact(asked.task or "")[0]):
         session.task = budget.preview(task, KEPT_TASK_TOKENS)
         sessions.save(db, session)
-    if asked.session and not asked.project:
-        asked.project = projects.by_seq(db, session.project).name
-
-
-def _for_task(db: Db, call: Call, wanted: Filter, task: str | None) -> list[int]:
-    if not task or not (asked := When(task)).has_words:
-        return []
-    space, _ = models_in_search.space(db, call)
-    found = finding.find(db, asked, wanted, selection.PER_SECTION, space, call.services.postings)
-    relevant = [candidate.seq for candidate in found.ranked if candidate.seq in found.relevant]
-    return relevant[: selection.PER_SECTION]
 
 
 RECALL = Operation(

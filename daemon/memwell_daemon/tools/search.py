@@ -1,20 +1,25 @@
 """`search`: finding memories, or listing them."""
 
+from collections.abc import Callable
 from datetime import datetime
 from functools import partial
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 import anyio
 import msgspec
 
 from memwell.errors import too_large
 from memwell_daemon.core.arguments import about
-from memwell_daemon.core.records import ID, Notice
+from memwell_daemon.core.records import Notice
 from memwell_daemon.core.settings import Mode
+from memwell_daemon.graph.walk import Step
 from memwell_daemon.memories.arguments import Reference
-from memwell_daemon.search import chunks, excerpts, finding, precedence, reranking, when
+from memwell_daemon.search import hits, lookup, pipeline, related, when
 from memwell_daemon.search.confidence import Confidence
-from memwell_daemon.search.finding import Found
+from memwell_daemon.search.hits import Hit
+from memwell_daemon.search.pipeline import MAX_RANKED, Ranking, Request
+from memwell_daemon.search.ranking import Match
+from memwell_daemon.search.searcher import Searcher
 from memwell_daemon.search.when import When
 from memwell_daemon.sessions import scratch
 from memwell_daemon.store import revisions
@@ -23,16 +28,16 @@ from memwell_daemon.store.filters import Order
 from memwell_daemon.text import budget
 from memwell_daemon.text.times import iso, now_ms, parse_ms, parse_time
 from memwell_daemon.tools.call import Call
+from memwell_daemon.tools.filters import Narrowing, filter_of
 from memwell_daemon.tools.operation import Operation, counted, with_warnings
-from memwell_daemon.tools.parts import files_in_search, models_in_search
-from memwell_daemon.tools.parts.filtering import Narrowing, filter_of
-from memwell_daemon.tools.replies import hits, related, staleness
+from memwell_daemon.tools.replies import fact_lines
 from memwell_daemon.tools.replies.fact_lines import FactShown
-from memwell_daemon.tools.replies.hits import Hit
-from memwell_daemon.tools.replies.related import Related
+from memwell_daemon.tools.replies.hits import previews
+from memwell_daemon.tools.views import graph, view
+
+T = TypeVar("T")
 
 MAX_QUERY_BYTES = 16 * 1024
-MAX_RANKED = 1000
 DEFAULT_BUDGET = 1500
 PREVIEW_TOKENS = {"text": 120, "json": 500}  # unless a budget is given
 NONE_FROM_THEN = "None of these is from then."
@@ -70,6 +75,13 @@ class Dates(msgspec.Struct, omit_defaults=True):
     known_at: str | None = None
 
 
+class Related(msgspec.Struct):
+    id: str
+    to: str  # the result that brought it
+    path: list[Step]
+    memory: Hit
+
+
 class Searched(msgspec.Struct, omit_defaults=True):
     results: list[Hit]
     confidence: Confidence
@@ -83,128 +95,145 @@ class Searched(msgspec.Struct, omit_defaults=True):
     facts: list[FactShown] = []
 
 
-class Matches(msgspec.Struct):
-    """What one visit to the database brings back."""
+def searcher_of(call: Call) -> Searcher:
+    """Picks out the services that a search uses."""
+    services = call.services
+    return Searcher(
+        settings=services.settings,
+        generations=services.generations,
+        indexer=services.indexer,
+        entity_index=services.entity_index,
+        reranker=services.reranker,
+        rerank_threads=services.reranking,
+        postings=services.postings,
+        anchors=services.anchors,
+        worktrees=services.worktrees,
+    )
 
-    reply: Searched
-    hits: dict[int, Hit]  # by seq
-    first: list[int]  # listed or named, and so ahead of anything that is ranked
-    is_listing: bool
-    found: Found | None
-    context: related.Context
+
+async def read_when_ready(call: Call, searcher: Searcher, function: Callable[[Db], T]) -> T:
+    """Reads once the model has loaded and the latest writes are indexed, if that is soon."""
+    if searcher.is_loading:  # not on a reader's thread, where it would hold up other calls
+        await anyio.to_thread.run_sync(searcher.await_embedder)
+    return await call.read(function, first=searcher.catch_up)
 
 
 async def search(call: Call, asked: Search) -> Searched:
-    query = (asked.query or "").strip()
-    mode = asked.mode = asked.mode or call.services.settings.search.mode
+    query, searcher = (asked.query or "").strip(), searcher_of(call)
     if len(query.encode()) > MAX_QUERY_BYTES:
         raise too_large("query", "16 KiB", "Ask with the few words that matter.")
-    if query:
-        await models_in_search.await_embedder(call.services)
-    catch_up = partial(models_in_search.await_fresh, call.services) if query else None
-    matches = await call.read(lambda db: _match(db, call, asked, query), first=catch_up)
-    reply, found = matches.reply, matches.found
-    if found and (asked.include_weak or found.relevant):
-        reply.reranked, warnings = await models_in_search.rerank(call, found, mode)
-        reply.warnings += warnings
-    if found:
-        precedence.apply(
-            found, {h.id: h.contradicts for h in matches.hits.values() if h.contradicts}
-        )
-    if sum(len(hit.text) for hit in matches.hits.values()) > 200_000:
-        return await anyio.to_thread.run_sync(_page, call, asked, matches)
-    return _page(call, asked, matches)
 
+    def read(db: Db) -> tuple[Ranking, Searched]:
+        scope = call.scope(db, asked.project)
+        found = pipeline.search(db, searcher, _request(db, call, asked, query, scope.projects))
+        reply = Searched([], found.confidence, scope.name, [])
+        if not found.request.listing and not asked.offset:
+            _add_related(db, call, found, reply)
+        reply.warnings = call.take_news(db, _budget(call, asked) // 2)
+        return found, reply if found.pending else _fill(call, asked, found, reply)
 
-def _match(db: Db, call: Call, asked: Search, query: str) -> Matches:
-    scope = call.scope(db, asked.project)
-    reference = parse_time("now", asked.now) if asked.now else datetime.now()
-    dates = when.read(query, asked.time_windows, reference)
-    known_at = parse_ms("known_at", asked.known_at, end_of_day=True)
-    wanted = msgspec.structs.replace(
-        filter_of(asked, scope.projects, parse_ms("now", asked.now) or now_ms()),
-        known_at=dates.known_at if known_at is None else known_at,
-        valid_at=parse_ms("valid_at", asked.valid_at),
-        among=files_in_search.about(db, call, scope.projects, asked.files) if asked.files else None,
-    )
-    reply = Searched([], "strong", scope.name, _ambiguities(dates), dates=_described(dates))
-    is_listing, found = not (dates.periods or dates.has_words), None
-    if is_listing:
-        first = chunks.listed_last(db, wanted, asked.order, asked.limit + 1, asked.offset)
-    else:
-        first = finding.named(db, query, wanted)
-    # A title or key of one plain word may just as well be meant as a topic.
-    is_settled = first and not asked.include_weak and (ID.fullmatch(query) or not query.isalpha())
-    if not is_listing and not is_settled:
-        space, warnings = models_in_search.space(db, call)
-        count = min(asked.offset + asked.limit, MAX_RANKED)
-        kept = reranking.MANY if asked.mode == "quality" else finding.KEPT
-        found = finding.find(db, dates, wanted, count, space, call.services.postings, kept)
-        reply.warnings += warnings
-    loaded = [*revisions.by_seq(db, first), *(found.revisions.values() if found else ())]
-    if wanted.known_at is not None:
-        loaded = [revisions.rewind(db, revision, wanted.known_at) for revision in loaded]
-    notes = scratch.find(db, call.session, query, wanted)
-    notes = notes[asked.offset if is_listing else 0 :]
-    loaded, first = [*notes, *loaded], [*(note.seq for note in notes), *first]
-    if not first:
-        reply.confidence = found.confidence if found else "none"
-    if query and reply.confidence == "none" and (asked.kind or asked.tags):
-        message = "Only memories of that kind or with those tags were searched."
-        reply.warnings.append(Notice("narrowed", message))
-    listed = staleness.hits_of(call, db, loaded, wanted.moment)
-    by_seq = {revision.seq: hit for revision, hit in zip(loaded, listed, strict=True)}
-    if found:
-        files_in_search.break_ties(db, call, found, by_seq)
-    context = related.Context()
-    if not is_listing and not asked.offset:
-        likely = [r for r in loaded if r.seq in first or (found and r.seq in found.relevant)]
-        context = related.gather(db, call, query, likely[: asked.limit], wanted)
-    reply.warnings += call.take_news(db, _budget(call, asked) // 2)
-    return Matches(reply, by_seq, first, is_listing, found, context)
+    def rerank() -> Searched:
+        pipeline.finish(searcher, found)
+        return _fill(call, asked, found, reply)
 
-
-def _page(call: Call, asked: Search, matches: Matches) -> Searched:
-    reply, found = matches.reply, matches.found
-    ranked = {
-        candidate.seq: candidate
-        for candidate in (found.ranked if found else ())
-        if found and (asked.include_weak or candidate.seq in found.relevant)
-    }
-    is_listing = matches.is_listing
-    seqs = list(dict.fromkeys([*matches.first, *ranked]))[0 if is_listing else asked.offset :]
-    page, foci = [matches.hits[seq] for seq in seqs[: asked.limit]], []
-    top = max((candidate.score for candidate in ranked.values()), default=0.0)
-    for seq, hit in zip(seqs, page, strict=False):
-        candidate = ranked.get(seq)
-        shares = dict(candidate.shares) if candidate else {}
-        if not is_listing and seq in matches.first:
-            shares["name"] = top + 1 - sum(shares.values())
-        hit.score = round(sum(shares.values()), 4)
-        hit.date_match = candidate.date_match if candidate else None
-        if asked.explain and shares:
-            hit.explain = {name: round(share, 4) for name, share in shares.items() if share}
-        foci.append(
-            excerpts.focus(hit.text, candidate, found.question) if candidate and found else 0
-        )
-    reply.omitted, reply.next_offset = len(page), asked.offset + len(page)  # at their longest
-    room = _budget(call, asked) - call.cost(
-        reply, lambda r: render(r) + budget.fence("", r.project)
-    )
-    room -= budget.line_cost(NONE_FROM_THEN) if reply.dates else 0
-    longest = asked.budget or PREVIEW_TOKENS["json" if call.as_json else "text"]
-    reply.results = hits.fit(call, page, reply.project, room, longest, foci)
-    reply.omitted = len(page) - len(reply.results)
-    has_more = reply.omitted or (is_listing and len(seqs) > asked.limit)
-    reply.next_offset = asked.offset + len(reply.results) if has_more else None
-    if matches.context.related or matches.context.facts:
-        room = _budget(call, asked) - call.cost(reply, render)
-        context = related.fit(call, matches.context, reply.results, reply.project, room)
-        reply.related, reply.facts = context.related, context.facts
-    is_inspecting = asked.explain or asked.include_weak
-    if found and found.confidence == "strong" and not is_inspecting:
+    found, reply = await (read_when_ready(call, searcher, read) if query else call.read(read))
+    if found.pending:
+        reply = await anyio.to_thread.run_sync(rerank)
+    if found.match_confidence == "strong" and not (asked.explain or asked.include_weak):
         call.count_uses(hit.id for hit in reply.results[:1])
     return reply
+
+
+def _request(db: Db, call: Call, asked: Search, query: str, projects: list[int]) -> Request:
+    today = parse_time("now", asked.now) if asked.now else datetime.now()
+    dates = when.read(query, asked.time_windows, today)
+    known_at = parse_ms("known_at", asked.known_at, end_of_day=True)
+    about_files = partial(lookup.about_files, db, call.services.anchors, call.caller, projects)
+    wanted = msgspec.structs.replace(
+        filter_of(asked, projects, parse_ms("now", asked.now) or now_ms()),
+        known_at=dates.known_at if known_at is None else known_at,
+        valid_at=parse_ms("valid_at", asked.valid_at),
+        among=about_files(asked.files) if asked.files else None,
+    )
+    return Request(
+        query=query,
+        wanted=wanted,
+        caller=call.caller,
+        limit=asked.limit,
+        offset=asked.offset,
+        dates=dates,
+        include_weak=asked.include_weak,
+        mode=asked.mode or call.services.settings.search.mode,
+        by_name=True,
+        listing=None if dates.periods or dates.has_words else asked.order,
+        scratch=scratch.find(db, call.session, query, wanted),
+    )
+
+
+def _add_related(db: Db, call: Call, found: Ranking, reply: Searched) -> None:
+    """It goes by the results as they stand before reranking, which comes after the read."""
+    request, wanted = found.request, found.request.wanted
+    relevant = [*found.direct, *(match for match in found.matches if match.is_relevant)]
+    likely = [result.revision for result in relevant[: request.limit]]
+    nodes = related.memories(db, likely, wanted, partial(view.readable, db, call, *wanted.projects))
+    if nodes:
+        loaded = revisions.by_seq(db, [node.revision or 0 for node in nodes])
+        for node, hit in zip(nodes, previews(db, call, loaded, wanted.moment), strict=True):
+            reply.related.append(Related(node.name, related.origin(node), list(node.path), hit))
+    reply.facts = fact_lines.shown(db, call, related.facts_about(db, request.query, wanted))
+
+
+def _fill(call: Call, asked: Search, found: Ranking, reply: Searched) -> Searched:
+    """Fits the results into the budget, and then facts and related memories into what is left."""
+    linked, facts, reply.related, reply.facts = reply.related, reply.facts, [], []
+    dates, tokens = found.request.dates or When(""), _budget(call, asked)
+    reply.dates, reply.reranked = _described(dates), found.reranked
+    notices = [*_ambiguities(dates), *found.notices]
+    if found.request.query and reply.confidence == "none" and (asked.kind or asked.tags):
+        message = "Only memories of that kind or with those tags were searched."
+        notices.append(Notice("narrowed", message))
+    reply.warnings[:0] = notices
+    page = [result.hit for result in found.results]
+    for hit, result in zip(page, found.results, strict=True):
+        hit.score = round(sum(result.shares.values()), 4)
+        hit.date_match = result.candidate.date_match if isinstance(result, Match) else None
+        if asked.explain and result.shares:
+            hit.explain = {name: round(share, 4) for name, share in result.shares.items() if share}
+
+    reply.omitted, reply.next_offset = len(page), asked.offset + len(page)  # at their longest
+    room = tokens - call.cost(reply, lambda r: render(r) + budget.fence("", r.project))
+    room -= budget.line_cost(NONE_FROM_THEN) if reply.dates else 0
+    longest = asked.budget or PREVIEW_TOKENS["json" if call.as_json else "text"]
+    foci = [found.focus(result) for result in found.results]
+    reply.results = hits.fit(page, reply.project, room, longest, foci, is_json=call.as_json)
+    reply.omitted = len(page) - len(reply.results)
+    has_more = reply.omitted or found.has_more
+    reply.next_offset = asked.offset + len(reply.results) if has_more else None
+    if linked or facts:
+        _fit_related(call, reply, linked, facts, tokens - call.cost(reply, render))
+    return reply
+
+
+def _fit_related(
+    call: Call, reply: Searched, linked: list[Related], facts: list[FactShown], room: int
+) -> None:
+    shown, project = {hit.id for hit in reply.results}, reply.project
+    room -= budget.tokens("Facts:\nRelated:\n" + ("" if shown else budget.fence("", project)))
+    for fact in facts:
+        if (cost := call.cost(fact, lambda f: fact_lines.line(f, project))) <= room:
+            room -= cost
+            reply.facts.append(fact)
+    for item in linked:
+        is_wanted = item.to in shown and item.id not in shown
+        if is_wanted and (cost := call.cost(item, lambda i: _related_line(i, project))) <= room:
+            room -= cost
+            reply.related.append(item)
+
+
+def _related_line(item: Related, project: str) -> str:
+    step = item.path[-1]
+    parent = step.source if step.target == item.id else step.target
+    return f"{parent} {graph.arrow(step, item.id)} {hits.line(item.memory, project)}"
 
 
 def _budget(call: Call, asked: Search) -> int:
@@ -229,7 +258,10 @@ def _ambiguities(dates: When) -> list[Notice]:
 
 def render(reply: Searched) -> str:
     listed = [hits.line(hit, reply.project) for hit in reply.results]
-    lines = "\n".join(listed + related.lines(reply.related, reply.facts, reply.project))
+    facts = [fact_lines.line(fact, reply.project) for fact in reply.facts]
+    linked = [_related_line(item, reply.project) for item in reply.related]
+    extras = ["Facts:"] * bool(facts) + facts + ["Related:"] * bool(linked) + linked
+    lines = "\n".join(listed + extras)
     notes = [budget.fence(lines, reply.project)] if lines else []
     if not lines and not reply.omitted:
         notes.append(f"Nothing relevant in {reply.project}.")

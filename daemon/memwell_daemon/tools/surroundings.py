@@ -8,11 +8,11 @@ import msgspec
 
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Revision
-from memwell_daemon.graph import facts, walk
+from memwell_daemon.graph import facts, outline, walk
 from memwell_daemon.index import entities
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.projects import projects
-from memwell_daemon.sessions import sessions
+from memwell_daemon.sessions import sessions, situation
 from memwell_daemon.sessions.sessions import Session
 from memwell_daemon.store import filters, revisions
 from memwell_daemon.store.database import Db
@@ -22,10 +22,10 @@ from memwell_daemon.text.content import as_json, text_of
 from memwell_daemon.text.times import now_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.explore import LONGEST_AWAITED_BACKLOG
+from memwell_daemon.tools.filters import ProjectNames
 from memwell_daemon.tools.operation import Operation
-from memwell_daemon.tools.parts.filtering import ProjectNames
 from memwell_daemon.tools.views import sessions as sessions_view
-from memwell_daemon.tools.views import start
+from memwell_daemon.tools.views import view
 from memwell_daemon.tools.views.view import Explore
 
 TEXT_TOKENS = 80
@@ -67,22 +67,21 @@ class Drawn(msgspec.Struct):
     edges: list[Edge]
 
 
-class _Drawing:
+class _Picture:
     """Each method adds a node with what it hangs from, and returns its id."""
 
     def __init__(self, db: Db, call: Call, home: Sequence[int], limit: int) -> None:
         self.nodes: dict[str, Node] = {}
         self.edges: dict[Edge, None] = {}
         self._db, self._call, self._limit = db, call, limit
-        readable = start.readable(db, call, *home)
+        readable = view.readable(db, call, *home)
         self._reach = walk.Reach(readable=readable, projects=home, now=now_ms())
         self._memories: list[walk.Node] = []
 
     def around_projects(self, seqs: Sequence[int]) -> list[str]:
         share = max(self._limit // max(len(seqs), 1), LEAST_IN_EACH)
-        latest = "project = ? ORDER BY started_at DESC LIMIT ?"
         for seq in seqs:
-            for session in sessions.select(self._db, latest, seq, LATEST_SESSIONS):
+            for session in situation.latest_sessions(self._db, [seq], LATEST_SESSIONS):
                 self._session(session)
             self._weightiest(Filter(projects=[seq], now=self._reach.now), share)
         return [self._project(seq) for seq in seqs]
@@ -97,7 +96,7 @@ class _Drawing:
         self._walk(walk.Node(revision.memory, None, revision.seq), id)
         return id
 
-    def around_entity(self, named: start.Named) -> str:
+    def around_entity(self, named: view.Named) -> str:
         id = self._entity(named.name, named.known[0].type if named.known else "")
         self._walk(walk.Node(named.name, named.key), id)
         return id
@@ -170,32 +169,27 @@ async def surroundings(call: Call, asked: Surroundings) -> Drawn:
     def read(db: Db) -> Drawn:
         if asked.id:
             revision = call.memory(db, asked.id, "id")
-            drawing = _Drawing(db, call, [revision.project], asked.limit)
-            first = [drawing.around_memory(revision)]
+            picture = _Picture(db, call, [revision.project], asked.limit)
+            first = [picture.around_memory(revision)]
         elif asked.session:
             session = call.named_session(db, asked.session)
-            drawing = _Drawing(db, call, [session.project], asked.limit)
-            first = [drawing.around_session(session)]
+            picture = _Picture(db, call, [session.project], asked.limit)
+            first = [picture.around_session(session)]
         else:
             scope = call.scope(db, asked.project)
-            drawing = _Drawing(db, call, scope.projects, asked.limit)
+            picture = _Picture(db, call, scope.projects, asked.limit)
             if asked.entity:
-                named = start.entity(db, scope, Explore(entity=asked.entity))
-                first = [drawing.around_entity(named)]
+                named = view.entity(db, scope, Explore(entity=asked.entity))
+                first = [picture.around_entity(named)]
             else:
-                first = drawing.around_projects(_latest_written(db, scope.own))
-        drawing.add_links()
-        return Drawn(first, drawing.nodes, list(drawing.edges))
+                first = picture.around_projects(
+                    outline.latest_written(db, scope.own)[:MOST_PROJECTS]
+                )
+        picture.add_links()
+        return Drawn(first, picture.nodes, list(picture.edges))
 
     catch_up = partial(call.services.entity_index.catch_up, LONGEST_AWAITED_BACKLOG)
     return await call.read(read, first=catch_up)
-
-
-def _latest_written(db: Db, seqs: Sequence[int]) -> list[int]:
-    """Of those that hold anything."""
-    query = "SELECT max(observed_at) FROM revisions WHERE project = ?"
-    latest = {seq: at for seq in seqs if (at := db.execute(query, (seq,)).get) is not None}
-    return sorted(latest, key=lambda seq: -latest[seq])[:MOST_PROJECTS]
 
 
 SURROUNDINGS = Operation(

@@ -1,155 +1,31 @@
-"""A memory as one line of a list, and fitting such lines into a budget."""
+"""Hits, as one caller is shown them."""
 
 from collections.abc import Sequence
 
-import msgspec
-
-from memwell_daemon.core.records import CHUNK, Revision, State
-from memwell_daemon.graph import capsules, conflicts
-from memwell_daemon.projects import projects
+from memwell_daemon.core.records import Revision
+from memwell_daemon.search import hits
+from memwell_daemon.search.hits import Hit, hits_of, line
 from memwell_daemon.store.database import Db
 from memwell_daemon.text import budget
-from memwell_daemon.text.content import text_of
-from memwell_daemon.text.times import from_ms, iso, parse_ms
 from memwell_daemon.tools.call import Call
-from memwell_daemon.tools.replies import verdicts
 
-SHORTEST_PREVIEW = 30
-SHOWN_TAGS = 4
-SHOWN_CHANGES = 2
-SHOWN_RIVALS = 3
+__all__ = ["Hit", "fit", "hits_of", "line", "preview", "previews"]
+
+PREVIEW_TOKENS = {"text": 30, "json": 100}
 
 
-class Hit(msgspec.Struct, omit_defaults=True):
-    id: str
-    text: str
-    kind: str
-    project: str
-    score: float
-    revision: int
-    observed_at: str
-    state: State = "active"
-    superseded_by: str | None = None
-    capsule: str | None = None  # that which holds it, and through which it was found
-    title: str | None = None
-    key: str | None = None
-    tags: list[str] = []
-    pinned: bool = False
-    thread: str | None = None
-    speaker: str | None = None
-    private_to: str | None = None
-    contradicts: list[str] = []
-    review: list[str] = []  # such as "user says incorrect", "overdue" or "facts ended"
-    lines: str | None = None  # of a chunk, in its file
-    stale: bool = False
-    changed: list[str] = []  # what makes it stale
-    moved: list[str] = []  # code that it names, and that now has another name
-    date_match: str | None = None  # content or observation
-    explain: dict[str, float] | None = None  # each signal's share of the score
+def fit(call: Call, listed: Sequence[Hit], project: str, tokens: int, longest: int) -> list[Hit]:
+    """Cuts hits to a budget, in the form that the caller gets."""
+    return hits.fit(listed, project, tokens, longest, is_json=call.as_json)
 
 
-def hits_of(db: Db, revisions: Sequence[Revision], now: int) -> list[Hit]:
-    """With their whole text, which `fit` then cuts."""
-    names = projects.names(db, (revision.project for revision in revisions))
-    rivals = conflicts.rivals(db, (revision.memory for revision in revisions))
-    archived = [revision.memory for revision in revisions if revision.state == "archived"]
-    holders = capsules.holders(db, archived) if archived else {}
-    return [
-        Hit(
-            id=revision.memory,
-            text=text_of(revision.fields.content),
-            kind=revision.fields.kind,
-            project=names[revision.project],
-            score=0.0,
-            revision=revision.number,
-            observed_at=iso(revision.observed_at),
-            state=revision.state_at(now),
-            superseded_by=revision.superseded_by,
-            capsule=holders.get(revision.memory),
-            title=revision.fields.title,
-            key=None if revision.fields.kind == CHUNK else revision.fields.key,
-            tags=revision.fields.tags,
-            pinned=revision.fields.pinned,
-            thread=revision.fields.thread,
-            speaker=revision.fields.speaker,
-            private_to=revision.fields.private_to,
-            lines=_lines(revision),
-            review=review,
-            contradicts=rivals.get(revision.memory, []),
-        )
-        for revision, review in zip(revisions, verdicts.marks(db, revisions, now), strict=True)
-    ]
+def preview(call: Call, text: str) -> str:
+    return budget.preview(text, PREVIEW_TOKENS["json" if call.as_json else "text"])
 
 
-def fit(
-    call: Call,
-    hits: Sequence[Hit],
-    project: str,
-    tokens: int,
-    longest: int,
-    foci: Sequence[int] = (),
-) -> list[Hit]:
-    """As many as fit in `tokens`. Short texts leave their room to long ones, up to `longest`."""
-
-    def cost(hit: Hit, text: str) -> int:
-        return call.cost(msgspec.structs.replace(hit, text=text), lambda h: line(h, project))
-
-    sizes = [min(budget.tokens(hit.text[: longest * 4 + 1]), longest) for hit in hits]
-    if max(sizes, default=0) < longest and sum(cost(hit, hit.text) for hit in hits) <= tokens:
-        return list(hits)
-    marked = [cost(hit, "…" + budget.cut_mark(len(hit.text))) for hit in hits]
-    count, needed = 0, 0
-    while (
-        count < len(hits)
-        and (needed := needed + marked[count] + min(sizes[count], SHORTEST_PREVIEW)) <= tokens
-    ):
-        count += 1
-    allowance = budget.fair_share(sizes[:count], tokens - sum(marked[:count]), longest)
-    fitted = []
-    for index, hit in enumerate(hits[:count]):
-        focus, limit = foci[index] if foci else 0, allowance
-        room = min(tokens, marked[index] + allowance)
-        # Escapes make a text longer in the reply than it is by itself.
-        while (
-            over := cost(hit, text := budget.preview(hit.text, limit, focus)) - room
-        ) > 0 and limit:
-            limit = max(limit - over, limit // 2)
-        tokens -= room + over
-        fitted.append(msgspec.structs.replace(hit, text=text))
-    return fitted
-
-
-def line(hit: Hit, project: str) -> str:
-    labels = [hit.kind, f"{from_ms(parse_ms('observed_at', hit.observed_at) or 0):%Y-%m-%d}"]
-    labels += [f"in {hit.project}"] if hit.project != project else []
-    labels += [f"key {hit.key}"] if hit.key else []
-    labels += [" ".join(f"#{tag}" for tag in hit.tags[:SHOWN_TAGS])] if hit.tags else []
-    labels += [f"lines {hit.lines}"] if hit.lines else []
-    labels += marks(hit)
-    if hit.date_match:
-        labels.append("names the date" if hit.date_match == "content" else "observed then")
-    lead = "".join(f"{part}: " for part in (hit.speaker, hit.title) if part)
-    text = budget.one_line(f"{hit.id} [{', '.join(labels)}] {lead}{hit.text}")
-    if hit.explain is None:
-        return text
-    shares = " ".join(f"{name} {share:+.2f}" for name, share in hit.explain.items())
-    return f"{text}\n  score {hit.score:.2f} = {shares}"
-
-
-def marks(hit: Hit) -> list[str]:
-    """What a reader must know before trusting it."""
-    found = [f"private to {hit.private_to}"] if hit.private_to else []
-    if hit.capsule:
-        found.append(f"in capsule {hit.capsule}")
-    elif hit.state != "active":
-        found.append(f"superseded by {hit.superseded_by}" if hit.superseded_by else hit.state)
-    if hit.contradicts:
-        found.append(f"conflicts with {' '.join(hit.contradicts[:SHOWN_RIVALS])}")
-    if hit.stale:
-        found.append(f"stale: {'; '.join(hit.changed[:SHOWN_CHANGES])}")
-    return found + hit.review + hit.moved[:SHOWN_CHANGES]
-
-
-def _lines(revision: Revision) -> str | None:
-    lines = revision.fields.metadata.get("lines") if revision.fields.kind == CHUNK else None
-    return lines[:20] if isinstance(lines, str) else None
+def previews(db: Db, call: Call, revisions: Sequence[Revision], now: int) -> list[Hit]:
+    """Describes revisions briefly, and marks those that are stale in the caller's worktree."""
+    found = hits_of(db, revisions, now, call.services.anchors.drifts(db, call.caller, revisions))
+    for hit in found:
+        hit.text = preview(call, hit.text)
+    return found

@@ -3,6 +3,7 @@
 import msgspec
 
 from memwell_daemon.graph import conflicts
+from memwell_daemon.search.hits import Hit
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.text import budget
@@ -10,7 +11,6 @@ from memwell_daemon.text.likeness import Relation
 from memwell_daemon.text.times import iso, now_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.replies import hits
-from memwell_daemon.tools.replies.hits import Hit
 from memwell_daemon.tools.views.view import Explore, View, more
 
 PREVIEW_TOKENS = 50

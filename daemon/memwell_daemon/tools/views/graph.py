@@ -7,6 +7,7 @@ from memwell_daemon.graph import facts, redirects, walk
 from memwell_daemon.graph.walk import MOST_NODES, Node, Reach, Step
 from memwell_daemon.index import entities
 from memwell_daemon.projects import projects
+from memwell_daemon.search.hits import Hit
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.text import budget
@@ -15,8 +16,7 @@ from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.parts import stating
 from memwell_daemon.tools.replies import fact_lines, hits
 from memwell_daemon.tools.replies.fact_lines import FactShown
-from memwell_daemon.tools.replies.hits import Hit
-from memwell_daemon.tools.views import start
+from memwell_daemon.tools.views import view
 from memwell_daemon.tools.views.view import Explore, View
 
 MOST_FACTS = 20
@@ -49,18 +49,18 @@ def read(db: Db, call: Call, asked: Explore) -> Graph:
     now = now_ms()
     if asked.entity:
         scope = call.scope(db, asked.project)
-        named = start.entity(db, scope, asked)
+        named = view.entity(db, scope, asked)
         first, home = Node(named.name, named.key), scope.projects
         graph = Graph(scope.name, Reached(named.name, 0, []), [])
     elif asked.id:
         revision = redirects.followed(db, call.memory(db, asked.id, "id"))
         first, home = Node(revision.memory, None, revision.seq), [revision.project]
-        [hit] = start.previews(db, call, [revision], now)
+        [hit] = hits.previews(db, call, [revision], now)
         graph = Graph(projects.by_seq(db, revision.project).name, Reached(hit.id, 0, [], hit), [])
     else:
         raise invalid("id", "or `entity` is required", "view=stats lists the main entities.")
     reach = Reach(
-        readable=start.readable(db, call, *home),
+        readable=view.readable(db, call, *home),
         projects=home,
         now=now,
         depth=asked.depth,
@@ -69,7 +69,7 @@ def read(db: Db, call: Call, asked: Explore) -> Graph:
         valid_at=parse_ms("valid_at", asked.valid_at, end_of_day=True),
         known_at=parse_ms("known_at", asked.known_at, end_of_day=True),
     )
-    stop = min(asked.offset + start.page_size(call, asked), MOST_NODES)
+    stop = min(asked.offset + view.page_size(call, asked), MOST_NODES)
     nodes = walk.walk(db, first, reach, stop + 1)
     graph.nodes = _described(db, call, nodes[asked.offset : stop], reach)
     if len(nodes) > stop == MOST_NODES:
@@ -85,7 +85,7 @@ def read(db: Db, call: Call, asked: Explore) -> Graph:
 
 def _described(db: Db, call: Call, nodes: list[Node], reach: Reach) -> list[Reached]:
     found = revisions.by_seq(db, [node.revision for node in nodes if node.revision])
-    by_id = {hit.id: hit for hit in start.previews(db, call, found, reach.now)}
+    by_id = {hit.id: hit for hit in hits.previews(db, call, found, reach.now)}
     return [
         Reached(
             node.name, len(node.path), list(node.path), by_id[node.name] if node.revision else None

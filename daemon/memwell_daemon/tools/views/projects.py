@@ -2,9 +2,9 @@
 
 import msgspec
 
+from memwell_daemon.graph import outline
 from memwell_daemon.projects import locations
 from memwell_daemon.store.database import Db
-from memwell_daemon.store.filters import Filter
 from memwell_daemon.text import budget
 from memwell_daemon.text.times import iso, now_ms
 from memwell_daemon.tools.call import Call
@@ -31,16 +31,14 @@ class Projects(msgspec.Struct, omit_defaults=True):
 
 def read(db: Db, call: Call, asked: Explore) -> Projects:
     known = call.permits(db).select()
-    where, parameters = Filter(projects=[p.seq for p in known], now=now_ms(), privacy="any").sql()
-    query = f"SELECT project, count(*), max(recorded_at) FROM revisions r WHERE {where} GROUP BY 1"
-    activity = {seq: (count, latest) for seq, count, latest in db.execute(query, parameters)}
+    activity = outline.activity(db, [project.seq for project in known], now_ms())
     known.sort(key=lambda p: (p.archived, -activity.get(p.seq, (0, 0))[1]))
     stop, summaries = asked.offset + asked.limit, []
     for project in known[asked.offset : stop]:
         count, latest = activity.get(project.seq, (0, None))
-        standing = project.description, project.aliases, project.archived
-        seen = latest and iso(latest), locations.roots(db, project)
-        summaries.append(ProjectSummary(project.id, project.name, *standing, count, *seen))
+        written_at, folders = iso(latest) if latest else None, locations.roots(db, project)
+        described = project.id, project.name, project.description, project.aliases, project.archived
+        summaries.append(ProjectSummary(*described, count, written_at, folders))
     return Projects(call.scope(db, None).name, summaries, stop if stop < len(known) else None)
 
 

@@ -5,14 +5,14 @@ import msgspec
 from memwell_daemon.core.records import Revision
 from memwell_daemon.graph import conflicts, review
 from memwell_daemon.graph.feedback import Standing
+from memwell_daemon.search.hits import Hit
 from memwell_daemon.store.database import Db
 from memwell_daemon.text import budget
 from memwell_daemon.text.content import text_of
 from memwell_daemon.text.times import iso, now_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.replies import hits
-from memwell_daemon.tools.replies.hits import Hit
-from memwell_daemon.tools.views import start
+from memwell_daemon.tools.views import view
 from memwell_daemon.tools.views.view import Explore, View, more
 
 DETAIL_TOKENS = 80
@@ -46,10 +46,10 @@ def read(db: Db, call: Call, asked: Explore) -> Review:
     ]
     entries = _with_stale(db, call, scope.projects, entries, now)
     total = len(entries) + conflicts.count(db, scope.projects)
-    stop = asked.offset + start.page_size(call, asked)
+    stop = asked.offset + view.page_size(call, asked)
     entries += _conflicts(db, call, scope.projects, max(stop - len(entries), 0))
     page = entries[asked.offset : stop]
-    found = start.previews(db, call, [revision for revision, *_ in page], now)
+    found = hits.previews(db, call, [revision for revision, *_ in page], now)
     items = [
         Item(hit.id, reasons, budget.preview(detail, DETAIL_TOKENS), hit)
         for hit, (_, reasons, detail) in zip(found, page, strict=True)

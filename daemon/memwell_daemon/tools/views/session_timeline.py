@@ -4,11 +4,12 @@ from typing import Literal
 
 import msgspec
 
-from memwell_daemon.sessions import checkpoints, sessions, wording
+from memwell_daemon.core.records import Revision
+from memwell_daemon.search.timeline import latest_notes
+from memwell_daemon.sessions import situation
 from memwell_daemon.sessions.checkpoints import Progress
 from memwell_daemon.sessions.sessions import Session
-from memwell_daemon.store import revisions
-from memwell_daemon.store.database import EACH, Db, each
+from memwell_daemon.store.database import Db
 from memwell_daemon.text import budget
 from memwell_daemon.text.content import text_of
 from memwell_daemon.text.times import iso
@@ -47,16 +48,14 @@ def read(db: Db, call: Call, asked: Explore) -> SessionTimeline:
         found, gone = [call.named_session(db, asked.session)], call.services.roster.abandoned(db)
         timeline.session = sessions_view.summary(db, call, found[0], gone)
         timeline.project = timeline.session.project
-        readable = ", ".join(map(str, call.readable(db)))
-        written = f"r.project IN ({readable}) AND r.session = ?", found[0].id
+        written = latest_notes(db, call.readable(db), found[0].id, most)
     else:
         scope = call.scope(db, asked.project)
-        in_scope, own = f"project IN {EACH}", each(scope.own)
-        found = sessions.select(db, f"{in_scope} ORDER BY started_at DESC LIMIT ?", own, most)
-        timeline.project, written = scope.name, (f"r.{in_scope}", own)
+        found = situation.latest_sessions(db, scope.own, most)
+        timeline.project, written = scope.name, latest_notes(db, scope.own, None, most)
     events = [
         *(_boundary(session, "started", session.started_at) for session in found),
-        *_memories(db, *written, most),
+        *_memories(written),
         *_checkpoints(db, found, most),
         *(_boundary(s, s.state, s.ended_at) for s in found if s.state != "open" and s.ended_at),
     ]
@@ -71,9 +70,7 @@ def _boundary(session: Session, what: What, at: int) -> Event:
     return Event(iso(at), what, session.agent, session.id, task or "")
 
 
-def _memories(db: Db, where: str, parameter: str, most: int) -> list[Event]:
-    where += " AND r.replaced_at IS NULL AND r.kind != 'turn' AND r.private_to IS NULL"
-    where += " ORDER BY r.observed_at DESC LIMIT ?"
+def _memories(written: list[Revision]) -> list[Event]:
     return [
         Event(
             iso(revision.observed_at),
@@ -83,22 +80,21 @@ def _memories(db: Db, where: str, parameter: str, most: int) -> list[Event]:
             budget.preview(text_of(revision.fields.content), MEMORY_TOKENS),
             revision.memory,
         )
-        for revision in revisions.select(db, where, parameter, most)
+        for revision in written
     ]
 
 
 def _checkpoints(db: Db, found: list[Session], most: int) -> list[Event]:
-    where = f"session IN {EACH} ORDER BY saved_at DESC, seq DESC LIMIT ?"
     return [
         Event(
             iso(saved.saved_at),
             "checkpoint",
             saved.agent,
             saved.session,
-            " | ".join(wording.progress_lines(saved.progress, CHECKPOINT_TOKENS)),
+            " | ".join(situation.progress_lines(saved.progress, CHECKPOINT_TOKENS)),
             checkpoint=saved.progress,
         )
-        for saved in reversed(checkpoints.select(db, where, each(s.id for s in found), most))
+        for saved in reversed(situation.latest_checkpoints(db, found, most))
     ]
 
 
@@ -106,7 +102,7 @@ def render(timeline: SessionTimeline) -> str:
     lines = []
     if session := timeline.session:
         lines.append(sessions_view.line(session))
-        lines += wording.progress_lines(session.checkpoint, 2000) if session.checkpoint else []
+        lines += situation.progress_lines(session.checkpoint, 2000) if session.checkpoint else []
     for event in timeline.events:
         id = event.id or ("" if session else event.session)
         lines.append(

@@ -5,10 +5,10 @@ from typing import Literal
 import msgspec
 
 from memwell_daemon.projects import projects
-from memwell_daemon.sessions import checkpoints, sessions, wording
+from memwell_daemon.sessions import checkpoints, situation
 from memwell_daemon.sessions.checkpoints import Progress
 from memwell_daemon.sessions.sessions import Session, SessionState
-from memwell_daemon.store.database import EACH, Db, each
+from memwell_daemon.store.database import Db
 from memwell_daemon.text import budget
 from memwell_daemon.text.times import iso
 from memwell_daemon.tools.call import Call
@@ -39,8 +39,7 @@ class Sessions(msgspec.Struct, omit_defaults=True):
 
 def read(db: Db, call: Call, asked: Explore) -> Sessions:
     scope = call.scope(db, asked.project)
-    where = f"project IN {EACH} ORDER BY started_at DESC LIMIT ?, ?"
-    found = sessions.select(db, where, each(scope.own), asked.offset, asked.limit + 1)
+    found = situation.latest_sessions(db, scope.own, asked.limit + 1, asked.offset)
     gone = call.services.roster.abandoned(db)
     summaries = [summary(db, call, session, gone) for session in found[: asked.limit]]
     has_more = len(found) > asked.limit
@@ -48,36 +47,28 @@ def read(db: Db, call: Call, asked: Explore) -> Sessions:
 
 
 def summary(db: Db, call: Call, session: Session, gone: list[str]) -> SessionSummary:
-    """`gone` are the sessions that the next sweep will close."""
+    """Describes a session. `gone` are those that the next sweep will close."""
     checkpoint = checkpoints.of_session(db, session.id)
-    query = f"SELECT count(DISTINCT memory) FROM revisions WHERE project IN {EACH} AND session = ?"
+    state: State = "elsewhere" if situation.is_elsewhere(db, session) else session.state
     return SessionSummary(
         id=session.id,
         project=projects.by_seq(db, session.project).name,
         agent=session.agent,
-        state=_state(db, session, gone),
+        state="interrupted" if session.id in gone else state,
         branch=session.branch,
         started_at=iso(session.started_at),
         ended_at=iso(session.ended_at) if session.ended_at else None,
         goal=(checkpoint and checkpoint.progress.goal) or session.task or "",
-        memories=db.execute(query, (each(call.readable(db)), session.id)).get,
+        memories=situation.count_memories(db, session, call.readable(db)),
         checkpoint=checkpoint.progress if checkpoint else None,
     )
-
-
-def _state(db: Db, session: Session, gone: list[str]) -> State:
-    """An open session that nothing holds came in an export: only its own store sees it end."""
-    if session.id in gone:
-        return "interrupted"
-    is_held = db.execute("SELECT 1 FROM holds WHERE session = ? LIMIT 1", (session.id,)).get
-    return session.state if is_held or session.state != "open" else "elsewhere"
 
 
 def line(session: SessionSummary) -> str:
     labels = [session.agent, session.state, f"{session.started_at[:16]}Z"]
     labels += [f"branch {session.branch}"] if session.branch else []
     labels.append(counted(session.memories, "memory", "memories"))
-    goal = budget.preview(session.goal, wording.GOAL_TOKENS)
+    goal = budget.preview(session.goal, situation.GOAL_TOKENS)
     return budget.one_line(f"{session.id} [{', '.join(labels)}] {goal}")
 
 

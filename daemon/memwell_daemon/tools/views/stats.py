@@ -4,9 +4,9 @@ from typing import get_args
 
 import msgspec
 
-from memwell_daemon.graph import records
+from memwell_daemon.graph import outline
 from memwell_daemon.index import entities
-from memwell_daemon.store.database import Db, each, each_at
+from memwell_daemon.store.database import Db
 from memwell_daemon.text import budget
 from memwell_daemon.text.entities.extraction import EntityType
 from memwell_daemon.text.times import now_ms
@@ -15,9 +15,6 @@ from memwell_daemon.tools.views import review
 from memwell_daemon.tools.views.view import Explore, View
 
 MOST_OF_EACH = 20
-_IN_SCOPE = f"project IN {each_at(1)}"
-_CURRENT = f"{_IN_SCOPE} AND replaced_at IS NULL"
-_HOLDS = records.holds_sql("?2")
 
 
 class Stats(msgspec.Struct):
@@ -33,26 +30,13 @@ class Stats(msgspec.Struct):
 
 def read(db: Db, call: Call, asked: Explore) -> Stats:
     scope, now = call.scope(db, asked.project), now_ms()
-
-    def counts(label: str, rows: str) -> dict[str, int]:
-        query = f"SELECT {label}, count(*) FROM {rows} GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ?3"
-        return dict(db.execute(query, (each(scope.own), now, MOST_OF_EACH)))
-
-    state = "iif(state = 'active' AND expires_at <= ?2, 'expired', state)"
-    from_here = f"""EXISTS (SELECT 1 FROM revisions WHERE memory = source AND +{_IN_SCOPE})
-        AND EXISTS (SELECT 1 FROM revisions WHERE memory = target
-                    AND +project IN ({", ".join(map(str, call.readable(db)))}))"""
     most = min(asked.limit, MOST_OF_EACH if call.as_json else MOST_OF_EACH // 2)
     top = {type: entities.commonest(db, scope.own, type, most) for type in get_args(EntityType)}
     return Stats(
         scope.name,
-        counts(state, f"revisions WHERE {_CURRENT}"),
-        counts("kind", f"revisions WHERE {_CURRENT} AND {state} = 'active'"),
-        counts("relation", f"links WHERE source != target AND {_HOLDS} AND {from_here}"),
-        counts("iif(valid_to <= ?2, 'ended', 'open')", f"facts WHERE {_IN_SCOPE}"),
-        counts("type", f"entities WHERE {_IN_SCOPE} AND memories > 0"),
-        {type: {e.name: e.memories for e in found} for type, found in top.items() if found},
-        review.read(db, call, Explore(project=asked.project, limit=1)).total,
+        **outline.counts(db, scope.own, call.readable(db), now, MOST_OF_EACH),
+        top_entities={type: {e.name: e.memories for e in of} for type, of in top.items() if of},
+        to_review=review.read(db, call, Explore(project=asked.project, limit=1)).total,
     )
 
 

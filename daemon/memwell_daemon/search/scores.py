@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from memwell_daemon.search import weights
 from memwell_daemon.search.candidates import Candidate
-from memwell_daemon.search.weights import Reader
+from memwell_daemon.search.weights import Encoder
 from memwell_daemon.text.times import DAY_MS
 
 Column = NDArray[np.float64]
@@ -22,29 +22,30 @@ RECENCY_HALF_LIFE_MS = 90 * DAY_MS
 MUCH_USED = 50
 
 
-def first_glance(candidate: Candidate) -> float:
-    """Enough to choose the turns whose neighbours are worth loading."""
+def rough_score(candidate: Candidate) -> float:
+    """Estimates a score, well enough to choose the turns whose neighbours to load."""
     signals = candidate.signals
     return signals["keyword"] + signals.get("vector", 0) + 2 * signals.get("late", 0)
 
 
 def rank(
-    candidates: Sequence[Candidate], usual: Collection[int], reader: Reader, now: int
+    candidates: Sequence[Candidate], usual: Collection[int], encoder: Encoder, now: int
 ) -> list[Candidate]:
-    """`usual` are the seqs that set the scale, so that asking for more changes no score."""
+    """Scores and sorts candidates. `usual` set the scale, so asking for more changes no score."""
     if not candidates:
         return []
-    columns = shares(candidates, usual, reader, now)
+    columns = shares(candidates, usual, encoder, now)
     for candidate, row in zip(candidates, np.array(list(columns.values())).T.tolist(), strict=True):
         candidate.shares, candidate.score = dict(zip(columns, row, strict=True)), sum(row)
     return sorted(candidates, key=lambda c: (c.score, c.seq), reverse=True)
 
 
 def shares(
-    candidates: Sequence[Candidate], usual: Collection[int], reader: Reader, now: int
+    candidates: Sequence[Candidate], usual: Collection[int], encoder: Encoder, now: int
 ) -> dict[str, Column]:
+    """Gives each signal's share of every candidate's score."""
     rows = [at for at, c in enumerate(candidates) if c.seq in usual] or list(range(len(candidates)))
-    counts = sorts([candidates[at] for at in rows], reader)
+    counts = sorts([candidates[at] for at in rows], encoder)
     blend = np.dot(list(counts.values()), [weights.TEXT[sort] for sort in counts]) / counts.total()
     signals = np.array([_text_signals(candidate) for candidate in candidates])[:, : len(blend)]
     floors = LEAST_DEVIATION + LEAST_SHARE_OF_MEAN * np.abs(signals[rows].mean(axis=0))
@@ -58,10 +59,10 @@ def shares(
     return columns
 
 
-def sorts(candidates: Sequence[Candidate], reader: Reader) -> Counter[str]:
-    """How many candidates call for each row of the weights."""
-    if reader in weights.TEXT:
-        return Counter([reader])
+def sorts(candidates: Sequence[Candidate], encoder: Encoder) -> Counter[str]:
+    """Counts how many candidates call for each row of the weights."""
+    if encoder in weights.TEXT:
+        return Counter([encoder])
     return Counter(
         "turns" if c.thread else "code" if c.form == "code" else "prose" for c in candidates
     )
@@ -72,11 +73,11 @@ def _text_signals(candidate: Candidate) -> list[float]:
     return [signals[name] for name in weights.TEXT_SIGNALS]
 
 
-def _context(candidates: Sequence[Candidate], scores: Sequence[float]) -> list[float]:
+def _context(candidates: Sequence[Candidate], totals: Sequence[float]) -> list[float]:
     """A turn is lifted towards a question that it answers, and the best turn of its thread."""
     questions: dict[int | None, float] = {}
     best: dict[str | None, float] = {}
-    for candidate, score in zip(candidates, scores, strict=True):
+    for candidate, score in zip(candidates, totals, strict=True):
         best[candidate.thread] = max(best.get(candidate.thread, score), score)
         if candidate.form == "question":
             questions[candidate.seq] = score
@@ -86,7 +87,7 @@ def _context(candidates: Sequence[Candidate], scores: Sequence[float]) -> list[f
         + share["thread"] * (best[turn.thread] - own)
         if turn.thread
         else 0.0
-        for turn, own in zip(candidates, scores, strict=True)
+        for turn, own in zip(candidates, totals, strict=True)
     ]
 
 

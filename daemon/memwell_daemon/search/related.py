@@ -1,23 +1,16 @@
 """What comes along with a search's results: linked memories, and facts about what it names."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import msgspec
 
 from memwell_daemon.core.records import Revision
 from memwell_daemon.graph import facts, inferred, walk
-from memwell_daemon.graph.walk import Node, Reach, Step
-from memwell_daemon.store import revisions
+from memwell_daemon.graph.walk import Node, Reach
 from memwell_daemon.store.database import EACH, Db, each
 from memwell_daemon.store.filters import Filter
-from memwell_daemon.text import budget
 from memwell_daemon.text.entities.extraction import BULK_KINDS
 from memwell_daemon.text.terms import terms
-from memwell_daemon.tools.call import Call
-from memwell_daemon.tools.replies import fact_lines, hits
-from memwell_daemon.tools.replies.fact_lines import FactShown
-from memwell_daemon.tools.replies.hits import Hit
-from memwell_daemon.tools.views import graph, start
 
 LEADING_RESULTS = 3  # that may bring context
 MOST_RELATED, MOST_FACTS = 3, 5
@@ -29,56 +22,15 @@ _NO_CONTEXT = ("distinct", "supersedes", "derived_from", "condenses", "captured_
 _REASONS = ("decision", "architecture")
 
 
-class Related(msgspec.Struct):
-    id: str
-    to: str  # the result that brought it
-    path: list[Step]
-    memory: Hit
-
-
-class Context(msgspec.Struct):
-    related: list[Related] = []
-    facts: list[FactShown] = []
-
-
-def gather(db: Db, call: Call, query: str, likely: Sequence[Revision], wanted: Filter) -> Context:
-    """`likely` are the results as they stand before reranking."""
-    return Context(_related(db, call, likely, wanted), _facts(db, call, query, wanted))
-
-
-def fit(call: Call, context: Context, results: Sequence[Hit], project: str, tokens: int) -> Context:
-    """Within what the results have left of the budget."""
-    shown, kept = {hit.id for hit in results}, Context()
-    tokens -= budget.tokens("Facts:\nRelated:\n" + ("" if results else budget.fence("", project)))
-    for fact in context.facts:
-        if (cost := call.cost(fact, lambda f: fact_lines.line(f, project))) <= tokens:
-            tokens -= cost
-            kept.facts.append(fact)
-    for item in context.related:
-        is_wanted = item.to in shown and item.id not in shown
-        if is_wanted and (cost := call.cost(item, lambda i: _line(i, project))) <= tokens:
-            tokens -= cost
-            kept.related.append(item)
-    return kept
-
-
-def lines(related: Sequence[Related], known: Sequence[FactShown], project: str) -> list[str]:
-    found = ["Facts:", *(fact_lines.line(fact, project) for fact in known)] if known else []
-    return found + (["Related:", *(_line(item, project) for item in related)] if related else [])
-
-
-def _line(item: Related, project: str) -> str:
-    step = item.path[-1]
-    parent = step.source if step.target == item.id else step.target
-    return f"{parent} {graph.arrow(step, item.id)} {hits.line(item.memory, project)}"
-
-
-def _related(db: Db, call: Call, likely: Sequence[Revision], wanted: Filter) -> list[Related]:
+def memories(
+    db: Db, likely: Sequence[Revision], wanted: Filter, readable: Callable[[], Sequence[int]]
+) -> list[Node]:
+    """Finds what is linked to the first of the `likely` results, in the `readable` projects."""
     notes = [r for r in likely[:LEADING_RESULTS] if r.fields.kind not in BULK_KINDS]
     if not notes:
         return []
     reach = Reach(
-        readable=start.readable(db, call, *wanted.projects),
+        readable=readable(),
         projects=wanted.projects,
         now=wanted.now,
         valid_at=wanted.valid_at,
@@ -93,19 +45,14 @@ def _related(db: Db, call: Call, likely: Sequence[Revision], wanted: Filter) -> 
     del near[MOST_CONSIDERED:]
     if not near:
         return []
-    query = f"""SELECT json_group_object(memory, kind) FROM revisions
+    sql = f"""SELECT json_group_object(memory, kind) FROM revisions
         WHERE seq IN {EACH} AND state = 'active'"""
-    answer = db.execute(query, (each(node.revision or 0 for node in near),)).get
+    answer = db.execute(sql, (each(node.revision or 0 for node in near),)).get
     kinds = msgspec.json.decode(answer, type=dict[str, str])
     near = [node for node in near if node.name in kinds and _is_telling(node, kinds[node.name])]
     near.sort(key=lambda node: (kinds[node.name] not in _REASONS, len(node.path)))
     near = [n for at, n in enumerate(near) if all(n.name != m.name for m in near[:at])]
-    del near[MOST_RELATED:]
-    found = revisions.by_seq(db, [node.revision or 0 for node in near])
-    return [
-        Related(node.name, _origin(node), list(node.path), hit)
-        for node, hit in zip(near, start.previews(db, call, found, wanted.moment), strict=True)
-    ]
+    return near[:MOST_RELATED]
 
 
 def _is_telling(node: Node, kind: str) -> bool:
@@ -114,15 +61,16 @@ def _is_telling(node: Node, kind: str) -> bool:
     return kind in _REASONS or (is_typed and len(node.path) == 1 and kind != "credential")
 
 
-def _origin(node: Node) -> str:
+def origin(node: Node) -> str:
+    """Gives the id of the result that a related memory was reached from."""
     at = node.name
     for step in reversed(node.path):
         at = step.source if step.target == at else step.target
     return at
 
 
-def _facts(db: Db, call: Call, query: str, wanted: Filter) -> list[FactShown]:
-    """Those that hold, and name what the query names. The closest to its words come first."""
+def facts_about(db: Db, query: str, wanted: Filter) -> list[facts.Fact]:
+    """Finds the facts that hold about what the query names, the closest to its words first."""
     if not facts.exist(db, wanted.projects):
         return []
     words = [word.strip("?!,;:.\"'`").removesuffix("'s") for word in query.split()[:QUERY_WORDS]]
@@ -141,4 +89,4 @@ def _facts(db: Db, call: Call, query: str, wanted: Filter) -> list[FactShown]:
         said = terms(f"{fact.subject} {fact.predicate} {fact.object}")[0]
         return len(asked.intersection(said)), fact.recorded_at
 
-    return fact_lines.shown(db, call, sorted(found, key=closeness, reverse=True)[:MOST_FACTS])
+    return sorted(found, key=closeness, reverse=True)[:MOST_FACTS]

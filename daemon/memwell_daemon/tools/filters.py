@@ -39,6 +39,7 @@ class Narrowing(msgspec.Struct, kw_only=True):
 
 
 def filter_of(narrowing: Narrowing, projects: list[int], now: int) -> Filter:
+    """Turns the arguments into a filter over these projects."""
     kinds = (kind.strip(' []"') for kind in (narrowing.kind or "").split(","))
     whose = (narrowing.private_to or "").strip()
     return Filter(

@@ -26,7 +26,7 @@ class Term(msgspec.Struct):
     weight: float = 0.0
 
 
-class Question(msgspec.Struct):
+class Query(msgspec.Struct):
     text: str  # as the models are given it
     language: str
     words: list[str]
@@ -38,7 +38,8 @@ class Question(msgspec.Struct):
         return sum(term.weight for term in self.terms) or 1.0
 
 
-def read(text: str, statistics: Statistics) -> Question:
+def read(text: str, statistics: Statistics) -> Query:
+    """Reads a query into terms, each weighted by how rare it is."""
     text = normalise(text)
     found = list(WORD.finditer(text))[:MAX_WORDS]
     every_word = [form for word in found for form in query_forms(word[0])]
@@ -58,15 +59,16 @@ def read(text: str, statistics: Statistics) -> Question:
     for term in terms:
         term.weight = statistics.weight(term.match, term.postings)
     phrases = [words(quoted)[:MAX_PHRASE_WORDS] for quoted in _QUOTED.findall(text)[:4]]
-    return Question(for_models(text), language, every_word, terms, [p for p in phrases if p])
+    return Query(for_models(text), language, every_word, terms, [p for p in phrases if p])
 
 
 def for_models(text: str) -> str:
+    """Gives a text as the models should read it."""
     return split_humps(normalise(text))[:MAX_READ_BY_MODELS]
 
 
 def query_forms(word: str) -> tuple[str, ...]:
-    """A run without spaces is asked for by its pairs alone."""
+    """Gives the forms to look a word up by. A run without spaces goes by its pairs alone."""
     return forms(word)[:-1] if len(word) > 1 and is_unspaced(word) else forms(word)
 
 

@@ -1,0 +1,157 @@
+"""A search from end to end. The `search` tool, the brief, the prompt hook and chats all use it."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from memwell_daemon.core.caller import Caller
+from memwell_daemon.core.records import ID, Notice, Revision
+from memwell_daemon.core.settings import Mode
+from memwell_daemon.search import confidence, excerpts, hits, lookup, ranking, rerank, scores
+from memwell_daemon.search.candidates import best_first
+from memwell_daemon.search.confidence import Confidence
+from memwell_daemon.search.query import Query
+from memwell_daemon.search.ranking import Match, Result
+from memwell_daemon.search.searcher import Searcher
+from memwell_daemon.search.shortlist import Shortlist
+from memwell_daemon.search.when import When
+from memwell_daemon.store import revisions
+from memwell_daemon.store.database import Db
+from memwell_daemon.store.filters import Filter, Order
+
+MAX_RANKED = 1000
+
+
+class Request(msgspec.Struct, frozen=True, kw_only=True):
+    query: str
+    wanted: Filter
+    caller: Caller  # whose worktree says which files are in play, and what is stale
+    limit: int
+    offset: int = 0
+    dates: When | None = None  # from `when.read`; without it, the query's dates are only words
+    include_weak: bool = False
+    mode: Mode = "fast"
+    by_name: bool = False  # whether the query may be an id, a key or a title
+    listing: Order | None = None  # list in this order, and rank nothing
+    scratch: Sequence[Revision] = ()  # the session's notes that match, which go first
+
+
+class Ranking(msgspec.Struct):
+    request: Request
+    results: list[Result] = []  # the page that was asked for
+    has_more: bool = False  # of a listing
+    direct: list[Result] = []  # listed or named, and so ahead of every match
+    matches: list[Match] = []  # the best first, without regard to the page
+    query: Query | None = None  # as it was read, if anything was ranked
+    match_confidence: Confidence = "none"
+    notices: list[Notice] = []
+    pending: rerank.Plan | None = None  # while there is one, `finish` has yet to be called
+    reranked: int = 0
+
+    @property
+    def confidence(self) -> Confidence:
+        return "strong" if self.direct else self.match_confidence
+
+    def focus(self, result: Result) -> int:
+        """Gives the place in a result's text at which its preview should begin."""
+        if self.query and isinstance(result, Match):
+            return excerpts.focus(result.hit.text, result.candidate, self.query)
+        return 0
+
+
+def search(db: Db, searcher: Searcher, request: Request) -> Ranking:
+    """Finds and ranks the memories for a request.
+
+    In `fast` mode the ranking is always finished. In the others it may be left `pending`, so that
+    the reranker can run outside the read.
+    """
+    found, query, wanted = Ranking(request), request.query, request.wanted
+    if request.listing:
+        seqs = lookup.listed(db, wanted, request.listing, request.limit + 1, request.offset)
+    else:
+        seqs = lookup.named(db, query, wanted) if request.by_name else []
+    notes = request.scratch[request.offset if request.listing else 0 :]
+    found.direct = describe(
+        db, searcher, request.caller, [*notes, *_load(db, seqs, wanted)], wanted
+    )
+    # A title or key of one plain word may just as well be meant as a topic.
+    is_named = seqs and not request.include_weak and (ID.fullmatch(query) or not query.isalpha())
+    if not request.listing and not is_named:
+        _rank(db, searcher, found)
+    if not found.pending:
+        finish(searcher, found)
+    return found
+
+
+def _rank(db: Db, searcher: Searcher, found: Ranking) -> None:
+    request = found.request
+    wanted = msgspec.structs.replace(request.wanted, through_capsules=True)
+    dates, count = request.dates or When(request.query), request.offset + request.limit
+    count = min(count, MAX_RANKED)
+    space, found.notices = searcher.space(db, request.caller)
+
+    shortlist = Shortlist(db, dates, wanted, space, searcher.postings, count)
+    scored = scores.rank(shortlist.candidates, shortlist.usual, shortlist.encoder, wanted.now)
+    found.query = shortlist.query
+    found.match_confidence, relevant = confidence.judge(scored, shortlist)
+    if not relevant and not request.include_weak:
+        return
+
+    # The adjustments, here and in `finish`, come after the judging: none can hide a match.
+    ranking.lift_notes(relevant)
+    ranking.weigh_links_and_facts(db, wanted, scored)
+
+    # Text is read only for those that the later steps could still bring onto the page.
+    count = max(count, rerank.MANY if request.mode == "quality" else rerank.SOME)
+    scored, relevant_seqs = best_first(scored), {candidate.seq for candidate in relevant}
+    kept = {candidate.seq for candidate in [*scored[:count], *best_first(relevant)[:count]]}
+    best = [candidate for candidate in scored if candidate.seq in kept]
+    loaded = _load(db, [candidate.seq for candidate in best], wanted)
+    found.matches = [
+        Match(result.revision, result.hit, c.shares, c, c.seq in relevant_seqs)
+        for result, c in zip(
+            describe(db, searcher, request.caller, loaded, wanted), best, strict=True
+        )
+    ]
+    ranking.weigh_files(db, searcher.worktrees, request.caller, found.matches)
+    if request.mode != "fast":
+        is_thorough = request.mode == "quality"
+        found.pending, notices = rerank.plan(db, searcher, found.query, found.matches, is_thorough)
+        found.notices += notices
+
+
+def finish(searcher: Searcher, found: Ranking) -> None:
+    """Reranks if that is pending, settles contradictions, and cuts the page. It needs no read."""
+    request = found.request
+    if plan := found.pending:
+        found.reranked, notices = rerank.run(searcher, plan, found.matches)
+        found.pending, found.notices = None, found.notices + notices
+    ranking.apply_precedence(found.matches)
+    found.matches = [match for match in found.matches if match.is_relevant or request.include_weak]
+
+    if request.listing:
+        found.results = found.direct[: request.limit]
+        found.has_more = len(found.direct) > request.limit
+        return
+    top = max((match.candidate.score for match in found.matches), default=0.0)
+    others: dict[int, Result] = {match.revision.seq: match for match in found.matches}
+    named = [others.pop(result.revision.seq, result) for result in found.direct]
+    for result in named:
+        result.shares["name"] = top + 1 - sum(result.shares.values())
+    found.results = [*named, *others.values()][request.offset :][: request.limit]
+
+
+def describe(
+    db: Db, searcher: Searcher, caller: Caller, loaded: Sequence[Revision], wanted: Filter
+) -> list[Result]:
+    """Makes results of revisions, marked with their conflicts, feedback and staleness."""
+    drifts = searcher.anchors.drifts(db, caller, loaded) if loaded else {}
+    described = hits.hits_of(db, loaded, wanted.moment, drifts)
+    return [Result(revision, hit, {}) for revision, hit in zip(loaded, described, strict=True)]
+
+
+def _load(db: Db, seqs: Sequence[int], wanted: Filter) -> list[Revision]:
+    loaded = revisions.by_seq(db, seqs) if seqs else []
+    if wanted.known_at is None:
+        return loaded
+    return [revisions.rewind(db, revision, wanted.known_at) for revision in loaded]

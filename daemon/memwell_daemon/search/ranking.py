@@ -1,0 +1,121 @@
+"""A search's results, and the adjustments to their order. `pipeline` says when each applies."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import msgspec
+
+from memwell_daemon.code import folders
+from memwell_daemon.code.worktrees import Worktrees
+from memwell_daemon.core.caller import Caller
+from memwell_daemon.core.records import CHUNK, Revision
+from memwell_daemon.graph import records
+from memwell_daemon.graph.inferred import IS_RARE_SQL
+from memwell_daemon.index import named_files
+from memwell_daemon.search.candidates import Candidate
+from memwell_daemon.search.hits import Hit
+from memwell_daemon.store.database import Db, each, each_at
+from memwell_daemon.store.filters import CONDENSES, Filter
+
+CHUNKS_A_NOTE, MARGIN = 2, 0.01
+FACTS_ENDED = -3.0
+LINKED, SHARES_AN_ENTITY, IN_PLAY, STALE = 0.08, 0.02, 0.4, -0.2  # these only break ties
+
+_HOLDING = f"""source != target AND relation NOT IN ('distinct', '{CONDENSES}')
+    AND {records.holds_sql("?2")} AND NOT EXISTS (SELECT 1 FROM revisions ends
+        WHERE ends.memory IN (source, target)
+          AND +ends.project NOT IN {each_at(3)})"""
+_CONNECTIONS = f"""SELECT json_group_array(json_array(r.seq,
+        CASE WHEN EXISTS (SELECT 1 FROM links WHERE source = r.memory AND {_HOLDING})
+               OR EXISTS (SELECT 1 FROM links WHERE target = r.memory AND {_HOLDING})
+             THEN {LINKED}
+             WHEN EXISTS (SELECT 1 FROM mentions m CROSS JOIN entities e ON e.seq = m.entity
+                          WHERE m.memory = r.memory AND m.counts = 1 AND {IS_RARE_SQL})
+             THEN {SHARES_AN_ENTITY} END,
+        (SELECT min(coalesce(valid_to <= ?2, 0)) FROM facts
+         WHERE source = r.memory AND +project = r.project)))
+    FROM json_each(?1) CROSS JOIN revisions r ON r.seq = value"""
+_decode = msgspec.json.Decoder(list[tuple[int, float | None, int | None]]).decode
+
+
+class Result(msgspec.Struct):
+    revision: Revision
+    hit: Hit
+    shares: dict[str, float]  # of its score
+
+
+class Match(Result):
+    """A result that was ranked, not listed or named. Its `shares` are its candidate's."""
+
+    candidate: Candidate
+    is_relevant: bool
+
+
+def lift_notes(relevant: Sequence[Candidate]) -> None:
+    """Gives notes every third place or better, so that thousands of chunks cannot bury them."""
+    chunks = [candidate for candidate in relevant if candidate.kind == CHUNK]
+    notes = (candidate for candidate in relevant if candidate.kind != CHUNK)
+    for note, chunk in zip(notes, chunks[CHUNKS_A_NOTE::CHUNKS_A_NOTE], strict=False):
+        if note.score <= chunk.score:
+            note.credit("note", chunk.score - note.score + MARGIN)
+
+
+def weigh_links_and_facts(db: Db, wanted: Filter, candidates: Sequence[Candidate]) -> None:
+    """Lifts memories that are connected to others, and lowers those whose facts have all ended."""
+    by_seq = {candidate.seq: candidate for candidate in candidates}
+    answer = db.execute(_CONNECTIONS, (each(by_seq), wanted.moment, each(wanted.projects))).get
+    for seq, connected, has_ended in _decode(answer):
+        if connected and not by_seq[seq].thread:  # a turn is linked to what was distilled from it
+            by_seq[seq].credit("connected", connected)
+        if has_ended:
+            by_seq[seq].credit("facts_ended", FACTS_ENDED)
+
+
+def weigh_files(db: Db, worktrees: Worktrees, caller: Caller, matches: list[Match]) -> None:
+    """Lifts memories about recently saved and uncommitted files, and lowers stale ones."""
+
+    @cache
+    def in_play(project: int) -> dict[str, float]:
+        root = folders.folder_of(db, caller, project)
+        return worktrees.at(root).in_play() if root else {}
+
+    project_of = {match.revision.seq: match.revision.project for match in matches}
+    lifts: dict[int, float] = {}
+    for seq, path in named_files.of(db, project_of):
+        lifts[seq] = max(lifts.get(seq, 0), IN_PLAY * in_play(project_of[seq]).get(path, 0))
+    for match in matches if lifts else ():
+        match.candidate.credit("files", lifts.get(match.revision.seq, 0))
+        match.candidate.credit("stale", STALE * match.hit.stale)
+    sort(matches)
+
+
+def sort(matches: list[Match]) -> None:
+    """Puts the best first. Those with equal scores keep their order."""
+    matches.sort(key=lambda match: match.candidate.score, reverse=True)
+
+
+def overrules(one: Result, other: Result) -> bool:
+    """Tells whether `one` contradicts `other` and is the one to believe.
+
+    What the user said goes before what an agent inferred, and then the newer.
+    """
+
+    def authority(revision: Revision) -> tuple[bool, int, int]:
+        return revision.fields.origin == "user", revision.observed_at, revision.seq
+
+    is_rival = one.hit.id in other.hit.contradicts
+    return is_rival and authority(one.revision) > authority(other.revision)
+
+
+def apply_precedence(matches: list[Match]) -> None:
+    """Puts first the one to believe. Rivals trade places and scores, so no other result moves."""
+    places = [place for place, match in enumerate(matches) if match.hit.contradicts]
+    for index, above in enumerate(places):
+        for below in places[index + 1 :]:
+            upper, lower = matches[above], matches[below]
+            if overrules(lower, upper):
+                gap = upper.candidate.score - lower.candidate.score
+                upper.candidate.credit("conflict", -gap)
+                lower.candidate.credit("conflict", gap)
+                lower.is_relevant |= upper.is_relevant
+                matches[above], matches[below] = lower, upper

@@ -1,0 +1,58 @@
+"""The memories that a hook puts before an agent, unasked, along with the user's prompt."""
+
+from memwell_daemon.core.caller import Caller
+from memwell_daemon.projects.scope import Scope
+from memwell_daemon.search import hits, pipeline
+from memwell_daemon.search.confidence import EVERY_WORD
+from memwell_daemon.search.pipeline import Ranking, Request
+from memwell_daemon.search.ranking import Match
+from memwell_daemon.search.searcher import Searcher
+from memwell_daemon.sessions import brief
+from memwell_daemon.sessions.attention import Attention
+from memwell_daemon.store.database import Db
+from memwell_daemon.store.filters import Filter
+from memwell_daemon.text import budget, distil
+from memwell_daemon.text.times import now_ms
+
+PROMPT_TOKENS = 300
+PREVIEW_TOKENS = 80
+QUERY_CHARACTERS = 1000
+MAX_MATCHES = 3
+AS_GOOD = 1.0  # points of the best score
+
+
+def context(
+    db: Db,
+    searcher: Searcher,
+    attention: Attention,
+    caller: Caller,
+    scope: Scope,
+    session: str,
+    prompt: str,
+) -> str:
+    """Gives the memories that surely bear on a prompt and are new to the session, if any."""
+    query = distil.strip_injected(prompt).strip()[:QUERY_CHARACTERS]
+    if not query or distil.is_chatter(query):
+        return ""
+    wanted = Filter(projects=scope.projects, now=now_ms(), not_kinds=brief.NEVER_OFFERED)
+    request = Request(query=query, wanted=wanted, caller=caller, limit=MAX_MATCHES + 1)
+    best, shown = _sure(pipeline.search(db, searcher, request)), attention.shown(db, session)
+    # What the session stored itself is in its context already.
+    new = [m.hit for m in best if m.hit.id not in shown and m.revision.fields.session != session]
+    fitted = hits.fit(new, scope.name, brief.room_in(scope.name, PROMPT_TOKENS), PREVIEW_TOKENS)
+    attention.show(db, session, {hit.id: hit.revision for hit in fitted})
+    lines = "\n".join(hits.line(hit, scope.name) for hit in fitted)
+    return lines and budget.fence(lines, scope.name)
+
+
+def _sure(found: Ranking) -> list[Match]:
+    """`strong` says that some memory answers the prompt, not which. Unasked, that is too little."""
+    if found.confidence != "strong" or not found.query:
+        return []
+    stands_out, has_words = len(found.matches) <= MAX_MATCHES, len(found.query.terms) > 1
+    return [
+        match
+        for match in found.matches
+        if (stands_out and match.candidate.score >= found.matches[0].candidate.score - AS_GOOD)
+        or (has_words and match.candidate.signals["coverage"] >= EVERY_WORD)
+    ][:MAX_MATCHES]
