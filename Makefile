@@ -3,11 +3,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: test lint format docs promises
+# Three at once even on two cores, since many tests wait for another process. Without bytecode,
+# each of them would compile every test anew.
+PYTEST := env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest -q -rsfE -n 3 --dist loadfile
 
-# Three at once even on two cores, since many tests wait for another process.
+.PHONY: test test-all lint format docs promises
+
 test: $(READY)
-	$(BIN)/pytest -q -n 3 --dist loadfile
+	$(PYTEST) -m 'not extra'
+
+test-all: test
+	.ci/tools
+	$(PYTEST) -m extra
+	packaging/check_dist.sh
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -1,24 +1,92 @@
-"""A daemon takes a second or two to start, so tests share one unless they need their own."""
+"""Daemons, commands and shims run in this process, unless the process is a test's subject."""
 
 import os
+import shutil
+import sys
 from contextlib import closing
 
 import pytest
 
+from bench import browser
+from memwell_daemon.main import SWITCH_INTERVAL_S
 from memwell_daemon.sessions.presence import LEASE
-from tests.support.sandbox import Sandbox
+from tests.support import in_process
+from tests.support.sandbox import MODELS, Sandbox, running
+
+# The kinds of test that `make test` leaves to `make test-all`.
+EXTRAS = {
+    "browser": "it drives Chromium",
+    "npm": "it runs a linter from npm",
+    "cargo": "it runs Rust's linter",
+    "soak": "it keeps a daemon under load",
+    "kill": "it kills a daemon again and again",
+    "install": "it installs Memwell",
+}
+MARKERS = EXTRAS | {
+    "extra": f"it is marked {', '.join(EXTRAS)}",
+    "daemon_process": "its daemons and their helpers are real processes",
+}
+# Any one of these programs will do.
+NEEDED = {"browser": browser.NAMES, "npm": ["npm"], "cargo": ["cargo"]}
+# Tests that are marked here, by the start of their ids.
+MARKED = {
+    "browser": ["tests/oauth/test_browser.py"],
+    "daemon_process": [
+        "tests/backup/test_backup.py::test_a_backup_taken_while_agents_write",
+        "tests/backup/test_backup.py::test_a_file_that_is_no_good_backup",
+        "tests/backup/test_backup.py::test_a_database_cut_to_nothing",
+        "tests/backup/test_backup.py::test_after_a_restore_the_service",
+        "tests/backup/test_doctor.py::test_a_daemon_that_hangs",
+        "tests/backup/test_doctor.py::test_an_older_daemon",
+        "tests/backup/test_doctor.py::test_a_broken_service",
+        "tests/graph/test_upkeep.py::test_wait_covers_an_import",
+        "tests/models/test_models.py::test_switching_models",
+        "tests/oauth/test_issuing.py::test_every_step_survives_a_crash",
+    ],
+}
+
+
+def pytest_configure(config):
+    for name, meaning in MARKERS.items():
+        config.addinivalue_line("markers", f"{name}: {meaning}")
+
+
+def pytest_itemcollected(item):
+    for name, ids in MARKED.items():
+        if item.nodeid.startswith(tuple(ids)):
+            item.add_marker(name)
+    if "browser" in item.fixturenames:
+        item.add_marker("browser")
+    for name in filter(item.get_closest_marker, EXTRAS):
+        item.add_marker("extra")
+        if name in NEEDED and not any(map(shutil.which, NEEDED[name])):
+            item.add_marker(pytest.mark.skip(reason=f"it needs {' or '.join(NEEDED[name][:2])}"))
 
 
 @pytest.fixture(scope="session", autouse=True)
 def scratch_environment(tmp_path_factory):
     """Code that runs in the tests' own process cannot reach the real home either."""
     folder = tmp_path_factory.mktemp("process")
-    with pytest.MonkeyPatch.context() as patch:
-        for name in list(os.environ):
-            if name.startswith(("MEMWELL_", "XDG_", "CLAUDE_", "CODEX_", "GEMINI_", "CURSOR_")):
-                patch.delenv(name)
-        patch.setenv("HOME", str(folder))
-        patch.setenv("MEMWELL_HOME", str(folder / "memwell"))
+    theirs = ("MEMWELL_", "XDG_", "CLAUDE_", "CODEX_", "GEMINI_", "CURSOR_")
+    env = {name: value for name, value in os.environ.items() if not name.startswith(theirs)}
+    env |= {"HOME": str(folder), "MEMWELL_HOME": str(folder / "memwell")}
+    env |= {"MEMWELL_MODEL_DIR": MODELS, "TZ": "UTC"}
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
+    with in_process.environment(env), running(in_this_process=True):
+        yield env
+
+
+@pytest.fixture(autouse=True)
+def daemon_process_if_marked(request, scratch_environment):
+    in_process.adopt(scratch_environment)
+    if not request.node.get_closest_marker("daemon_process"):
+        yield
+        in_process.adopt(scratch_environment)
+        return
+    used = [value for value in request.node.funcargs.values() if isinstance(value, Sandbox)]
+    with running(in_this_process=False):
+        for sandbox in used:
+            sandbox.move_to_a_process()
         yield
 
 

@@ -31,5 +31,5 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: .cache/models
-          key: models-${{ hashFiles('daemon/memwell_daemon/inference/*.py') }}
+          key: models-${{ hashFiles('daemon/memwell_daemon/models/*.py') }}
       - run: .ci/run

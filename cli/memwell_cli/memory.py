@@ -1,11 +1,9 @@
 """Reaching the memory: through the daemon, or through an offline command of `memwelld`."""
 
 import json
-import sys
-from pathlib import Path
 from typing import Any
 
-from memwell import Client
+from memwell import Client, connection
 from memwell.client import Result
 from memwell.errors import MemwellError
 from memwell.paths import Home
@@ -33,16 +31,7 @@ def call_with_progress(label: str, tool: str, /, **arguments: Any) -> Result:
 
 def offline(*arguments: str) -> Any:
     """What `memwelld ARGUMENTS` prints."""
-    import subprocess
-
-    script = Path(sys.executable).with_name("memwelld")
-    program = [str(script)] if script.exists() else ["-P", "-m", "memwell_daemon"]
-    done = subprocess.run(
-        [sys.executable, *program, "--home", Home().folder, *arguments],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        check=False,
-    )
+    done = connection.run_memwelld(Home(), list(arguments))
     if done.returncode == 0:
         return json.loads(done.stdout)
     complaint = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]

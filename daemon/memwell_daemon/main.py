@@ -54,11 +54,12 @@ def _run(home: Home, detach: bool) -> None:
     sys.setswitchinterval(SWITCH_INTERVAL_S)
     _allow_descriptors()
     footprint.keep_heaps_small()
-    gc.disable()  # for a quicker start; `serve` turns it on again
+    gc.disable()  # for a quicker start; `serving` turns it on again
     footprint.build_models_on_first_use()
-    from memwell_daemon.transport.serving import serve  # slow, and so only with the lock held
+    from memwell_daemon.transport import serving  # slow, and so only with the lock held
 
-    serve(home, chosen, lock, _close_pipes if detach else lambda: None)
+    on_ready = _close_pipes if detach else lambda: None
+    serving.serve(home, chosen, lock, lambda: serving.until_signalled(on_ready))
     os._exit(0)  # a model may still be loading, and cannot be interrupted
 
 

@@ -11,11 +11,15 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memwell import manager, wire
 from memwell.errors import MemwellError, unwritable
 from memwell.paths import Home
 from memwell.version import __version__
+
+if TYPE_CHECKING:
+    from subprocess import CompletedProcess
 
 START_TIMEOUT_S = 60.0
 MANAGER_PATIENCE_S = 15.0  # launchd leaves 10 s between two starts
@@ -114,6 +118,24 @@ def stop_daemon(
     return True
 
 
+def run_memwelld(
+    home: Home, arguments: list[str], timeout: float | None = None
+) -> "CompletedProcess[bytes]":
+    """Runs this installation's `memwelld` on the home, until it closes its output."""
+    import subprocess
+
+    script = Path(sys.executable).with_name("memwelld")
+    program = [str(script)] if script.exists() else ["-P", "-m", "memwell_daemon"]
+    return subprocess.run(
+        [sys.executable, *program, "--home", home.folder, *arguments],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        start_new_session="--detach" in arguments,  # an offline command should hear a Ctrl-C
+        timeout=timeout,
+        check=False,
+    )
+
+
 def is_locked(home: Home) -> bool:
     """Whether a daemon holds this home. One that is slow or paused still does."""
     try:
@@ -193,18 +215,8 @@ def _start_daemon(home: Home, deadline: float) -> None:
     """Returns once the daemon closes its stderr, which it does when it is ready or gone."""
     import subprocess
 
-    script = Path(sys.executable).with_name("memwelld")
-    program = [str(script)] if script.exists() else ["-P", "-m", "memwell_daemon"]
     try:
-        started = subprocess.run(
-            [sys.executable, *program, "--detach", "--home", home.folder],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            start_new_session=True,
-            timeout=_seconds_until(deadline),
-            check=False,
-        )
+        started = run_memwelld(home, ["--detach"], _seconds_until(deadline))
     except subprocess.TimeoutExpired:
         raise not_answering(home) from None
     except OSError as error:

@@ -32,9 +32,7 @@ def main() -> None:
         protocol.write(line)
         protocol.flush()
 
-    asked = ("json", "tools", "profile", "read_only", "name", "grants")
-    hello = {name: getattr(options, name) for name in asked}
-    relay = _relay(options, hello, write)
+    relay = _relay(options, write)
     threading.Thread(target=_read_stdin, args=[relay], daemon=True).start()
     threading.Thread(target=_exit_with_parent, args=[os.getppid(), relay], daemon=True).start()
     with suppress(BrokenPipeError):
@@ -43,9 +41,9 @@ def main() -> None:
     _exit(relay)
 
 
-def _relay(
-    options: argparse.Namespace, hello: wire.Message, write: Callable[[bytes], None]
-) -> Relay:
+def _relay(options: argparse.Namespace, write: Callable[[bytes], None]) -> Relay:
+    asked = ("json", "tools", "profile", "read_only", "name", "grants")
+    hello = {name: getattr(options, name) for name in asked}
     home = Home(options.home)
     if not (url := options.url or os.environ.get("MEMWELL_URL")):
         if options.token_file or options.allow_http:

@@ -11,6 +11,7 @@ class Stamper:
         """`project` is a name or a folder. Without one, the surroundings decide."""
         self._is_for_model = is_for_model
         self.client = os.urandom(8).hex()
+        self.working_folder = "."
         self.root: str | None = None  # the first of the client's MCP roots
         self.place: wire.Message | None = None  # where the folder has been described already
         self.origin: dict[str, str] = {}  # for a daemon on another machine
@@ -31,7 +32,7 @@ class Stamper:
         arguments = params.get("arguments")
         named = arguments.get("project") if isinstance(arguments, dict) else None
         folder = named if isinstance(named, str) and named.startswith("/") else None
-        where = own = self.place or _describe(self._folder or self.root or ".")
+        where = own = self.place or _describe(self._folder or self.root or self.working_folder)
         if folder and (where := _describe(folder)) and where != own:
             where["is_hearsay"] = self._is_for_model
         meta = params.get("_meta")

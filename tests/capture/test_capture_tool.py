@@ -69,6 +69,7 @@ def test_only_a_user_brings_back_what_was_archived(memory):
     assert memory.capture(f"user: {fix}")["kept"]
 
 
+@pytest.mark.daemon_process
 def test_activity_survives_a_crash_until_a_flush_checkpoint_or_end(box):
     agent = box.shim("--json", "--project", "demo")
 
@@ -150,6 +151,7 @@ def test_secrets_reach_no_file_by_any_path(shared, memory, project, launch, tmp_
         assert not shared.files_holding(secret), secret
 
 
+@pytest.mark.daemon_process
 def test_a_thousand_captures_open_no_network_connection(box):
     """Python tells an audit hook of every socket that is made, however briefly."""
     log = box.folder / "sockets.log"

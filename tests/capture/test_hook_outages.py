@@ -52,6 +52,7 @@ def test_the_hook_imports_no_more_than_the_shim(box):
     assert imported("hook") - imported("shim") == {"memwell.hook", "memwell.spool"}
 
 
+@pytest.mark.daemon_process
 def test_events_wait_without_text_while_the_daemon_is_absent_hung_or_dying(box, launch):
     agent = launch(sandbox=box, folder=box.repository("shop"))
     agent.say("user", "Teach the marmot to juggle")

@@ -3,10 +3,13 @@
 import signal
 import subprocess
 
+import pytest
+
 from memwell.connection import is_locked
 from tests.cli.commands import error, result, started, text
 
 
+@pytest.mark.daemon_process
 def test_starting_restarting_and_stopping(box):
     assert error(box, "status")["code"] == "not_running"
     assert result(box, "stop") == {"stopped": False}

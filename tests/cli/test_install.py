@@ -14,6 +14,8 @@ from tests.support.managers import stand_in
 from tests.support.sandbox import REPOSITORY
 from tests.support.shim import Shim
 
+pytestmark = pytest.mark.daemon_process
+
 # How pip and uv reach their index, for the build backend.
 INDEX = {name: value for name, value in os.environ.items() if name.startswith(("PIP_", "UV_"))}
 CACHES = "Library/Caches" if sys.platform == "darwin" else ".cache"
@@ -50,6 +52,7 @@ def build_tools(box, tmp_path):
 
 
 @pytest.mark.timeout(900)
+@pytest.mark.install
 def test_installing_upgrading_and_failing_to(box, source, tmp_path):
     commands, builds = box.user_home / ".local/bin", box.user_home / ".local/lib/memwell/builds"
     (box.user_home / ".cursor").mkdir()
@@ -93,6 +96,7 @@ def test_installing_upgrading_and_failing_to(box, source, tmp_path):
 
 
 @pytest.mark.timeout(900)
+@pytest.mark.install
 def test_piped_from_nothing_to_a_connected_client_and_back(box, source):
     manager = stand_in(box, "systemctl")
     for command in ("init -q", "add .", "commit -qm Start", "tag v1"):

@@ -234,6 +234,7 @@ def test_new_content_anchors_it_again_and_a_new_tag_does_not(shop):
     assert not changes(shop, id)
 
 
+@pytest.mark.daemon_process
 def test_a_change_while_the_daemon_is_down_is_seen_and_erasing_leaves_no_anchor(box):
     shop = Checkout.of(box, "shop", FILES)
     id = note(shop, files=["src/net.py::retry_request"])

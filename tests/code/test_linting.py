@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 from contextlib import closing
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from tests.support.node import node_modules
 from tests.support.sandbox import BIN, Sandbox, eventually
 
 BROKEN, SOUND = "def total():\n    return price\n", "def total():\n    return 1\n"
+USERS_PATH = os.environ["PATH"]
 RUSTUP_HOME = os.environ.get("RUSTUP_HOME") or str(Path.home() / ".rustup")
 
 
@@ -26,7 +26,7 @@ def daemon(tmp_path_factory):
 
 def trusted(box, name, files, *options):
     checkout = Checkout.of(box, name, files)
-    path = {"PATH": f"{BIN}:{os.environ['PATH']}"}
+    path = {"PATH": f"{BIN}:{USERS_PATH}"}
     done = box.memctl("project", "trust", *options, cwd=checkout.root, env=path)
     assert done.returncode == 0, done.stderr
     checkout.until_watched()
@@ -85,6 +85,7 @@ def test_an_error_stays_while_another_worktree_has_it(daemon, project):
     eventually(lambda: not bugs(shop))
 
 
+@pytest.mark.npm
 def test_tsc_finds_an_error_that_a_save_causes_in_another_file(daemon, project):
     options = {"strict": True, "composite": True, "outDir": "out", "lib": ["es5"], "types": []}
     files = {
@@ -104,6 +105,7 @@ def test_tsc_finds_an_error_that_a_save_causes_in_another_file(daemon, project):
     assert is_clean(shop)
 
 
+@pytest.mark.npm
 def test_svelte_check(daemon, project):
     shop = trusted(daemon, project, {"package.json": '{"devDependencies": {"svelte-check": "4"}}'})
     (shop.root / "node_modules").symlink_to(node_modules())
@@ -116,7 +118,7 @@ def test_svelte_check(daemon, project):
     assert is_clean(shop)
 
 
-@pytest.mark.skipif(not shutil.which("cargo"), reason="cargo is not installed")
+@pytest.mark.cargo
 def test_cargo_check_never_writes_a_lock_file(daemon, project):
     manifest = '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n'
     shop = trusted(daemon, project, {"Cargo.toml": manifest, "src/lib.rs": ""})

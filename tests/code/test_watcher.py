@@ -121,6 +121,7 @@ def test_it_polls_and_warns_when_the_system_has_no_watches_left(tmp_path, monkey
 
 
 @on_linux
+@pytest.mark.daemon_process
 def test_only_a_connected_clients_own_folders_are_watched_and_idling_writes_nothing(box):
     box.set(watch_max_folders=10)
     installed = {f"node_modules/p{n}/index.js": "" for n in range(50)}

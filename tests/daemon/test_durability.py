@@ -35,6 +35,7 @@ def test_pipelined_turns_keep_their_order(agent, memory):
     assert listed == [str(n) for n in reversed(range(100))]
 
 
+@pytest.mark.daemon_process
 def test_a_write_survives_a_failing_embedder_and_a_kill(box):
     (broken := box.folder / "model").mkdir()
     for name in ("model.onnx", "tokenizer.json"):
@@ -49,6 +50,7 @@ def test_a_write_survives_a_failing_embedder_and_a_kill(box):
     assert client.status()["pending"] == 1
 
 
+@pytest.mark.daemon_process
 def test_nothing_waits_for_a_model_that_is_slow_to_come(box):
     with socket.create_server(("127.0.0.1", 0)) as silent_hub:
         box.env["HF_ENDPOINT"] = f"http://127.0.0.1:{silent_hub.getsockname()[1]}"

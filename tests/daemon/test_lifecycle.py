@@ -14,6 +14,8 @@ from memwell import __version__
 from memwell.connection import is_locked
 from tests.support.sandbox import BIN, eventually
 
+pytestmark = pytest.mark.daemon_process
+
 
 def processes_of(box):
     """Every live process that was started with this home, but for shims."""
@@ -26,7 +28,9 @@ def processes_of(box):
 
 
 def test_twenty_shims_on_an_empty_home_start_one_daemon(box):
-    shims = [box.shim("--json", "--tools", "admin", handshake=False) for _ in range(20)]
+    shims = [
+        box.shim("--json", "--tools", "admin", as_process=True, handshake=False) for _ in range(20)
+    ]
 
     def store(shim):
         shim.initialize()
@@ -40,8 +44,9 @@ def test_twenty_shims_on_an_empty_home_start_one_daemon(box):
     assert box.client().status()["memories"] == 20
 
 
+@pytest.mark.kill
 def test_twenty_kills_during_writes_lose_nothing_and_double_nothing(box):
-    shims = [box.shim("--json", "--project", "demo") for _ in range(4)]
+    shims = [box.shim("--json", "--project", "demo", as_process=True) for _ in range(4)]
     acknowledged, is_over = [{} for _ in shims], False
 
     def write(index):
@@ -71,7 +76,7 @@ def test_twenty_kills_during_writes_lose_nothing_and_double_nothing(box):
     query = "SELECT data ->> 'content' FROM changes JOIN revisions USING (seq)"
     stored = sorted(text for (text,) in box.query(query))
     assert stored == sorted(text for done in acknowledged for text in done)
-    box.start()
+    shims[0].json("search")
     assert processes_of(box) == [box.pid]
 
 
@@ -118,11 +123,12 @@ def test_a_long_home_is_one_daemon_whatever_the_temporary_folders(box):
     box.stop()
 
 
-def test_a_second_daemon_says_who_holds_the_home(shared):
-    second = shared.run("memwelld")
+def test_a_second_daemon_says_who_holds_the_home(box):
+    box.start()
+    second = box.run("memwelld")
     assert second.returncode == 1
-    assert f"process {shared.pid}" in second.stderr
-    assert shared.client().status()["pid"] == shared.pid
+    assert f"process {box.pid}" in second.stderr
+    assert box.client().status()["pid"] == box.pid
 
 
 def test_stopping_answers_what_was_taken_and_removes_the_socket(box):
@@ -139,9 +145,12 @@ def test_stopping_answers_what_was_taken_and_removes_the_socket(box):
     assert box.client().status()["memories"] == 50
 
 
-def test_everything_in_the_home_is_private(shared, memory):
+def test_everything_in_the_home_is_private(box):
+    memory = box.client()
     memory.remember("private")
-    for path in [shared.home.folder, *shared.home.folder.rglob("*")]:
+    for tool in ("backup", "export"):
+        memory.call(tool)
+    for path in [box.home.folder, *box.home.folder.rglob("*")]:
         assert stat.S_IMODE(path.stat().st_mode) == (0o700 if path.is_dir() else 0o600), path
 
 

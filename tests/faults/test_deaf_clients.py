@@ -4,11 +4,14 @@ import json
 import socket
 from contextlib import suppress
 
+import pytest
+
 from tests.faults.harm import bare_socket, capped, on_linux, request
 from tests.support.sandbox import eventually
 
 
 @on_linux
+@pytest.mark.daemon_process
 def test_the_daemon_stops_taking_its_requests_even_if_they_share_one_id(box):
     client = box.client()
     id = client.remember("word " * 20_000)["id"]

@@ -11,6 +11,8 @@ from tests.faults.harm import bound_by_permissions, no_room, on_linux, refusal, 
 from tests.support.sandbox import eventually
 from tests.support.shim import Shim
 
+pytestmark = pytest.mark.daemon_process
+
 PIER = "The pier is made of oak"
 
 
@@ -74,7 +76,7 @@ def test_an_erasure_whose_scrubbing_finds_no_room_says_so_and_is_finished_later(
 def test_a_start_on_a_full_disk_says_so_and_the_next_call_tries_again(box):
     box.client().remember(PIER)
     box.stop()
-    shim = box.shim("--json", "--project", "demo", handshake=False)
+    shim = box.shim("--json", "--project", "demo", as_process=True, handshake=False)
     for room in (0, 4096):  # for the lock, or not even that
         with no_room(shim.process.pid, beyond=room):
             refused = shim.initialize()["error"]["data"]

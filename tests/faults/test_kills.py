@@ -18,20 +18,24 @@ from memwell_daemon.core import files
 from tests.faults.harm import texts
 from tests.support.sandbox import MODELS
 
+pytestmark = pytest.mark.daemon_process
+
 DIES_BEFORE_THE_LAST_STEP = """if True:
     import os, pathlib, sys
     from memwell.paths import Home
-    from memwell_daemon.exchange import restoring
+    from memwell_daemon.backup import restoring
     pathlib.Path.replace = lambda *_: os.kill(os.getpid(), 9)
     restoring.restore(Home(), pathlib.Path(sys.argv[1]))"""
 
 
+@pytest.mark.kill
 def test_a_kill_during_each_kind_of_work(tmp_path, monkeypatch):
     monkeypatch.setenv("MEMWELL_MODEL_DIR", MODELS)
     tallies = killing.run(tmp_path, list(KINDS), kills=6, seed=1)
     assert sum(tally.inside for tally in tallies.values()) >= 3, tallies
 
 
+@pytest.mark.kill
 def test_the_audit_sees_what_is_lost_doubled_or_left(tmp_path):
     with closing(Ledger(tmp_path, "off", Random(0))) as ledger:
         ledger.shims[0].call("remember", content="one")

@@ -14,7 +14,7 @@ from memwell_daemon.store.database import MAX_QUEUED_WRITES, Database
 from tests.faults.harm import bare_socket, capped, on_linux, refusal, request
 from tests.support.sandbox import Sandbox, eventually
 
-pytestmark = on_linux
+pytestmark = [on_linux, pytest.mark.daemon_process]
 
 MIB = 2**20
 ROOM = 16 * MIB - 2000  # in a message, beside its envelope

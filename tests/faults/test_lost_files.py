@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import psutil
+import pytest
 
 from memwell.connection import is_locked
 from memwell_daemon.backup import backups, health
@@ -61,6 +62,7 @@ def test_a_log_that_is_deleted_under_the_daemon_loses_nothing(box):
     assert not backups.kept(box.home)
 
 
+@pytest.mark.daemon_process
 def test_a_home_that_is_deleted_whole_stays_deleted(box):
     box.client().remember(PIER)
     daemon = psutil.Process(box.pid)
@@ -69,6 +71,7 @@ def test_a_home_that_is_deleted_whole_stays_deleted(box):
     assert not box.home.folder.exists()
 
 
+@pytest.mark.daemon_process
 def test_a_connected_agent_does_not_notice_a_deleted_socket_and_a_new_one_waits(box):
     earlier = box.shim("--json", "--project", "demo")
     pid = box.pid

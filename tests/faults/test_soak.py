@@ -1,9 +1,12 @@
 """A few seconds of `bench.soak`, and its judgement."""
 
+import pytest
+
 from bench.harness import memwell
 from bench.soak import agents, levels
 
 
+@pytest.mark.soak
 def test_a_short_soak_has_no_errors():
     plan = agents.Plan(seconds=2, clients=4, pause_s=0.005, seed=0, rows=5)
     with memwell(models_embedding="off", models_reranker="off") as running:

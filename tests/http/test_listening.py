@@ -18,6 +18,7 @@ from tests.support.certificates import write_certificate
 from tests.support.http import call, official, tool
 
 
+@pytest.mark.daemon_process
 def test_without_a_port_nothing_listens_and_nothing_is_imported(shared):
     assert psutil.Process(shared.pid).net_connections("inet") == []
     assert shared.client().status()["url"] is None

@@ -143,6 +143,7 @@ def test_a_stream_ends_when_its_token_expires(served, project):
     assert http.get("/sse").status_code == 401
 
 
+@pytest.mark.daemon_process
 def test_stopping_answers_a_call_in_flight_and_ends_the_streams(web):
     http = web.http(web.token())
     session, asked = open_session(http), {"name": "remember", "arguments": {"content": "Last"}}

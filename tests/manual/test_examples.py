@@ -37,6 +37,8 @@ NOT_RUN = {
 }
 _BLOCK = re.compile(r"^( *)```(\w*)\n(.*?)^\1```", re.M | re.S)
 _TOOL_CALL = re.compile(rf"^(?:{'|'.join(each.name for each in registry.OPERATIONS)})\(.*", re.M)
+_PLAIN_MEMCTL = re.compile(r"memctl [^|&;<>$`~*#]*( #.*)?")  # which needs no shell
+_BINDS_LATER_LINES = re.compile(r"^(cd |export |\w+=\S*$|\w+=\$\()|<<|\\$")
 _AROUND_PYTHON = """
 import os
 from memwell import Client
@@ -63,7 +65,20 @@ def runnable(line):
 
 def run_commands(stage, text):
     """At a terminal where every question is answered with yes."""
-    script = "\n".join(stage.filled_in(runnable(line)) for line in text.splitlines())
+    lines = [stage.filled_in(runnable(line)) for line in text.splitlines()]
+    if any(map(_BINDS_LATER_LINES.search, lines)):
+        return run_script(stage, "\n".join(lines))
+    for line in filter(None, lines):
+        if _PLAIN_MEMCTL.fullmatch(line):
+            words = shlex.split(line, comments=True)[1:]
+            done = stage.box.memctl(*words, cwd=stage.folder, input="y\n" * 20, is_typed=True)
+            assert done.returncode == 0, (line, done.stdout[-1000:] + done.stderr)
+        else:
+            run_script(stage, line)
+    return None
+
+
+def run_script(stage, script):
     ours, its = pty.openpty()
     os.write(ours, b"y\n" * 20)
     command = ["bash", "-exo", "pipefail", "-c", script]
@@ -113,6 +128,7 @@ def stage(tmp_path_factory):
 @pytest.mark.parametrize(
     "page", list(filter(has_something_to_run, PAGES)), ids=lambda page: page.stem
 )
+@pytest.mark.daemon_process
 def test_the_examples_work(stage, page):
     stage.set(is_served=page.stem == "remote")
     for kind, text in examples_in(page):

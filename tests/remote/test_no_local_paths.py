@@ -70,6 +70,7 @@ def every_call(repository, id):
             yield operation.name, given | {name: str(repository) if name == "project" else file}
 
 
+@pytest.mark.daemon_process
 def test_no_operation_touches_a_path_for_a_remote_caller(own_server, spied, machine):
     repository = own_server.repository("planted", "git@example.com:acme/planted.git")
     (repository / "pay.py").write_text("def charge():\n    return 1\n")

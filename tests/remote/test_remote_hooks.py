@@ -59,6 +59,7 @@ def test_work_on_a_laptop_is_picked_up_at_the_desk(server, laptop, launch, proje
     assert not laptop.files_holding("billing tables")
 
 
+@pytest.mark.daemon_process
 def test_only_what_is_new_is_sent_and_a_restart_loses_nothing(own_server, machine, launch, project):
     with closing(Gateway(own_server.url)) as gateway:
         faults = iter([None, Gateway.LOSE_REPLY])

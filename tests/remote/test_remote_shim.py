@@ -102,6 +102,7 @@ def test_progress_comes_through(machine, project):
     assert json.loads(shim.lines[-2])["params"]["progressToken"] == "p"
 
 
+@pytest.mark.daemon_process
 def test_a_killed_daemon_loses_no_call_and_no_session(own_server, machine):
     shim = machine(server=own_server).shim("--json", "--project", "shop")
     session = shim.json("recall")["session"]

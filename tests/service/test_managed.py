@@ -9,6 +9,8 @@ from memwell.connection import is_locked
 from tests.support.managers import stand_in
 from tests.support.sandbox import BIN
 
+pytestmark = pytest.mark.daemon_process
+
 BARE = {"PATH": "/nowhere", "XDG_RUNTIME_DIR": ""}  # as a client starts the shim
 
 

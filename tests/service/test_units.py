@@ -82,6 +82,7 @@ def activation(box, path, **variables):
 
 
 @needs_systemd
+@pytest.mark.daemon_process
 def test_a_shims_connection_activates_the_daemon(box):
     with (
         tempfile.TemporaryDirectory(dir="/tmp") as short,
@@ -108,6 +109,7 @@ def test_a_shims_connection_activates_the_daemon(box):
 
 
 @needs_systemd
+@pytest.mark.daemon_process
 def test_a_socket_that_clients_no_longer_reach_is_not_adopted(box):
     with activation(box, box.home.socket) as activator, socket.socket(socket.AF_UNIX) as trigger:
         moved = box.home.socket.rename(box.home.socket.with_suffix(".old"))

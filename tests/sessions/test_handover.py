@@ -1,5 +1,7 @@
 """One agent crashes, another opens, and it knows the goal, what is done and what comes next."""
 
+import pytest
+
 from tests.support.sandbox import eventually
 
 
@@ -38,6 +40,7 @@ def test_codex_picks_up_where_claude_code_crashed(shared, project):
     assert "Also at work: codex-mcp-client" in later
 
 
+@pytest.mark.daemon_process
 def test_a_restart_interrupts_only_the_agent_that_died_with_the_daemon(box):
     box.start()
     staying = box.shim("--project", "shop", name="claude-code")

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import psutil
+import pytest
 
 import memwell
 from tests.support.sandbox import BIN, PATIENCE_S, eventually
@@ -24,7 +25,8 @@ def test_it_imports_only_the_standard_library():
     assert set(imported) - sys.stdlib_module_names == {"memwell"}
 
 
-def test_it_answers_what_it_was_sent_and_exits_when_stdin_closes(agent):
+def test_it_answers_what_it_was_sent_and_exits_when_stdin_closes(shared, project):
+    agent = shared.shim("--project", project, as_process=True)
     call = agent.post("remember", content="the last word")
     agent.process.stdin.close()
     assert agent.answer(call).startswith("created")
@@ -44,8 +46,9 @@ def test_it_exits_when_its_parent_dies_with_the_pipe_open(shared):
         eventually(lambda: not shim.is_running() or shim.status() == psutil.STATUS_ZOMBIE)
 
 
+@pytest.mark.daemon_process
 def test_stdout_is_only_json_rpc_and_the_daemon_keeps_none_of_its_pipes(box):
-    shim = box.shim()
+    shim = box.shim(as_process=True)
     shim.text("remember", content="hello")
     shim.send_line(b"not json")
     shim.error("nonsense")
@@ -73,6 +76,7 @@ def starts(box):
     return box.home.log.read_text().count("is listening")
 
 
+@pytest.mark.daemon_process
 def test_a_newer_shim_restarts_the_daemon_once_and_an_older_one_lets_it_be(box):
     old = box.shim("--json", "--tools", "admin")
     new = box.shim("--json", env={"PYTHONPATH": str(newer_package(box).parent)})
@@ -82,6 +86,7 @@ def test_a_newer_shim_restarts_the_daemon_once_and_an_older_one_lets_it_be(box):
     assert (status["version"], status["memories"], starts(box)) == (NEWER, 50, 2)
 
 
+@pytest.mark.daemon_process
 def test_an_upgrade_that_does_not_take_is_tried_once(box):
     box.start()
     package = newer_package(box)

@@ -17,8 +17,7 @@ _ENVIRONMENT = dict(os.environ)
 
 @cache
 def node_modules():
-    npm = shutil.which("npm")
-    assert npm, "These tests need Node.js and npm."
+    npm = shutil.which("npm", path=_ENVIRONMENT["PATH"])
     FOLDER.mkdir(parents=True, exist_ok=True)
     with open(FOLDER / "installed", "a+") as record:
         fcntl.flock(record, fcntl.LOCK_EX)

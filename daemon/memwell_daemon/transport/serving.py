@@ -1,9 +1,10 @@
 """The daemon's life, from listening to the drain."""
 
+import asyncio
 import logging
 import os
 import signal
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Awaitable, Callable
 
 import anyio
 
@@ -23,13 +24,16 @@ from memwell_daemon.transport.unix_socket import UnixSocket
 TICK_S = 2
 FIRST_CALLS_S = 0.2  # whoever started the daemon is waiting
 
+Until = Callable[[], Awaitable[None]]
+
 log = logging.getLogger(__name__)
 
 
-def serve(home: Home, settings: Settings, lock: Lock, on_ready: Callable[[], None]) -> None:
+def serve(home: Home, settings: Settings, lock: Lock, until: Until) -> None:
+    """Serves the home. `until` is called once it listens, and returns when it should stop."""
     services = _started(home, settings)
     try:
-        anyio.run(_serve, services, lock, on_ready)
+        anyio.run(_serve, services, lock, until)
     finally:
         # Without the lock, the whole home was deleted, and nothing must come back.
         if lock.is_in_place() and not services.database.is_in_place():
@@ -54,38 +58,44 @@ def _started(home: Home, settings: Settings) -> Services:
     return services
 
 
-async def _serve(services: Services, lock: Lock, on_ready: Callable[[], None]) -> None:
+async def _serve(services: Services, lock: Lock, until: Until) -> None:
     services.web = web = WebOnDemand(services)
-    with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGHUP) as signals:
-        async with anyio.create_task_group() as tasks:
-            web.start(tasks)
-            unix_socket = UnixSocket(services, tasks)
-            await unix_socket.listen()
-            log.info("memwelld %s is listening, as process %d", __version__, os.getpid())
-            on_ready()
-            tasks.start_soon(_settle)
-            systemd.notify("READY=1")
-            held = lock, services.database
-            while await _is_quiet(signals) and all(part.is_in_place() for part in held):
-                try:
-                    await unix_socket.mend()
-                    await anyio.to_thread.run_sync(services.tidy)
-                except Exception as error:
-                    log.error("tidying failed", exc_info=error)
-            log.info("draining")
-            systemd.notify("STOPPING=1")
-            web.drain()
-            unix_socket.drain(owns_path=lock.is_in_place())
+    async with anyio.create_task_group() as tasks:
+        web.start(tasks)
+        unix_socket = UnixSocket(services, tasks)
+        await unix_socket.listen()
+        log.info("memwelld %s is listening, as process %d", __version__, os.getpid())
+        async with anyio.create_task_group() as serving:
+            serving.start_soon(_tidy_while_held, services, lock, unix_socket, serving.cancel_scope)
+            await until()
+            serving.cancel_scope.cancel()
+        log.info("draining")
+        systemd.notify("STOPPING=1")
+        web.drain()
+        unix_socket.drain(owns_path=lock.is_in_place())
 
 
-async def _settle() -> None:
-    await anyio.sleep(FIRST_CALLS_S)
-    footprint.start_collecting()
+async def _tidy_while_held(
+    services: Services, lock: Lock, unix_socket: UnixSocket, serving: anyio.CancelScope
+) -> None:
+    """Tidies at each tick, and ends the serving once the lock or the database is gone."""
+    await anyio.sleep(TICK_S)
+    while lock.is_in_place() and services.database.is_in_place():
+        try:
+            await unix_socket.mend()
+            await anyio.to_thread.run_sync(services.tidy)
+        except Exception as error:
+            log.error("tidying failed", exc_info=error)
+        await anyio.sleep(TICK_S)
+    serving.cancel()
 
 
-async def _is_quiet(signals: AsyncIterator[signal.Signals]) -> bool:
-    """Waits for one tick. False if a signal ends it."""
-    with anyio.move_on_after(TICK_S):
-        await anext(signals)
-        return False
-    return True
+async def until_signalled(on_ready: Callable[[], None]) -> None:
+    """Tells whoever started this process that it is ready, and waits for a signal to stop."""
+    loop, signalled = asyncio.get_running_loop(), anyio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        loop.add_signal_handler(number, signalled.set)  # these stay, so none cuts the drain short
+    on_ready()
+    systemd.notify("READY=1")
+    loop.call_later(FIRST_CALLS_S, footprint.start_collecting)
+    await signalled.wait()
