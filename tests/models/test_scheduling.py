@@ -13,6 +13,7 @@ from memwell_daemon.memories.arguments import Remember
 from memwell_daemon.models import loading
 from memwell_daemon.models.embedder import Embedder
 from memwell_daemon.models.pool import QUERIES_PER_BULK_TURN, ModelPool
+from memwell_daemon.models.reranker import Reranker
 from memwell_daemon.projects import projects
 from memwell_daemon.tools.services import Services
 from tests.support.sandbox import MODELS, eventually
@@ -92,3 +93,12 @@ def test_cuda_that_does_not_work_falls_back_to_the_cpu(monkeypatch):
         return providers
 
     assert loading.on_best_device("default", manifest, "auto", load) == [loading.CPU]
+
+
+def test_the_reranker_is_switched_in_place(monkeypatch):
+    monkeypatch.setenv("MEMWELL_MODEL_DIR", MODELS)
+    with Reranker(Models(reranker="off"), ModelPool(1)) as reranker:
+        reranker.use("default")
+        assert eventually(lambda: reranker.acquire(1))
+        reranker.use("off")
+        assert (reranker.state, reranker.is_loaded, reranker.acquire(0)) == ("off", False, None)

@@ -24,14 +24,13 @@ class Reranker(Worker):
 
     def __init__(self, settings: Models, pool: ModelPool) -> None:
         super().__init__()
-        self.name = settings.reranker
         self._settings = settings
         self._pool = pool
-        fetch = partial(loading.fetch, "reranker", self.name, settings.download)
-        self.files: Loader[Manifest] = Loader(self.name, fetch)
         self._model: Loader[Any] | None = None
         self._lock = threading.Lock()
         self._last_used = 0.0
+        self.name = settings.reranker
+        self.files: Loader[Manifest] = self._files_of(self.name)
 
     @property
     def state(self) -> ModelState:
@@ -50,9 +49,17 @@ class Reranker(Worker):
         return self._model is not None and self._model.state == "ready"
 
     def start(self) -> None:
-        if self.name != catalog.OFF:
+        super().start()
+        self.use(self.name)
+
+    def use(self, name: str) -> None:
+        """Switches to the model of this name, and fetches its files in the background."""
+        with self._lock:
+            self.files.close()
+            self.name, self.files = name, self._files_of(name)
+        self._unload()
+        if name != catalog.OFF:
             self.files.start()
-            super().start()
 
     def close(self) -> None:
         super().close()
@@ -65,6 +72,8 @@ class Reranker(Worker):
         if self.name == catalog.OFF or not self.files.settled.wait(wait_s) or not self.files.value:
             return None
         with self._lock:
+            if not self.files.value:  # another model has been chosen meanwhile
+                return None
             self._last_used = time.monotonic()
             if not self._model:
                 opened = partial(load, self.name, self.files.value, self._settings.device)
@@ -88,6 +97,9 @@ class Reranker(Worker):
         self._unload()
         log.info("the idle reranker was unloaded")
         return None
+
+    def _files_of(self, name: str) -> Loader[Manifest]:
+        return Loader(name, partial(loading.fetch, "reranker", name, self._settings.download))
 
     def _note_loaded(self) -> None:
         self._last_used = time.monotonic()
