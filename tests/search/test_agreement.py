@@ -57,3 +57,9 @@ def hooked(shared, project, memory):
 
 def test_the_users_word_goes_first_in_a_prompt_hook(hooked, contradicted):
     assert ports(hooked.fire("prompt", prompt=QUERY)) == ["8081", "8082"]
+
+
+@pytest.mark.parametrize("mode", ["fast", "auto"])
+def test_a_match_brings_the_memory_that_overrules_it(contradicted, mode):
+    results = contradicted.search("8082", mode=mode)["results"]
+    assert ports(" ".join(hit["text"] for hit in results)) == ["8081", "8082"]

@@ -8,7 +8,7 @@ from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import ID, Notice, Revision
 from memwell_daemon.core.settings import Mode
 from memwell_daemon.search import confidence, excerpts, hits, lookup, ranking, rerank, scores
-from memwell_daemon.search.candidates import best_first
+from memwell_daemon.search.candidates import Candidate, best_first
 from memwell_daemon.search.confidence import Confidence
 from memwell_daemon.search.query import Query
 from memwell_daemon.search.ranking import Match, Result
@@ -30,6 +30,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     offset: int = 0
     dates: When | None = None  # from `when.read`; without it, the query's dates are only words
     include_weak: bool = False
+    only_strong: bool = False  # give no matches unless the confidence is strong
     mode: Mode = "fast"
     by_name: bool = False  # whether the query may be an id, a key or a title
     listing: Order | None = None  # list in this order, and rank nothing
@@ -94,7 +95,8 @@ def _rank(db: Db, searcher: Searcher, found: Ranking) -> None:
     scored = scores.rank(shortlist.candidates, shortlist.usual, shortlist.encoder, wanted.now)
     found.query = shortlist.query
     found.match_confidence, relevant = confidence.judge(scored, shortlist)
-    if not relevant and not request.include_weak:
+    is_too_weak = request.only_strong and found.match_confidence != "strong"
+    if is_too_weak or not (relevant or request.include_weak):
         return
 
     # The adjustments, here and in `finish`, come after the judging: none can hide a match.
@@ -106,13 +108,16 @@ def _rank(db: Db, searcher: Searcher, found: Ranking) -> None:
     scored, relevant_seqs = best_first(scored), {candidate.seq for candidate in relevant}
     kept = {candidate.seq for candidate in [*scored[:count], *best_first(relevant)[:count]]}
     best = [candidate for candidate in scored if candidate.seq in kept]
-    loaded = _load(db, [candidate.seq for candidate in best], wanted)
-    found.matches = [
-        Match(result.revision, result.hit, c.shares, c, c.seq in relevant_seqs)
-        for result, c in zip(
-            describe(db, searcher, request.caller, loaded, wanted), best, strict=True
-        )
-    ]
+
+    def matches(chosen: list[Candidate]) -> list[Match]:
+        loaded = _load(db, [candidate.seq for candidate in chosen], wanted)
+        described = zip(describe(db, searcher, request.caller, loaded, wanted), chosen, strict=True)
+        return [Match(r.revision, r.hit, c.shares, c, c.seq in relevant_seqs) for r, c in described]
+
+    needs_weak = request.include_weak or request.mode != "fast"
+    found.matches = matches([c for c in best if needs_weak or c.seq in relevant_seqs])
+    if len(found.matches) < len(best) and any(match.hit.contradicts for match in found.matches):
+        found.matches = matches(best)  # a weak match may overrule a relevant one
     ranking.weigh_files(db, searcher.worktrees, request.caller, found.matches)
     if request.mode != "fast":
         is_thorough = request.mode == "quality"

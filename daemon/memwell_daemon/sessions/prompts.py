@@ -35,7 +35,9 @@ def context(
     if not query or distil.is_chatter(query):
         return ""
     wanted = Filter(projects=scope.projects, now=now_ms(), not_kinds=brief.NEVER_OFFERED)
-    request = Request(query=query, wanted=wanted, caller=caller, limit=MAX_MATCHES + 1)
+    request = Request(
+        query=query, wanted=wanted, caller=caller, limit=MAX_MATCHES + 1, only_strong=True
+    )
     best, shown = _sure(pipeline.search(db, searcher, request)), attention.shown(db, session)
     # What the session stored itself is in its context already.
     new = [m.hit for m in best if m.hit.id not in shown and m.revision.fields.session != session]
@@ -47,7 +49,7 @@ def context(
 
 def _sure(found: Ranking) -> list[Match]:
     """`strong` says that some memory answers the prompt, not which. Unasked, that is too little."""
-    if found.confidence != "strong" or not found.query:
+    if not found.query:
         return []
     stands_out, has_words = len(found.matches) <= MAX_MATCHES, len(found.query.terms) > 1
     return [

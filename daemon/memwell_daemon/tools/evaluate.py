@@ -74,7 +74,7 @@ async def _faults(call: Call, case: Case) -> list[str]:
     else:
         # As a reader, so that replaying a case does not count as a use of its memories.
         reader = msgspec.structs.replace(call, may_write=False)
-        text = (await recall_block.recall_block(reader, asked)).text
+        text = (await recall_block.recall_block(reader, asked, with_news=False)).text
     return cases.faults_of_block(text, case.expect)
 
 

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from typing import Annotated, Any
 
 import anyio
@@ -82,7 +83,7 @@ async def gate(call: Call, asked: Asked) -> Gated:
             return redact(asked.memory)[0]
         # For no member: the whole group will read the reply.
         wanted = RecallBlock(message=asked.message, context=asked.context, project=asked.project)
-        return anyio.from_thread.run(recall_block, call, wanted).text
+        return anyio.from_thread.run(partial(recall_block, call, wanted, with_news=False)).text
 
     def decide() -> Outcome:
         if is_dry:

@@ -50,9 +50,13 @@ class Recalled(msgspec.Struct):
     warnings: list[Notice]
 
 
-async def recall_block(call: Call, asked: RecallBlock) -> Recalled:
+async def recall_block(call: Call, asked: RecallBlock, *, with_news: bool = True) -> Recalled:
+    """Gives the block. Callers that keep only its text leave the news for their own reply."""
+
     def read(db: Db) -> Recalled:
-        return from_store(db, searcher, call.caller, call.scope(db, asked.project), asked)
+        recalled = from_store(db, searcher, call.caller, call.scope(db, asked.project), asked)
+        recalled.warnings += call.take_news(db, None) if with_news else []
+        return recalled
 
     searcher = searcher_of(call)
     recalled = await read_when_ready(call, searcher, read)
