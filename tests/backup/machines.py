@@ -2,22 +2,26 @@
 
 import asyncio
 import json
+from functools import partial
 from unittest import mock
 
+import msgspec
+
 from memwell.paths import Home
-from memwell_daemon.backup import exporting
+from memwell_daemon import ledger
+from memwell_daemon.backup import exporting, lines
 from memwell_daemon.core import settings
 from memwell_daemon.core.access import Identity
 from memwell_daemon.core.caller import Caller
+from memwell_daemon.ledger import rebuild
 from memwell_daemon.runtime import child
-from memwell_daemon.tools import registry
+from memwell_daemon.tools import importing, registry
 from memwell_daemon.tools.call import Call
-from memwell_daemon.tools.parts import export_reading, merging_in
 from memwell_daemon.tools.services import Services
 
 OFF = {"MEMWELL_MODELS_EMBEDDING": "off", "MEMWELL_MODELS_RERANKER": "off"}
 
-_STORE = "UPDATE store SET id = ?"
+_STORE = "UPDATE store SET id = ?1, person = ?1 WHERE clock = 0"
 _NAME = "(SELECT id FROM projects p WHERE p.seq = {})"
 _RECORD = "(SELECT id FROM changes WHERE seq = {})"
 # What each table that follows from `changes` says, without the numbers that are only local.
@@ -27,7 +31,12 @@ DERIVED = {
     "project_names": f"SELECT name, {_NAME.format('project')} FROM project_names",
     "revisions": f"""SELECT {_RECORD.format("r.seq")}, {_RECORD.format("position")},
         {_NAME.format("project")}, memory, number, state, superseded_by, superseded_at,
-        recorded_at, replaced_at, observed_at, kind, key, author, digest FROM revisions r""",
+        recorded_at, replaced_at, observed_at, ordered_at, kind, key, author, digest, merged
+        FROM revisions r""",
+    "states": "SELECT * FROM states",
+    "overruled": "SELECT * FROM overruled",
+    "project_claims": "SELECT * FROM project_claims",
+    "project_merges": "SELECT * FROM project_merges",
     "terms": f"SELECT {_RECORD.format('terms.rowid')}, head, body FROM terms",
     "tags": f"SELECT {_RECORD.format('revision')}, tag FROM tags",
     "dates": f"SELECT {_RECORD.format('revision')}, first, last FROM dates",
@@ -39,12 +48,12 @@ DERIVED = {
     "facts": f"SELECT id, {_NAME.format('project')}, object, valid_to, ended_at FROM facts",
     "sessions": f"SELECT id, {_NAME.format('project')}, agent, state, ended_at, task FROM sessions",
     "checkpoints": f"""SELECT {_RECORD.format("c.seq")}, {_NAME.format("project")}, session,
-        branch, saved_at, is_blank FROM checkpoints c""",
+        branch, saved_at, ordered_at, is_blank FROM checkpoints c""",
     "instructions": f"SELECT id, {_NAME.format('project')}, text FROM instructions",
 }
 # Each store writes its own tombstones for what hung on an erased memory, so they can differ.
-HISTORY = """SELECT subject, id, action, parents, author, store, clock, data FROM changes
-    WHERE action != 'erase'"""
+HISTORY = """SELECT subject, id, action, parents, author, store, clock, recorded_at, project,
+    person, data FROM changes WHERE action != 'erase'"""
 
 USER = Identity(grants={"*": "admin"}, is_user=True)
 
@@ -54,8 +63,7 @@ class Machine:
         self.home = Home(folder)
         self.home.create()
         self.services = Services(self.home, settings.load(self.home.config, OFF))
-        named = self.services.database.write(lambda db: db.execute(_STORE, (folder.name,)).get)
-        named.result()
+        self.write(lambda db: db.execute(_STORE, (folder.name,)).get)
         self._exports = 0
 
     def call(self, tool, place=None, **arguments):
@@ -77,11 +85,31 @@ class Machine:
         return path
 
     def merge(self, path):
-        with mock.patch.object(child, "run", lambda *_: export_reading.batches(path)):
+        with mock.patch.object(child, "run", lambda *_: lines.batches(path)):
             call = Call(self.services, Caller("test"))
-            result = asyncio.run(merging_in.merge(call, str(path), dry_run=False))
+            result = asyncio.run(importing.merge_export(call, str(path), dry_run=False))
         assert not result.errors
         return result
+
+    def records(self):
+        """Its log, as another store would read it."""
+        _, *found, _ = self.export().read_bytes().splitlines()
+        return [lines.read(0, line).record for line in found]
+
+    def receive(self, records):
+        """One record at a time, with nothing settled afterwards."""
+        copies = [msgspec.structs.replace(record) for record in records]
+        return self.write(lambda db: [ledger.receive(db, record) for record in copies])
+
+    def rebuild(self):
+        self.write(rebuild.begin)
+        left = self.write(rebuild.subjects)[::-1]
+        while left:
+            self.write(partial(rebuild.redo, left=left))
+        self.write(rebuild.finish)
+
+    def write(self, function):
+        return self.services.database.write(function).result()
 
     def query(self, sql, *parameters):
         with self.services.database.reading() as db:

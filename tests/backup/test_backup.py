@@ -189,11 +189,11 @@ def test_a_migration_is_preceded_by_a_backup_and_a_restore_migrates_a_copy(machi
     monkeypatch.setattr(migrations.check, "__defaults__", (ADDS_A_TABLE,))
     monkeypatch.setattr(migrations.migrate, "__defaults__", (ADDS_A_TABLE,))
     Database(store.home.database, readers=1).close()
-    [before] = backups.kept(store.home, "before-format-2")
+    [before] = backups.kept(store.home, f"before-format-{len(ADDS_A_TABLE)}")
     other.close()
     assert restoring.restore(other.home, before).memories == 1
     versions = [ask(p, "PRAGMA user_version") for p in (before, other.home.database)]
-    assert versions == [1, 2]
+    assert versions == [len(ADDS_A_TABLE) - 1, len(ADDS_A_TABLE)]
 
 
 def test_a_database_cut_to_nothing_is_damaged_and_not_a_new_one(box):

@@ -69,7 +69,7 @@ def test_markdown_shows_what_holds_and_keeps_text_as_text(memory, project, tmp_p
     assert "- pier made of oak" in page and "pine" not in page
 
 
-def test_a_damaged_export_gives_what_it_can_and_names_the_rest(machine, shared, project, tmp_path):
+def test_a_damaged_export_gives_what_it_can_and_names_the_rest(machine, box, project, tmp_path):
     store = machine()
     for content in ("first", "second", "third", "fourth", "fifth"):
         store.remember(content, project)
@@ -80,17 +80,21 @@ def test_a_damaged_export_gives_what_it_can_and_names_the_rest(machine, shared, 
     lines[4]["action"] = "polish"
     saved = "\r\n".join(json.dumps(line, sort_keys=True) for line in [header, named, *lines])
     (path := tmp_path / "edited.txt").write_text(saved + '\r\n{"id": "cu', "utf-16")
-    client = shared.client(project)
-    errors = [(error["line"], error["message"]) for error in imported(client, path)["errors"]]
-    causes = [(4, "range"), (6, "Its project"), (7, "polish"), (8, "no record"), (8, "last line")]
+    client = box.client(project)
+    tally = imported(client, path)
+    errors = [(error["line"], error["message"]) for error in tally["errors"]]
+    assert (tally["waiting"], tally["warnings"][0]["code"]) == (1, "records_waiting")
+    told = {warning["code"] for warning in client.status()["warnings"]}
+    assert told >= {"records_waiting", "records_set_aside"}
+    causes = [(4, "range"), (7, "polish"), (8, "no record"), (8, "last line")]
     for (line, message), (expected, cause) in zip(errors, causes, strict=True):
         assert line == expected and cause in message
-    assert len(stored(client)) == 2 and not shared.files_holding(TOKEN)
+    assert len(stored(client)) == 2 and not box.files_holding(TOKEN)
 
 
 @pytest.mark.parametrize("rest", [{}, {"remotes": [], "project": {"name": "shop"}}])
 def test_a_later_format_is_refused_as_such(memory, tmp_path, rest):
-    (path := tmp_path / "later.jsonl").write_text(json.dumps({"memwell_export": 2, **rest}))
+    (path := tmp_path / "later.jsonl").write_text(json.dumps({"memwell_export": 3, **rest}))
     with pytest.raises(MemwellError) as refusal:
         imported(memory, path)
     assert refusal.value.code == "newer_format"

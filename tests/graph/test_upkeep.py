@@ -4,7 +4,7 @@ from contextlib import closing
 
 import apsw
 
-from memwell_daemon.graph import replay
+from memwell_daemon.ledger import rebuild
 
 TABLES = ("links", "facts", "merges", "feedback")
 
@@ -81,6 +81,9 @@ def test_the_tables_follow_from_the_records_alone(memory, note, user, shared, pr
             return [db.execute(f"SELECT * FROM {name} ORDER BY id").fetchall() for name in TABLES]
 
         before = tables()
-        replay.rebuild(db)
+        db.execute("".join(f"DELETE FROM {name};" for name in TABLES))
+        left = rebuild.subjects(db, "action != 'revise'")[::-1]
+        while left:
+            rebuild.redo(db, left)
         assert all(before)
         assert tables() == before

@@ -8,6 +8,7 @@ import pytest
 
 from memwell import MemwellError
 from memwell_daemon.graph import links
+from memwell_daemon.ledger import events
 from memwell_daemon.patrol import run_snapshots
 from tests.support.aging import BILLING, ago, old
 
@@ -173,7 +174,7 @@ def test_dangling_links_and_entities_are_found_and_cleared(store):
 
     def damage(db):
         db.execute("INSERT INTO entities VALUES (99, 2, 'ghost', 'component', 'Ghost', 1)")
-        return links.add(db, links.Stated(id, "depends_on", "a" * 13), "test")[0]
+        return links.add(db, events.Linked(id, "depends_on", "a" * 13), "test")[0]
 
     link = store.services.database.write(damage).result()
     findings = store.call("diagnose")["findings"]

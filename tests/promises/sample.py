@@ -11,7 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 from tests.support import aging
-from tests.support.sandbox import Sandbox
+from tests.support.sandbox import Sandbox, eventually
 
 FULL = {
     "title": "Staging",
@@ -92,6 +92,7 @@ def write(folder, box):
             "erased": erased,
             "token": memory.call("token", asked)["token"],
         }
+        eventually(lambda: box.query("SELECT 1 FROM changes WHERE action = 'use'"))
         memory.call("export", {"path": str(folder / "export.jsonl")})
     box.stop()
     box.query("VACUUM INTO ?", str(box.folder / "sample.db"))

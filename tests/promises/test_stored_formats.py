@@ -9,7 +9,7 @@ import apsw
 import pytest
 
 from memwell import MemwellError
-from memwell_daemon.backup.actions import ACTIONS
+from memwell_daemon.ledger.events import ACTIONS
 from memwell_daemon.store import migrations
 from tests.support.http import HttpSandbox, call
 

@@ -146,8 +146,10 @@ class Daily(Worker):
         if last and abs(time.time() - last.stat().st_mtime) < DAY_S:
             return False
         with closing(snapshots.open_to_read(self._home.database)) as db:
-            first = db.execute("SELECT clock FROM changes ORDER BY seq LIMIT 1").get
-            if first is None or abs(now_ms() - (first >> changes.COUNTER_BITS)) < FIRST_AFTER_MS:
+            first = db.execute(
+                f"SELECT clock >> {changes.COUNTER_BITS} FROM changes ORDER BY seq LIMIT 1"
+            ).get
+            if first is None or abs(now_ms() - first) < FIRST_AFTER_MS:
                 return False
             now = _position(db)
         if last:
@@ -163,4 +165,6 @@ def _store_in(path: Path) -> str | None:
 
 
 def _position(db: Db) -> tuple[str, int]:
-    return db.execute("SELECT id FROM store").get, changes.last_seq(db)
+    """A store's id changes with a copy or a restore. Its person stays: in format 1, its id."""
+    lineage = "person" if db.pragma("user_version") > 1 else "id"
+    return db.execute(f"SELECT {lineage} FROM store").get, changes.last_seq(db)

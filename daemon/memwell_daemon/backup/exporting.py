@@ -11,12 +11,12 @@ import msgspec
 
 from memwell import __version__
 from memwell.errors import MemwellError
-from memwell_daemon.backup import export_lines, markdown, project_table, records
-from memwell_daemon.backup.export_lines import End, Header
+from memwell_daemon.backup import markdown
+from memwell_daemon.backup.lines import VERSION, End, Header, as_line
 from memwell_daemon.core.records import EXPORT_TITLE
-from memwell_daemon.projects import projects
+from memwell_daemon.projects import projects, remotes
 from memwell_daemon.runtime import child
-from memwell_daemon.store import snapshots
+from memwell_daemon.store import changes, snapshots
 from memwell_daemon.store.database import Db, each, each_at, explained
 from memwell_daemon.text.times import iso, now_ms
 
@@ -26,17 +26,17 @@ REPORT_EVERY = 2000
 
 _CHOSEN = f"IN {each_at(1)}"
 _MEMORIES = f"SELECT memory FROM revisions WHERE project {_CHOSEN}"
-# By table: the subjects that belong to the chosen projects.
+# By sort: the subjects that belong to the chosen projects.
 SUBJECTS = {
-    "projects": f"SELECT id FROM projects WHERE coalesce(merged_into, seq) {_CHOSEN}",
-    "revisions": _MEMORIES,
-    "links": f"""SELECT id FROM links
+    "project": f"SELECT id FROM projects WHERE coalesce(merged_into, seq) {_CHOSEN}",
+    "memory": _MEMORIES,
+    "link": f"""SELECT id FROM links
         WHERE stated_source IN ({_MEMORIES}) AND stated_target IN ({_MEMORIES})""",
-    "merges": f"SELECT id FROM merges WHERE duplicate IN ({_MEMORIES})",
+    "merge": f"SELECT id FROM merges WHERE duplicate IN ({_MEMORIES})",
     "feedback": f"SELECT id FROM feedback WHERE memory IN ({_MEMORIES})",
-    "facts": f"SELECT id FROM facts WHERE project {_CHOSEN}",
-    "sessions": f"SELECT id FROM sessions WHERE project {_CHOSEN}",
-    "instructions": f"SELECT id FROM instructions WHERE project {_CHOSEN}",
+    "fact": f"SELECT id FROM facts WHERE project {_CHOSEN}",
+    "session": f"SELECT id FROM sessions WHERE project {_CHOSEN}",
+    "instruction": f"SELECT id FROM instructions WHERE project {_CHOSEN}",
 }
 
 
@@ -56,22 +56,29 @@ class Written(msgspec.Struct):
 
 
 def lines(db: Db, chosen: list[int] | None, written: Written) -> Iterator[bytes]:
-    """A tombstone does not tell its project, so every export has them all."""
+    """Writes the log in the order of arrival, in which no record comes before what it rests on.
+
+    Every export has all tombstones, since what was erased may have been in any project by then.
+    """
     listed = [p for p in projects.select(db) if chosen is None or p.seq in chosen]
-    remotes = project_table.remotes(db)
-    header = Header(export_lines.VERSION, f"memwell {__version__}", iso(now_ms()))
+    header = Header(VERSION, f"memwell {__version__}", iso(now_ms()))
     header.project = None if chosen is None else ",".join(project.name for project in listed)
-    header.remotes = {p.id: remotes[p.id] for p in listed if p.id in remotes}
+    header.remotes = {p.id: found for p in listed if (found := remotes.of(db, p.seq))}
+    persons = db.execute("SELECT person FROM store UNION SELECT person FROM selves")
+    header.persons = [person for (person,) in persons]
     yield msgspec.json.encode(header) + b"\n"
     subjects = " UNION ALL ".join(SUBJECTS.values())
     where = f"?1 IS NULL OR action = 'erase' OR subject IN ({subjects})"
     # Only numbers are sorted, so that no text spills into a temporary file.
-    query = f"SELECT seq, count(*) OVER () FROM changes WHERE {where} ORDER BY clock, store, id"
+    query = f"SELECT seq, count(*) OVER () FROM changes WHERE {where} ORDER BY seq"
     for seq, count in db.execute(query, (None if chosen is None else each(chosen),)):
-        [record] = records.select(db, "seq = ?", seq)
+        [record] = changes.select(db, "seq = ?", seq)
         written.records += 1
         written.share = written.records / count
-        yield export_lines.as_line(record)
+        yield as_line(record)
+    for record in changes.select(db, "awaits IS NOT NULL", table="inbox") if chosen is None else ():
+        written.records += 1
+        yield as_line(record)
     yield msgspec.json.encode(End(written.records)) + b"\n"
     counted = f"SELECT count(*) FROM revisions WHERE number = 1 AND project {_CHOSEN}"
     written.memories = db.execute(counted, (each(project.seq for project in listed),)).get

@@ -12,7 +12,7 @@ from memwell.errors import MemwellError
 from memwell.paths import Home
 from memwell_daemon.backup import backups
 from memwell_daemon.core.settings import Settings
-from memwell_daemon.index import entries
+from memwell_daemon.ledger import inbox, rebuild
 from memwell_daemon.models import catalog
 from memwell_daemon.store import migrations, revisions, snapshots
 from memwell_daemon.store.database import SAFE_WAL_VERSION, Db, explained, numbers
@@ -56,9 +56,10 @@ def mend(db: Db, home: Home) -> None:
     """In a write. Nothing here touches what a user or an agent has stored."""
     if _keyword_faults(snapshots.faults(db)):
         db.execute("INSERT INTO terms (terms) VALUES ('rebuild')")
-    db.execute(f"DELETE {_STRAY}")
-    for revision in revisions.by_seq(db, numbers(db, _UNLISTED)):
-        entries.rebuild(db, revision)
+    unlisted = [revision.memory for revision in revisions.by_seq(db, numbers(db, _UNLISTED))]
+    while unlisted:
+        rebuild.redo(db, unlisted)
+    rebuild.finish(db)
     db.execute(f"INSERT INTO pending (generation, revision) SELECT g.seq, r.seq {_UNEMBEDDED}")
     for path in _damaged_indexes(home):
         path.unlink(missing_ok=True)
@@ -76,6 +77,7 @@ def _of_database(db: Db, home: Home, settings: Settings) -> list[Finding]:
         Finding("database", "ok", f"It is sound: {count:,} stored, {size:,.1f} MB."),
         _keywords(db, faults),
         _vectors(db, home),
+        *(Finding("records", "warning", notice.message) for notice in inbox.notices(db)),
         _backups(home, count, settings),
     ]
 

@@ -15,6 +15,7 @@ from memwell.paths import Home
 from memwell_daemon.auth import tokens
 from memwell_daemon.backup import backups, leftovers
 from memwell_daemon.core import files
+from memwell_daemon.ledger import rebuild
 from memwell_daemon.runtime.lock import Lock
 from memwell_daemon.store import migrations, snapshots
 
@@ -58,7 +59,7 @@ def _prepare(source: Path | None, copy: Path) -> int:
                 raise apsw.CorruptError(found[0])
             migrations.migrate(db)
             # The store that it was taken from may live on, here or on another machine.
-            db.execute("UPDATE store SET id = lower(hex(randomblob(8)))")
+            rebuild.take_new_id(db)
             return backups.count_memories(db)
     except (apsw.CorruptError, apsw.SQLError) as error:
         raise _refused(f"{source} is damaged: {error}.", "Choose another backup.") from None

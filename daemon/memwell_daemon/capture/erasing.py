@@ -11,7 +11,7 @@ from memwell_daemon.graph import links
 from memwell_daemon.importers.captured import CAPTURED_FROM, plain
 from memwell_daemon.projects.permits import Permits
 from memwell_daemon.projects.projects import GLOBAL
-from memwell_daemon.sessions import belongings, checkpoints, sessions
+from memwell_daemon.sessions import checkpoints, sessions
 from memwell_daemon.sessions.roster import Roster
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import EACH, Db, each
@@ -116,7 +116,8 @@ def erase_checkpoints_quoting(
         if len(text) >= SHORTEST_QUOTE and _quotes(text, turn)
     }
     for session in quoting:
-        belongings.erase_session(db, roster, session, author)
+        roster.release(db, session)
+        sessions.erase(db, session, author)
 
 
 def _quotes(text: Any, turn: Revision) -> bool:

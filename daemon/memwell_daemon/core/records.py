@@ -28,6 +28,10 @@ CHUNK = "chunk"  # the kind of imported code, documents and commits
 CAPSULE = "capsule"  # the kind of a summary that patrol has made of old memories
 PATROL = "patrol"  # the author of what patrol changes
 MEMWELL = "memwell"  # the author of what follows by rule: an expiry, or a clash that is settled
+GLOBAL_ID = "global"  # the id and the name of the project that applies everywhere
+CONDENSES = "condenses"  # the relation of a capsule to each of its originals
+MAX_BYTES = 1 << 20  # of a memory's content, and of its metadata
+KIND = re.compile(r"[^\W\d_][\w-]{0,39}")
 EXPORT_TITLE = "# Memwell export"  # the first line of an export as Markdown
 TO_BE_DONE = ("bug", "problem", "todo")
 SCRATCH = "scratch"  # passes for a kind, but is never stored as a memory
@@ -81,7 +85,7 @@ class Fields(msgspec.Struct, omit_defaults=True, kw_only=True):
 
 
 class Revision(msgspec.Struct):
-    """One revision of a memory, with the memory's standing."""
+    """One revision of a memory, with the memory's state."""
 
     seq: int
     memory: str
@@ -128,6 +132,12 @@ def derived_id(*source: str) -> str:
 
 def digest(data: bytes) -> bytes:
     return hashlib.blake2b(data, digest_size=12).digest()
+
+
+def content_digest(content: Any) -> bytes:
+    """Tells contents apart, ignoring the order of keys and the space around a text."""
+    bare = content.strip() if isinstance(content, str) else content
+    return digest(msgspec.json.encode(bare, order="sorted"))
 
 
 def _as_id(bits: bytes) -> str:

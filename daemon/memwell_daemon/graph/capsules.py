@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from memwell_daemon.core.records import CAPSULE, PATROL
-from memwell_daemon.graph import links, redirects
+from memwell_daemon.core.records import CAPSULE
+from memwell_daemon.graph import redirects
 from memwell_daemon.store.database import Db, each
-from memwell_daemon.store.filters import CONDENSES, IS_CONDENSING_SQL
+from memwell_daemon.store.filters import IS_CONDENSING_SQL
 
 
 def holders(db: Db, memories: Iterable[str]) -> dict[str, str]:
@@ -19,10 +19,6 @@ def originals(db: Db, capsule: str) -> list[str]:
     query = f"""SELECT l.stated_target FROM links l WHERE l.source = ? AND l.stated_source = ?
         AND {IS_CONDENSING_SQL} AND l.ended_at IS NULL AND l.target = l.stated_target"""
     return [id for (id,) in db.execute(query, (redirects.canonical(db, capsule), capsule))]
-
-
-def is_condensing(link: links.Stated, author: str) -> bool:
-    return link.relation == CONDENSES and author == PATROL
 
 
 def is_archived(db: Db, memory: str) -> bool:

@@ -4,26 +4,13 @@ from collections.abc import Sequence
 
 import msgspec
 
+from memwell_daemon import ledger
 from memwell_daemon.graph import records, redirects
-from memwell_daemon.graph.records import End
-from memwell_daemon.store.changes import Change
+from memwell_daemon.ledger import events
+from memwell_daemon.ledger.graph import key_for as key_for
 from memwell_daemon.store.database import EACH, Db, Value, each, each_at
-from memwell_daemon.text.entities import names
 
 OLDEST_FIRST = "ORDER BY valid_from, recorded_at, id"
-
-
-class Stated(msgspec.Struct, omit_defaults=True):
-    """The stored format."""
-
-    project: str  # its id
-    subject: str
-    predicate: str
-    object: str
-    confidence: float | None = None
-    source: str | None = None
-    valid_from: int | None = None
-    valid_to: int | None = None
 
 
 class Fact(msgspec.Struct):
@@ -51,14 +38,6 @@ class Wanted(msgspec.Struct):
     keys: Sequence[str] | None = None  # of the subject or the object
     predicate: str | None = None
     object_key: str | None = None
-
-
-def key_for(value: str) -> str:
-    """Punctuation matters in a value: 1.10 is not 11.0, nor -5 the same as 5."""
-    has_digits = any(map(str.isdigit, value))
-    is_name = names.is_file(value) or value.replace("-", "").replace("_", "").isalnum()
-    is_value = has_digits and not (is_name and value[0].isalpha())
-    return value.casefold() if is_value else names.key_for(value)
 
 
 def select(db: Db, where: str, *parameters: Value) -> list[Fact]:
@@ -116,29 +95,5 @@ def all_ended(db: Db, memories: Sequence[str], moment: int) -> set[str]:
     return {source for (source,) in db.execute(query, (each(memories), moment))}
 
 
-def add(db: Db, stated: Stated, author: str) -> str:
-    change = records.append(db, "fact", author, stated)
-    apply(db, change, stated)
-    return change.subject
-
-
 def end(db: Db, id: str, valid_to: int, author: str) -> None:
-    apply_end(db, records.append(db, "end_fact", author, End(valid_to), id), End(valid_to))
-
-
-def apply(db: Db, change: Change, stated: Stated) -> None:
-    db.execute(
-        """INSERT OR FAIL INTO facts SELECT ?, coalesce(merged_into, seq),
-        ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?, ? FROM projects WHERE id = ?""",
-        (
-            *(change.subject, stated.subject, stated.predicate, stated.object),
-            *(stated.confidence, stated.source, stated.valid_from, stated.valid_to),
-            *(change.author, change.recorded_at),
-            *(key_for(stated.subject), key_for(stated.object), stated.project),
-        ),
-    )
-
-
-def apply_end(db: Db, change: Change, end: End) -> None:
-    update = "UPDATE facts SET valid_to = ?, ended_at = ? WHERE id = ?"
-    db.execute(update, (end.valid_to, change.recorded_at, change.subject))
+    ledger.record(db, id, events.FactEnded(valid_to), author)

@@ -2,30 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, Literal
 
 import msgspec
 
-from memwell_daemon.core.records import Origin, Revision, digest
-from memwell_daemon.graph import records
-from memwell_daemon.store import revisions
-from memwell_daemon.store.changes import COUNTER_BITS, Change
+from memwell_daemon import ledger
+from memwell_daemon.core.records import Origin, Revision, content_digest
+from memwell_daemon.ledger.events import FeedbackGiven
+from memwell_daemon.ledger.events import Signal as Signal
 from memwell_daemon.store.database import EACH, Db, Value, each
-
-Signal = Literal["verified", "incorrect", "stale", "contradicted", "helpful", "not_helpful"]
 
 DOUBTS = ("incorrect", "stale", "contradicted")
 OF_RETRIEVAL = ("helpful", "not_helpful")
-
-
-class Stated(msgspec.Struct, omit_defaults=True):
-    """The stored format."""
-
-    revision: str  # the id of its change: a revision's number is only local
-    signal: Signal
-    origin: Origin
-    note: str | None = None
-    query: str | None = None
 
 
 class Feedback(msgspec.Struct):
@@ -39,10 +26,7 @@ class Feedback(msgspec.Struct):
     author: str
     clock: int
     digest: bytes
-
-    @property
-    def recorded_at(self) -> int:
-        return self.clock >> COUNTER_BITS
+    recorded_at: int
 
 
 class Standing(msgspec.Struct):
@@ -80,7 +64,7 @@ def standing(revision: Revision, said: Sequence[Feedback], now: int) -> Standing
     A word stands for as long as the content does, so that a new tag cannot shake it off.
     """
     if said:
-        current = _digest(revision.fields.content)
+        current = content_digest(revision.fields.content)
         said = [feedback for feedback in said if feedback.digest == current]
     deciding = [feedback for feedback in said if feedback.origin == "user"] or said
     verdict = deciding[-1] if deciding else None
@@ -105,23 +89,5 @@ def add(
     query: str | None = None,
 ) -> None:
     id = db.execute("SELECT id FROM changes WHERE seq = ?", (revision.seq,)).get
-    stated = Stated(id, signal, origin, note, query)
-    apply(db, records.append(db, "feedback", author, stated), stated)
-
-
-def apply(db: Db, change: Change, stated: Stated) -> None:
-    where = "r.seq = (SELECT seq FROM changes WHERE id = ?)"
-    for revision in revisions.select(db, where, stated.revision):
-        db.execute(
-            "INSERT OR FAIL INTO feedback VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                *(change.subject, revision.memory, revision.number),
-                *(stated.signal, stated.origin, stated.note, stated.query),
-                *(change.author, change.clock, _digest(revision.fields.content)),
-            ),
-        )
-
-
-def _digest(content: Any) -> bytes:
-    bare = content.strip() if isinstance(content, str) else content
-    return digest(msgspec.json.encode(bare, order="sorted"))
+    judged = revision.memory, content_digest(revision.fields.content).hex()
+    ledger.record(db, None, FeedbackGiven(id, signal, origin, note, query, *judged), author)

@@ -2,21 +2,10 @@
 
 import msgspec
 
-from memwell_daemon.graph import records, redirects
-from memwell_daemon.graph.records import End
-from memwell_daemon.store.changes import Change
+from memwell_daemon import ledger
+from memwell_daemon.graph import redirects
+from memwell_daemon.ledger import events
 from memwell_daemon.store.database import Db, Value
-
-
-class Stated(msgspec.Struct, omit_defaults=True):
-    """The stored format."""
-
-    source: str
-    relation: str
-    target: str
-    confidence: float | None = None
-    valid_from: int | None = None
-    valid_to: int | None = None
 
 
 class Link(msgspec.Struct):
@@ -37,8 +26,8 @@ def select(db: Db, where: str, *parameters: Value) -> list[Link]:
     return [Link(*row) for row in db.execute(query, parameters)]
 
 
-def add(db: Db, stated: Stated, author: str) -> tuple[str, bool]:
-    """The link's id, and whether it is new. An identical one that has not ended is reused."""
+def add(db: Db, stated: events.Linked, author: str, id: str | None = None) -> tuple[str, bool]:
+    """Adds a link, unless an identical one is in force. Returns its id, and whether it is new."""
     source, target = (redirects.canonical(db, id) for id in (stated.source, stated.target))
     # One that a merge moved here is not the same: an unmerge would take it away again.
     where = """source = ? AND target = ? AND stated_source = ? AND stated_target = ?
@@ -47,36 +36,8 @@ def add(db: Db, stated: Stated, author: str) -> tuple[str, bool]:
     terms = stated.relation, stated.confidence, stated.valid_from, stated.valid_to
     if same := select(db, where, source, target, stated.source, stated.target, *terms):
         return same[0].id, False
-    change = records.append(db, "link", author, stated)
-    apply(db, change, stated)
-    return change.subject, True
+    return ledger.record(db, None, stated, author, id).subject, True
 
 
 def end(db: Db, id: str, valid_to: int, author: str) -> None:
-    apply_end(db, records.append(db, "unlink", author, End(valid_to), id), End(valid_to))
-
-
-def apply(db: Db, change: Change, stated: Stated) -> None:
-    source, target = (redirects.canonical(db, id) for id in (stated.source, stated.target))
-    db.execute(
-        "INSERT OR FAIL INTO links VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?, ?)",
-        (
-            *(change.subject, source, stated.relation, target),
-            *(stated.confidence, stated.valid_from, stated.valid_to),
-            *(change.author, change.recorded_at, stated.source, stated.target),
-        ),
-    )
-
-
-def apply_end(db: Db, change: Change, end: End) -> None:
-    update = "UPDATE links SET valid_to = ?, ended_at = ? WHERE id = ?"
-    db.execute(update, (end.valid_to, change.recorded_at, change.subject))
-
-
-def follow_merges(db: Db, memory: str) -> None:
-    """Moves each link that ends at `memory` to where its stated ends lead now."""
-    query = "SELECT id, stated_source, stated_target FROM links WHERE source = ?1 OR target = ?1"
-    rows: list[tuple[str, str, str]] = list(db.execute(query, (memory,)))
-    for id, *ends in rows:
-        moved = [redirects.canonical(db, end) for end in ends]
-        db.execute("UPDATE links SET source = ?, target = ? WHERE id = ?", (*moved, id))
+    ledger.record(db, id, events.Unlinked(valid_to), author)

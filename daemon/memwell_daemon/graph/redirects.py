@@ -4,15 +4,7 @@ from memwell.errors import MemwellError
 from memwell_daemon.core.records import Revision
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
-
-
-def canonical(db: Db, memory: str) -> str:
-    """The end of its chain of merges: the memory itself, if it is no duplicate."""
-    query = "SELECT canonical FROM merges WHERE duplicate = ? AND ended_at IS NULL LIMIT 1"
-    seen = {memory}
-    while (following := db.execute(query, (memory,)).get) and following not in seen:
-        seen.add(memory := following)
-    return memory
+from memwell_daemon.store.redirects import canonical as canonical
 
 
 def merged_into(db: Db, revision: Revision) -> str | None:
@@ -29,7 +21,7 @@ def followed(db: Db, revision: Revision) -> Revision:
 
 def duplicates(db: Db, memory: str) -> list[str]:
     """Those that were merged straight into it."""
-    query = "SELECT duplicate FROM merges WHERE canonical = ? AND ended_at IS NULL ORDER BY rowid"
+    query = "SELECT duplicate FROM merges WHERE canonical = ? AND ended_at IS NULL ORDER BY clock"
     return [id for (id,) in db.execute(query, (memory,))]
 
 

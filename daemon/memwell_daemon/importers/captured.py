@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from memwell_daemon.core.records import Project, Revision, derived_id
 from memwell_daemon.graph import links
 from memwell_daemon.importers.drafting import Item
+from memwell_daemon.ledger import events
 from memwell_daemon.memories import checking, writing
 from memwell_daemon.memories.writing import Draft, Outcome
 from memwell_daemon.projects import projects
@@ -23,7 +24,7 @@ def complete(db: Db, project: Project, item: Item, turn: str, permits: Permits) 
     """Links a turn that has just been stored, and stores its statements."""
     author = item.draft.author
     if item.follows and revisions.current(db, earlier := derived_id(project.id, item.follows)):
-        links.add(db, links.Stated(turn, CONTINUES, earlier), author)
+        links.add(db, events.Linked(turn, CONTINUES, earlier), author)
     outcomes = []
     for number, draft in enumerate(item.statements):
         id = derived_id(project.id, item.identity, str(number))
@@ -33,7 +34,7 @@ def complete(db: Db, project: Project, item: Item, turn: str, permits: Permits) 
             setattr(draft.fields, name, getattr(item.draft.fields, name))
         outcomes.append(keep(db, project, draft, item.draft.fields.speaker, id, permits))
         if outcomes[-1].status == "created":
-            links.add(db, links.Stated(id, CAPTURED_FROM, turn), author)
+            links.add(db, events.Linked(id, CAPTURED_FROM, turn), author)
     return outcomes
 
 

@@ -27,8 +27,8 @@ class Replacing:
         self._keys.add(draft.fields.key)
         if not changes.knows(db, id):
             return writing.remember(db, project, draft, id)
-        query = "SELECT action, author FROM changes WHERE subject = ? ORDER BY seq DESC LIMIT 1"
-        action, author = db.execute(query, (id,)).get or (None, None)
+        last = changes.last_edit(db, id)
+        action, author = (last.action, last.author) if last else (None, None)
         if action in ("erase", "supersede") or (action == "archive" and author != AUTHOR):
             return None
         return writing.remember(db, project, draft)

@@ -38,6 +38,7 @@ class Imported(msgspec.Struct):
     removed: int = 0  # chunks whose source is gone, which were archived
     records: int = 0  # of an export's history, that were new
     erased: int = 0  # memories that an export's tombstones took
+    waiting: int = 0  # records that are kept until the earlier ones arrive
     rejected: int = 0
     redacted: int = 0
     skipped: dict[str, int] = {}  # by reason

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from memwell_daemon import ledger
 from memwell_daemon.core.records import Project, derived_id
-from memwell_daemon.graph import facts, links, replay
 from memwell_daemon.importers.rows import Edge, Triple
+from memwell_daemon.ledger import events
 from memwell_daemon.store import changes, revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.text.content import as_json
@@ -19,20 +20,18 @@ def store(
 ) -> None:
     """A link waits for the later of its two ends, which names it too."""
     for tie in ties:
-        stated: links.Stated | facts.Stated
+        stated: events.Linked | events.FactAdded
         if isinstance(tie, Edge):
             ends = [derived_id(project.id, identity) for identity in (tie.source, tie.target)]
-            stated = links.Stated(ends[0], _relation(tie.relation), ends[1])
+            stated = events.Linked(ends[0], _relation(tie.relation), ends[1])
         else:
             ends, (subject, object) = [memory], (redact(n)[0] for n in (tie.subject, tie.object))
             predicate = _relation(tie.predicate)
-            stated = facts.Stated(project.id, subject, predicate, object, source=memory)
+            stated = events.FactAdded(project.id, subject, predicate, object, source=memory)
         id = derived_id(project.id, as_json(tie))
         if changes.knows(db, id) or not all(revisions.current(db, end) for end in ends):
             continue
-        action: changes.Action = "link" if isinstance(tie, Edge) else "fact"
-        change = changes.append(db, id, action, author, stated, id)
-        replay.apply(db, action, change, as_json(stated))
+        ledger.record(db, None, stated, author, id)
 
 
 def _relation(name: str) -> str:

@@ -81,18 +81,17 @@ def erase(db: Db, memory: str) -> None:
     db.execute("DELETE FROM mentions WHERE memory = ?", (memory,))
 
 
-def move(db: Db, source: int, target: int) -> None:
-    """From one project to another."""
-    pair = (source, target)
-    db.execute(
-        """INSERT INTO entities (project, key, type, name, memories)
-        SELECT ?2, key, type, name, memories FROM entities WHERE project = ?1
-        ON CONFLICT DO UPDATE SET memories = memories + excluded.memories""",
-        pair,
-    )
-    db.execute(
-        """UPDATE mentions SET entity = kept.seq FROM entities gone JOIN entities kept USING (key)
-        WHERE gone.project = ?1 AND kept.project = ?2 AND mentions.entity = gone.seq""",
-        pair,
-    )
-    db.execute("DELETE FROM entities WHERE project = ?", (source,))
+def follow_memories(db: Db, former: int) -> None:
+    """Moves the mentions of memories that have left a project to the entities of their new one."""
+    moved = """FROM entities e JOIN mentions m ON entity = e.seq
+        JOIN revisions r ON r.seq = revision WHERE e.project = ?1 AND r.project != ?1"""
+    own = "(SELECT seq FROM entities WHERE project = r.project AND key = e.key)"
+    for statement in (
+        f"""INSERT OR IGNORE INTO entities (project, key, type, name)
+        SELECT r.project, e.key, type, name {moved}""",
+        f"""INSERT INTO mentions
+        SELECT {own}, is_note, m.position, counts, revision, m.memory, role {moved}""",
+        f"""DELETE FROM mentions
+        WHERE (entity, is_note, position) IN (SELECT entity, is_note, m.position {moved})""",
+    ):
+        db.execute(statement, (former,))

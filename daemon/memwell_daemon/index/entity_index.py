@@ -24,7 +24,10 @@ def backlog(db: Db) -> int:
 
 
 def start_over(db: Db) -> None:
-    db.execute("DELETE FROM entities; DELETE FROM mentions; UPDATE entity_cursor SET seq = 0")
+    db.execute(
+        "DELETE FROM entities; DELETE FROM mentions; "
+        "DELETE FROM entity_cursor; INSERT INTO entity_cursor VALUES (0)"
+    )
 
 
 class EntityIndex(Worker):

@@ -3,19 +3,15 @@
 import posixpath
 from collections.abc import Iterable, Iterator
 
-from memwell_daemon.core.records import Revision
+from memwell_daemon.core.records import Fields
 from memwell_daemon.store.database import Db, each, each_at, numbers
 from memwell_daemon.text import references
 
 
-def add(db: Db, revision: Revision) -> None:
-    for path in {found.path for found in references.files_in(revision.fields)}:
-        row = (revision.seq, path, posixpath.basename(path))
+def add(db: Db, seq: int, fields: Fields) -> None:
+    for path in {found.path for found in references.files_in(fields)}:
+        row = (seq, path, posixpath.basename(path))
         db.execute("INSERT OR FAIL INTO named_files VALUES (?, ?, ?)", row)
-
-
-def remove(db: Db, seq: int) -> None:
-    db.execute("DELETE FROM named_files WHERE revision = ?", (seq,))
 
 
 def about(db: Db, path: str) -> list[int]:

@@ -74,6 +74,16 @@ def mark_pending(db: Db, revision: int) -> None:
     )
 
 
+def mark_if_missing(db: Db, revision: int) -> None:
+    """Marks a revision as pending in each generation that has no vector of it."""
+    db.execute(
+        """INSERT OR IGNORE INTO pending (generation, revision) SELECT seq, ?1 FROM generations g
+        WHERE NOT dropped
+        AND NOT EXISTS (SELECT 1 FROM passages WHERE revision = ?1 AND generation = g.seq)""",
+        (revision,),
+    )
+
+
 def due(db: Db, generation: int, count: int) -> list[int]:
     """Newest first: what an agent has just written goes ahead of a long import."""
     query = """SELECT revision FROM pending WHERE generation = ? AND retry_at NOT BETWEEN ? AND ?
@@ -153,17 +163,20 @@ def by_key(db: Db, seqs: Sequence[int]) -> list[tuple[int, bytes]]:
     return [(seq, vector) for seq, vector in db.execute(query, (each(seqs),))]
 
 
-def erase(db: Db, revision: int) -> list[int]:
-    """Returns the keys to take out of the vector indexes."""
-    seqs = [
-        seq for (seq,) in db.execute("SELECT seq FROM passages WHERE revision = ?", (revision,))
-    ]
-    _delete_passages(db, seqs)
+def erase(db: Db, revision: int) -> None:
+    """Deletes a revision's passages, and notes their keys for `take_erased`."""
+    query = "SELECT json_group_array(seq) FROM passages WHERE revision = ?"
+    _delete_passages(db, seqs := numbers(db, query, revision))
+    db.execute("INSERT INTO erased_passages SELECT value FROM json_each(?)", (each(seqs),))
     db.execute(
         "DELETE FROM pending WHERE generation IN (SELECT seq FROM generations) AND revision = ?",
         (revision,),
     )
-    return seqs
+
+
+def take_erased(db: Db) -> list[int]:
+    """Returns the keys that have yet to be taken out of the vector indexes."""
+    return [seq for (seq,) in db.execute("DELETE FROM erased_passages RETURNING seq")]
 
 
 def _delete_passages(db: Db, seqs: Sequence[int]) -> None:

@@ -1,6 +1,5 @@
 """From what a caller stated to the fields of a revision: checked, redacted and filled in."""
 
-import re
 from collections.abc import Collection
 from datetime import timedelta
 from pathlib import PurePosixPath
@@ -11,7 +10,8 @@ import msgspec
 from memwell.errors import MemwellError, invalid, too_large
 from memwell_daemon.core.arguments import parse_json
 from memwell_daemon.core.caller import Place
-from memwell_daemon.core.records import Fields, Notice
+from memwell_daemon.core.records import KIND, Fields, Notice
+from memwell_daemon.core.records import MAX_BYTES as MAX_BYTES
 from memwell_daemon.memories import members
 from memwell_daemon.memories.arguments import Stated
 from memwell_daemon.text import budget, kinds
@@ -20,14 +20,11 @@ from memwell_daemon.text.redaction import redact_json
 from memwell_daemon.text.terms import composed, fold, normalise
 from memwell_daemon.text.times import parse_ms
 
-MAX_BYTES = 1 << 20
-
 _AS_GIVEN = ("importance", "confidence", "origin", "pinned")
 _LINES = ("title", "thread", "speaker", "window")
 _COLLECTIONS = ("tags", "sources", "files", "metadata")
 _TIMES = ("observed_at", "valid_from", "valid_to", "expires_at", "review_at")
 _FREE_TEXT = ("content", "key", "kind", *_LINES, *_COLLECTIONS)
-_KIND = re.compile(r"[^\W\d_][\w-]{0,39}")
 
 
 def changes_of(stated: Stated, place: Place | None) -> tuple[dict[str, Any], list[Notice]]:
@@ -97,20 +94,12 @@ def following(given: dict[str, Any], before: Fields, now: int) -> Fields:
     return _checked(fields)
 
 
-def check_stored(fields: Fields) -> None:
-    """For a revision that another store made."""
-    _check_size({name: getattr(fields, name) for name in _FREE_TEXT})
-    normal_kind(fields.kind)
-    if not 1 <= fields.importance <= 5:
-        raise invalid("importance", "must be from 1 to 5", "Correct it.")
-
-
 def normal_key(key: str) -> str:
     return budget.one_line(normalise(key))
 
 
 def normal_kind(kind: str) -> str:
-    if not _KIND.fullmatch(normal := "-".join(composed(kind).lower().split())):
+    if not KIND.fullmatch(normal := "-".join(composed(kind).lower().split())):
         raise invalid("kind", "must be one word of at most 40 letters", "Try `fact` or `decision`.")
     return normal
 

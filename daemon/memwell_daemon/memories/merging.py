@@ -1,11 +1,12 @@
 """Merging duplicates into a canonical memory, and taking them out again."""
 
 from memwell.errors import MemwellError, invalid
-from memwell_daemon.core.records import Revision
+from memwell_daemon import ledger
+from memwell_daemon.core.records import CONDENSES, Revision
 from memwell_daemon.graph import capsules, links, merges, redirects
+from memwell_daemon.ledger.events import Archived, Merged, Unmerged
 from memwell_daemon.memories import members, standing
 from memwell_daemon.store.database import Db
-from memwell_daemon.store.filters import CONDENSES
 from memwell_daemon.text.times import now_ms
 
 
@@ -25,14 +26,14 @@ def merge(db: Db, canonical: Revision, duplicate: Revision, author: str) -> bool
         raise invalid("merge", problem, "`link` the two instead.")
     members.require_same("merge", canonical, duplicate)
     was_active = standing.archive(db, duplicate, author) or _leave_capsule(db, duplicate, author)
-    merges.add(db, merges.Stated(duplicate.memory, canonical.memory, was_active), author)
+    ledger.record(db, None, Merged(duplicate.memory, canonical.memory, was_active), author)
     return True
 
 
 def unmerge(db: Db, duplicate: Revision, author: str) -> None:
     """It gets back its links and the state that it had."""
     for merge in merges.select(db, "duplicate = ? AND ended_at IS NULL", duplicate.memory):
-        merges.end(db, merge.id, author)
+        ledger.record(db, merge.id, Unmerged(), author)
         if merge.was_active:
             standing.reactivate(db, duplicate, author)
 
@@ -45,4 +46,5 @@ def _leave_capsule(db: Db, duplicate: Revision, author: str) -> bool:
     where = "source = ? AND target = ? AND relation = ? AND ended_at IS NULL"
     for link in links.select(db, where, capsule, id, CONDENSES):
         links.end(db, link.id, now_ms(), author)
+    ledger.record(db, id, Archived(), author)  # anew, or erasing the capsule would bring it back
     return True

@@ -1,7 +1,7 @@
 """Moving one project's memories into another."""
 
 from memwell_daemon.core.records import Notice, Project
-from memwell_daemon.memories import attachments, standing
+from memwell_daemon.memories import standing
 from memwell_daemon.projects import projects
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
@@ -20,8 +20,6 @@ def merge_projects(db: Db, source: Project, target: Project, author: str) -> lis
         )
     )
     projects.absorb(db, target, source, author)
-    db.execute("UPDATE revisions SET project = ? WHERE project = ?", (target.seq, source.seq))
-    attachments.move_project(db, source.seq, target.seq)
     notices = []
     for clash in clashes:
         earlier, later = revisions.by_seq(db, clash)

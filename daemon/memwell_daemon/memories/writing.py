@@ -5,14 +5,15 @@ from typing import Any, Literal
 import msgspec
 
 from memwell.errors import MemwellError, invalid
+from memwell_daemon import ledger
 from memwell_daemon.core.caller import Caller
-from memwell_daemon.core.records import SCRATCH, Fields, Notice, Project, Revision, new_id
+from memwell_daemon.core.records import SCRATCH, Fields, Notice, Project, Revision
 from memwell_daemon.graph import redirects
 from memwell_daemon.index import entries
 from memwell_daemon.index.entries import Entries
 from memwell_daemon.memories import fields, lifecycle, standing
 from memwell_daemon.memories.arguments import Remember, Revise, Stated
-from memwell_daemon.store import changes, revisions
+from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.text.redaction import redact
 from memwell_daemon.text.times import now_ms
@@ -73,9 +74,12 @@ def remember(db: Db, project: Project, draft: Draft, id: str | None = None) -> O
     elif repeated := _exact_repeat(db, project, draft, now):
         outcome = Outcome("duplicate", repeated, _unapplied(repeated, draft.given))
     else:
-        new.project, id = project.id, id or new_id()
-        change = changes.append(db, id, "revise", draft.author, new, id)
-        revision = apply(db, change, project.seq, new, None, draft.entries)
+        new.project = project.id
+        made = ledger.record(db, None, new, draft.author, id, draft.entries)
+        revision = Revision(
+            *(made.seq, made.subject, 1, project.seq, "active", None, draft.author),
+            *(made.recorded_at, new.observed(made.recorded_at), new),
+        )
         outcome = Outcome("created", revision, [])
     outcome.notices += draft.notices
     for older in draft.supersedes:
@@ -116,34 +120,6 @@ def restore(db: Db, revision: Revision, author: str) -> bool:
     return state != "active"
 
 
-def apply(
-    db: Db,
-    change: changes.Change,
-    project: int,
-    new: Fields,
-    before: Revision | None,
-    derived: Entries | None = None,
-) -> Revision:
-    """The rows of a revision that is in `changes`. `derived` takes it to be observed just then."""
-    stated_at = change.recorded_at
-    if before and new.content == before.fields.content:  # a new tag does not make it any newer
-        stated_at, derived = before.observed_at, None
-    revision = Revision(
-        seq=change.seq,
-        memory=change.subject,
-        number=before.number + 1 if before else 1,
-        project=project,
-        state="active",
-        superseded_by=None,
-        author=change.author,
-        recorded_at=change.recorded_at,
-        observed_at=new.observed(stated_at),
-        fields=new,
-    )
-    entries.add(db, revision, derived or entries.derive(new, revision.observed_at))
-    return revision
-
-
 def _next_revision(
     db: Db, before: Revision, given: dict[str, Any], author: str, id: str | None = None
 ) -> Outcome:
@@ -154,8 +130,8 @@ def _next_revision(
         standing.reactivate(db, before, author)
     if after == before.fields and not id:
         return Outcome("revised" if was_archived else "duplicate", before, [])
-    change = changes.append(db, before.memory, "revise", author, after, id)
-    revision = apply(db, change, before.project, after, before)
+    made = ledger.record(db, before.memory, after, author, id)
+    [revision] = revisions.by_seq(db, [made.seq])
     return Outcome("revised", revision, [], before)
 
 

@@ -8,13 +8,14 @@ from memwell.errors import MemwellError
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import PATROL, Revision
 from memwell_daemon.graph import capsules, links, redirects
+from memwell_daemon.ledger import events
 from memwell_daemon.memories import merging, standing, writing
 from memwell_daemon.memories.arguments import MAX_TAGS, Revise
 from memwell_daemon.patrol import condensing, journal, notes
 from memwell_daemon.patrol.actions import Action
 from memwell_daemon.patrol.journal import Entry
 from memwell_daemon.patrol.reports import CHANGED, CHANGED_SINCE_RUN, Tally
-from memwell_daemon.store import revisions
+from memwell_daemon.store import changes, revisions
 from memwell_daemon.store.database import SLICE_S, Db
 from memwell_daemon.text.times import now_ms
 
@@ -133,7 +134,7 @@ def _undo_one(db: Db, entry: Entry, author: str) -> bool:
     if entry.verb == "unlink":
         for link in (ended := links.select(db, "id = ?", entry.subject)):
             stated = link.source, link.relation, link.target, link.confidence, link.valid_from
-            links.add(db, links.Stated(*stated), author)
+            links.add(db, events.Linked(*stated), author)
         return bool(ended)
     revision = revisions.require(db, entry.subject, "run")
     if entry.verb in ("lower", "promote"):
@@ -164,4 +165,5 @@ def _revise(db: Db, revision: Revision, author: str, stated: Revise) -> None:
 
 
 def _last_change(db: Db, subject: str) -> str:
-    return str(db.execute("SELECT max(seq) FROM changes WHERE subject = ?", (subject,)).get)
+    last = changes.last_edit(db, subject)
+    return str(last and last.seq)

@@ -4,18 +4,20 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+from memwell_daemon import ledger
 from memwell_daemon.core.caller import Caller
-from memwell_daemon.core.records import CAPSULE, PATROL, Revision
+from memwell_daemon.core.records import CAPSULE, CONDENSES, PATROL, Revision, derived_id
 from memwell_daemon.graph import capsules, links
+from memwell_daemon.ledger import events
 from memwell_daemon.memories import standing, writing
 from memwell_daemon.memories.arguments import Remember, Revise
 from memwell_daemon.patrol import notes
 from memwell_daemon.patrol.corpus import BATCH_TAG, UNIMPORTANT
 from memwell_daemon.patrol.planners import summary
 from memwell_daemon.projects import projects
-from memwell_daemon.store import revisions
+from memwell_daemon.store import changes, revisions
 from memwell_daemon.store.database import EACH, Db, each
-from memwell_daemon.store.filters import CONDENSES, IS_CONDENSING_SQL
+from memwell_daemon.store.filters import IS_CONDENSING_SQL
 from memwell_daemon.text.times import iso, now_ms
 
 MOST_TAGS = 8
@@ -28,8 +30,9 @@ def condense(db: Db, originals: Sequence[Revision], topic: str, into: Revision |
     """Returns the capsule's id."""
     capsule = into or _new(db, originals, topic)
     for original in originals:
-        links.add(db, links.Stated(capsule.memory, CONDENSES, original.memory), PATROL)
-        standing.archive(db, original, PATROL)
+        standing.archive(db, original, PATROL, capsule.memory)
+        link = events.Linked(capsule.memory, CONDENSES, original.memory)
+        links.add(db, link, PATROL, _free_id(db, CONDENSES, capsule.memory, original.memory))
     _inherit_links(db, capsule.memory, originals)
     if into:
         _rewrite(db, into)
@@ -44,6 +47,8 @@ def release(db: Db, memories: Iterable[str], author: str) -> list[str]:
     ended = [link for link in ended if link.ended_at is None]
     for link in ended:
         links.end(db, link.id, now_ms(), author)
+        if capsules.is_archived(db, link.target):  # anew, or erasing the capsule would restore it
+            ledger.record(db, link.target, events.Archived(), author)
     for capsule in _current(db, {link.source for link in ended}):
         if capsule.fields.kind == CAPSULE:
             _rewrite(db, capsule)
@@ -54,6 +59,19 @@ def release_superseded(db: Db, successor: Revision, author: str) -> None:
     """Or their capsule would go on saying what has been corrected."""
     query = "SELECT DISTINCT memory FROM revisions WHERE superseded_by = ?"
     release(db, [id for (id,) in db.execute(query, (successor.memory,))], author)
+
+
+def release_edited(db: Db, memories: Iterable[str]) -> None:
+    """Releases those that another store edited or used while this one condensed them."""
+    query = (
+        "SELECT 1 FROM changes WHERE subject = ? AND action = 'archive' AND data ->> 'capsule' = ?"
+    )
+    edited = [
+        memory
+        for memory, capsule in capsules.holders(db, memories).items()
+        if not capsules.is_archived(db, memory) and db.execute(query, (memory, capsule)).fetchall()
+    ]
+    release(db, edited, PATROL)
 
 
 @contextmanager
@@ -81,7 +99,16 @@ def _new(db: Db, originals: Sequence[Revision], topic: str) -> Revision:
         observed_at=iso(max(original.observed_at for original in originals)),
     )
     draft = writing.draft(stated, Caller(PATROL))
-    return writing.remember(db, projects.by_seq(db, originals[0].project), draft).revision
+    id = _free_id(db, CAPSULE, *sorted(original.memory for original in originals))
+    return writing.remember(db, projects.by_seq(db, originals[0].project), draft, id).revision
+
+
+def _free_id(db: Db, *parts: str) -> str:
+    """Derives an id, so that stores which condense the same memories make the same capsule."""
+    id = derived_id(*parts)
+    while changes.knows(db, id):
+        id = derived_id(id)
+    return id
 
 
 def _rewrite(db: Db, capsule: Revision) -> None:
@@ -110,7 +137,8 @@ def _inherit_links(db: Db, capsule: str, originals: Sequence[Revision]) -> None:
             )
             if source != target and link.relation not in _NOT_INHERITED:
                 terms = link.confidence, link.valid_from, link.valid_to
-                links.add(db, links.Stated(source, link.relation, target, *terms), PATROL)
+                inherited = events.Linked(source, link.relation, target, *terms)
+                links.add(db, inherited, PATROL, _free_id(db, capsule, link.id))
 
 
 def _topic(capsule: Revision) -> str:

@@ -10,8 +10,8 @@ from memwell_daemon.graph.feedback import DOUBTS
 from memwell_daemon.patrol import batches, diagnosis
 from memwell_daemon.patrol.corpus import BATCH_TAG, UNIMPORTANT, Corpus, Note
 from memwell_daemon.projects import projects
-from memwell_daemon.store.changes import COUNTER_BITS
 from memwell_daemon.store.database import EACH, Db, each
+from memwell_daemon.store.revisions import FIELDS_SQL
 from memwell_daemon.text.content import as_json, text_of
 
 _IN_SCOPE = f"project IN {EACH}"
@@ -67,7 +67,7 @@ def version(db: Db, memory: str) -> str:
     """It changes with the memory, and with each use of it."""
     query = """SELECT (SELECT max(seq) FROM changes WHERE subject = ?1),
         coalesce((SELECT count FROM uses WHERE memory = ?1), 0),
-        (SELECT max(clock) FROM feedback WHERE memory = ?1)"""
+        (SELECT max(recorded_at) FROM feedback WHERE memory = ?1)"""
     return _version(*db.execute(query, (memory,)).get)
 
 
@@ -84,12 +84,13 @@ def _notes(db: Db, seqs: Sequence[int]) -> list[Note]:
     held.update(id for (id,) in db.execute(f"SELECT memory FROM feedback WHERE signal IN {DOUBTS}"))
     rows = db.execute(
         f"""SELECT r.memory, r.project, r.author, r.observed_at, u.count, u.used_at,
-            (SELECT data FROM changes WHERE seq = r.seq),
+            {FIELDS_SQL},
             (SELECT max(seq) FROM changes WHERE subject = r.memory),
-            (SELECT clock >> {COUNTER_BITS} FROM changes WHERE seq = r.position),
-            (SELECT max(clock) >> {COUNTER_BITS} FROM changes
-             WHERE subject = r.memory AND seq > r.position AND author != '{PATROL}'),
-            (SELECT max(clock) FROM feedback WHERE memory = r.memory)
+            (SELECT recorded_at FROM changes WHERE seq = r.position),
+            (SELECT max(recorded_at) FROM changes
+             WHERE subject = r.memory AND seq > r.position AND author != '{PATROL}'
+             AND action != 'use'),
+            (SELECT max(recorded_at) FROM feedback WHERE memory = r.memory)
         FROM revisions r LEFT JOIN uses u USING (memory)
         WHERE {_IS_LIVE} AND r.kind NOT IN {_BULK}""",
         (each(seqs),),
@@ -102,7 +103,7 @@ def _notes(db: Db, seqs: Sequence[int]) -> list[Note]:
         note.written_at, note.changed_at = at, changed_at
         # An ordinary memory that was imported lately has had no chance to be used.
         watched_from = stored_at if fields.importance > UNIMPORTANT else 0
-        note.seen_at = max(used_at or 0, (judged or 0) >> COUNTER_BITS, watched_from) or None
+        note.seen_at = max(used_at or 0, judged or 0, watched_from) or None
         note.is_held |= id in held
         if fields.kind == CAPSULE and author == PATROL:  # one that someone has edited is left so
             note.topic = str(fields.metadata.get("topic", "")) or None

@@ -1,24 +1,21 @@
-"""Projects: their names, aliases and standing."""
+"""Projects: their names, aliases and descriptions."""
 
 import difflib
-import re
 from collections.abc import Iterable
 
 import msgspec
 
-from memwell.errors import MemwellError, invalid
-from memwell_daemon.core.records import Project, new_id
-from memwell_daemon.store import changes, receipts
+from memwell.errors import MemwellError
+from memwell_daemon import ledger
+from memwell_daemon.core.records import Project
+from memwell_daemon.ledger.events import Erased, ProjectSaved
+from memwell_daemon.store import changes
 from memwell_daemon.store.database import EACH, Db, Value, each
-from memwell_daemon.text.content import as_json
-from memwell_daemon.text.redaction import redact
-from memwell_daemon.text.terms import normalise
+from memwell_daemon.text.project_names import bare as bare
+from memwell_daemon.text.project_names import checked as checked
+from memwell_daemon.text.project_names import from_folder_name as from_folder_name
 
 GLOBAL = 1
-MAX_NAME_LENGTH = 100
-
-_PUNCTUATION = re.compile(r"[\s!\"$-*,-/:-@\[-`{-~]")  # + and # tell C++ from C#
-_RESERVED = re.compile(r'^[/~.\s]+|[,*"<>\x00-\x1f\x7f-\x9f]')
 
 
 def select(db: Db, where: str = "1", *parameters: Value) -> list[Project]:
@@ -40,13 +37,6 @@ def by_seq(db: Db, seq: int) -> Project:
 def id_of(db: Db, seq: int) -> str:
     id: str = db.execute("SELECT id FROM projects WHERE seq = ?", (seq,)).get
     return id
-
-
-def seq_of(db: Db, id: str) -> int:
-    """That of the project which `id` leads to, through any merge."""
-    return int(
-        db.execute("SELECT coalesce(merged_into, seq) FROM projects WHERE id = ?", (id,)).get
-    )
 
 
 def names(db: Db, seqs: Iterable[int]) -> dict[int, str]:
@@ -81,11 +71,8 @@ def came_in_a_merge(db: Db, project: Project, name: str) -> bool:
 
 
 def create(db: Db, name: str, author: str) -> Project:
-    id = new_id()
-    db.execute("INSERT INTO projects (id, name) VALUES (?, ?)", (id, checked(name)))
-    project = Project(db.last_insert_rowid(), id, checked(name), "", [], False)
-    save(db, project, author)
-    return project
+    made = ledger.record(db, None, ProjectSaved(checked(name)), author)
+    return select(db, "id = ?", made.subject)[0]
 
 
 def save(db: Db, project: Project, author: str) -> None:
@@ -93,16 +80,8 @@ def save(db: Db, project: Project, author: str) -> None:
         if (holder := find(db, name)) and holder.seq != project.seq:
             message = f"The name {name!r} belongs to the project {holder.name}."
             raise MemwellError("conflict", message, "Choose another, or merge the two.", "name")
-    standing = {"name": project.name, "description": project.description}
-    record = {**standing, "aliases": project.aliases, "archived": project.archived}
-    changes.append(db, project.id, "project", author, record)
-    db.execute(
-        "UPDATE projects SET name = ?, description = ?, aliases = ?, archived = ? WHERE seq = ?",
-        (*standing.values(), as_json(project.aliases), project.archived, project.seq),
-    )
-    db.execute("DELETE FROM project_names WHERE project = ?", (project.seq,))
-    for name in {bare(name) for name in [project.name, *project.aliases]}:
-        db.execute("INSERT INTO project_names VALUES (?, ?)", (name, project.seq))
+    saved = ProjectSaved(project.name, project.description, project.aliases, project.archived)
+    ledger.record(db, project.id, saved, author)
 
 
 def rename(db: Db, project: Project, name: str, author: str) -> None:
@@ -114,41 +93,17 @@ def rename(db: Db, project: Project, name: str, author: str) -> None:
 
 
 def absorb(db: Db, target: Project, source: Project, author: str) -> None:
-    """Makes the source's names and places lead to the target."""
-    changes.append(db, source.id, "project", author, {"merged_into": target.id})
-    pair = (target.seq, source.seq)
-    db.execute("UPDATE projects SET merged_into = ?1 WHERE ?2 IN (seq, merged_into)", pair)
-    db.execute("UPDATE locations SET project = ? WHERE project = ?", pair)
-    db.execute("DELETE FROM project_names WHERE project = ?", (source.seq,))
-    target.aliases += [source.name, *source.aliases]
-    save(db, target, author)
+    """Merges the source into the target, with its names, its places and all that it holds."""
+    for project in (source, target):  # an heir has no records yet
+        if not changes.knows(db, project.id):
+            save(db, project, author)
+    ledger.record(db, source.id, ProjectSaved(merged_into=target.id), author)
 
 
 def erase(db: Db, project: Project, author: str) -> None:
-    """The project must hold no memories by now."""
-    query = "DELETE FROM projects WHERE ? IN (seq, merged_into) RETURNING id"
-    for (id,) in db.execute(query, (project.seq,)).fetchall():
-        changes.erase(db, str(id), author)
-    db.execute("DELETE FROM project_names WHERE project = ?", (project.seq,))
-    db.execute("DELETE FROM locations WHERE project = ?", (project.seq,))
-    db.execute("DELETE FROM trusted WHERE project NOT IN (SELECT seq FROM projects)")
-    receipts.erase_of_project(db, [project.name, *project.aliases])
-
-
-def bare(name: str) -> str:
-    return _PUNCTUATION.sub("", normalise(name).casefold())
-
-
-def checked(name: str, field: str = "project") -> str:
-    name = name.strip()
-    if not bare(name) or _RESERVED.search(name) or len(name) > MAX_NAME_LENGTH:
-        hint = f'Use up to {MAX_NAME_LENGTH} characters without , * " < >, or an absolute path.'
-        raise invalid(field, "is not the name of one project", hint)
-    if redact(name)[1]:
-        raise invalid(field, "looks like a secret", "Give the project another name.")
-    return name
-
-
-def from_folder_name(name: str) -> str:
-    cleaned = _RESERVED.sub("", _RESERVED.sub(" ", redact(name)[0]))[: MAX_NAME_LENGTH - 10].strip()
-    return cleaned if bare(cleaned) else "project"
+    """Erases a project that holds no memories any more, with all else that it holds."""
+    query = """SELECT id FROM facts WHERE project = ?1
+        UNION ALL SELECT id FROM instructions WHERE project = ?1
+        UNION ALL SELECT id FROM projects WHERE merged_into = ?1"""
+    for id in [*(id for (id,) in db.execute(query, (project.seq,))), project.id]:
+        ledger.record(db, id, Erased(), author)

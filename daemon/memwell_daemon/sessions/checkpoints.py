@@ -5,41 +5,16 @@ from typing import Any
 
 import msgspec
 
+from memwell_daemon import ledger
 from memwell_daemon.core.records import Notice
+from memwell_daemon.ledger.events import Checkpoint as Checkpoint
+from memwell_daemon.ledger.events import Progress as Progress
 from memwell_daemon.memories.fields import redaction_notices
 from memwell_daemon.sessions.sessions import Session
-from memwell_daemon.store import changes
 from memwell_daemon.store.database import EACH, Db, Value, each
 from memwell_daemon.text.budget import one_line
 from memwell_daemon.text.redaction import redact_json
 from memwell_daemon.text.times import now_ms
-
-
-class Progress(msgspec.Struct, omit_defaults=True, kw_only=True):
-    """The stored format of what a checkpoint says."""
-
-    goal: str = ""
-    task: str = ""
-    state: str = ""
-    summary: str = ""
-    completed: list[str] = []
-    pending: list[str] = []
-    blockers: list[str] = []
-    next_action: str = ""
-
-    @property
-    def is_unfinished(self) -> bool:
-        return bool(self.next_action or self.pending or self.blockers)
-
-
-class Checkpoint(msgspec.Struct, omit_defaults=True):
-    """The stored format."""
-
-    session: str
-    agent: str
-    saved_at: int
-    progress: Progress
-    branch: str | None = None
 
 
 def save(
@@ -64,23 +39,13 @@ def save(
         progress.next_action = ""
     if last and (last.progress, last.branch) == (progress, session.branch):
         return last, redaction_notices(secrets)
-    at = at or max(now_ms(), changes.latest_ms(db))
-    checkpoint = Checkpoint(session.id, session.agent, at, progress, session.branch)
-    change = changes.append(db, session.id, "checkpoint", session.agent, checkpoint)
-    apply(db, change.seq, session, checkpoint)
+    checkpoint = Checkpoint(session.id, session.agent, at or now_ms(), progress, session.branch)
+    ledger.record(db, session.id, checkpoint, session.agent)
     return checkpoint, redaction_notices(secrets)
 
 
-def apply(db: Db, seq: int, session: Session, checkpoint: Checkpoint) -> None:
-    where = session.id, session.project, checkpoint.branch
-    db.execute(
-        "INSERT INTO checkpoints VALUES (?, ?, ?, ?, ?, ?)",
-        (seq, *where, checkpoint.saved_at, checkpoint.progress == Progress()),
-    )
-
-
 def of_session(db: Db, session: str) -> Checkpoint | None:
-    return next(iter(select(db, "session = ? ORDER BY seq DESC LIMIT 1", session)), None)
+    return next(iter(select(db, "session = ? ORDER BY clock DESC LIMIT 1", session)), None)
 
 
 def latest(db: Db, projects: Sequence[int], branch: str | None = None) -> Checkpoint | None:
@@ -90,7 +55,7 @@ def latest(db: Db, projects: Sequence[int], branch: str | None = None) -> Checkp
 def recent(db: Db, projects: Sequence[int], branch: str | None, limit: int) -> list[Checkpoint]:
     """The latest that say anything: on `branch` if one is given, else on any."""
     where = f"""project IN {EACH} AND NOT is_blank
-        {"AND branch = ?" if branch else ""} ORDER BY saved_at DESC, seq DESC LIMIT ?"""
+        {"AND branch = ?" if branch else ""} ORDER BY ordered_at DESC, clock DESC LIMIT ?"""
     return select(db, where, each(projects), *filter(None, [branch]), limit)
 
 

@@ -1,15 +1,13 @@
 """The record of each session: one agent's stretch of work in one project."""
 
-from typing import Literal
-
 import msgspec
 
 from memwell.errors import MemwellError
+from memwell_daemon import ledger
+from memwell_daemon.ledger.events import Erased, SessionSaved
+from memwell_daemon.ledger.events import SessionState as SessionState
 from memwell_daemon.projects import projects
-from memwell_daemon.store import changes
 from memwell_daemon.store.database import Db, Value
-
-SessionState = Literal["open", "ended", "interrupted"]
 
 
 class Session(msgspec.Struct):
@@ -22,20 +20,6 @@ class Session(msgspec.Struct):
     branch: str | None = None
     window: str | None = None
     external_id: str | None = None  # the client's own id for it
-    task: str | None = None
-
-
-class Stated(msgspec.Struct, omit_defaults=True):
-    """The stored format."""
-
-    project: str  # its id
-    agent: str
-    state: SessionState
-    started_at: int
-    ended_at: int | None = None
-    branch: str | None = None
-    window: str | None = None
-    external_id: str | None = None
     task: str | None = None
 
 
@@ -69,11 +53,11 @@ def save(db: Db, session: Session) -> None:
     """Adds a session, or records what has changed about it."""
     if by_id(db, session.id) == session:
         return
-    stated = Stated(projects.id_of(db, session.project), *msgspec.structs.astuple(session)[2:])
-    changes.append(db, session.id, "session", session.agent, stated)
-    apply(db, session.id, stated)
+    project = projects.id_of(db, session.project)
+    saved = SessionSaved(project, *msgspec.structs.astuple(session)[2:])
+    ledger.record(db, session.id, saved, session.agent)
 
 
-def apply(db: Db, id: str, stated: Stated) -> None:
-    row = id, projects.seq_of(db, stated.project), *msgspec.structs.astuple(stated)[1:]
-    db.execute(f"INSERT OR REPLACE INTO sessions VALUES (?{', ?' * (len(row) - 1)})", row)
+def erase(db: Db, id: str, author: str) -> None:
+    """Erases a session with its checkpoints. The memories that it stored stay."""
+    ledger.record(db, id, Erased(), author)

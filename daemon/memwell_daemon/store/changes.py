@@ -1,89 +1,76 @@
-"""The append-only log of changes to shared data, from which every derived table can be rebuilt."""
+"""Reading the log of records, from which every derived table follows. The ledger writes it."""
 
-from typing import Any, Literal, NamedTuple
+import msgspec
 
-from memwell_daemon.core.records import new_id
-from memwell_daemon.store.database import Db
-from memwell_daemon.text.content import as_json
-from memwell_daemon.text.times import now_ms
-
-Action = Literal[
-    "revise",
-    "archive",
-    "restore",
-    "supersede",
-    "erase",
-    "project",
-    "link",
-    "unlink",
-    "fact",
-    "end_fact",
-    "merge",
-    "unmerge",
-    "feedback",
-    "session",
-    "checkpoint",
-    "instruction",
-]
+from memwell_daemon.store.database import Db, Value
 
 COUNTER_BITS = 16
+EVERY_STORE = ""  # the store of a record that each store works out alike
 
 
-class Change(NamedTuple):
-    """What a row of `changes` says beside its action and its data."""
+class Record(msgspec.Struct, array_like=True):
+    """One change to shared data. `store/format2/01-ledger.sql` describes its fields."""
 
-    seq: int
+    id: str
     subject: str
+    action: str
+    parents: str
     author: str
+    store: str
     clock: int
+    recorded_at: int
+    project: str
+    person: str
+    data: str | None
+    seq: int = 0  # 0 until it is in the log
 
     @property
-    def recorded_at(self) -> int:
+    def logical_ms(self) -> int:
+        """Its date, unless a wall clock was wrong or went back before it was written."""
         return self.clock >> COUNTER_BITS
 
 
-def append(
-    db: Db, subject: str, action: Action, author: str, data: Any = None, id: str | None = None
-) -> Change:
-    store, clock, parent = db.execute(
-        "SELECT id, clock, (SELECT id FROM changes WHERE subject = ? ORDER BY seq DESC) FROM store",
-        (subject,),
-    ).get
-    clock = max(now_ms() << COUNTER_BITS, clock + 1)  # never goes back, though the wall clock may
-    db.execute(
-        """UPDATE OR FAIL store SET clock = ?;
-        INSERT OR FAIL INTO changes (id, subject, action, parents, author, store, clock, data)
-        VALUES (?, ?, ?, ?, ?, ?, ?, ?)""",
-        (
-            clock,
-            *(id or new_id(), subject, action, parent or "", author, store, clock),
-            None if data is None else as_json(data),
-        ),
-    )
-    return Change(db.last_insert_rowid(), subject, author, clock)
+COLUMNS = ", ".join(Record.__struct_fields__[:-1])
 
 
-def latest_ms(db: Db) -> int:
-    """When the last change is dated. That is after now, if the wall clock has gone back."""
-    return int(db.execute("SELECT clock FROM store").get) >> COUNTER_BITS
+def select(db: Db, where: str, *parameters: Value, table: str = "changes") -> list[Record]:
+    query = f"SELECT {COLUMNS}, seq FROM {table} WHERE {where}"
+    return [Record(*row) for row in db.execute(query, parameters)]
 
 
-def erase(db: Db, subject: str, author: str) -> None:
-    """Destroys a subject's history, and leaves a tombstone that says nothing about it."""
-    db.execute("DELETE FROM changes WHERE subject = ?", (subject,))
-    append(db, subject, "erase", author)
+def history(db: Db, subject: str) -> list[Record]:
+    """Lists a subject's records in the order that every store agrees on, parents first.
+
+    Of records that several stores made with one id, the earliest stands for all.
+    """
+    earliest: dict[str, Record] = {}
+    for record in select(db, "subject = ? ORDER BY clock, store, id", subject):
+        earliest.setdefault(record.id, record)
+    return list(earliest.values())
 
 
 def knows(db: Db, id: str) -> bool:
-    """Whether a change, or the subject of one, has this id. An erased subject still does."""
+    """Tells whether a record, or the subject of one, has this id. An erased subject still does."""
     query = "SELECT 1 FROM changes WHERE id = ?1 OR subject = ?1 LIMIT 1"
     return db.execute(query, (id,)).get is not None
 
 
-def last_action(db: Db, subject: str) -> Action | None:
-    query = "SELECT action FROM changes WHERE subject = ? ORDER BY seq DESC LIMIT 1"
-    action: Action | None = db.execute(query, (subject,)).get
-    return action
+def is_erased(db: Db, subject: str) -> bool:
+    query = "SELECT action FROM changes WHERE subject = ? LIMIT 1"  # a tombstone is the only record
+    return bool(db.execute(query, (subject,)).get == "erase")
+
+
+def last_edit(db: Db, subject: str) -> Record | None:
+    """Finds the subject's record that arrived last, leaving out those that only tell of a use."""
+    found = select(db, "subject = ? AND action != 'use' ORDER BY seq DESC LIMIT 1", subject)
+    return found[0] if found else None
+
+
+def latest_ms(db: Db) -> int:
+    """Gives the latest date among the recent records, which is ahead if a clock was or is wrong."""
+    query = """SELECT coalesce(max(recorded_at), 0)
+        FROM (SELECT recorded_at FROM changes ORDER BY seq DESC LIMIT 100)"""
+    return int(db.execute(query).get)
 
 
 def last_seq(db: Db) -> int:
@@ -92,6 +79,6 @@ def last_seq(db: Db) -> int:
 
 
 def subjects_since(db: Db, seq: int) -> list[str]:
-    return [
-        subject for (subject,) in db.execute("SELECT subject FROM changes WHERE seq > ?", (seq,))
-    ]
+    """Lists what has been changed after the record `seq`. Using a memory does not change it."""
+    query = "SELECT subject FROM changes WHERE seq > ? AND action != 'use'"
+    return [subject for (subject,) in db.execute(query, (seq,))]

@@ -47,3 +47,7 @@ def by_tag(db: Db, seqs: Sequence[int], most: int) -> dict[str, int]:
     query = """SELECT tag, count(*) FROM json_each(?) CROSS JOIN tags ON revision = value
         GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ?"""
     return dict(db.execute(query, (each(seqs), most)))
+
+
+def revisions(db: Db) -> int:
+    return int(db.execute("SELECT count(*) FROM revisions").get)

@@ -5,6 +5,7 @@ from typing import Literal
 
 import msgspec
 
+from memwell_daemon.core.records import CONDENSES as CONDENSES
 from memwell_daemon.core.records import PATROL, State
 from memwell_daemon.store.database import EACH, Db, Value, each, numbers
 from memwell_daemon.store.revisions import state_at_sql
@@ -15,7 +16,6 @@ Parameters = list[Value]
 
 LONGEST_MENTION_DAYS = 31  # a mention of a whole year says little about one day in it
 
-CONDENSES = "condenses"
 IS_CONDENSING_SQL = f"l.relation = '{CONDENSES}' AND l.author = '{PATROL}'"
 
 _IN_A_CAPSULE = f"""EXISTS (SELECT 1 FROM links l CROSS JOIN revisions c ON c.memory = l.source
@@ -25,6 +25,7 @@ _ORDER_SQL = {
     "recent": "r.observed_at DESC, r.seq DESC",
     "importance": "r.importance DESC, r.observed_at DESC, r.seq DESC",
 }
+_TURN_ORDER_SQL = "r.ordered_at DESC, r.position DESC"
 
 
 class Filter(msgspec.Struct, frozen=True, kw_only=True):
@@ -143,7 +144,8 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
 
 def listed(db: Db, wanted: Filter, order: Order, limit: int, offset: int = 0) -> list[int]:
     where, parameters = wanted.sql()
-    query = f"SELECT r.seq FROM revisions r WHERE {where} ORDER BY {_ORDER_SQL[order]} LIMIT ?, ?"
+    by = _TURN_ORDER_SQL if wanted.thread and order == "recent" else _ORDER_SQL[order]
+    query = f"SELECT r.seq FROM revisions r WHERE {where} ORDER BY {by} LIMIT ?, ?"
     return [seq for (seq,) in db.execute(query, [*parameters, offset, limit])]
 
 

@@ -18,7 +18,7 @@ def _script(folder: str) -> str:
 # Step n makes format n. A released step never changes.
 # The JSON in `changes` is never migrated, since other stores hold the same records. A field can be
 # added to it if older versions may safely ignore it; anything else needs a new export format too.
-STEPS: Sequence[str] = [_script("format1")]
+STEPS: Sequence[str] = [_script("format1"), _script("format2")]
 
 
 def check(db: apsw.Connection, steps: Sequence[str] = STEPS) -> None:

@@ -10,13 +10,15 @@ from memwell_daemon.core.records import ID, Fields, Revision
 from memwell_daemon.store import changes
 from memwell_daemon.store.database import EACH, Db, Value, each
 
+FIELDS_SQL = "coalesce(r.merged, (SELECT data FROM changes WHERE seq = r.seq))"
+
 _decode_fields = msgspec.json.Decoder(Fields).decode
 
 
 def select(db: Db, where: str, *parameters: Value) -> list[Revision]:
     rows = db.execute(
         f"""SELECT r.seq, r.memory, r.number, r.project, r.state, r.superseded_by, r.author,
-                   r.recorded_at, r.observed_at, (SELECT data FROM changes WHERE seq = r.seq)
+                   r.recorded_at, r.observed_at, {FIELDS_SQL}
             FROM revisions r WHERE {where}""",
         parameters,
     )
@@ -41,7 +43,7 @@ def current(db: Db, memory: str) -> Revision | None:
 def require(db: Db, memory: str, field: str) -> Revision:
     if revision := current(db, memory):
         return revision
-    if changes.last_action(db, memory) == "erase":
+    if changes.is_erased(db, memory):
         raise MemwellError("not_found", f"{memory} was erased.", "Store it anew if need be.", field)
     raise unknown(memory, field)
 
@@ -74,7 +76,7 @@ def history(db: Db, memory: str) -> list[Revision]:
                 UNION SELECT superseded_by FROM revisions JOIN chain USING (memory)
                       WHERE superseded_by IS NOT NULL
             ) SELECT memory FROM chain
-        ) ORDER BY r.seq""",
+        ) ORDER BY (SELECT clock FROM changes WHERE seq = r.seq), r.memory, r.number""",
         memory,
     )
 
@@ -96,8 +98,8 @@ def rewind(db: Db, revision: Revision, moment: int) -> Revision:
 
 
 def state_at_sql(moment: int) -> str:
-    return f"""(
-        SELECT CASE action WHEN 'archive' THEN 'archived' WHEN 'supersede' THEN 'superseded'
-               ELSE 'active' END
-        FROM changes WHERE subject = r.memory AND clock >> {changes.COUNTER_BITS} <= {moment:d}
-        ORDER BY seq DESC LIMIT 1)"""
+    """Gives the SQL for the state that the memory of `revisions r` had at `moment`."""
+    return f"""coalesce(
+        (SELECT state FROM overruled WHERE memory = r.memory AND since <= {moment:d}),
+        (SELECT state FROM states WHERE memory = r.memory AND recorded_at <= {moment:d}
+         ORDER BY number DESC LIMIT 1), 'active')"""

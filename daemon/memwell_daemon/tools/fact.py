@@ -6,9 +6,11 @@ from typing import Annotated, ClassVar, Literal
 import msgspec
 
 from memwell.errors import MemwellError, invalid
+from memwell_daemon import ledger
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import ID, Notice
-from memwell_daemon.graph import facts, records, succession
+from memwell_daemon.graph import facts, succession
+from memwell_daemon.ledger.events import Erased, FactAdded
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.projects import projects
 from memwell_daemon.store.database import EACH, Db, each
@@ -83,8 +85,10 @@ def _add(db: Db, call: Call, asked: Fact) -> Facts:
         source = call.memory(db, source, "source").memory
     project, notices = call.target(db, asked.project)
     period = stating.validity(asked.valid_from, asked.valid_to)
-    stated = facts.Stated(project.id, subject, predicate, value, asked.confidence, source, *period)
-    outcome = succession.state(db, project.seq, stated, asked.replace, call.caller.author)
+    stated = FactAdded(
+        project.id, subject, predicate, value, asked.confidence, source, *period, asked.replace
+    )
+    outcome = succession.state(db, project.seq, stated, call.caller.author)
     if outcome.rivals:
         message = (
             f"{predicate} has other values too ({', '.join(outcome.rivals[:5])}). "
@@ -178,7 +182,7 @@ def _required(field: str, value: str | None) -> str:
 async def erase_fact(call: Call, asked: EraseFact) -> Facts:
     def write(db: Db) -> Facts:
         found = _by_id(db, call, asked.id)
-        records.erase(db, "facts", "id = ?", found.id, call.caller.author)
+        ledger.record(db, found.id, Erased(), call.caller.author)
         return Facts("erased", projects.by_seq(db, found.project).name, [], found.id)
 
     erased = await call.write_once(write, Facts)

@@ -1,6 +1,5 @@
 """`forget` and `forget_matching`: archiving, restoring and erasing."""
 
-import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
@@ -15,7 +14,7 @@ from memwell_daemon.capture.erasing import Copies
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Revision
 from memwell_daemon.graph import redirects
-from memwell_daemon.memories import standing, writing
+from memwell_daemon.memories import erasure, standing, writing
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.patrol import condensing
 from memwell_daemon.sessions import scratch
@@ -71,18 +70,18 @@ async def forget(call: Call, asked: Forget) -> Forgotten:
 
     found: dict[str, Revision] = {}
 
-    def write(db: Db, erased: list[int]) -> Forgotten:
+    def write(db: Db) -> Forgotten:
         is_restoring = asked.action == "restore"
         notes, ids = ([], asked.ids) if is_restoring else scratch.clear(db, call.session, asked.ids)
         found.update({r.memory: r for r in (call.memory(db, id, "ids") for id in ids)})
         merged = [id for canonical in found for id in redirects.duplicates(db, canonical)]
-        done = _apply(db, list(found.values()), asked.action, call, erased)
+        done = _apply(db, list(found.values()), asked.action, call)
         unchanged = [id for id in found if id not in done]
         unmerged = [id for id in merged if asked.action == "erase" and id not in found]
         return Forgotten(asked.action, notes + done, unchanged, unmerged)
 
-    async with _scrubbing(call, asked.action) as erased:
-        forgotten = await call.write_once(partial(write, erased=erased), Forgotten)
+    async with _scrubbing(call, asked.action):
+        forgotten = await call.write_once(write, Forgotten)
     if asked.action == "erase" and found:
         forgotten.copies = await _copies_of(call, list(found.values()))
     return forgotten
@@ -117,19 +116,17 @@ async def forget_all(call: Call, wanted: Filter, action: Action) -> int:
     """A slice at a time, so that other writers are not held up."""
     seqs = await call.read(lambda db: filters.listed(db, wanted, "recent", -1))
 
-    def write(db: Db, some: list[int], erased: list[int]) -> list[str]:
+    def write(db: Db, some: list[int]) -> list[str]:
         unchanged_since = revisions.by_seq(db, filters.passing(db, wanted, some))
         if action == "restore":  # only an unmerge brings back a duplicate
             unchanged_since = [r for r in unchanged_since if not redirects.merged_into(db, r)]
-        return _apply(db, unchanged_since, action, call, erased)
+        return _apply(db, unchanged_since, action, call)
 
     count, step = 0, PER_SLICE[action]
     for start in range(0, len(seqs), step * 50):
-        async with _scrubbing(call, action) as erased:
+        async with _scrubbing(call, action):
             for at in range(start, min(start + step * 50, len(seqs)), step):
-                count += len(
-                    await call.write(partial(write, some=seqs[at : at + step], erased=erased))
-                )
+                count += len(await call.write(partial(write, some=seqs[at : at + step])))
         await call.progress(count / len(seqs), f"{count} {_DONE[action]}")
     return count
 
@@ -139,17 +136,16 @@ async def _copies_of(call: Call, erased: Sequence[Revision]) -> Copies | None:
     return left if left.memories or left.sessions else None
 
 
-def _apply(
-    db: Db, found: Sequence[Revision], action: Action, call: Call, erased: list[int]
-) -> list[str]:
-    """Returns the ids that changed, and adds the keys of erased vectors to `erased`."""
+def _apply(db: Db, found: Sequence[Revision], action: Action, call: Call) -> list[str]:
+    """Returns the ids that changed."""
     author = call.caller.author
     if action == "erase":
         erasing.erase_checkpoints_quoting(db, call.services.roster, found, author, call.permits(db))
         found = erasing.with_statements(db, found)
         erasing.clear_working_copies(db, found, call.permits(db))
         with condensing.remade(db, found):
-            erased += [key for each in found for key in standing.erase(db, each.memory, author)]
+            for revision in found:
+                standing.erase(db, revision.memory, author)
         return [revision.memory for revision in found]
     change = standing.archive if action == "archive" else writing.restore
     done = [revision.memory for revision in found if change(db, revision, author)]
@@ -158,14 +154,12 @@ def _apply(
 
 
 @asynccontextmanager
-async def _scrubbing(call: Call, action: Action) -> AsyncIterator[list[int]]:
+async def _scrubbing(call: Call, action: Action) -> AsyncIterator[None]:
     """An erasure reaches the log and the vector index too, even if its caller leaves."""
-    erased: list[int] = []
     with anyio.CancelScope(shield=True):
-        yield erased
+        yield
         if action == "erase":
-            await anyio.to_thread.run_sync(call.services.generations.forget, erased)
-            await asyncio.wrap_future(call.services.database.truncate_wal())
+            await erasure.scrub(call.services.database, call.services.generations)
 
 
 def render(forgotten: Forgotten) -> str:

@@ -1,12 +1,16 @@
 """`import`: storing what a file holds."""
 
 from collections.abc import Awaitable
+from contextlib import suppress
 from functools import partial
 from typing import Annotated, Any
 
+import anyio
 import msgspec
 
 from memwell.errors import invalid
+from memwell_daemon.backup import lines
+from memwell_daemon.backup.merge import Merge
 from memwell_daemon.capture import switches
 from memwell_daemon.code.folders import folder_of
 from memwell_daemon.core.arguments import about
@@ -15,11 +19,12 @@ from memwell_daemon.importers.drafting import Batch, Request
 from memwell_daemon.importers.formats import own_export, sqlite
 from memwell_daemon.importers.storing import Imported, Importer
 from memwell_daemon.importers.transcripts import marks
+from memwell_daemon.memories import erasure
 from memwell_daemon.runtime import child
 from memwell_daemon.store.database import Db
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
-from memwell_daemon.tools.parts import files, merging_in
+from memwell_daemon.tools.parts import files
 from memwell_daemon.tools.parts.blocking import following
 
 
@@ -69,11 +74,36 @@ async def import_file(call: Call, asked: Import) -> Imported:
                 "Leave it out. `memctl export --project` picks one, and `memctl project` renames."
             )
             raise invalid("project", "does not apply to an export, which names its own", hint)
-        return await merging_in.merge(call, asked.path, asked.dry_run)
+        return await merge_export(call, asked.path, asked.dry_run)
     tally.removed = len(outdated := await call.read(importer.replacing.outdated))
     for start in range(0, 0 if asked.dry_run else len(outdated), drafting.BATCH_COST):
         await call.write(partial(replacing.archive, seqs=outdated[start:][: drafting.BATCH_COST]))
     return tally
+
+
+async def merge_export(call: Call, path: str, dry_run: bool) -> Imported:
+    """Merges another store's export. It goes on if its caller leaves."""
+
+    async def work_off() -> None:
+        while merge.is_busy:
+            await (call.read if dry_run else call.write)(merge.step)
+
+    services = call.services
+    merge = await call.read(partial(Merge, dry_run=dry_run))
+    with anyio.CancelScope(shield=True), services.indexer.held():
+        try:
+            async with following(child.run(lines.__name__, [path], lines.Batch)) as batches:
+                async for batch in batches:
+                    merge.add(batch)
+                    await work_off()
+                    with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+                        await call.progress(batch.share, f"{merge.tally.records} records")
+            merge.end()
+            await work_off()
+        finally:
+            if not dry_run:
+                await erasure.scrub(services.database, services.generations, merge.has_erased)
+    return merge.tally
 
 
 def _folder(db: Db, call: Call, project: str | None) -> str | None:
@@ -87,12 +117,12 @@ def render(imported: Imported) -> str:
     counts = f"{imported.created} created, {imported.revised} revised, {imported.duplicates} known"
     if imported.records:
         counts += f", {imported.erased} erased; {imported.records} records of history"
-    lines = [
+    said = [
         f"{'Dry run: ' if imported.dry_run else ''}{counts}, {imported.rejected} rejected",
         *(f"skipped {count}: {reason}" for reason, count in imported.skipped.items()),
         *(f"{e.file or 'line'}:{e.line}: {e.message}" for e in imported.errors),
     ]
-    return with_warnings("\n".join(lines), imported.warnings)
+    return with_warnings("\n".join(said), imported.warnings)
 
 
 IMPORT = Operation(

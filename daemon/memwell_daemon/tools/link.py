@@ -8,6 +8,7 @@ from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import TO_BE_DONE, Revision
 from memwell_daemon.graph import inferred, links, redirects
+from memwell_daemon.ledger import events
 from memwell_daemon.memories import standing
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.patrol import condensing
@@ -56,7 +57,7 @@ async def link(call: Call, asked: Link) -> Linked:
         if relation == "supersedes":
             status = _supersede(db, asked, source, target, call.caller.author)
         else:
-            stated = links.Stated(source.memory, relation, target.memory, asked.confidence)
+            stated = events.Linked(source.memory, relation, target.memory, asked.confidence)
             status = (_add if asked.action == "add" else _end)(
                 db, asked, stated, call.caller.author
             )
@@ -67,7 +68,7 @@ async def link(call: Call, asked: Link) -> Linked:
     return msgspec.structs.replace(await call.write_once(write, Linked), relation=relation)
 
 
-def _add(db: Db, asked: Link, stated: links.Stated, author: str) -> Status:
+def _add(db: Db, asked: Link, stated: events.Linked, author: str) -> Status:
     stated.valid_from, stated.valid_to = stating.validity(asked.valid_from, asked.valid_to)
     has_terms = any(v is not None for v in (stated.confidence, stated.valid_from, stated.valid_to))
     before = [link for link in _between(db, stated) if _is_open(link)]
@@ -85,7 +86,7 @@ def _add(db: Db, asked: Link, stated: links.Stated, author: str) -> Status:
     return "created" if is_new else "unchanged"
 
 
-def _end(db: Db, asked: Link, stated: links.Stated, author: str) -> Status:
+def _end(db: Db, asked: Link, stated: events.Linked, author: str) -> Status:
     if not _between(db, stated):
         _require_inferred(db, stated)
         links.add(db, stated, author)  # an ended link keeps it from being inferred again
@@ -95,7 +96,7 @@ def _end(db: Db, asked: Link, stated: links.Stated, author: str) -> Status:
     return "ended" if ending else "unchanged"
 
 
-def _between(db: Db, stated: links.Stated, also: str = "1") -> list[links.Link]:
+def _between(db: Db, stated: events.Linked, also: str = "1") -> list[links.Link]:
     ends = "source = ?1 AND target = ?2"
     ends += " OR source = ?2 AND target = ?1" if stated.relation in _SYMMETRIC else ""
     where = f"({ends}) AND relation = ?3 AND {also}"
@@ -106,7 +107,7 @@ def _is_open(link: links.Link) -> bool:
     return link.valid_to is None or link.valid_to > max(now_ms(), link.valid_from or 0)
 
 
-def _require_inferred(db: Db, stated: links.Stated) -> None:
+def _require_inferred(db: Db, stated: events.Linked) -> None:
     pair = {stated.source, stated.target}
     guesses = [link for around in inferred.around(db, list(pair)).values() for link in around]
     if not any({k.source, k.target} == pair and k.relation == stated.relation for k in guesses):

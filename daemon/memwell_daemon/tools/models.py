@@ -11,20 +11,18 @@ from memwell.errors import invalid
 from memwell_daemon.core import settings
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Notice
-from memwell_daemon.index import entity_index, entries
+from memwell_daemon.index import entity_index
+from memwell_daemon.ledger import rebuild
 from memwell_daemon.models import catalog, loading, reranker
 from memwell_daemon.models.catalog import OFF, Role
 from memwell_daemon.models.embedder import Embedder
 from memwell_daemon.runtime.footprint import release_memory
-from memwell_daemon.store import revisions
-from memwell_daemon.store.database import Db, numbers
+from memwell_daemon.store import counts
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
 from memwell_daemon.tools.parts.blocking import following
 from memwell_daemon.tools.services import Services
 from memwell_daemon.tools.status import NoArguments
-
-REBUILT_PER_SLICE = 50
 
 
 class ManageModels(msgspec.Struct, kw_only=True):
@@ -112,19 +110,16 @@ def _summaries(services: Services, role: Role) -> list[ModelSummary]:
 
 
 async def reindex(call: Call, _: NoArguments) -> Reindexed:
-    seqs = await call.read(lambda db: numbers(db, "SELECT json_group_array(seq) FROM revisions"))
-
-    def rebuild(db: Db, some: list[int]) -> None:
-        for revision in revisions.by_seq(db, some):
-            entries.rebuild(db, revision)
-
-    for start in range(0, len(seqs), REBUILT_PER_SLICE):
-        await call.write(partial(rebuild, some=seqs[start : start + REBUILT_PER_SLICE]))
-        await call.progress(start / len(seqs), "keywords")
+    await call.write(rebuild.begin)
+    total = len(left := (await call.read(rebuild.subjects))[::-1])
+    while left:
+        await call.write(partial(rebuild.redo, left=left))
+        await call.progress(1 - len(left) / total, "records")
+    await call.write(rebuild.finish)
     await call.write(entity_index.start_over)
     name = _in_use(call.services, "embedding")
     await anyio.to_thread.run_sync(partial(call.services.generations.use, name, afresh=True))
-    return Reindexed(len(seqs))
+    return Reindexed(await call.read(counts.revisions))
 
 
 def render(listed: Models) -> str:
@@ -143,7 +138,7 @@ MODELS = Operation(
 )
 REINDEX = Operation(
     name="reindex",
-    description="Rebuild the keywords and entities, and start on new vectors beside the old ones.",
+    description="Rebuild every derived table from the log, and start on new vectors.",
     arguments=NoArguments,
     handler=reindex,
     render=lambda done: f"{done.revisions} revisions indexed; their vectors are being made",

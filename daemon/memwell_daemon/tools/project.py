@@ -8,9 +8,8 @@ import msgspec
 from memwell.errors import invalid
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Notice, Project
-from memwell_daemon.memories import attachments, moving
+from memwell_daemon.memories import moving
 from memwell_daemon.projects import projects
-from memwell_daemon.sessions import belongings
 from memwell_daemon.store import filters
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
@@ -50,7 +49,6 @@ async def change_project(call: Call, asked: ChangeProject) -> ProjectChanged:
             if target.seq == project.seq:
                 raise invalid("into", "is the same project", "Name another.")
             notices = moving.merge_projects(db, project, target, author)
-            belongings.move(db, project.seq, target.seq)
             return ProjectChanged("merge", target.name, 0, notices)
         if asked.action == "rename":
             projects.rename(db, project, _new_name(db, call, asked), author)
@@ -71,8 +69,6 @@ async def _erase(call: Call, asked: ChangeProject) -> ProjectChanged:
 
     def erase_if_empty(db: Db) -> bool:
         if is_empty := not filters.listed(db, everything, "recent", 1):
-            belongings.erase(db, call.services.roster, project.seq, call.caller.author)
-            attachments.erase_project(db, project.seq, call.caller.author)
             projects.erase(db, project, call.caller.author)
         return is_empty
 

@@ -20,6 +20,7 @@ from memwell_daemon.core.settings import Settings
 from memwell_daemon.index.entity_index import EntityIndex
 from memwell_daemon.index.generations import Generations
 from memwell_daemon.index.indexer import Indexer
+from memwell_daemon.ledger import rebuild
 from memwell_daemon.lint.worker import LintWorker
 from memwell_daemon.memories.lifecycle import Expiry
 from memwell_daemon.memories.second_look import SecondLook
@@ -60,6 +61,7 @@ class Services:
         self.started_at = time.monotonic()
         self.connections = 0
         self.database = Database(home.database, settings.daemon.readers)
+        self.database.write(rebuild.start).result()
         self.pool = ModelPool(settings.models.workers)
         self.generations = Generations(self.database, settings.models, self.pool, home.indexes)
         # Embedding mostly runs without the GIL, so it gives way only to writes, which are short.

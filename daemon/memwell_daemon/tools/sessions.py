@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 
 from memwell_daemon.memories.arguments import Name
-from memwell_daemon.sessions import belongings
+from memwell_daemon.sessions import sessions
 from memwell_daemon.store.database import Db
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation
@@ -30,7 +30,8 @@ async def change_session(call: Call, asked: ChangeSession) -> SessionChanged:
         if asked.action == "end":
             roster.end(db, session)
         else:
-            belongings.erase_session(db, roster, session.id, call.caller.author)
+            roster.release(db, session.id)
+            sessions.erase(db, session.id, call.caller.author)
         call.session = None
         return SessionChanged(session.id, asked.action)
 

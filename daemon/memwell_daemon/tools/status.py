@@ -11,6 +11,7 @@ from memwell import __version__
 from memwell_daemon.backup import backups
 from memwell_daemon.core.records import Notice
 from memwell_daemon.index import entity_index, vectors
+from memwell_daemon.ledger import inbox
 from memwell_daemon.models.catalog import OFF
 from memwell_daemon.models.loader import ModelState
 from memwell_daemon.projects import projects
@@ -171,10 +172,11 @@ def _warnings(db: Db, services: Services) -> list[Notice]:
     errors = [services.generations.error, services.reranker.error]
     warnings = [Notice(error.code, str(error)) for error in errors if error]
     warnings += [warning for worker in services.workers for warning in worker.warnings()]
+    warnings += inbox.notices(db)
     if (latest := changes.latest_ms(db)) > now_ms() + CLOCK_SLACK_MS:
         message = (
             f"The clock is behind the latest record, of {iso(latest)[:16]} UTC. "
-            "New records get that date until it has passed."
+            "If this clock is right, nothing needs doing: new records get its date."
         )
         warnings.append(Notice("clock_behind", message))
     wanted = services.generations.wanted

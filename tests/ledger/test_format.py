@@ -1,14 +1,13 @@
-"""What format 1 promises. A default is part of it, since a field that has it is left out."""
+"""What the stored format promises. A default is part of it: a field that has it is left out."""
 
 from typing import get_args
 
 import msgspec
 
 from memwell_daemon.backup import exporting
-from memwell_daemon.backup.actions import ACTIONS
 from memwell_daemon.core.records import derived_id
+from memwell_daemon.ledger.events import ACTIONS, Sort
 from memwell_daemon.sessions.checkpoints import Progress
-from memwell_daemon.store import changes
 
 REQUIRED = ...
 VALIDITY = {"confidence": None, "valid_from": None, "valid_to": None}
@@ -29,17 +28,22 @@ PROMISED = {
     | optional("key title observed_at expires_at review_at thread speaker private_to")
     | optional("session window branch")
     | VALIDITY,
-    "archive": {},
+    "archive": optional("capsule"),
+    "use": required("count"),
+    "erase": {},
     "restore": {},
     "supersede": required("by") | optional("since"),
     "project": optional("name merged_into") | {"description": "", "aliases": [], "archived": False},
     "link": required("source relation target") | VALIDITY,
     "unlink": required("valid_to"),
-    "fact": required("project subject predicate object") | optional("source") | VALIDITY,
+    "fact": required("project subject predicate object")
+    | optional("source")
+    | VALIDITY
+    | {"replaces": False},
     "end_fact": required("valid_to"),
     "merge": required("duplicate canonical was_active"),
     "unmerge": {},
-    "feedback": required("revision signal origin") | optional("note query"),
+    "feedback": required("revision signal origin") | optional("note query memory digest"),
     "session": required("project agent state started_at")
     | optional("ended_at branch window external_id task"),
     "checkpoint": required("session agent saved_at progress") | optional("branch"),
@@ -58,14 +62,14 @@ def defaults(struct):
 
 
 def test_each_action_has_the_promised_fields_and_defaults():
-    assert {name: defaults(action.data) for name, action in ACTIONS.items()} == PROMISED
+    assert {name: defaults(action.event) for name, action in ACTIONS.items()} == PROMISED
     texts = dict.fromkeys(["goal", "task", "state", "summary", "next_action"], "")
     assert defaults(Progress) == texts | {"completed": [], "pending": [], "blockers": []}
 
 
-def test_every_action_can_be_exported_and_merged():
-    assert set(get_args(changes.Action)) == {*ACTIONS, "erase"}
-    assert {action.table for action in ACTIONS.values()} == set(exporting.SUBJECTS)
+def test_every_sort_of_subject_is_in_a_projects_export():
+    assert {action.sort for action in ACTIONS.values()} == {*get_args(Sort), None}
+    assert set(get_args(Sort)) == set(exporting.SUBJECTS)
 
 
 def test_every_version_derives_the_same_ids():

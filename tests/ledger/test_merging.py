@@ -9,11 +9,6 @@ from memwell_daemon.core.caller import Place
 from tests.backup.machines import state_of, swap
 
 
-@pytest.fixture
-def pair(machine):
-    return machine(), machine()
-
-
 def later():
     """Waits for the clock, by which one store's write follows another's."""
     start = time.time_ns()
@@ -155,7 +150,7 @@ def test_a_file_imported_in_both_stores_is_stored_once(pair, tmp_path):
     for store in (desk, laptop):
         store.call("import", path=str(path), project="shop")
     agree(*pair)
-    assert len(desk.query("SELECT 1 FROM changes WHERE data LIKE '%Oak%'")) == 1
+    assert len(desk.query("SELECT 1 FROM terms WHERE terms MATCH 'oak'")) == 1
     assert [result.records for [result] in swap(*pair)] == [0, 0]
 
 
