@@ -5,10 +5,7 @@ import subprocess
 import pytest
 
 from tests.cli.commands import error, in_terminal, result, started, text
-
-
-def ids(found):
-    return [hit["id"] for hit in found["results"]]
+from tests.support.results import ids
 
 
 def test_add_passes_on_every_field_as_the_users_word(shared, memory, project):

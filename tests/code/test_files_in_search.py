@@ -3,13 +3,10 @@
 import json
 
 from tests.support.checkout import Checkout
+from tests.support.results import ids
 from tests.support.sandbox import eventually
 
 FILES = {"src/pay/card.py": "def charge_card(): pass\n", "src/mail.py": "", "lib/mail.py": ""}
-
-
-def ids(result):
-    return [hit["id"] for hit in result["results"]]
 
 
 def test_what_do_we_know_about_this_file(shared, project):

@@ -24,10 +24,6 @@ def refusal(function, *arguments, **options):
     return raised.value
 
 
-def texts(found):
-    return [hit["text"] for hit in found["results"]]
-
-
 @contextmanager
 def no_room(pid, beyond=0):
     """The process, and any that it starts, can write no file past so many bytes."""

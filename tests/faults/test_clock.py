@@ -15,7 +15,7 @@ from memwell_daemon.index import vectors
 from memwell_daemon.patrol import run_snapshots
 from memwell_daemon.store import snapshots
 from tests.backup.machines import Machine
-from tests.faults.harm import texts
+from tests.support.results import texts
 from tests.support.sandbox import eventually
 
 YEAR_S = 365 * 86_400
@@ -93,9 +93,15 @@ def test_a_store_that_was_begun_at_a_later_date_is_backed_up(store):
 
 
 def test_patrols_snapshot_is_not_pushed_out_by_those_from_a_later_date(store):
-    for run in range(run_snapshots.KEPT + 1):
-        source = snapshots.open_to_read(store.home.database)
-        date_ahead(run_snapshots.take(source, store.home.patrol, str(run)), run)
+    def take(run):
+        return run_snapshots.take(snapshots.open_to_read(store.home.database), folder, run)
+
+    folder = store.home.patrol
+    ahead = [take(f"ahead-{number}") for number in range(run_snapshots.KEPT)]
+    for number, path in enumerate(ahead):
+        date_ahead(path, number)
+    today = take("today")
+    assert set(today.parent.iterdir()) == {*ahead[1:], today}
 
 
 def test_a_retry_does_not_wait_for_a_later_date(store):

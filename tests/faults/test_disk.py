@@ -7,7 +7,8 @@ from contextlib import closing
 import pytest
 
 from memwell_daemon.backup import backups
-from tests.faults.harm import bound_by_permissions, no_room, on_linux, refusal, run_bound, texts
+from tests.faults.harm import bound_by_permissions, no_room, on_linux, refusal, run_bound
+from tests.support.results import texts
 from tests.support.sandbox import eventually
 from tests.support.shim import Shim
 

@@ -15,7 +15,7 @@ from bench.kills.ledger import Ledger, Unsound
 from bench.kills.work import KINDS
 from memwell_daemon.backup import backups
 from memwell_daemon.core import files
-from tests.faults.harm import texts
+from tests.support.results import texts
 from tests.support.sandbox import MODELS
 
 pytestmark = pytest.mark.daemon_process

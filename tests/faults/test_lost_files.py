@@ -11,7 +11,8 @@ from memwell_daemon.backup import backups, health
 from memwell_daemon.core.settings import Settings
 from memwell_daemon.models import catalog
 from tests.cli.commands import error, result
-from tests.faults.harm import refusal, texts
+from tests.faults.harm import refusal
+from tests.support.results import texts
 from tests.support.sandbox import MODELS, eventually
 
 PIER, SHED = "The pier is made of oak", "The shed is made of oak"

@@ -3,10 +3,7 @@
 import pytest
 
 from memwell.errors import MemwellError
-
-
-def texts(found):
-    return [hit["text"] for hit in found["results"]]
+from tests.support.results import texts
 
 
 def test_it_is_written_searched_read_and_cleared_through_the_usual_tools(memory):

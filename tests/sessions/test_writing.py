@@ -3,15 +3,12 @@
 import pytest
 
 from memwell.errors import MemwellError
+from tests.support.results import ids
 from tests.support.sandbox import eventually
 
 
 def warned(written, code):
     return [warning["ids"] for warning in written["warnings"] if warning["code"] == code]
-
-
-def ids(found):
-    return [hit["id"] for hit in found["results"]]
 
 
 def pairs(memory):
