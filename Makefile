@@ -5,7 +5,8 @@ READY := .venv/.ready
 
 # Three at once even on two cores, since many tests wait for another process. Without bytecode,
 # each of them would compile every test anew.
-PYTEST := env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest -q -rsfE -n 3 --dist loadfile
+PYTEST := env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest -q -rsfE -n 3 --dist loadfile \
+	--no-loadscope-reorder
 
 .PHONY: test test-all lint format docs promises
 

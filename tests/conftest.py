@@ -37,6 +37,7 @@ MARKED = {
         "tests/backup/test_backup.py::test_a_database_cut_to_nothing",
         "tests/backup/test_backup.py::test_after_a_restore_the_service",
         "tests/backup/test_doctor.py::test_a_daemon_that_hangs",
+        "tests/backup/test_doctor.py::test_a_damaged_index_file",
         "tests/backup/test_doctor.py::test_an_older_daemon",
         "tests/backup/test_doctor.py::test_a_broken_service",
         "tests/graph/test_upkeep.py::test_wait_covers_an_import",
@@ -44,6 +45,16 @@ MARKED = {
         "tests/oauth/test_issuing.py::test_every_step_survives_a_crash",
     ],
 }
+# These start first, so that no worker is left with one of them when the others have ended.
+LONGEST = (
+    "tests/manual/test_examples.py",
+    "tests/search/test_large_store.py",
+    "tests/search/test_meaning.py",
+    "tests/properties/",
+    "tests/faults/",
+    "tests/code/",
+    "tests/service/",
+)
 
 
 def pytest_configure(config):
@@ -63,6 +74,10 @@ def pytest_itemcollected(item):
             item.add_marker(pytest.mark.skip(reason=f"it needs {' or '.join(NEEDED[name][:2])}"))
 
 
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.nodeid.startswith(LONGEST))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def scratch_environment(tmp_path_factory):
     """Code that runs in the tests' own process cannot reach the real home either."""
@@ -77,7 +92,7 @@ def scratch_environment(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def daemon_process_if_marked(request, scratch_environment):
+def daemon_process_if_marked(request, scratch_environment, sharing):
     in_process.adopt(scratch_environment)
     if not request.node.get_closest_marker("daemon_process"):
         yield
@@ -88,6 +103,8 @@ def daemon_process_if_marked(request, scratch_environment):
         for sandbox in used:
             sandbox.move_to_a_process()
         yield
+    for sandbox in filter(sharing.__contains__, used):
+        sandbox.restart()
 
 
 @pytest.fixture

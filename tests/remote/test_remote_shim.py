@@ -119,7 +119,8 @@ def test_a_killed_daemon_loses_no_call_and_no_session(own_server, machine):
 
 
 def test_a_silent_shim_is_gone_and_its_pid_is_never_looked_up(monkeypatch):
-    monkeypatch.setattr(presence, "processes", None)
+    for lookup in ("host_of", "is_running"):
+        monkeypatch.setattr(presence, lookup, None)
     present, now = presence.Presence(), presence.now_ms()
     hold = presence.Hold("session", "laptop/1", presence.remote_process("laptop/m", "1"), now)
     present.hear_from(hold.client, hold.pid, "codex")

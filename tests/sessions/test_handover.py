@@ -43,8 +43,8 @@ def test_codex_picks_up_where_claude_code_crashed(shared, project):
 @pytest.mark.daemon_process
 def test_a_restart_interrupts_only_the_agent_that_died_with_the_daemon(box):
     box.start()
-    staying = box.shim("--project", "shop", name="claude-code")
-    dying = box.shim("--project", "shop", name="cursor")
+    staying = box.shim("--project", "shop", name="claude-code", as_process=True)
+    dying = box.shim("--project", "shop", name="cursor", as_process=True)
     idle = box.client("shop", name="script")
     staying.text("recall", task="Tune the cache")
     dying.text("recall", task="Rename the tables")

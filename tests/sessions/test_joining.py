@@ -7,6 +7,8 @@ import pytest
 from tests.support.agents import Agent
 from tests.support.sandbox import eventually
 
+pytestmark = pytest.mark.daemon_process
+
 
 @pytest.fixture
 def folder(shared, project):
@@ -19,7 +21,7 @@ def test_a_shim_joins_the_session_of_its_agents_hook_and_no_other(shared, folder
     try:
         brief = codex.start()
         sessions = [
-            shared.shim("--json", cwd=folder, name=name).json("recall")["session"]
+            shared.shim("--json", cwd=folder, name=name, as_process=True).json("recall")["session"]
             for name in ("cursor-vscode", "codex-mcp-client", "codex-mcp-client")
         ]
     finally:
@@ -29,7 +31,8 @@ def test_a_shim_joins_the_session_of_its_agents_hook_and_no_other(shared, folder
 
 
 def test_a_hook_adopts_the_session_that_its_agents_shim_has_opened(shared, project, folder):
-    session = shared.shim("--json", cwd=folder, name="claude-code").json("recall")["session"]
+    shim = shared.shim("--json", cwd=folder, name="claude-code", as_process=True)
+    session = shim.json("recall")["session"]
     event = {"hook_event_name": "SessionStart", "session_id": project, "cwd": str(folder)}
 
     shared.run("memwell-hook", "claude-code", input=json.dumps(event))

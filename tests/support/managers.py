@@ -17,6 +17,8 @@ from pathlib import Path
 
 import psutil
 
+from tests.support import starter
+
 
 class StandIn:
     def __init__(self, folder):
@@ -42,9 +44,15 @@ class StandIn:
     def launch(self, command, variables):
         if not self.pid:
             environment = json.loads((self.folder / "environment").read_text()) | variables
-            quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-            daemon = subprocess.Popen(command, env=environment, start_new_session=True, **quiet)
-            (self.folder / "pid").write_text(str(daemon.pid))
+            (self.folder / "pid").write_text(str(self._spawn(command, environment)))
+
+    def _spawn(self, command, environment):
+        """The starter stands only for this installation's own command, and not for a link."""
+        if command[0] == str(Path(sys.executable).with_name("memwelld")):
+            address, nowhere = (self.folder / "starter").read_text(), os.open(os.devnull, os.O_RDWR)
+            return starter.spawn(address, command[1:], environment, "/", [nowhere, nowhere])[0]
+        quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        return subprocess.Popen(command, env=environment, start_new_session=True, **quiet).pid
 
     def halt(self):
         if pid := self.pid:
@@ -57,9 +65,11 @@ def stand_in(box, program):
     """Puts both programs first on the sandbox's PATH. Only `program`, if any, finds a manager."""
     folder = box.folder / "manager"
     folder.mkdir()
+    (folder / "starter").write_text(starter.address())
+    root = shlex.quote(str(Path(__file__).parents[2]))
     for name in ("systemctl", "launchctl"):
-        command = shlex.join([sys.executable, __file__, str(folder), name])
-        body = f'exec {command} "$@"' if name == program else "exit 1"
+        command = shlex.join([sys.executable, "-m", __name__, str(folder), name])
+        body = f'cd {root} && exec {command} "$@"' if name == program else "exit 1"
         (folder / name).write_text(f"#!/bin/sh\n{body}\n")
         (folder / name).chmod(0o755)
     kept = {name: value for name, value in box.env.items() if name != "MEMWELL_HOME"}

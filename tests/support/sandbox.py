@@ -255,9 +255,8 @@ class Sandbox:
 
 def _is_for_python(env):
     """Whether it has a variable that Python reads only as it starts."""
-    return any(
-        name in env for name in ("PYTHONPATH", "PYTHONPROFILEIMPORTTIME", "LC_ALL", "TMPDIR")
-    )
+    names = env.keys() - {"PYTHONDONTWRITEBYTECODE"}  # which the starter heeds
+    return any(name.startswith(("PYTHON", "LC_", "TMPDIR")) for name in names)
 
 
 def _is_main_thread():
