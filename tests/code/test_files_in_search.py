@@ -1,7 +1,9 @@
 """Searching by file, the lift for files in play, and chunks beside notes."""
 
 import json
+import time
 
+from memwell_daemon.code.watcher import CLOCK_SLACK_NS
 from tests.support.checkout import Checkout
 from tests.support.results import ids
 from tests.support.sandbox import eventually
@@ -34,6 +36,8 @@ def test_what_do_we_know_about_this_file(shared, project):
 def test_files_in_play_break_ties_and_no_more(shared, project):
     shop = Checkout.of(shared, project, {"a.txt": "", "b.txt": "", "c.txt": ""})
     shop.write({"b.txt": "uncommitted"})
+    long_enough = time.time_ns() + 2 * CLOCK_SLACK_NS  # or b counts as saved since the first call
+    eventually(lambda: time.time_ns() > long_enough)
     a, b, c = (
         shop.client.remember(f"Cache timeout {words}", files=[f"{name}.txt"], kind="note")["id"]
         for name, words in [("a", "tuning guide"), ("b", "metrics page"), ("c", "outage story")]
@@ -42,7 +46,6 @@ def test_files_in_play_break_ties_and_no_more(shared, project):
     shop.until_watched()
 
     def order_after_a_save():
-        """Saves that the watcher reports together weigh the same, and b's may be among them."""
         shop.write({"a.txt": ""})  # saved, though git sees no change
         return ids(shop.client.search("cache timeout"))
 

@@ -10,6 +10,7 @@ import apsw
 import pytest
 
 from memwell_daemon.store.database import Database
+from tests.support import starter
 
 
 def test_four_shims_and_the_command_line_write_at_once(box):
@@ -89,8 +90,8 @@ def test_a_database_that_is_not_understood_is_refused_untouched(box, sql, compla
     with closing(apsw.Connection(str(box.home.database))) as db:
         db.execute(sql)
     before = box.home.database.read_bytes()
-    refused = box.run("memwelld")
-    assert (refused.returncode, complaint in refused.stderr) == (1, True)
+    refused = starter.memwelld([], box.env, box.user_home)
+    assert (refused.returncode, complaint in refused.stderr.decode()) == (1, True)
     assert box.home.database.read_bytes() == before
 
 
