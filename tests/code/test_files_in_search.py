@@ -36,7 +36,7 @@ def test_what_do_we_know_about_this_file(shared, project):
 def test_files_in_play_break_ties_and_no_more(shared, project):
     shop = Checkout.of(shared, project, {"a.txt": "", "b.txt": "", "c.txt": ""})
     shop.write({"b.txt": "uncommitted"})
-    long_enough = time.time_ns() + 2 * CLOCK_SLACK_NS  # or b counts as saved since the first call
+    long_enough = time.time_ns() + 2 * CLOCK_SLACK_NS  # or these files count as just saved
     eventually(lambda: time.time_ns() > long_enough)
     a, b, c = (
         shop.client.remember(f"Cache timeout {words}", files=[f"{name}.txt"], kind="note")["id"]

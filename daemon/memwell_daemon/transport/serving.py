@@ -66,7 +66,7 @@ async def _serve(services: Services, lock: Lock, until: Until) -> None:
         await unix_socket.listen()
         log.info("memwelld %s is listening, as process %d", __version__, os.getpid())
         async with anyio.create_task_group() as serving:
-            serving.start_soon(_tidy_while_held, services, lock, unix_socket, serving.cancel_scope)
+            serving.start_soon(_mend_while_held, services, lock, unix_socket, serving.cancel_scope)
             await until()
             serving.cancel_scope.cancel()
         log.info("draining")
@@ -75,17 +75,16 @@ async def _serve(services: Services, lock: Lock, until: Until) -> None:
         unix_socket.drain(owns_path=lock.is_in_place())
 
 
-async def _tidy_while_held(
+async def _mend_while_held(
     services: Services, lock: Lock, unix_socket: UnixSocket, serving: anyio.CancelScope
 ) -> None:
-    """Tidies at each tick, and ends the serving once the lock or the database is gone."""
+    """Mends the socket at each tick, and ends the serving once the lock or the database is gone."""
     await anyio.sleep(TICK_S)
     while lock.is_in_place() and services.database.is_in_place():
         try:
             await unix_socket.mend()
-            await anyio.to_thread.run_sync(services.tidy)
         except Exception as error:
-            log.error("tidying failed", exc_info=error)
+            log.error("mending the socket failed", exc_info=error)
         await anyio.sleep(TICK_S)
     serving.cancel()
 
