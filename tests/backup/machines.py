@@ -9,6 +9,7 @@ import msgspec
 
 from memwell.paths import Home
 from memwell_daemon import ledger
+from memwell_daemon.app import App
 from memwell_daemon.backup import exporting, lines
 from memwell_daemon.core import settings
 from memwell_daemon.core.access import Identity
@@ -17,7 +18,6 @@ from memwell_daemon.ledger import rebuild
 from memwell_daemon.runtime import child
 from memwell_daemon.tools import importing, registry
 from memwell_daemon.tools.call import Call
-from memwell_daemon.tools.services import Services
 
 OFF = {"MEMWELL_MODELS_EMBEDDING": "off", "MEMWELL_MODELS_RERANKER": "off"}
 
@@ -62,7 +62,8 @@ class Machine:
     def __init__(self, folder):
         self.home = Home(folder)
         self.home.create()
-        self.services = Services(self.home, settings.load(self.home.config, OFF))
+        self.app = App(self.home, settings.load(self.home.config, OFF))
+        self.services = self.app.services
         self.write(lambda db: db.execute(_STORE, (folder.name,)).get)
         self._exports = 0
 

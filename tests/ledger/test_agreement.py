@@ -151,7 +151,7 @@ def test_three_stores_agree_under_any_order_and_any_repeats_of_single_records(ma
     for store in writers + readers:
         store.receive(chance.sample(made, len(made)))
     agreed = state_of(readers[0])
-    assert {table for table, _ in agreed} >= {"revisions", "states", "links", "facts"}
+    assert {table for table, _ in agreed} >= {"revisions", "states", "facts"}
     for store in writers + readers:
         assert state_of(store) ^ agreed == set()
         assert not store.query("SELECT * FROM inbox")

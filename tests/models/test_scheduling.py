@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from memwell.paths import Home
+from memwell_daemon.app import App
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.settings import Models, Settings
 from memwell_daemon.memories import writing
@@ -15,7 +16,6 @@ from memwell_daemon.models.embedder import Embedder
 from memwell_daemon.models.pool import QUERIES_PER_BULK_TURN, ModelPool
 from memwell_daemon.models.reranker import Reranker
 from memwell_daemon.projects import projects
-from memwell_daemon.tools.services import Services
 from tests.support.sandbox import MODELS, eventually
 
 
@@ -58,8 +58,9 @@ def embedding(tmp_path, monkeypatch):
         return services.database.read(lambda db: db.execute(query).get).result()
 
     monkeypatch.setattr(Embedder, "embed_passages", watched)
-    with closing(Services(Home(tmp_path), Settings(models=Models(reranker="off")))) as services:
-        services.start()
+    with closing(App(Home(tmp_path), Settings(models=Models(reranker="off")))) as app:
+        services = app.services
+        app.start()
         yield store, pending, seen, poisoned
 
 

@@ -15,9 +15,9 @@ from memwell import hook, shim
 from memwell.paths import Home
 from memwell_cli import main as memctl
 from memwell_daemon import main as memwelld
+from memwell_daemon.app import App
 from memwell_daemon.core import arguments, settings
 from memwell_daemon.tools.registry import OPERATIONS
-from memwell_daemon.tools.services import Services
 from memwell_daemon.transport import mcp_server
 from memwell_daemon.transport.http import app
 from memwell_daemon.transport.http.site import Site
@@ -121,7 +121,8 @@ def _settings():
 def _routes():
     with tempfile.TemporaryDirectory() as folder:
         chosen = settings.Settings(http=settings.Http(port=0, auth="oauth"))
-        services = Services(Home(folder), chosen)
+        app = App(Home(folder), chosen)
+        services = app.services
         with closing(services.database):
             routes = anyio.run(_routes_of, services)
     for route in (route for route in routes if not route.path.startswith("/ui/")):

@@ -27,7 +27,7 @@ class Store(Machine):
         super().__init__(folder)
         self._patch = mock.patch.multiple(child, run=_run_here, emit=_emit)
         self._patch.start()
-        self.services.start()
+        self.app.start()
 
     def call(self, tool, **arguments):
         return json.loads(self.reply(tool, arguments, as_json=True))
@@ -44,7 +44,7 @@ class Store(Machine):
             raise
 
     def close(self):
-        self.services.close()
+        self.app.close()
         self._patch.stop()
 
 

@@ -9,10 +9,10 @@ import pytest
 
 from memwell import MemwellError
 from memwell.paths import Home
+from memwell_daemon.app import App
 from memwell_daemon.core.settings import Models, Settings
 from memwell_daemon.runtime.worker import Worker
 from memwell_daemon.store.database import Database
-from memwell_daemon.tools.services import Services
 from tests.support.sandbox import PATIENCE_S, eventually
 
 
@@ -108,13 +108,14 @@ def test_a_stop_leaves_no_thread_child_or_descriptor(tmp_path):
 
     def start_and_stop():
         settings = Settings(models=Models(embedding="off", reranker="off"))
-        with closing(Services(Home(tmp_path), settings)) as services:
-            services.start()
-            services.reranking.submit(int).result()
-            services.pool.threads.submit(int).result()
-            worktree = services.worktrees.at(tmp_path)
+        with closing(App(Home(tmp_path), settings)) as app:
+            services = app.services
+            app.start()
+            services.searcher.reranking.submit(int).result()
+            app.pool.threads.submit(int).result()
+            worktree = services.code.worktrees.at(tmp_path)
             worktree.in_play()
-            services.worktrees._outliner.outline("a.py", b"def f(): pass\n")
+            services.code.worktrees._outliner.outline("a.py", b"def f(): pass\n")
         return services  # so that collecting it hides nothing
 
     threads, children, descriptors = held()

@@ -27,10 +27,10 @@ import msgspec
 from memwell import place
 from memwell_cli import main as memctl_main
 from memwell_cli import output
+from memwell_daemon import app
 from memwell_daemon.core import settings
 from memwell_daemon.runtime import child, logs
 from memwell_daemon.runtime.lock import Lock
-from memwell_daemon.transport import serving
 
 _run_in_a_process, _emit_to_the_parent = child.run, child.emit
 _helper = threading.local()
@@ -54,7 +54,7 @@ class Daemon:
             chosen = settings.load(home.config, env)
             home.create()
             with _locked(home) as lock, _logging_to(home.log, chosen.log):
-                serving.serve(home, chosen, lock, self._until_asked_to_stop)
+                app.serve(home, chosen, lock, self._until_asked_to_stop)
         except BaseException as error:
             if self._ready.done():
                 raise

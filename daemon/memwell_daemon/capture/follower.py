@@ -75,8 +75,6 @@ class Follower(Worker):
         self._stopped_at: dict[str, float] = {}  # by session
         roster.flushers.append(self._request)
 
-    wake = Worker.notify
-
     def look_again(self, session: str) -> None:
         self._stopped_at[session] = time.monotonic()
 

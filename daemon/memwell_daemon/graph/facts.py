@@ -97,3 +97,8 @@ def all_ended(db: Db, memories: Sequence[str], moment: int) -> set[str]:
 
 def end(db: Db, id: str, valid_to: int, author: str) -> None:
     ledger.record(db, id, events.FactEnded(valid_to), author)
+
+
+def by_ids(db: Db, ids: Sequence[str]) -> list[Fact]:
+    """Loads these facts, oldest first."""
+    return select(db, f"id IN {EACH} {OLDEST_FIRST}", each(ids))

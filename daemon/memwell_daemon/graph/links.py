@@ -1,11 +1,15 @@
 """Links that someone stated: directed, typed, and true for a time."""
 
+from memwell_daemon.graph import inferred
 import msgspec
 
 from memwell_daemon import ledger
 from memwell_daemon.graph import redirects
 from memwell_daemon.ledger import events
 from memwell_daemon.store.database import Db, Value
+from memwell_daemon.text.times import now_ms
+
+_SYMMETRIC = ("distinct", inferred.RELATED)
 
 
 class Link(msgspec.Struct):
@@ -19,6 +23,10 @@ class Link(msgspec.Struct):
     author: str
     recorded_at: int
     ended_at: int | None
+
+    @property
+    def is_open(self) -> bool:
+        return self.valid_to is None or self.valid_to > max(now_ms(), self.valid_from or 0)
 
 
 def select(db: Db, where: str, *parameters: Value) -> list[Link]:
@@ -41,3 +49,14 @@ def add(db: Db, stated: events.Linked, author: str, id: str | None = None) -> tu
 
 def end(db: Db, id: str, valid_to: int, author: str) -> None:
     ledger.record(db, id, events.Unlinked(valid_to), author)
+
+
+def between(db: Db, stated: events.Linked, only_lasting: bool = False) -> list[Link]:
+    """Finds the links of that relation between those two memories."""
+    ends = "source = ?1 AND target = ?2"
+    ends += " OR source = ?2 AND target = ?1" if stated.relation in _SYMMETRIC else ""
+    # One that a merge moved here does not last: an unmerge would take it away again.
+    lasting = f"""source = stated_source AND target = stated_target
+        AND valid_to IS NULL AND coalesce(valid_from <= {now_ms():d}, 1)"""
+    where = f"({ends}) AND relation = ?3 AND {lasting if only_lasting else 1}"
+    return select(db, where, stated.source, stated.target, stated.relation)

@@ -9,6 +9,7 @@ from memwell.errors import MemwellError
 from memwell_daemon.core.access import EVERY_PROJECT, LEVELS, Identity, Level, covers
 from memwell_daemon.core.records import Project
 from memwell_daemon.projects import projects
+from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
 
 MOST_NAMED = 5
@@ -26,6 +27,11 @@ class Permits:
 
     def allows(self, project: int, level: Level = "read") -> bool:
         return covers(self._levels.get(project, self._elsewhere), level)
+
+    def hides(self, memory: str) -> bool:
+        """Tells whether this is the id of a memory that the caller may not read."""
+        revision = None if self._elsewhere else revisions.current(self._db, memory)
+        return revision is not None and not self.allows(revision.project)
 
     def allows_name(self, name: str, level: Level) -> bool:
         """Whether a project of this name may be made, or a project be given it."""

@@ -7,7 +7,6 @@ from memwell_daemon.core.records import Revision
 from memwell_daemon.graph import facts, feedback, links, merges
 from memwell_daemon.index.entities import Entity
 from memwell_daemon.store import revisions
-from memwell_daemon.store.changes import COUNTER_BITS
 from memwell_daemon.store.database import EACH, Db, each, each_at, numbers
 from memwell_daemon.text.content import text_of
 from memwell_daemon.text.times import now_ms
@@ -73,10 +72,10 @@ def _history(db: Db, current: Revision, readable: list[int]) -> Iterator[Entry]:
         event, text = f"revision {revision.number}", text_of(revision.fields.content)
         if revision.fields.is_open_to(current.fields.private_to):
             yield Entry(revision.recorded_at, event, revision.memory, text)
-    sql = "SELECT action, clock, author FROM changes WHERE subject = ? ORDER BY seq"
-    for action, clock, author in db.execute(sql, (id,)):
+    sql = "SELECT action, recorded_at, author FROM changes WHERE subject = ? ORDER BY clock"
+    for action, at, author in db.execute(sql, (id,)):
         if action in _STATES:
-            yield Entry(clock >> COUNTER_BITS, _STATES[action], id, f"by {author}")
+            yield Entry(at, _STATES[action], id, f"by {author}")
     for merge in merges.select(db, "duplicate = ?1 OR canonical = ?1", id):
         yield Entry(merge.recorded_at, "merged", merge.duplicate, f"into {merge.canonical}")
         if merge.ended_at is not None:

@@ -16,8 +16,8 @@ _PRONOUNS = {"user": {"i", "my", "me"}, "assistant": {"you", "your"}}
 _ADJACENT = """(
     SELECT n.seq FROM revisions n INDEXED BY revisions_by_thread
     WHERE n.project = r.project AND n.thread = r.thread AND n.replaced_at IS NULL
-      AND n.state = r.state AND (n.observed_at, n.position) {0} (r.observed_at, r.position)
-    ORDER BY n.observed_at {1}, n.position {1} LIMIT 1)"""
+      AND n.state = r.state AND (n.ordered_at, n.position) {0} (r.ordered_at, r.position)
+    ORDER BY n.ordered_at {1}, n.position {1} LIMIT 1)"""
 
 
 def neighbours(db: Db, seqs: Sequence[int]) -> dict[int, tuple[int | None, int | None]]:

@@ -133,6 +133,10 @@ class Roster(Worker):
         holds = [hold for hold in reversed(_holds(db)) if self.presence.is_alive(hold)]
         return {hold.session: hold.active_at for hold in holds}
 
+    def clients(self, db: Db) -> set[str]:
+        """Gives the clients that hold a session."""
+        return {hold.client for hold in _holds(db)}
+
     def note_call(self, session: str, caller: Caller) -> None:
         self._calls[session] = caller
 

@@ -86,7 +86,7 @@ def latest_sessions(db: Db, projects: Sequence[int], limit: int, offset: int = 0
 
 def latest_checkpoints(db: Db, saved_by: Sequence[Session], limit: int) -> list[Checkpoint]:
     """Lists the checkpoints of these sessions, the latest first."""
-    where = f"session IN {EACH} ORDER BY saved_at DESC, seq DESC LIMIT ?"
+    where = f"session IN {EACH} ORDER BY ordered_at DESC, clock DESC LIMIT ?"
     return checkpoints.select(db, where, each(session.id for session in saved_by), limit)
 
 
@@ -144,7 +144,7 @@ def _newly_interrupted(db: Db, projects: Sequence[int], own_id: str) -> list[Ses
     recent = sessions.select(db, where, each(projects), own_id, COMMAND_LINE, LOOKED_BACK)
 
     def recorded(session: Session, which: str) -> int:
-        query = f"SELECT {which}(seq) FROM changes WHERE subject = ? AND action = 'session'"
+        query = f"SELECT {which}(clock) FROM changes WHERE subject = ? AND action = 'session'"
         return int(db.execute(query, (session.id,)).get)
 
     interrupted = [session for session in recent if session.state == "interrupted"]

@@ -51,3 +51,18 @@ def by_tag(db: Db, seqs: Sequence[int], most: int) -> dict[str, int]:
 
 def revisions(db: Db) -> int:
     return int(db.execute("SELECT count(*) FROM revisions").get)
+
+
+def by_project(db: Db, now: int) -> list[tuple[int, int, int]]:
+    """Lists each project with its number of memories, and of active ones, the fullest first."""
+    query = """SELECT project, count(*),
+        count(*) FILTER (WHERE state = 'active' AND coalesce(expires_at > ?, 1)) AS active
+        FROM revisions NOT INDEXED WHERE replaced_at IS NULL
+        GROUP BY project ORDER BY active DESC"""
+    return list(db.execute(query, (now,)))
+
+
+def share_not_in(db: Db, language: str) -> float:
+    """Gives the share of the revisions that are in other languages."""
+    query = "SELECT total(revisions) FILTER (WHERE language != ?) / total(revisions) FROM corpus"
+    return float(db.execute(query, (language,)).get or 0)

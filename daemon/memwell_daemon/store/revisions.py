@@ -40,6 +40,10 @@ def current(db: Db, memory: str) -> Revision | None:
     return found[0] if found else None
 
 
+def by_number(db: Db, memory: str, number: int) -> Revision | None:
+    return next(iter(select(db, "r.memory = ? AND r.number = ?", memory, number)), None)
+
+
 def require(db: Db, memory: str, field: str) -> Revision:
     if revision := current(db, memory):
         return revision

@@ -2,8 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
-from functools import partial
-from itertools import accumulate
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import msgspec
@@ -17,8 +16,9 @@ from memwell_daemon.projects import scope
 from memwell_daemon.projects.permits import Permits
 from memwell_daemon.projects.scope import Scope
 from memwell_daemon.sessions import sessions
+from memwell_daemon.sessions.attendance import Attendance
 from memwell_daemon.sessions.sessions import Session
-from memwell_daemon.store import changes, receipts, revisions
+from memwell_daemon.store import receipts, revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.text import budget
 from memwell_daemon.text.content import as_json
@@ -33,7 +33,7 @@ async def ignore_progress(share: float, message: str) -> None:
     pass
 
 
-class Call(msgspec.Struct):
+class Call(msgspec.Struct, frozen=True, dict=True):
     """Handlers reach projects, memories and sessions only through the methods that check access.
 
     Each asks for the level of the operation, unless it is given another.
@@ -47,10 +47,16 @@ class Call(msgspec.Struct):
     may_write: bool = True
     profile: Profile | None = None  # the connection's, which goes before the setting
     is_local: bool = False  # a program of the user's, which may name any file; not a model
-    session: Session | None = None  # the caller's, looked up on the first visit to the database
-    has_looked: bool = False
-    has_news: bool = False  # whether its reply has been given what there is to tell
-    changed: list[str] = []  # the subjects that this call has changed, if it is in a session
+
+    @cached_property
+    def attendance(self) -> Attendance:
+        services = self.services
+        return Attendance(services.roster, services.second_look, self.caller, self.as_json)
+
+    @property
+    def session(self) -> Session | None:
+        """The caller's session, which is looked up on its first visit to the database."""
+        return self.attendance.session
 
     def permits(self, db: Db) -> Permits:
         return Permits(db, self.caller.identity)
@@ -76,13 +82,6 @@ class Call(msgspec.Struct):
         permits.check(revision.project, self.level, field)
         return revision
 
-    def is_hidden(self, db: Db, memory: str) -> bool:
-        """Tells whether this is the id of a memory that the caller may not read."""
-        if self.caller.identity.reads_everything:
-            return False
-        revision = revisions.current(db, memory)
-        return revision is not None and not self.permits(db).allows(revision.project)
-
     def named_session(self, db: Db, id: str, level: Level | None = None) -> Session:
         session, permits = sessions.by_id(db, id), self.permits(db)
         if not session or not permits.allows(session.project):
@@ -93,10 +92,7 @@ class Call(msgspec.Struct):
     def use_session(self, db: Db, id: str | None) -> Session | None:
         """Joins the session that is named, or else returns the caller's own, if any."""
         if id:
-            own, self.session = self.session, self.named_session(db, id, self._level_to_write)
-            is_joining = not own or own.id != self.session.id
-            if is_joining and not self.caller.identity.reads_everything:
-                self.services.roster.attention.keep_to(db, self.session.id, self.readable(db))
+            self.attendance.join(db, self.named_session(db, id, self._level_to_write))
         return self.session
 
     def open_session(
@@ -109,8 +105,7 @@ class Call(msgspec.Struct):
         else:
             target, notices = self.target(db, project)
             seq, session = target.seq, None
-        self.session = self.services.roster.open(db, self.caller, seq, session)
-        return self.session, notices
+        return self.attendance.open(db, seq, session), notices
 
     def read(
         self, function: Callable[[Db], T], first: Callable[[], None] | None = None
@@ -128,15 +123,7 @@ class Call(msgspec.Struct):
         if not self.may_write:
             hint = "Connect without --read-only."
             raise MemwellError("read_only", "This connection may not write.", hint)
-
-        def noting_changes(db: Db) -> T:
-            if not self.session:
-                return function(db)
-            before = changes.last_seq(db)
-            answer = function(db)
-            self.changed += changes.subjects_since(db, before)
-            return answer
-
+        noting_changes = partial(self.attendance.noting_changes, write=function)
         future = self.services.database.write(self._in_session(noting_changes))
         self.services.writes.add(future)
         self.services.calls.add(future)
@@ -156,24 +143,6 @@ class Call(msgspec.Struct):
             return answer
 
         return self.write(once)
-
-    def take_news(self, db: Db, tokens: int | None) -> list[Notice]:
-        """Takes what the caller has yet to be told. What does not fit waits for its next reply."""
-        self.has_news, news = True, self.take_conflicts(tokens)
-        if session := self.session:
-            attention = self.services.roster.attention
-            own = dict.fromkeys(self.changed)
-            changed = attention.news(db, session.id, own, partial(self.is_hidden, db))
-            count = self._fitting([*news, *changed], tokens) - len(news)
-            news += changed[:count]
-            for notice in changed[count:]:
-                attention.tell(db, session.id, notice)
-        return news
-
-    def take_conflicts(self, tokens: int | None) -> list[Notice]:
-        """Takes the conflicts that the second look has found in the caller's writes."""
-        second_look, client = self.services.second_look, self.caller.client
-        return second_look.take_notices(client, lambda found: self._fitting(found, tokens))
 
     def count_uses(self, ids: Iterable[str]) -> None:
         """Counts uses where the caller may write, since they change what patrol does."""
@@ -197,18 +166,12 @@ class Call(msgspec.Struct):
         """`recall` only reads, but it opens a session where it may."""
         return "write" if self.level == "read" else self.level
 
-    def _fitting(self, notices: list[Notice], tokens: int | None) -> int:
-        costs = accumulate(self.cost(notice, lambda n: f"! {n.message}") for notice in notices)
-        return sum(tokens is None or cost <= tokens for cost in costs)
-
     def _in_session(self, function: Callable[[Db], T]) -> Callable[[Db], T]:
         def run(db: Db) -> T:
             # A reader joins no session and has no folder watched: both would lead to writes.
-            if self.may_write and not self.has_looked:
-                session, self.has_looked = self.services.roster.find(db, self.caller), True
-                is_open_to_it = session and self.permits(db).allows(session.project, "write")
-                self.session = session if is_open_to_it else None
-                self.services.watcher.attend(db, self.caller)
+            if self.may_write and not self.attendance.has_looked:
+                self.attendance.look(db)
+                self.services.code.watcher.attend(db, self.caller)
             return function(db)
 
         return run

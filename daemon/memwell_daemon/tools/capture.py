@@ -26,7 +26,6 @@ from memwell_daemon.text.content import text_of
 from memwell_daemon.text.redaction import redact
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, counted, with_warnings
-from memwell_daemon.tools.replies import staleness
 
 SHOWN = 20
 PREVIEW_TOKENS = 24
@@ -118,7 +117,7 @@ def _buffer(db: Db, call: Call, asked: Capture) -> Captured:
     result.buffered, is_full = activity.waiting(db, session)
     if asked.flush or is_full:
         outcomes, result.ignored = activity.flush(db, session)
-        staleness.anchor(call, db, *outcomes)
+        call.services.writer.anchor(db, call.caller, *outcomes)
         result.count(outcomes)
         result.buffered = 0
     return result
@@ -131,9 +130,9 @@ async def _text(call: Call, project: Project, text: str, result: Captured) -> li
         clean, secrets = conversations.cleaned(text)
         by_rules = distil.distil(clean, None)
         items = by_rules.kept
-        if call.services.extractor.is_on and not distil.is_chatter(clean):
+        if call.services.capture.extractor.is_on and not distil.is_chatter(clean):
             passages = [Passage(None, chunk) for chunk in conversations.chunks(clean)]
-            found, notices = call.services.extractor.extract(passages)
+            found, notices = call.services.capture.extractor.extract(passages)
             found += [distil.distil(passage.text, None).kept for passage in passages[len(found) :]]
             items = [item for each in found for item in each]
             result.warnings += notices
@@ -144,7 +143,7 @@ async def _text(call: Call, project: Project, text: str, result: Captured) -> li
     def write(db: Db, some: list[Draft]) -> list[Outcome]:
         keep = partial(captured.keep, db, project, permits=call.permits(db))
         outcomes = [keep(_stamped(draft, call)) for draft in some]
-        staleness.anchor(call, db, *outcomes)
+        call.services.writer.anchor(db, call.caller, *outcomes)
         return outcomes
 
     drafts, secrets = await anyio.to_thread.run_sync(distilled)
@@ -166,16 +165,18 @@ async def _transcript(
             id = derived_id(project.id, item.identity)
             writing.remember(db, project, _stamped(item.draft, call), id)
             outcomes += captured.complete(db, project, item, id, call.permits(db))
-        staleness.anchor(call, db, *outcomes)
+        call.services.writer.anchor(db, call.caller, *outcomes)
         return len(new), outcomes
 
     batches = drafting.batched("pasted", pasted.rows(turns, asked.thread), call.caller)
     while batch := await anyio.to_thread.run_sync(next, batches, None):
-        if call.services.extractor.is_on and not any(
+        if call.services.capture.extractor.is_on and not any(
             warning.code == "rules_used" for warning in result.warnings
         ):
             new = await call.read(partial(unknown, items=batch.items))
-            result.warnings += await anyio.to_thread.run_sync(call.services.extractor.refine, new)
+            result.warnings += await anyio.to_thread.run_sync(
+                call.services.capture.extractor.refine, new
+            )
         stored, outcomes = await call.write(partial(write, items=batch.items))
         result.count(outcomes)
         result.turns += stored

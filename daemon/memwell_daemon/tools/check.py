@@ -30,7 +30,7 @@ def _examine(services: Services) -> list[Finding]:
     found = health.examine(services.home, services.settings)
     if any(each.check == "database" and each.level == "problem" for each in found):
         return found
-    for space in services.generations.spaces:
+    for space in services.searcher.generations.spaces:
         with space.settling, services.database.reading() as db:
             lacking = set(vectors.keys(db, space.generation)).difference(
                 space.index.keys().tolist()

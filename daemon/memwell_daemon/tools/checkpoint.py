@@ -60,7 +60,7 @@ async def checkpoint(call: Call, asked: SaveCheckpoint) -> Saved:
         notices += checkpoints.save(db, session, given, taken_over=before)[1]
         if asked.end:
             roster.end(db, session)
-            call.session = None
+            call.attendance.leave()
         return Saved(session.id, projects.by_seq(db, session.project).name, session.state, notices)
 
     return await call.write_once(write, Saved)

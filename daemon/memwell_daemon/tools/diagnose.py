@@ -10,7 +10,7 @@ NAMED = 5
 
 
 async def diagnose(call: Call, asked: Diagnose) -> Diagnosis:
-    rules, anchors = rules_of(call.services.settings.patrol, asked.now), call.services.anchors
+    rules, anchors = rules_of(call.services.settings.patrol, asked.now), call.services.code.anchors
     request = await request_for(call, "diagnosis", asked.project, rules)
     request.stale = list(
         await call.read(lambda db: anchors.stale_in(db, call.caller, request.projects))

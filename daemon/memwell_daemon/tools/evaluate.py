@@ -25,7 +25,6 @@ from memwell_daemon.tools import recall_block
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation
 from memwell_daemon.tools.recall_block import RecallBlock
-from memwell_daemon.tools.search import searcher_of
 
 _CALLER = Caller(author="eval", project="eval")
 
@@ -67,7 +66,7 @@ async def _faults(call: Call, case: Case) -> list[str]:
         return await anyio.to_thread.run_sync(cases.faults_of_gate, case)
     asked = arguments.parse(RecallBlock, case.ask)
     if case.memories is not None:
-        searcher = searcher_of(call).for_another_store()
+        searcher = call.services.searcher.for_another_store()
         text = await anyio.to_thread.run_sync(_from_its_own_memories, searcher, case, asked)
     elif case.later:
         raise invalid("later", "needs `memories`", "Add them.")

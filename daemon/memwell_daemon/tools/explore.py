@@ -43,7 +43,7 @@ Explored = (
 
 async def explore(call: Call, asked: Explore) -> Explored:
     view: View[Explored] = VIEWS[_chosen(asked)]
-    catch_up = partial(call.services.entity_index.catch_up, LONGEST_AWAITED_BACKLOG)
+    catch_up = partial(call.services.searcher.entity_index.catch_up, LONGEST_AWAITED_BACKLOG)
     return await call.read(lambda db: view.read(db, call, asked), first=catch_up)
 
 

@@ -13,7 +13,7 @@ from memwell_daemon.graph import facts, succession
 from memwell_daemon.ledger.events import Erased, FactAdded
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.projects import projects
-from memwell_daemon.store.database import EACH, Db, each
+from memwell_daemon.store.database import Db
 from memwell_daemon.text import budget
 from memwell_daemon.text.times import now_ms, parse_ms
 from memwell_daemon.tools.call import Call
@@ -63,11 +63,13 @@ class EraseFact(msgspec.Struct):
     id: Name
 
 
-async def fact(call: Call, asked: Fact) -> Facts:
+def _action(asked: Fact) -> str:
     is_stated = asked.object and (asked.subject or asked.predicate)
-    action = asked.action or ("add" if is_stated else "query")
-    if action == "query":
-        call.level = "read"
+    return asked.action or ("add" if is_stated else "query")
+
+
+async def fact(call: Call, asked: Fact) -> Facts:
+    if (action := _action(asked)) == "query":
         return await call.read(lambda db: _query(db, call, asked))
     change = _add if action == "add" else _end
     return await call.write_once(lambda db: change(db, call, asked), Facts)
@@ -138,7 +140,7 @@ def _by_parts(db: Db, call: Call, asked: Fact) -> list[facts.Fact]:
 
 def _by_id(db: Db, call: Call, id: str) -> facts.Fact:
     permits = call.permits(db)
-    for found in facts.select(db, "id = ?", id.strip().lower()):
+    for found in facts.by_ids(db, [id.strip().lower()]):
         if permits.allows(found.project):
             permits.check(found.project, call.level, "id")
             return found
@@ -147,8 +149,7 @@ def _by_id(db: Db, call: Call, id: str) -> facts.Fact:
 
 
 def _by_ids(db: Db, call: Call, ids: list[str]) -> list[FactShown]:
-    where = f"id IN {EACH} {facts.OLDEST_FIRST}"
-    return fact_lines.shown(db, call, facts.select(db, where, each(ids[: PAGE["text"]])))
+    return fact_lines.shown(db, call, facts.by_ids(db, ids[: PAGE["text"]]))
 
 
 def _query(db: Db, call: Call, asked: Fact) -> Facts:
@@ -208,6 +209,7 @@ FACT = Operation(
     description="Keep or look up what is true for a time, such as: Alice works_on billing.",
     arguments=Fact,
     handler=fact,
+    only_reads=lambda asked: _action(asked) == "query",
     render=render,
     access="write",
 )

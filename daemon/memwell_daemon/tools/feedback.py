@@ -66,7 +66,7 @@ async def give_feedback(call: Call, asked: Feedback) -> Noted:
             )
             warnings.append(Notice("user_decides", message, [current.memory]))
         elif asked.signal == "verified":
-            call.services.anchors.verify(db, call.caller, current)
+            call.services.code.anchors.verify(db, call.caller, current)
         decided = verdict.signal if verdict else None
         return Noted(current.memory, judged.number, asked.signal, origin, decided, warnings)
 
@@ -76,8 +76,8 @@ async def give_feedback(call: Call, asked: Feedback) -> Noted:
 def _revision(db: Db, current: Revision, number: int | None) -> Revision:
     if number in (None, current.number):
         return current
-    if found := revisions.select(db, "r.memory = ? AND r.number = ?", current.memory, number):
-        return found[0]
+    if found := revisions.by_number(db, current.memory, number):
+        return found
     message = f"{current.memory} is only at revision {current.number}."
     raise MemwellError("not_found", message, "Leave `revision` out for that one.", "revision")
 

@@ -159,7 +159,7 @@ async def _scrubbing(call: Call, action: Action) -> AsyncIterator[None]:
     with anyio.CancelScope(shield=True):
         yield
         if action == "erase":
-            await erasure.scrub(call.services.database, call.services.generations)
+            await erasure.scrub(call.services.database, call.services.searcher.generations)
 
 
 def render(forgotten: Forgotten) -> str:

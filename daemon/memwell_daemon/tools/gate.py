@@ -74,7 +74,9 @@ async def gate(call: Call, asked: Asked) -> Gated:
     is_dry = asked.dry_run or not call.may_write
     counters: Counters = StoredCounters(services.home.gate)
     judge = (
-        _endpoint_judge(services.endpoint) if services.settings.gate.judge == "endpoint" else None
+        _endpoint_judge(services.capture.endpoint)
+        if services.settings.gate.judge == "endpoint"
+        else None
     )
     clock: Callable[[], datetime] = datetime.now if at is None else lambda: from_ms(at)
 

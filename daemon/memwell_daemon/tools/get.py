@@ -109,7 +109,9 @@ async def get(call: Call, asked: Get) -> Got:
     def read(db: Db) -> Got:
         found, warnings = _look_up(db, call, asked, known_at)
         got = Got([_with_context(db, revision, asked, known_at) for revision in found], warnings)
-        drifts = call.services.anchors.drifts(db, call.caller, found if known_at is None else [])
+        drifts = call.services.code.anchors.drifts(
+            db, call.caller, found if known_at is None else []
+        )
         for memory in got.memories:
             if drift := drifts.get(memory.id):
                 memory.stale, memory.changed = bool(drift.stale), drift.stale
@@ -120,7 +122,7 @@ async def get(call: Call, asked: Get) -> Got:
                     memory.content = credentials.value_of(db, memory.id) or memory.content
         if asked.budget or asked.offset or not call.as_json:
             tokens = asked.budget or DEFAULT_BUDGET
-            got.warnings += call.take_news(db, tokens // 4)
+            got.warnings += call.attendance.take_news(db, tokens // 4)
             _fit(call, got, tokens, asked.offset)
         return got
 

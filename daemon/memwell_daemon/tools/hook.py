@@ -16,7 +16,6 @@ from memwell_daemon.store.database import Db
 from memwell_daemon.tools import recall
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation
-from memwell_daemon.tools.search import searcher_of
 
 
 class Injected(msgspec.Struct):
@@ -26,7 +25,7 @@ class Injected(msgspec.Struct):
 
 async def hook(call: Call, event: Event) -> Injected:
     """Takes in an event, and gives the context to inject. One sent twice changes nothing more."""
-    services, follower = call.services, call.services.follower
+    services, follower = call.services, call.services.capture.follower
 
     def look_around() -> tuple[Place | None, Process | None]:
         if machine := call.caller.machine:
@@ -44,12 +43,13 @@ async def hook(call: Call, event: Event) -> Injected:
         return heard
 
     def read(db: Db) -> str:
+        agents_call.attendance.join(db, session)
         project = projects.by_seq(db, session.project).name
         if owes_brief:
             return recall.briefed(db, agents_call, recall.Recall(project=project)).text
         scope, attention = agents_call.scope(db, project), services.roster.attention
         return prompts.context(
-            db, searcher_of(call), attention, caller, scope, session.id, event.prompt
+            db, call.services.searcher, attention, caller, scope, session.id, event.prompt
         )
 
     # The work is done in a call of the agent's. The hook's own has no session, and so gets no news.
@@ -58,18 +58,15 @@ async def hook(call: Call, event: Event) -> Injected:
     agents_call = msgspec.structs.replace(call, caller=caller)
     heard = await agents_call.write(write)
     if event.event != "prompt":
-        follower.wake()
+        follower.notify()
     if heard and event.event in ("stop", "end") and not caller.machine:
         follower.look_again(heard.session.id)
     if not heard or not heard.injects or event.late or event.event not in ("start", "prompt"):
         return Injected(heard.session.id if heard else None)
     session, owes_brief = heard.session, heard.owes_brief
-    agents_call = msgspec.structs.replace(agents_call, session=session)
     is_current = owes_brief and await anyio.to_thread.run_sync(follower.wait, session.project)
     context = await agents_call.read(read)
-    if owes_brief and (
-        is_current or event.event == "prompt"
-    ):  # else the first prompt gets a better one
+    if owes_brief and (is_current or event.event == "prompt"):  # else a prompt gets a better one
         await agents_call.write(partial(hooked.briefed, session=session.id))
     return Injected(session.id, context)
 

@@ -39,11 +39,11 @@ class Import(msgspec.Struct, kw_only=True):
 
 async def import_file(call: Call, asked: Import) -> Imported:
     """It needs no receipt: a row's id comes from the row, so a second run adds nothing."""
-    asked.path = str(files.to_read(call, asked.path))
+    path = str(files.to_read(call, asked.path))
     if asked.format in ("agents", "git") and not call.is_local:
         raise invalid("format", "reads outside the home", "The user can run `memctl import`.")
     importer = Importer(call.caller, asked.project, asked.dry_run)
-    request = Request(asked.path, asked.format, asked.project, call.caller.author)
+    request = Request(path, asked.format, asked.project, call.caller.author)
     if asked.schema is not None:
         request.format, request.schema = sqlite.NAME, asked.schema
     request.folder = await call.read(lambda db: _folder(db, call, asked.project))
@@ -59,7 +59,7 @@ async def import_file(call: Call, asked: Import) -> Imported:
 
     read, tally = child.run(drafting.__name__, [request], Batch), importer.tally
     previous: Awaitable[None] | None = None
-    with call.services.indexer.held():
+    with call.services.searcher.indexer.held():
         async with following(read) as batches:
             async for batch in batches:
                 if previous:  # the next batch is read while this one is written
@@ -74,7 +74,7 @@ async def import_file(call: Call, asked: Import) -> Imported:
                 "Leave it out. `memctl export --project` picks one, and `memctl project` renames."
             )
             raise invalid("project", "does not apply to an export, which names its own", hint)
-        return await merge_export(call, asked.path, asked.dry_run)
+        return await merge_export(call, path, asked.dry_run)
     tally.removed = len(outdated := await call.read(importer.replacing.outdated))
     for start in range(0, 0 if asked.dry_run else len(outdated), drafting.BATCH_COST):
         await call.write(partial(replacing.archive, seqs=outdated[start:][: drafting.BATCH_COST]))
@@ -90,7 +90,7 @@ async def merge_export(call: Call, path: str, dry_run: bool) -> Imported:
 
     services = call.services
     merge = await call.read(partial(Merge, dry_run=dry_run))
-    with anyio.CancelScope(shield=True), services.indexer.held():
+    with anyio.CancelScope(shield=True), services.searcher.indexer.held():
         try:
             async with following(child.run(lines.__name__, [path], lines.Batch)) as batches:
                 async for batch in batches:
@@ -102,7 +102,9 @@ async def merge_export(call: Call, path: str, dry_run: bool) -> Imported:
             await work_off()
         finally:
             if not dry_run:
-                await erasure.scrub(services.database, services.generations, merge.has_erased)
+                await erasure.scrub(
+                    services.database, services.searcher.generations, merge.has_erased
+                )
     return merge.tally
 
 

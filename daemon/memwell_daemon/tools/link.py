@@ -13,14 +13,12 @@ from memwell_daemon.memories import standing
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.patrol import condensing
 from memwell_daemon.store.database import Db
-from memwell_daemon.text.times import now_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation
 from memwell_daemon.tools.parts import stating
 
 Status = Literal["created", "unchanged", "ended"]
 
-_SYMMETRIC = ("distinct", inferred.RELATED)
 _OF_MERGES = ("merged_into", "merged")
 
 
@@ -71,11 +69,8 @@ async def link(call: Call, asked: Link) -> Linked:
 def _add(db: Db, asked: Link, stated: events.Linked, author: str) -> Status:
     stated.valid_from, stated.valid_to = stating.validity(asked.valid_from, asked.valid_to)
     has_terms = any(v is not None for v in (stated.confidence, stated.valid_from, stated.valid_to))
-    before = [link for link in _between(db, stated) if _is_open(link)]
-    # One that a merge moved here does not count: an unmerge would take it away again.
-    lasting = f"""source = stated_source AND target = stated_target
-        AND valid_to IS NULL AND coalesce(valid_from <= {now_ms():d}, 1)"""
-    if not has_terms and _between(db, stated, lasting):
+    before = [link for link in links.between(db, stated) if link.is_open]
+    if not has_terms and links.between(db, stated, only_lasting=True):
         return "unchanged"
     id, is_new = links.add(db, stated, author)
     if stated.confidence is not None:
@@ -87,24 +82,13 @@ def _add(db: Db, asked: Link, stated: events.Linked, author: str) -> Status:
 
 
 def _end(db: Db, asked: Link, stated: events.Linked, author: str) -> Status:
-    if not _between(db, stated):
+    if not links.between(db, stated):
         _require_inferred(db, stated)
         links.add(db, stated, author)  # an ended link keeps it from being inferred again
-    ending = [link for link in _between(db, stated) if _is_open(link)]
+    ending = [link for link in links.between(db, stated) if link.is_open]
     for link in ending:
         links.end(db, link.id, stating.ending(asked.valid_to, link.valid_from), author)
     return "ended" if ending else "unchanged"
-
-
-def _between(db: Db, stated: events.Linked, also: str = "1") -> list[links.Link]:
-    ends = "source = ?1 AND target = ?2"
-    ends += " OR source = ?2 AND target = ?1" if stated.relation in _SYMMETRIC else ""
-    where = f"({ends}) AND relation = ?3 AND {also}"
-    return links.select(db, where, stated.source, stated.target, stated.relation)
-
-
-def _is_open(link: links.Link) -> bool:
-    return link.valid_to is None or link.valid_to > max(now_ms(), link.valid_from or 0)
 
 
 def _require_inferred(db: Db, stated: events.Linked) -> None:

@@ -84,18 +84,15 @@ def _use(services: Services, role: Role, name: str) -> list[Notice]:
 
 def _switch(services: Services, role: Role, name: str) -> None:
     if role == "embedding":
-        services.generations.use(name)
+        services.searcher.generations.use(name)
         return
-    chosen = msgspec.structs.replace(services.settings.models, reranker=name)
-    former, services.reranker = services.reranker, reranker.Reranker(chosen, services.pool)
-    services.reranker.start()
-    former.close()
+    services.searcher.reranker.use(name)
 
 
 def _in_use(services: Services, role: Role) -> str:
     if role == "reranker":
-        return services.reranker.name
-    return wanted.generation.model if (wanted := services.generations.wanted) else OFF
+        return services.searcher.reranker.name
+    return wanted.generation.model if (wanted := services.searcher.generations.wanted) else OFF
 
 
 def _summaries(services: Services, role: Role) -> list[ModelSummary]:
@@ -118,7 +115,9 @@ async def reindex(call: Call, _: NoArguments) -> Reindexed:
     await call.write(rebuild.finish)
     await call.write(entity_index.start_over)
     name = _in_use(call.services, "embedding")
-    await anyio.to_thread.run_sync(partial(call.services.generations.use, name, afresh=True))
+    await anyio.to_thread.run_sync(
+        partial(call.services.searcher.generations.use, name, afresh=True)
+    )
     return Reindexed(await call.read(counts.revisions))
 
 

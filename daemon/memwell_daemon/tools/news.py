@@ -20,19 +20,19 @@ async def add(call: Call, result: msgspec.Struct) -> list[Notice]:
     session, attention = call.session, call.services.roster.attention
 
     def follow(db: Db, session: str) -> list[Notice]:
-        news = call.take_news(db, None if has_room else 0)
+        news = call.attendance.take_news(db, None if has_room else 0)
         attention.show(db, session, _shown_in(result))
         return news
 
     news: list[Notice] = []
     if session:
         call.services.roster.note_call(session.id, call.caller)
-    if session and call.has_news:
+    if session and call.attendance.has_news:
         attention.show_after_news(session.id, _shown_in(result))
     elif session:
         news = await call.read(lambda db: follow(db, session.id))
-    elif not call.has_news:
-        news = call.take_conflicts(None if has_room else 0)
+    elif not call.attendance.has_news:
+        news = call.attendance.take_conflicts(None if has_room else 0)
     if warnings is None:
         return news
     warnings += news

@@ -26,6 +26,7 @@ class Operation(Generic[A, R]):
     handler: Callable[[Call, A], Awaitable[R]]
     render: Callable[[R], str]
     access: Level | Literal["owner"]  # owner: it reaches the whole store, or this machine's files
+    only_reads: Callable[[A], bool] = lambda asked: False  # then it needs no more than that
     tool_set: ToolSet = "core"
     is_destructive: bool = False
     is_idempotent: bool = True

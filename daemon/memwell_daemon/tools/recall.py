@@ -18,7 +18,6 @@ from memwell_daemon.text.redaction import redact
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.filters import ProjectNames
 from memwell_daemon.tools.operation import Operation
-from memwell_daemon.tools.search import searcher_of
 
 DEFAULT_BUDGET = 1500
 COMPACT_BUDGET = 500
@@ -50,10 +49,13 @@ async def recall(call: Call, asked: Recall) -> Recalled:
     except MemwellError as error:
         if error.code != "storage":
             raise
-        call.session, trouble = None, [f"No session was opened. {error}"]  # reading still works
-    if call.session and call.services.follower.is_busy:  # with a dead agent's transcript, perhaps
-        await anyio.to_thread.run_sync(call.services.follower.wait, call.session.project)
-    searcher = searcher_of(call)
+        call.attendance.leave()  # reading still works
+        trouble = [f"No session was opened. {error}"]
+    if (
+        call.session and call.services.capture.follower.is_busy
+    ):  # with a dead agent's transcript, perhaps
+        await anyio.to_thread.run_sync(call.services.capture.follower.wait, call.session.project)
+    searcher = call.services.searcher
     catch_up = searcher.catch_up if asked.task else searcher.entity_index.catch_up
     return await call.read(lambda db: briefed(db, call, asked, trouble), first=catch_up)
 
@@ -65,7 +67,7 @@ def briefed(db: Db, call: Call, asked: Recall, trouble: Sequence[str] = ()) -> R
         project = projects.by_seq(db, session.project).name
     scope = call.scope(db, project)
     tokens = asked.budget or (COMPACT_BUDGET if asked.compact else DEFAULT_BUDGET)
-    news = call.take_news(db, brief.room_in(scope.name, tokens) // 2)
+    news = call.attendance.take_news(db, brief.room_in(scope.name, tokens) // 2)
     options = brief.Options(
         scope=scope,
         caller=call.caller,
@@ -76,7 +78,7 @@ def briefed(db: Db, call: Call, asked: Recall, trouble: Sequence[str] = ()) -> R
         explains=asked.explain,
         notices=[*trouble, *(notice.message for notice in news)],
     )
-    text = brief.compose(db, searcher_of(call), call.services.roster, options)
+    text = brief.compose(db, call.services.searcher, call.services.roster, options)
     return Recalled(scope.name, session.id if session else None, text)
 
 
@@ -86,7 +88,7 @@ def _open(db: Db, call: Call, asked: Recall) -> None:
     project = asked.project or call.caller.project or ""
     if {",", "*"} & set(project) and not asked.session:
         return  # a look across projects is no stretch of work in one
-    call.session = None  # its latest may be in another project
+    call.attendance.leave()  # its latest may be in another project
     try:
         session, _ = call.open_session(db, asked.project, asked.session)
     except MemwellError as error:

@@ -19,7 +19,7 @@ from memwell_daemon.text.times import now_ms, parse_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.filters import ProjectNames
 from memwell_daemon.tools.operation import Operation, with_warnings
-from memwell_daemon.tools.search import read_when_ready, searcher_of
+from memwell_daemon.tools.search import read_when_ready
 
 MAX_CONTEXT = 200
 
@@ -55,10 +55,10 @@ async def recall_block(call: Call, asked: RecallBlock, *, with_news: bool = True
 
     def read(db: Db) -> Recalled:
         recalled = from_store(db, searcher, call.caller, call.scope(db, asked.project), asked)
-        recalled.warnings += call.take_news(db, None) if with_news else []
+        recalled.warnings += call.attendance.take_news(db, None) if with_news else []
         return recalled
 
-    searcher = searcher_of(call)
+    searcher = call.services.searcher
     recalled = await read_when_ready(call, searcher, read)
     call.count_uses(recalled.ids[:1])
     return recalled

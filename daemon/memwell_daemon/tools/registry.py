@@ -6,6 +6,7 @@ from collections.abc import Collection
 from typing import Any
 
 import anyio
+import msgspec
 
 from memwell.errors import MemwellError
 from memwell.gate import Profile
@@ -125,11 +126,16 @@ async def run(available: Offered, name: str, given: dict[str, Any], call: Call) 
     started = time.perf_counter()
     if operation is not status.STATUS:  # a health check asks that all day
         call.services.idle_patrol.note_call()
-    call.level = "admin" if operation.access == "owner" else operation.access
-    call.may_write = any(other.access != "read" for other in available.values())
-    call.is_local = trust.TRUST.name in available
     try:
-        result = await operation.handler(call, arguments.parse(operation.arguments, given))
+        asked = arguments.parse(operation.arguments, given)
+        level = "read" if operation.only_reads(asked) else operation.access
+        call = msgspec.structs.replace(
+            call,
+            level="admin" if level == "owner" else level,
+            may_write=any(other.access != "read" for other in available.values()),
+            is_local=trust.TRUST.name in available,
+        )
+        result = await operation.handler(call, asked)
         told = await news.add(call, result)
         return as_json(result) if call.as_json else with_warnings(operation.render(result), told)
     except Exception as error:

@@ -5,10 +5,9 @@ from typing import ClassVar
 import msgspec
 
 from memwell_daemon.core.records import SCRATCH, Notice
-from memwell_daemon.memories import checking, credentials, second_look, writing
+from memwell_daemon.memories import writing
 from memwell_daemon.memories.arguments import Remember, Revise, Stated
 from memwell_daemon.memories.writing import Draft, Outcome, Status
-from memwell_daemon.patrol import condensing
 from memwell_daemon.projects import projects
 from memwell_daemon.sessions import scratch
 from memwell_daemon.store.database import Db
@@ -18,7 +17,6 @@ from memwell_daemon.text.times import iso
 from memwell_daemon.tools import merge
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
-from memwell_daemon.tools.replies import staleness
 
 REPLACED_TOKENS = 40
 
@@ -47,10 +45,7 @@ async def remember(call: Call, stated: Remember) -> Written:
             draft.fields.session = session.id
             draft.fields.window = draft.fields.window or session.window
         project, notices = call.target(db, stated.project)
-        outcome = writing.remember(db, project, draft)
-        if draft.supersedes:
-            condensing.release_superseded(db, outcome.revision, call.caller.author)
-        _follow_up(call, db, stated, outcome)
+        outcome = call.services.writer.remember(db, call.caller, project, stated, draft)
         outcome.notices += notices
         return _written(outcome, project.name)
 
@@ -60,8 +55,7 @@ async def remember(call: Call, stated: Remember) -> Written:
 async def revise(call: Call, stated: Revise) -> Written:
     def write(db: Db) -> Written:
         before = call.memory(db, stated.id, "id")
-        outcome = writing.revise(db, before, stated, call.caller)
-        _follow_up(call, db, stated, outcome)
+        outcome = call.services.writer.revise(db, call.caller, before, stated)
         written = _written(outcome, projects.by_seq(db, before.project).name)
         written.merged = merge.merge_into(db, call, outcome.revision, stated.merge or ())
         if written.merged and written.status == "duplicate":
@@ -76,13 +70,6 @@ def _note(call: Call, db: Db, stated: Remember, draft: Draft) -> Written:
     outcome = scratch.write(db, session, draft)
     outcome.notices += notices
     return _written(outcome, projects.by_seq(db, session.project).name)
-
-
-def _follow_up(call: Call, db: Db, stated: Stated, outcome: Outcome) -> None:
-    staleness.anchor(call, db, outcome)
-    if checking.check(db, outcome):
-        second_look.queue(db, outcome.revision, call.caller.client)
-    credentials.follow(db, stated, outcome, call.services.settings.secrets.keep_credentials)
 
 
 def _written(outcome: Outcome, project: str) -> Written:

@@ -95,22 +95,6 @@ class Searched(msgspec.Struct, omit_defaults=True):
     facts: list[FactShown] = []
 
 
-def searcher_of(call: Call) -> Searcher:
-    """Picks out the services that a search uses."""
-    services = call.services
-    return Searcher(
-        settings=services.settings,
-        generations=services.generations,
-        indexer=services.indexer,
-        entity_index=services.entity_index,
-        reranker=services.reranker,
-        rerank_threads=services.reranking,
-        postings=services.postings,
-        anchors=services.anchors,
-        worktrees=services.worktrees,
-    )
-
-
 async def read_when_ready(call: Call, searcher: Searcher, function: Callable[[Db], T]) -> T:
     """Reads once the model has loaded and the latest writes are indexed, if that is soon."""
     if searcher.is_loading:  # not on a reader's thread, where it would hold up other calls
@@ -119,7 +103,7 @@ async def read_when_ready(call: Call, searcher: Searcher, function: Callable[[Db
 
 
 async def search(call: Call, asked: Search) -> Searched:
-    query, searcher = (asked.query or "").strip(), searcher_of(call)
+    query, searcher = (asked.query or "").strip(), call.services.searcher
     if len(query.encode()) > MAX_QUERY_BYTES:
         raise too_large("query", "16 KiB", "Ask with the few words that matter.")
 
@@ -129,7 +113,7 @@ async def search(call: Call, asked: Search) -> Searched:
         reply = Searched([], found.confidence, scope.name, [])
         if not found.request.listing and not asked.offset:
             _add_related(db, call, found, reply)
-        reply.warnings = call.take_news(db, _budget(call, asked) // 2)
+        reply.warnings = call.attendance.take_news(db, _budget(call, asked) // 2)
         return found, reply if found.pending else _fill(call, asked, found, reply)
 
     def rerank() -> Searched:
@@ -148,7 +132,7 @@ def _request(db: Db, call: Call, asked: Search, query: str, projects: list[int])
     today = parse_time("now", asked.now) if asked.now else datetime.now()
     dates = when.read(query, asked.time_windows, today)
     known_at = parse_ms("known_at", asked.known_at, end_of_day=True)
-    about_files = partial(lookup.about_files, db, call.services.anchors, call.caller, projects)
+    about_files = partial(lookup.about_files, db, call.services.code.anchors, call.caller, projects)
     wanted = msgspec.structs.replace(
         filter_of(asked, projects, parse_ms("now", asked.now) or now_ms()),
         known_at=dates.known_at if known_at is None else known_at,

@@ -32,7 +32,7 @@ async def change_session(call: Call, asked: ChangeSession) -> SessionChanged:
         else:
             roster.release(db, session.id)
             sessions.erase(db, session.id, call.caller.author)
-        call.session = None
+        call.attendance.leave()
         return SessionChanged(session.id, asked.action)
 
     changed = await call.write_once(write, SessionChanged)

@@ -16,7 +16,7 @@ from memwell_daemon.models.catalog import OFF
 from memwell_daemon.models.loader import ModelState
 from memwell_daemon.projects import projects
 from memwell_daemon.sessions import sessions
-from memwell_daemon.store import changes
+from memwell_daemon.store import changes, counts
 from memwell_daemon.store.database import Db
 from memwell_daemon.text.languages import ENGLISH
 from memwell_daemon.text.times import iso, now_ms
@@ -80,15 +80,11 @@ async def status(call: Call, _: NoArguments) -> Status:
     latency = services.traffic.latencies()
 
     def read(db: Db) -> Status:
-        wanted = services.generations.wanted
+        wanted = services.searcher.generations.wanted
         names = {project.seq: project.name for project in call.permits(db).select()}
         among = None if call.caller.identity.reads_everything else list(names)
         pending, failing = vectors.backlog(db, wanted.generation.seq, among) if wanted else (0, 0)
-        query = """SELECT project, count(*),
-            count(*) FILTER (WHERE state = 'active' AND coalesce(expires_at > ?, 1)) AS active
-            FROM revisions NOT INDEXED WHERE replaced_at IS NULL
-            GROUP BY project ORDER BY active DESC"""
-        counts = [row for row in db.execute(query, (now_ms(),)) if row[0] in names]
+        stored = [row for row in counts.by_project(db, now_ms()) if row[0] in names]
         backup = next(iter(backups.taken(services.home)), None)
         status = Status(
             pid=os.getpid(),
@@ -100,22 +96,22 @@ async def status(call: Call, _: NoArguments) -> Status:
             connections=services.connections,
             projects=len(names),
             agents=_agents(db, call),
-            largest={names[seq]: active for seq, _, active in counts[:LARGEST] if active},
-            memories=sum(active for *_, active in counts),
-            inactive=sum(stored - active for _, stored, active in counts),
+            largest={names[seq]: active for seq, _, active in stored[:LARGEST] if active},
+            memories=sum(active for *_, active in stored),
+            inactive=sum(stored - active for _, stored, active in stored),
             database_mb=round(db.pragma("page_count") * db.pragma("page_size") / 10**6, 1),
             backed_up_at=iso(backup.stat().st_mtime_ns // 10**6) if backup else None,
             latency=latency,
             pending=max(pending, entity_index.backlog(db)),
             failing=failing,
-            capturing=services.follower.backlog(db),
+            capturing=services.capture.follower.backlog(db),
             models=models,
-            watched=[str(root) for root in services.watcher.watched],
+            watched=[str(root) for root in services.code.watcher.watched],
             warnings=_warnings(db, services),
         )
         return status if among is None else _without_others(status, set(names.values()), pending)
 
-    return await call.glance(read, first=services.entity_index.catch_up)
+    return await call.glance(read, first=services.searcher.entity_index.catch_up)
 
 
 def _without_others(status: Status, projects: set[str], pending: int) -> Status:
@@ -138,7 +134,7 @@ def _agents(db: Db, call: Call) -> list[Agent]:
     agents = [
         Agent(s.agent, projects.by_seq(db, s.project).name) for s in live if s != call.session
     ]
-    in_session = {client for (client,) in db.execute("SELECT client FROM holds")}
+    in_session = roster.clients(db)
     for client, shim in list(roster.presence.shims.items()):
         if client not in in_session and client != call.caller.client:
             agents.append(Agent(names.get(client) or shim.agent or _program(shim.host), None))
@@ -154,7 +150,7 @@ def _program(pid: int | str | None) -> str:
 
 
 def _models(services: Services) -> ModelStatus:
-    generations, reranker = services.generations, services.reranker
+    generations, reranker = services.searcher.generations, services.searcher.reranker
     wanted, serving = generations.wanted, next((m for m in generations.models if m.space), None)
     return ModelStatus(
         embedding=generations.state,
@@ -169,7 +165,7 @@ def _models(services: Services) -> ModelStatus:
 
 
 def _warnings(db: Db, services: Services) -> list[Notice]:
-    errors = [services.generations.error, services.reranker.error]
+    errors = [services.searcher.generations.error, services.searcher.reranker.error]
     warnings = [Notice(error.code, str(error)) for error in errors if error]
     warnings += [warning for worker in services.workers for warning in worker.warnings()]
     warnings += inbox.notices(db)
@@ -179,9 +175,8 @@ def _warnings(db: Db, services: Services) -> list[Notice]:
             "If this clock is right, nothing needs doing: new records get its date."
         )
         warnings.append(Notice("clock_behind", message))
-    wanted = services.generations.wanted
-    query = "SELECT total(revisions) FILTER (WHERE language != ?) / total(revisions) FROM corpus"
-    is_foreign = (db.execute(query, (ENGLISH,)).get or 0) >= FOREIGN_SHARE
+    wanted = services.searcher.generations.wanted
+    is_foreign = counts.share_not_in(db, ENGLISH) >= FOREIGN_SHARE
     if is_foreign and wanted and wanted.space and not wanted.space.embedder.manifest.multilingual:
         message = "Many memories are not in English. Run `memctl models use multilingual`."
         warnings.append(Notice("english_model", message))

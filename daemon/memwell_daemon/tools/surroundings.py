@@ -188,7 +188,7 @@ async def surroundings(call: Call, asked: Surroundings) -> Drawn:
         picture.add_links()
         return Drawn(first, picture.nodes, list(picture.edges))
 
-    catch_up = partial(call.services.entity_index.catch_up, LONGEST_AWAITED_BACKLOG)
+    catch_up = partial(call.services.searcher.entity_index.catch_up, LONGEST_AWAITED_BACKLOG)
     return await call.read(read, first=catch_up)
 
 

@@ -39,7 +39,7 @@ class Received(msgspec.Struct):
 
 async def transcript(call: Call, piece: Piece) -> Received:
     """Takes a piece of a remote transcript. One that comes twice is ignored, without a receipt."""
-    follower = call.services.follower
+    follower = call.services.capture.follower
 
     def find(db: Db) -> hooked.Hooked | None:
         session = hooked.session_of(db, call.caller, piece.client, piece.session)
@@ -49,7 +49,7 @@ async def transcript(call: Call, piece: Piece) -> Received:
         return hooked.of(db, session.id)
 
     row = await call.write(find)
-    call.session = None  # the sender is no agent, and takes no news
+    call.attendance.leave()  # the sender is no agent, and takes no news
     if not (row and (path := follower.uploads.among_them(row.path))):
         return Received(wanted=False)
     stored = False

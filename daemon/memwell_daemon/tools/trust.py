@@ -36,7 +36,7 @@ class TrustChanged(msgspec.Struct):
 
 
 async def change_trust(call: Call, asked: ChangeTrust) -> TrustChanged:
-    lint = call.services.lint
+    lint = call.services.code.lint
     if asked.revoke:
         changed = await call.write(lambda db: _revoke(db, call, asked))
         if changed.folder:

@@ -9,13 +9,8 @@ from collections.abc import Awaitable, Callable
 import anyio
 
 from memwell import __version__
-from memwell.errors import MemwellError, unwritable
-from memwell.paths import Home
-from memwell_daemon.backup import backups, leftovers
-from memwell_daemon.core.settings import Settings
 from memwell_daemon.runtime import footprint
 from memwell_daemon.runtime.lock import Lock
-from memwell_daemon.store.database import explained
 from memwell_daemon.tools.services import Services
 from memwell_daemon.transport import systemd
 from memwell_daemon.transport.on_demand import WebOnDemand
@@ -29,36 +24,7 @@ Until = Callable[[], Awaitable[None]]
 log = logging.getLogger(__name__)
 
 
-def serve(home: Home, settings: Settings, lock: Lock, until: Until) -> None:
-    """Serves the home. `until` is called once it listens, and returns when it should stop."""
-    services = _started(home, settings)
-    try:
-        anyio.run(_serve, services, lock, until)
-    finally:
-        # Without the lock, the whole home was deleted, and nothing must come back.
-        if lock.is_in_place() and not services.database.is_in_place():
-            services.database.rescue()
-        services.close()
-    log.info("stopped")
-
-
-def _started(home: Home, settings: Settings) -> Services:
-    try:
-        leftovers.clear(home)
-        services = Services(home, settings)
-        services.start()
-    except Exception as error:
-        if isinstance(known := explained(error), MemwellError) and known.code == backups.DAMAGE:
-            raise backups.with_way_back(home, known) from error
-        if isinstance(known, OSError):
-            raise unwritable(known.filename or home.folder, known) from error
-        if known is not error:
-            raise known from error
-        raise
-    return services
-
-
-async def _serve(services: Services, lock: Lock, until: Until) -> None:
+async def serve(services: Services, lock: Lock, until: Until) -> None:
     services.web = web = WebOnDemand(services)
     async with anyio.create_task_group() as tasks:
         web.start(tasks)

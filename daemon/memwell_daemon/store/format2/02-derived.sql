@@ -8,6 +8,9 @@ ALTER TABLE revisions ADD COLUMN merged TEXT;
 -- `observed_at` if that was stated, or else the logical time. It orders where a date may be wrong.
 ALTER TABLE revisions ADD COLUMN ordered_at INTEGER NOT NULL DEFAULT 0;
 UPDATE revisions SET ordered_at = observed_at;
+DROP INDEX revisions_by_thread;
+CREATE INDEX revisions_by_thread ON revisions (project, thread, ordered_at, position)
+WHERE thread IS NOT NULL;
 
 -- Each change of a memory's state, by its own records. A memory without any is active.
 CREATE TABLE states (

@@ -31,7 +31,7 @@ def shown(db: Db, call: Call, facts: Sequence[Fact]) -> list[FactShown]:
         FactShown(
             *(fact.id, fact.subject, fact.predicate, fact.object, names[fact.project]),
             fact.confidence,
-            None if call.is_hidden(db, fact.source or "") else fact.source,
+            None if call.permits(db).hides(fact.source or "") else fact.source,
             None if fact.valid_from is None else iso(fact.valid_from),
             None if fact.valid_to is None else iso(fact.valid_to),
             *(fact.author, iso(fact.recorded_at)),

@@ -25,7 +25,9 @@ def preview(call: Call, text: str) -> str:
 
 def previews(db: Db, call: Call, revisions: Sequence[Revision], now: int) -> list[Hit]:
     """Describes revisions briefly, and marks those that are stale in the caller's worktree."""
-    found = hits_of(db, revisions, now, call.services.anchors.drifts(db, call.caller, revisions))
+    found = hits_of(
+        db, revisions, now, call.services.code.anchors.drifts(db, call.caller, revisions)
+    )
     for hit in found:
         hit.text = preview(call, hit.text)
     return found

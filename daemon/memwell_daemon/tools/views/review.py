@@ -61,7 +61,7 @@ def _with_stale(
     db: Db, call: Call, projects: list[int], entries: list[Entry], now: int
 ) -> list[Entry]:
     merged = {entry[0].memory: entry for entry in entries}
-    for memory, changes in call.services.anchors.stale_in(db, call.caller, projects).items():
+    for memory, changes in call.services.code.anchors.stale_in(db, call.caller, projects).items():
         revision, reasons, detail = merged.get(memory) or (call.memory(db, memory, "id"), [], "")
         if revision.state_at(now) == "active":
             merged[memory] = (

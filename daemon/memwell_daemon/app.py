@@ -1,0 +1,150 @@
+"""Puts the daemon's parts together, and starts and stops its workers."""
+
+import logging
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import anyio
+
+from memwell.errors import MemwellError, unwritable
+from memwell.paths import Home
+from memwell_daemon.backup import backups, leftovers
+from memwell_daemon.backup.backups import Daily
+from memwell_daemon.capture import activity
+from memwell_daemon.capture.endpoint import Endpoint
+from memwell_daemon.capture.extractor import Extractor
+from memwell_daemon.capture.follower import Follower
+from memwell_daemon.code.anchors.anchors import Anchors
+from memwell_daemon.code.watcher import Watcher
+from memwell_daemon.code.worktrees import Worktrees
+from memwell_daemon.core.settings import Settings
+from memwell_daemon.index.entity_index import EntityIndex
+from memwell_daemon.index.generations import Generations
+from memwell_daemon.index.indexer import Indexer
+from memwell_daemon.lint.worker import LintWorker
+from memwell_daemon.memories.lifecycle import Expiry
+from memwell_daemon.memories.second_look import SecondLook
+from memwell_daemon.memories.writer import Writer
+from memwell_daemon.models.pool import ModelPool
+from memwell_daemon.models.reranker import Reranker
+from memwell_daemon.patrol import condensing, run_snapshots
+from memwell_daemon.patrol.idle import IdlePatrol
+from memwell_daemon.runtime.foreground import Foreground
+from memwell_daemon.runtime.lock import Lock
+from memwell_daemon.runtime.trimmer import Trimmer
+from memwell_daemon.search.searcher import Searcher
+from memwell_daemon.search.uses import Uses
+from memwell_daemon.sessions.roster import Roster
+from memwell_daemon.store.database import Database, explained
+from memwell_daemon.tools.services import Capture, Code, Services
+from memwell_daemon.transport import serving
+from memwell_daemon.transport.serving import Until
+
+log = logging.getLogger(__name__)
+
+
+class App:
+    def __init__(self, home: Home, settings: Settings) -> None:
+        database = Database(home.database, settings.daemon.readers)
+        pool = ModelPool(settings.models.workers)
+        generations = Generations(database, settings.models, pool, home.indexes)
+        # Embedding mostly runs without the GIL, so it gives way only to writes, which are short.
+        writes, calls = Foreground(turn_s=0.15), Foreground(turn_s=0)
+        indexer = Indexer(database, generations, pool, writes)
+        entities = EntityIndex(database, indexer.is_held, calls)
+        reranker = Reranker(settings.models, pool)
+        reranking = ThreadPoolExecutor(pool.workers, "reranker")
+        uses, second_look = Uses(database), SecondLook(database, generations)
+        roster = Roster(database)
+        roster.flushers.append(activity.flush)
+        worktrees = Worktrees()
+        anchors = Anchors(database, worktrees)
+        lint = LintWorker(settings.lint, database, home.folder / "lint")
+        watcher = Watcher(settings.watch, worktrees, roster.presence.shims, lint.saved)
+        endpoint = Endpoint(database, settings.extractor)
+        extractor = Extractor(endpoint)
+        follower = Follower(home, database, roster, settings.hooks, extractor, anchors)
+        idle_patrol = IdlePatrol(home, database, settings.patrol, indexer.is_held)
+        database.on_erasure = self._destroy_copies
+        for worker in (indexer, entities, second_look):
+            database.after_commit(worker.notify)
+        # Each comes after those that it uses, since they stop in reverse order.
+        workers = [
+            *(Trimmer(), Daily(home, settings.backup)),
+            *(generations, indexer, entities, reranker, second_look),
+            *(worktrees, anchors, roster, lint, watcher, follower),
+            *(uses, Expiry(database), idle_patrol),
+        ]
+        searcher = Searcher(
+            settings=settings,
+            generations=generations,
+            indexer=indexer,
+            entity_index=entities,
+            reranker=reranker,
+            rerank_threads=reranking,
+            postings={},
+            anchors=anchors,
+            worktrees=worktrees,
+        )
+        self.services = Services(
+            home,
+            settings,
+            database,
+            searcher,
+            Writer(anchors, settings.secrets, condensing.release_superseded),
+            Code(worktrees, anchors, watcher, lint),
+            Capture(follower, extractor, endpoint),
+            roster,
+            uses,
+            second_look,
+            idle_patrol,
+            calls,
+            writes,
+            workers,
+        )
+        self._running = ExitStack()
+        for close in (database.close, pool.close, reranking.shutdown):
+            self._running.callback(close)
+
+    def start(self) -> None:
+        """Starts the workers, in order."""
+        for worker in self.services.workers:
+            self._running.enter_context(worker)
+
+    def close(self) -> None:
+        """Stops the workers in reverse order, and then closes the database."""
+        self._running.close()
+
+    def _destroy_copies(self) -> None:
+        run_snapshots.destroy(self.services.home.patrol)
+        self.services.capture.follower.uploads.clear()
+        leftovers.sweep(self.services.home)
+
+
+def serve(home: Home, settings: Settings, lock: Lock, until: Until) -> None:
+    """Serves the home. `until` is called once it listens, and returns when it should stop."""
+    app = _started(home, settings)
+    try:
+        anyio.run(serving.serve, app.services, lock, until)
+    finally:
+        # Without the lock, the whole home was deleted, and nothing must come back.
+        if lock.is_in_place() and not app.services.database.is_in_place():
+            app.services.database.rescue()
+        app.close()
+    log.info("stopped")
+
+
+def _started(home: Home, settings: Settings) -> App:
+    try:
+        leftovers.clear(home)
+        app = App(home, settings)
+        app.start()
+    except Exception as error:
+        if isinstance(known := explained(error), MemwellError) and known.code == backups.DAMAGE:
+            raise backups.with_way_back(home, known) from error
+        if isinstance(known, OSError):
+            raise unwritable(known.filename or home.folder, known) from error
+        if known is not error:
+            raise known from error
+        raise
+    return app
