@@ -12,7 +12,7 @@ from memwell.paths import Home
 from memwell_daemon.core.access import OWNER
 from memwell_daemon.index import vectors
 from memwell_daemon.index.space import Space
-from memwell_daemon.models import loading
+from memwell_daemon.models import loader
 from memwell_daemon.models.embedder import Embedder
 from memwell_daemon.models.pool import ModelPool
 from memwell_daemon.projects.permits import Permits
@@ -62,7 +62,7 @@ def opened(home: Home, *, with_index: bool = False) -> Iterator[Inside]:
     try:
         with database.reading() as db:
             [generation] = vectors.generations(db)
-        manifest = loading.fetch("embedding", generation.model, may_download=False)
+        manifest = loader.fetch("embedding", generation.model, may_download=False)
         embedder = Embedder.load(generation.model, manifest, "cpu")
         space = Space(generation, embedder, ModelPool(1), home.indexes)
         while with_index and not space.index.is_complete:

@@ -8,7 +8,7 @@ import anyio
 
 from memwell.errors import MemwellError, unwritable
 from memwell.paths import Home
-from memwell_daemon.backup import backups, leftovers
+from memwell_daemon.backup import backups
 from memwell_daemon.backup.backups import Daily
 from memwell_daemon.capture import activity
 from memwell_daemon.capture.endpoint import Endpoint
@@ -27,7 +27,7 @@ from memwell_daemon.memories.second_look import SecondLook
 from memwell_daemon.memories.writer import Writer
 from memwell_daemon.models.pool import ModelPool
 from memwell_daemon.models.reranker import Reranker
-from memwell_daemon.patrol import condensing, run_snapshots
+from memwell_daemon.patrol import condenser, run_snapshots
 from memwell_daemon.patrol.idle import IdlePatrol
 from memwell_daemon.runtime.foreground import Foreground
 from memwell_daemon.runtime.lock import Lock
@@ -37,8 +37,8 @@ from memwell_daemon.search.uses import Uses
 from memwell_daemon.sessions.roster import Roster
 from memwell_daemon.store.database import Database, explained
 from memwell_daemon.tools.services import Capture, Code, Services
-from memwell_daemon.transport import serving
-from memwell_daemon.transport.serving import Until
+from memwell_daemon.transport import server
+from memwell_daemon.transport.server import Until
 
 log = logging.getLogger(__name__)
 
@@ -91,7 +91,7 @@ class App:
             settings,
             database,
             searcher,
-            Writer(anchors, settings.secrets, condensing.release_superseded),
+            Writer(anchors, settings.secrets, condenser.release_superseded),
             Code(worktrees, anchors, watcher, lint),
             Capture(follower, extractor, endpoint),
             roster,
@@ -118,14 +118,14 @@ class App:
     def _destroy_copies(self) -> None:
         run_snapshots.destroy(self.services.home.patrol)
         self.services.capture.follower.uploads.clear()
-        leftovers.sweep(self.services.home)
+        backups.sweep_leftovers(self.services.home)
 
 
 def serve(home: Home, settings: Settings, lock: Lock, until: Until) -> None:
     """Serves the home. `until` is called once it listens, and returns when it should stop."""
     app = _started(home, settings)
     try:
-        anyio.run(serving.serve, app.services, lock, until)
+        anyio.run(server.serve, app.services, lock, until)
     finally:
         # Without the lock, the whole home was deleted, and nothing must come back.
         if lock.is_in_place() and not app.services.database.is_in_place():
@@ -136,7 +136,7 @@ def serve(home: Home, settings: Settings, lock: Lock, until: Until) -> None:
 
 def _started(home: Home, settings: Settings) -> App:
     try:
-        leftovers.clear(home)
+        backups.clear_leftovers(home)
         app = App(home, settings)
         app.start()
     except Exception as error:

@@ -57,10 +57,10 @@ def _run(home: Home, detach: bool) -> None:
     gc.disable()  # for a quicker start; `serving` turns it on again
     footprint.build_models_on_first_use()
     from memwell_daemon import app  # slow, and so only with the lock held
-    from memwell_daemon.transport import serving
+    from memwell_daemon.transport import server
 
     on_ready = _close_pipes if detach else lambda: None
-    app.serve(home, chosen, lock, lambda: serving.until_signalled(on_ready))
+    app.serve(home, chosen, lock, lambda: server.until_signalled(on_ready))
     os._exit(0)  # a model may still be loading, and cannot be interrupted
 
 

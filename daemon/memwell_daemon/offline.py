@@ -69,9 +69,9 @@ def _foreign(home: Home, options: argparse.Namespace) -> object:
 
 
 def _restore(home: Home, options: argparse.Namespace) -> object:
-    from memwell_daemon.backup import restoring
+    from memwell_daemon.backup import restore
 
-    return restoring.restore(home, options.file)
+    return restore.restore(home, options.file)
 
 
 def _check(home: Home, options: argparse.Namespace) -> object:

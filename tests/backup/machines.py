@@ -10,13 +10,13 @@ import msgspec
 from memwell.paths import Home
 from memwell_daemon import ledger
 from memwell_daemon.app import App
-from memwell_daemon.backup import exporting, lines
+from memwell_daemon.backup import export, lines
 from memwell_daemon.core import settings
 from memwell_daemon.core.access import Identity
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.ledger import rebuild
 from memwell_daemon.runtime import child
-from memwell_daemon.tools import importing, registry
+from memwell_daemon.tools import imports, registry
 from memwell_daemon.tools.call import Call
 
 OFF = {"MEMWELL_MODELS_EMBEDDING": "off", "MEMWELL_MODELS_RERANKER": "off"}
@@ -82,13 +82,13 @@ class Machine:
         self._exports += 1
         path = self.home.folder / f"{self._exports}.jsonl"
         with self.services.database.reading() as db:
-            path.write_bytes(b"".join(exporting.lines(db, None, exporting.Written())))
+            path.write_bytes(b"".join(export.lines(db, None, export.Written())))
         return path
 
     def merge(self, path):
         with mock.patch.object(child, "run", lambda *_: lines.batches(path)):
             call = Call(self.services, Caller("test"))
-            result = asyncio.run(importing.merge_export(call, str(path), dry_run=False))
+            result = asyncio.run(imports.merge_export(call, str(path), dry_run=False))
         assert not result.errors
         return result
 

@@ -8,7 +8,7 @@ import apsw
 import pytest
 
 from memwell import MemwellError
-from memwell_daemon.backup import backups, restoring
+from memwell_daemon.backup import backups, restore
 from memwell_daemon.core.settings import Backup
 from memwell_daemon.store import migrations, snapshots
 from memwell_daemon.store.database import Database
@@ -104,7 +104,7 @@ def test_a_file_that_is_no_good_backup_stops_nothing(shared, memory, tmp_path):
     causes = {"damaged": "damaged", "cut": "damaged", "text": "import", "newer": "newer"}
     for name, cause in (causes | {"absent": "not a file"}).items():
         with pytest.raises(MemwellError, match=rf"\.db.*{cause}"):
-            restoring.restore(shared.home, tmp_path / f"{name}.db")
+            restore.restore(shared.home, tmp_path / f"{name}.db")
     assert memory.status()["pid"] == pid
     assert not list(shared.home.folder.glob("*.partial"))
 
@@ -191,7 +191,7 @@ def test_a_migration_is_preceded_by_a_backup_and_a_restore_migrates_a_copy(machi
     Database(store.home.database, readers=1).close()
     [before] = backups.kept(store.home, f"before-format-{len(ADDS_A_TABLE)}")
     other.close()
-    assert restoring.restore(other.home, before).memories == 1
+    assert restore.restore(other.home, before).memories == 1
     versions = [ask(p, "PRAGMA user_version") for p in (before, other.home.database)]
     assert versions == [len(ADDS_A_TABLE) - 1, len(ADDS_A_TABLE)]
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from memwell_daemon.chat import talk
+from memwell_daemon.chat import messages
 from tests.cli.commands import result
 
 CLUB = [
@@ -77,7 +77,7 @@ def test_a_remark_recalls_a_clear_paraphrase(semantic, shared_with_models):
 
 def test_a_courtesy_does_not_hide_a_question():
     for message in ("thanks! and the boiler?", "how are you going to pay?", "why?", "早饭在哪"):
-        assert talk.own_words(message), message
+        assert messages.own_words(message), message
 
 
 def test_the_instruction_and_an_earlier_block_change_nothing(club):

@@ -4,7 +4,7 @@ from typing import get_args
 
 from memwell import hook
 from memwell_cli.clients.table import CLIENTS
-from memwell_daemon.capture.hooked import ClientName
+from memwell_daemon.capture.hooks import ClientName
 from memwell_daemon.importers import transcripts
 
 

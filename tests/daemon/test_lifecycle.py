@@ -185,7 +185,7 @@ def test_a_bad_setting_fails_the_start_and_the_editor_is_told(box, config, env, 
 
 def test_the_libraries_load_in_any_order():
     """usearch before onnxruntime is a segmentation fault."""
-    code = "import memwell_daemon.index.vector_index, memwell_daemon.models.loading"
+    code = "import memwell_daemon.index.vector_index, memwell_daemon.models.loader"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 

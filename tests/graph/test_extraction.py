@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from memwell_daemon.core.records import Fields
-from memwell_daemon.graph import facts
+from memwell_daemon.ledger.graph import key_for
 from memwell_daemon.text.entities import names
 from memwell_daemon.text.entities.extraction import MOST_ENTITIES, mentions_in
 
@@ -72,7 +72,7 @@ def test_files_title_and_json_are_read():
     ],
 )
 def test_spellings_meet(spellings):
-    assert len({facts.key_for(spelling) for spelling in spellings}) == 1
+    assert len({key_for(spelling) for spelling in spellings}) == 1
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_spellings_meet(spellings):
     [("C", "C++"), ("C#", "C++"), ("a/index.ts", "b/index.ts"), ("1.10", "11.0"), ("-5", "5")],
 )
 def test_different_things_stay_apart(pair):
-    assert facts.key_for(pair[0]) != facts.key_for(pair[1])
+    assert key_for(pair[0]) != key_for(pair[1])
 
 
 @pytest.mark.parametrize(

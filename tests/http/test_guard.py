@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from memwell_daemon.transport.http.limits import BURST_S, MAX_OPEN
 from memwell_daemon.transport.http.listener import MAX_CONNECTIONS
+from memwell_daemon.transport.http.site import BURST_S, MAX_OPEN
 from tests.support.http import call
 from tests.support.sandbox import PATIENCE_S
 

@@ -22,7 +22,7 @@ from tests.support.http import call, official, tool
 def test_without_a_port_nothing_listens_and_nothing_is_imported(shared):
     assert psutil.Process(shared.pid).net_connections("inet") == []
     assert shared.client().status()["url"] is None
-    code = "import sys, memwell_daemon.transport.serving; print(*sys.modules)"
+    code = "import sys, memwell_daemon.transport.server; print(*sys.modules)"
     assert b"memwell_daemon.transport.http" not in subprocess.check_output(
         [sys.executable, "-c", code]
     )

@@ -5,7 +5,7 @@ import openapi_spec_validator
 import pytest
 
 from memwell_daemon.tools import registry
-from memwell_daemon.transport.http import openapi
+from memwell_daemon.transport.http import rest
 from tests.support.http import call
 
 JSON = {"Content-Type": "application/json; charset=utf-8"}
@@ -37,7 +37,7 @@ def test_a_call_is_answered_as_its_document_says(http, project):
 
 def test_every_operation_can_be_described():
     offered = {operation.name: operation for operation in registry.OPERATIONS}
-    document = openapi.document(offered, "http://localhost", {"tools": "all"}, needs_token=True)
+    document = rest.document(offered, "http://localhost", {"tools": "all"}, needs_token=True)
     openapi_spec_validator.validate(document)
     assert set(document["paths"]) == {f"/tools/{name}" for name in ["call", *offered]}
 

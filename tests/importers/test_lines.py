@@ -2,8 +2,8 @@ import pytest
 import zstandard
 
 from memwell.errors import MemwellError
-from memwell_daemon.importers.parsing import lines
-from memwell_daemon.importers.parsing.lines import numbered_lines, text_lines
+from memwell_daemon.importers.readers import lines
+from memwell_daemon.importers.readers.lines import numbered_lines, text_lines
 
 ROWS = ['{"a": "naïve 🙂"}', "", "  ", '{"b": "one\u2028line"}', '{"c": "cut']
 EXPECTED = [(number, ROWS[number - 1].encode()) for number in (1, 4, 5)]

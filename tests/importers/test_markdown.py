@@ -1,6 +1,6 @@
 import pytest
 
-from memwell_daemon.importers.parsing import markdown
+from memwell_daemon.importers.readers import markdown
 
 
 @pytest.mark.parametrize(

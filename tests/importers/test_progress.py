@@ -1,7 +1,7 @@
 import pytest
 
 from memwell_daemon.importers.transcripts import Conversation, Edit, Plan, Skipped, Step, Turn
-from memwell_daemon.importers.transcripts.progress import ProgressTracker, Standing
+from memwell_daemon.importers.transcripts.progress import Handover, ProgressTracker
 
 GOAL = "Add a cache for the tide tables"
 
@@ -18,7 +18,7 @@ def plan(**steps):
     return Plan([Step(text, status) for text, status in steps.items()])
 
 
-def standing(*events):
+def handover(*events):
     tracker = ProgressTracker()
     for event in events:
         tracker.see(event)
@@ -26,7 +26,7 @@ def standing(*events):
 
 
 def test_a_session_cut_off_in_the_middle_of_a_plan():
-    assert standing(
+    assert handover(
         user("hi there"),
         user(GOAL),
         plan(Schema="in_progress", Reader="pending"),
@@ -36,7 +36,7 @@ def test_a_session_cut_off_in_the_middle_of_a_plan():
         Skipped(9, "broken"),
         user("ok, continue"),
         agent("Let me open the reader."),
-    ) == Standing(
+    ) == Handover(
         goal=GOAL,
         task="Reader",
         summary="The schema keeps one row a station.",
@@ -51,22 +51,22 @@ def test_a_session_cut_off_in_the_middle_of_a_plan():
     "text", ["ok", "Yes, go ahead!", "continue where you left off", "/review the diff", "继续", "2"]
 )
 def test_filler_is_no_prompt(text):
-    assert standing(user(text), agent("What shall we work on?")) is None
+    assert handover(user(text), agent("What shall we work on?")) is None
 
 
 @pytest.mark.parametrize("text", ["Fix login", "/etc/hosts is wrong", "为潮汐表添加缓存"])
 def test_a_prompt_left_unanswered_is_what_comes_next(text):
-    found = standing(user(text))
+    found = handover(user(text))
     assert (found.goal, found.task, found.pending, found.next_action) == (text, text, [text], text)
 
 
 def test_an_announcement_does_not_answer_a_prompt():
-    found = standing(user(GOAL), agent("I'll start with the schema."))
+    found = handover(user(GOAL), agent("I'll start with the schema."))
     assert (found.pending, found.next_action) == ([GOAL], "I'll start with the schema.")
 
 
 def test_a_prompt_that_interrupts_a_plan_comes_first():
-    found = standing(user(GOAL), plan(Reader="in_progress"), user("Stop, use Redis instead"))
+    found = handover(user(GOAL), plan(Reader="in_progress"), user("Stop, use Redis instead"))
     assert (found.goal, found.next_action) == (GOAL, "Stop, use Redis instead")
 
 
@@ -83,7 +83,7 @@ Want me to go on?"""
 
 
 def test_without_a_plan_the_agents_own_words_are_used():
-    found = standing(user(GOAL), agent(REPORT))
+    found = handover(user(GOAL), agent(REPORT))
     assert found.completed == ["I added the cache table.", "The reader is done."]
     assert found.pending == ["Wire the cache into the API", "Document the expiry"]
     assert found.next_action == "Wire the cache into the API"
@@ -91,8 +91,8 @@ def test_without_a_plan_the_agents_own_words_are_used():
 
 def test_next_steps_last_until_they_are_reported_done():
     events = [user(GOAL), agent(REPORT), user("yes"), agent("Wired the cache into the API.")]
-    assert standing(*events).pending == ["Document the expiry"]
-    assert standing(*events, agent("All done.")).pending == []
+    assert handover(*events).pending == ["Document the expiry"]
+    assert handover(*events, agent("All done.")).pending == []
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_next_steps_last_until_they_are_reported_done():
     ],
 )
 def test_ways_of_reporting(reply, completed, pending):
-    found = standing(user(GOAL), agent(reply))
+    found = handover(user(GOAL), agent(reply))
     assert (found.completed, found.pending) == (completed, pending)
 
 
@@ -122,22 +122,22 @@ def test_ways_of_reporting(reply, completed, pending):
     ],
 )
 def test_only_plainly_new_work_changes_the_goal(status, prompt, is_new):
-    found = standing(user(GOAL), plan(Schema=status), user(prompt))
+    found = handover(user(GOAL), plan(Schema=status), user(prompt))
     assert found.goal == (prompt if is_new else GOAL)
     assert ("Schema" in found.completed + found.pending) is not is_new
 
 
 def test_a_request_replaces_an_opening_question():
-    assert standing(user("How are tides read?"), agent("From CSV."), user(GOAL)).goal == GOAL
+    assert handover(user("How are tides read?"), agent("From CSV."), user(GOAL)).goal == GOAL
 
 
 def test_steps_of_an_earlier_goal_are_not_credited_to_the_new_one():
     events = [user(GOAL), plan(Schema="completed"), user("New task: draw a map")]
-    assert standing(*events, plan(Schema="completed", Map="completed")).completed == ["Map"]
+    assert handover(*events, plan(Schema="completed", Map="completed")).completed == ["Map"]
 
 
 def test_everything_is_bounded():
-    found = standing(
+    found = handover(
         user("tables " * 200_000),
         *(Edit(f"/src/tides/{number}.py") for number in range(50)),
         Edit("./40.py"),
@@ -154,5 +154,5 @@ def test_everything_is_bounded():
 
 
 def test_windows_paths_are_made_relative_on_any_system():
-    found = standing(user(GOAL, folder="C:\\src\\tides"), Edit("c:\\src\\tides\\db\\a.sql"))
+    found = handover(user(GOAL, folder="C:\\src\\tides"), Edit("c:\\src\\tides\\db\\a.sql"))
     assert found.files == ["db/a.sql"]

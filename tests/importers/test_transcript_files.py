@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memwell.errors import MemwellError
-from memwell_daemon.importers.parsing import lines
-from memwell_daemon.importers.parsing.json_records import objects
+from memwell_daemon.importers.readers import lines
+from memwell_daemon.importers.readers.json_records import objects
 from memwell_daemon.importers.transcripts import Skipped, Turn, read, recognise
 from tests.importers.transcript_files import (
     DOCUMENTS,

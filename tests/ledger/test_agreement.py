@@ -14,9 +14,9 @@ from memwell_daemon.core import records
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import CAPSULE, PATROL
 from memwell_daemon.ledger import events
-from memwell_daemon.memories import standing, writing
+from memwell_daemon.memories import states, writes
 from memwell_daemon.memories.arguments import Revise
-from memwell_daemon.patrol import condensing
+from memwell_daemon.patrol import condenser
 from memwell_daemon.store import revisions
 from memwell_daemon.text import times
 from tests.backup.machines import DERIVED, state_of, swap
@@ -100,11 +100,11 @@ def automatically(db, id, other, act):
     if any(r.state != "active" or r.project != found[0].project for r in found):
         return
     if act == "archive":
-        standing.archive(db, found[0], PATROL)
+        states.archive(db, found[0], PATROL)
     elif act == "lower":
-        writing.revise(db, found[0], Revise(id=id, importance=1), Caller(PATROL))
+        writes.revise(db, found[0], Revise(id=id, importance=1), Caller(PATROL))
     elif act == "condense" and all(r.fields.kind != CAPSULE for r in found):
-        condensing.condense(db, found, "gauges", None)
+        condenser.condense(db, found, "gauges", None)
     else:
         ledger.record(db, id, events.Used(1), "test")
 

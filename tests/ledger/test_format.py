@@ -4,10 +4,9 @@ from typing import get_args
 
 import msgspec
 
-from memwell_daemon.backup import exporting
+from memwell_daemon.backup import export
 from memwell_daemon.core.records import derived_id
-from memwell_daemon.ledger.events import ACTIONS, Sort
-from memwell_daemon.sessions.checkpoints import Progress
+from memwell_daemon.ledger.events import ACTIONS, Progress, Sort
 
 REQUIRED = ...
 VALIDITY = {"confidence": None, "valid_from": None, "valid_to": None}
@@ -69,7 +68,7 @@ def test_each_action_has_the_promised_fields_and_defaults():
 
 def test_every_sort_of_subject_is_in_a_projects_export():
     assert {action.sort for action in ACTIONS.values()} == {*get_args(Sort), None}
-    assert set(get_args(Sort)) == set(exporting.SUBJECTS)
+    assert set(get_args(Sort)) == set(export.SUBJECTS)
 
 
 def test_every_version_derives_the_same_ids():

@@ -9,9 +9,9 @@ from memwell.paths import Home
 from memwell_daemon.app import App
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.settings import Models, Settings
-from memwell_daemon.memories import writing
+from memwell_daemon.memories import writes
 from memwell_daemon.memories.arguments import Remember
-from memwell_daemon.models import loading
+from memwell_daemon.models import loader
 from memwell_daemon.models.embedder import Embedder
 from memwell_daemon.models.pool import QUERIES_PER_BULK_TURN, ModelPool
 from memwell_daemon.models.reranker import Reranker
@@ -49,9 +49,9 @@ def embedding(tmp_path, monkeypatch):
         return embed(self, texts)
 
     def store(content, **stated):
-        draft = writing.draft(Remember(content=content, **stated), Caller())
+        draft = writes.draft(Remember(content=content, **stated), Caller())
         write = services.database.write
-        write(lambda db: writing.remember(db, projects.by_seq(db, projects.GLOBAL), draft)).result()
+        write(lambda db: writes.remember(db, projects.by_seq(db, projects.GLOBAL), draft)).result()
 
     def pending():
         query = "SELECT count(*) FROM pending"
@@ -85,15 +85,15 @@ def test_unchanged_text_is_never_embedded_twice(embedding):
 
 def test_cuda_that_does_not_work_falls_back_to_the_cpu(monkeypatch):
     monkeypatch.setenv("MEMWELL_MODEL_DIR", MODELS)
-    monkeypatch.setattr(loading.onnxruntime, "get_available_providers", lambda: [loading.CUDA])
-    manifest = loading.fetch("embedding", "default", may_download=True)
+    monkeypatch.setattr(loader.onnxruntime, "get_available_providers", lambda: [loader.CUDA])
+    manifest = loader.fetch("embedding", "default", may_download=True)
 
     def load(providers, **options):
-        if loading.CUDA in providers:
+        if loader.CUDA in providers:
             raise RuntimeError("no driver")
         return providers
 
-    assert loading.on_best_device("default", manifest, "auto", load) == [loading.CPU]
+    assert loader.on_best_device("default", manifest, "auto", load) == [loader.CPU]
 
 
 def test_the_reranker_is_switched_in_place(monkeypatch):

@@ -10,7 +10,7 @@ import pytest
 
 from memwell import MemwellError
 from memwell.paths import Home
-from memwell_daemon.patrol.foreign import applying, commands
+from memwell_daemon.patrol.foreign import changes, commands
 from tests.support.aging import BILLING
 
 DAY = 86_400_000
@@ -103,13 +103,13 @@ def test_apply_snapshots_first_and_decay_is_not_per_run(bot, untidy):
 
 
 def test_a_row_that_changes_meanwhile_is_skipped(bot, untidy, monkeypatch):
-    apply = applying.Changer.apply
+    apply = changes.Changer.apply
 
     def meanwhile(*arguments):
         bot.sql("UPDATE memories SET importance = 9 WHERE id = ?", untidy["faded"])
         return apply(*arguments)
 
-    monkeypatch.setattr(applying.Changer, "apply", meanwhile)
+    monkeypatch.setattr(changes.Changer, "apply", meanwhile)
     assert [s["ids"] for s in bot.call(action="apply")["applied"]["skips"]] == [[untidy["faded"]]]
     bot.sql("UPDATE memories SET content = 'Moved' WHERE id = ?", untidy["lowered"])
     skips = bot.call(action="undo", run="last")["undone"]["skips"]

@@ -9,7 +9,7 @@ from memwell.errors import MemwellError
 from memwell_daemon.patrol import diagnosis
 from memwell_daemon.patrol.actions import Rules
 from memwell_daemon.patrol.corpus import Batch, Corpus, Note
-from memwell_daemon.patrol.planners import backlog, planning, summary, themes
+from memwell_daemon.patrol.planners import backlog, plans, summary, themes
 from memwell_daemon.patrol.planners.backlog import Turn
 from memwell_daemon.patrol.planners.themes import Pick
 from memwell_daemon.text import budget
@@ -28,7 +28,7 @@ def notes(*texts, days=0, prefix="n", **fields):
 
 
 def plan(given, now=NOW, **rules):
-    return planning.plan(Corpus(notes=given), Rules(now=now, **rules))
+    return plans.plan(Corpus(notes=given), Rules(now=now, **rules))
 
 
 def verbs(given, now=NOW, **rules):
@@ -150,7 +150,7 @@ def test_the_same_words_in_other_circumstances_are_left():
         assert verbs([one, replace(other, **fields)]) == []
     assert verbs([replace(one, key="a"), replace(other, key="b")]) == []
     assert (
-        planning.plan(Corpus(notes=[one, other], apart={frozenset(["n0", "n1"])}), Rules(now=NOW))
+        plans.plan(Corpus(notes=[one, other], apart={frozenset(["n0", "n1"])}), Rules(now=NOW))
         == []
     )
 

@@ -7,7 +7,7 @@ import pytest
 from memwell import MemwellError
 from memwell_cli.clients.formats.document import Document
 from memwell_cli.clients.formats.keys import Uneditable
-from memwell_daemon.code.anchors import chunks
+from memwell_daemon.code.anchors import drift
 from memwell_daemon.core import settings
 from memwell_daemon.core.records import Fields
 from memwell_daemon.text import budget
@@ -62,4 +62,4 @@ def test_a_chunk_full_of_unclosed_marks_is_still_in_its_file():
     text = "[redacted:" * MANY
     sources = SimpleNamespace(read=lambda path: SimpleNamespace(text=text.encode()))
     with cpu_limit(20):
-        assert not chunks.drift(sources, Fields(content=text, files=["a.py"])).stale
+        assert not drift.drift(sources, Fields(content=text, files=["a.py"])).stale

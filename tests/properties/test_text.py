@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from memwell import MemwellError, wire
 from memwell.gate import Message, cues
-from memwell_daemon.capture import pasted
-from memwell_daemon.chat import talk, topics
+from memwell_daemon.capture import pastes
+from memwell_daemon.chat import messages, topics
 from memwell_daemon.core.records import Fields
 from memwell_daemon.importers.transcripts import conversations
 from memwell_daemon.patrol.corpus import Note
@@ -51,9 +51,9 @@ READERS = {
     "entities": lambda text: extraction.mentions_in(Fields(content=text)),
     "files": lambda text: references.named_in(Fields(content=text)),
     "preview": lambda text: budget.fence(budget.preview(text, 50) + text, "shop"),
-    "pasted": pasted.turns_in,
+    "pasted": pastes.turns_in,
     "chunks": lambda text: list(conversations.chunks(text)),
-    "talk": lambda text: topics.without_speaker(talk.as_query(talk.own_words(text))),
+    "talk": lambda text: topics.without_speaker(messages.as_query(messages.own_words(text))),
     "cues": lambda text: cues.cue(Message(text)),
 }
 PIECES = [

@@ -1,6 +1,7 @@
 """The home's backups: taking one, the daily rotation, and finding one that is good."""
 
 import os
+import shutil
 import time
 from contextlib import closing, suppress
 from functools import lru_cache
@@ -11,6 +12,7 @@ import msgspec
 
 from memwell.errors import MemwellError
 from memwell.paths import Home
+from memwell_daemon.core import files
 from memwell_daemon.core.records import Notice
 from memwell_daemon.core.settings import Backup
 from memwell_daemon.runtime.worker import TICK_S, Worker
@@ -30,6 +32,68 @@ class BackupFile(msgspec.Struct):
     taken_at: str
     bytes: int
     memories: int | None  # None where it cannot be read
+
+
+class Daily(Worker):
+    """At most one a day, and none while nothing changes. The oldest go only after a good one."""
+
+    job, delay_s, is_low_priority = "The daily backup", TICK_S, True
+    period_s = retry_s = LOOK_EVERY_S
+
+    def __init__(self, home: Home, settings: Backup) -> None:
+        super().__init__()
+        self._home = home
+        self._keep = settings.keep
+
+    def work(self) -> None:
+        if self._keep:
+            self.take_if_due()
+
+    def explain(self, error: Exception) -> Notice:
+        if not isinstance(error, MemwellError | OSError | apsw.Error):
+            return super().explain(error)
+        return Notice("backup_failed", f"{self.job} failed ({error}). Run `memctl doctor`.")
+
+    def take_if_due(self) -> None:
+        if self._is_due():
+            take(self._home, new := snapshots.stamped(folder(self._home), DAILY))
+            for old in kept(self._home, f"{DAILY}-")[self._keep :]:
+                # If the database was lost and begun afresh, the earlier one lives on only there.
+                if _store_in(old) in (_store_in(new), None):
+                    old.unlink()
+
+    def _is_due(self) -> bool:
+        last = next(iter(kept(self._home, f"{DAILY}-")), None)
+        if last and abs(time.time() - last.stat().st_mtime) < DAY_S:
+            return False
+        with closing(snapshots.open_to_read(self._home.database)) as db:
+            first = db.execute(
+                f"SELECT clock >> {changes.COUNTER_BITS} FROM changes ORDER BY seq LIMIT 1"
+            ).get
+            if first is None or abs(now_ms() - first) < FIRST_AFTER_MS:
+                return False
+            now = _position(db)
+        if last:
+            with suppress(apsw.Error), closing(snapshots.open_to_read(last)) as db:
+                return _position(db) != now
+        return True
+
+
+def sweep_leftovers(home: Home) -> None:
+    for folder in (home.folder, *home.folder.glob("*/"), *home.patrol.glob("*/")):
+        files.sweep(folder)
+
+
+def clear_leftovers(home: Home) -> None:
+    """Clears up after a killed backup, export or restore. Hold the lock, and call it first."""
+    sweep_leftovers(home)
+    # A restore gives the live file a second name, and moves its log there, before replacing it.
+    for label in (REPLACED, DAMAGED):
+        for aside in folder(home).glob(f"{label}-*.db"):
+            if home.database.exists() and aside.samefile(home.database):
+                with suppress(FileNotFoundError):
+                    shutil.move(f"{aside}-wal", f"{home.database}-wal")
+                aside.unlink()
 
 
 def folder(home: Home) -> Path:
@@ -111,51 +175,6 @@ def _is_good(path: Path, changed_at: int) -> bool:
         return False
     with closing(snapshots.open_to_read(path)) as db:
         return not snapshots.faults(db)
-
-
-class Daily(Worker):
-    """At most one a day, and none while nothing changes. The oldest go only after a good one."""
-
-    job, delay_s, is_low_priority = "The daily backup", TICK_S, True
-    period_s = retry_s = LOOK_EVERY_S
-
-    def __init__(self, home: Home, settings: Backup) -> None:
-        super().__init__()
-        self._home = home
-        self._keep = settings.keep
-
-    def work(self) -> None:
-        if self._keep:
-            self.take_if_due()
-
-    def explain(self, error: Exception) -> Notice:
-        if not isinstance(error, MemwellError | OSError | apsw.Error):
-            return super().explain(error)
-        return Notice("backup_failed", f"{self.job} failed ({error}). Run `memctl doctor`.")
-
-    def take_if_due(self) -> None:
-        if self._is_due():
-            take(self._home, new := snapshots.stamped(folder(self._home), DAILY))
-            for old in kept(self._home, f"{DAILY}-")[self._keep :]:
-                # If the database was lost and begun afresh, the earlier one lives on only there.
-                if _store_in(old) in (_store_in(new), None):
-                    old.unlink()
-
-    def _is_due(self) -> bool:
-        last = next(iter(kept(self._home, f"{DAILY}-")), None)
-        if last and abs(time.time() - last.stat().st_mtime) < DAY_S:
-            return False
-        with closing(snapshots.open_to_read(self._home.database)) as db:
-            first = db.execute(
-                f"SELECT clock >> {changes.COUNTER_BITS} FROM changes ORDER BY seq LIMIT 1"
-            ).get
-            if first is None or abs(now_ms() - first) < FIRST_AFTER_MS:
-                return False
-            now = _position(db)
-        if last:
-            with suppress(apsw.Error), closing(snapshots.open_to_read(last)) as db:
-                return _position(db) != now
-        return True
 
 
 def _store_in(path: Path) -> str | None:

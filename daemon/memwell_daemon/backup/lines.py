@@ -14,7 +14,7 @@ import msgspec
 
 from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.records import ID, MAX_BYTES, Fields
-from memwell_daemon.importers.parsing.lines import numbered_lines
+from memwell_daemon.importers.readers.lines import numbered_lines
 from memwell_daemon.importers.rows import Rejected
 from memwell_daemon.index import entries
 from memwell_daemon.index.entries import Entries

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from memwell_daemon.core.records import CHUNK, EXPORT_TITLE, Project, Revision
 from memwell_daemon.graph import facts, links
-from memwell_daemon.graph.records import holds_sql
 from memwell_daemon.projects import projects
 from memwell_daemon.sessions import checkpoints, instructions
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
+from memwell_daemon.store.filters import holds_sql
 from memwell_daemon.text.times import from_ms, now_ms
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>#&|~]")

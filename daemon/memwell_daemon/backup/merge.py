@@ -12,8 +12,8 @@ from memwell_daemon.backup.lines import Batch, Header, Read
 from memwell_daemon.backup.settlement import Clashes
 from memwell_daemon.core.records import Notice
 from memwell_daemon.importers.formats import own_export
+from memwell_daemon.importers.importer import MAX_REPORTED, Imported
 from memwell_daemon.importers.rows import Rejected
-from memwell_daemon.importers.storing import MAX_REPORTED, Imported
 from memwell_daemon.ledger import inbox, rebuild
 from memwell_daemon.projects import remotes
 from memwell_daemon.store import changes, revisions

@@ -13,7 +13,7 @@ from memwell_daemon.graph.conflicts import Conflict
 from memwell_daemon.graph.feedback import DOUBTS
 from memwell_daemon.ledger import events
 from memwell_daemon.ledger.projects import heir_name, home
-from memwell_daemon.patrol import condensing
+from memwell_daemon.patrol import condenser
 from memwell_daemon.projects import projects, remotes
 from memwell_daemon.store import changes
 from memwell_daemon.store.database import Db, each
@@ -77,7 +77,7 @@ def join_projects(db: Db, id: str) -> list[Notice]:
 
 def settle_memories(db: Db, subjects: Sequence[str]) -> list[Notice]:
     """Mends the capsules of these memories, and logs a conflict where two have one key."""
-    condensing.release_edited(db, subjects)
+    condenser.release_edited(db, subjects)
     query = """SELECT DISTINCT iif(is_later, own, other), iif(is_later, other, own) FROM (
         SELECT a.memory AS own, b.memory AS other,
             (a.recorded_at, a.memory) > (b.recorded_at, b.memory) AS is_later

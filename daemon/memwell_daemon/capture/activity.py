@@ -1,9 +1,9 @@
 """Reports of what an agent is doing, held until they are distilled together."""
 
 from memwell_daemon.core.caller import Caller
-from memwell_daemon.importers import captured, drafting
+from memwell_daemon.importers import batches, captured
 from memwell_daemon.importers.transcripts import conversations
-from memwell_daemon.memories.writing import Outcome
+from memwell_daemon.memories.writes import Outcome
 from memwell_daemon.projects import projects
 from memwell_daemon.sessions.sessions import Session
 from memwell_daemon.store.database import Db
@@ -33,7 +33,7 @@ def flush(db: Db, session: Session) -> tuple[list[Outcome], int]:
         distilled = distil(str(text), None)
         ignored += distilled.ignored
         for statement in conversations.statements(distilled.kept, None):
-            draft = drafting.drafted(statement, Caller(session.agent), session.branch)
+            draft = batches.drafted(statement, Caller(session.agent), session.branch)
             draft.fields.session, draft.fields.window = session.id, session.window
             outcomes.append(captured.keep(db, projects.by_seq(db, session.project), draft))
     return outcomes, ignored

@@ -11,7 +11,7 @@ import msgspec
 from memwell_daemon.capture.endpoint import NOT_JSON, Declined, Endpoint, object_schema
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import Notice
-from memwell_daemon.importers import drafting
+from memwell_daemon.importers import batches
 from memwell_daemon.importers.transcripts import conversations
 from memwell_daemon.text import distil
 from memwell_daemon.text.budget import one_line
@@ -66,7 +66,7 @@ class Extractor:
             return found, [Notice("rules_used", f"Distilled by the rules: {reason}.")]
         return found, []
 
-    def refine(self, turns: Sequence[drafting.Item]) -> list[Notice]:
+    def refine(self, turns: Sequence[batches.Item]) -> list[Notice]:
         """Puts the model's statements in the place of the rules'."""
         said = [turn.draft.fields for turn in turns]
         passages = [
@@ -77,7 +77,7 @@ class Extractor:
             fields, caller = turn.draft.fields, Caller(turn.draft.author)
             at = None if fields.observed_at is None else from_ms(fields.observed_at)
             turn.statements = [
-                drafting.drafted(statement, caller, fields.branch)
+                batches.drafted(statement, caller, fields.branch)
                 for statement in conversations.statements(items, passage.role, at)
             ]
         return notices

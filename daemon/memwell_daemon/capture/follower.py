@@ -14,19 +14,19 @@ import msgspec
 from memwell import spool
 from memwell.errors import MemwellError
 from memwell.paths import Home
-from memwell_daemon.capture import handover, hooked
+from memwell_daemon.capture import handover, hooks
 from memwell_daemon.capture.extractor import Extractor
-from memwell_daemon.capture.hooked import Event, Hooked
+from memwell_daemon.capture.hooks import Event, Hooked
 from memwell_daemon.capture.uploads import Uploads
 from memwell_daemon.code.anchors.anchors import Anchors
 from memwell_daemon.core.access import OWNER
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import Project, derived_id
 from memwell_daemon.core.settings import Hooks
-from memwell_daemon.importers import drafting
-from memwell_daemon.importers.drafting import Batch, Request
-from memwell_daemon.importers.parsing import sealed
-from memwell_daemon.importers.storing import Importer
+from memwell_daemon.importers import batches
+from memwell_daemon.importers.batches import Batch, Request
+from memwell_daemon.importers.importer import Importer
+from memwell_daemon.importers.readers import lines
 from memwell_daemon.importers.transcripts import conversations, marks
 from memwell_daemon.importers.transcripts.marks import signature
 from memwell_daemon.projects import projects
@@ -79,13 +79,13 @@ class Follower(Worker):
         self._stopped_at[session] = time.monotonic()
 
     def backlog(self, db: Db) -> int:
-        return len(hooked.select(db, "due > 0")) + len(spool.waiting(self._home))
+        return len(hooks.select(db, "due > 0")) + len(spool.waiting(self._home))
 
     def wait(self, project: int) -> bool:
         """Waits until a brief of the project would be up to date. False if that takes too long."""
 
         def is_read(db: Db) -> bool:
-            rows = hooked.select(db, "due > 0 AND project = ?", project)
+            rows = hooks.select(db, "due > 0 AND project = ?", project)
             return not any(_is_small(row.path) or not self._is_at_work(db, row) for row in rows)
 
         self.drain()
@@ -95,7 +95,7 @@ class Follower(Worker):
         """Waits until the session's transcript has been read. False if that takes too long."""
 
         def is_read(db: Db) -> bool:
-            row = hooked.of(db, session)
+            row = hooks.of(db, session)
             return bool(row and row.signature and row.signature == signature(row.path or ""))
 
         return self._wait_until(is_read)
@@ -133,7 +133,7 @@ class Follower(Worker):
         self.drain()
         if self.is_busy:
             # Through the writer, so as to come after the write that notified it.
-            due = self._database.write(lambda db: hooked.select(db, "due > 0")).result()
+            due = self._database.write(lambda db: hooks.select(db, "due > 0")).result()
             for row in sorted(due, key=lambda row: not _is_small(row.path)):
                 if not self.stopping.is_set():
                     self._follow(row)
@@ -143,9 +143,9 @@ class Follower(Worker):
             if time.monotonic() - at < LAG_S:
                 continue
             del self._stopped_at[session]
-            row = self._database.read(partial(hooked.of, session=session)).result()
-            if row and _is_small(row.path) and hooked.has_grown(row):
-                self._database.write(partial(hooked.request_reading, session=row.session))
+            row = self._database.read(partial(hooks.of, session=session)).result()
+            if row and _is_small(row.path) and hooks.has_grown(row):
+                self._database.write(partial(hooks.request_reading, session=row.session))
                 self.notify()
 
     def _has_read_since(self, readings: int) -> bool:
@@ -155,12 +155,12 @@ class Follower(Worker):
         caller = Caller(event.client, place=conversations.place_of(event.folder))
         event.late = True
         self._database.write(
-            lambda db: hooked.hear(db, self._roster, self._settings, event, caller, self.uploads)
+            lambda db: hooks.hear(db, self._roster, self._settings, event, caller, self.uploads)
         ).result()
         self.notify()
 
     def _request(self, db: Db, session: Session) -> None:
-        if hooked.request_reading(db, session.id):
+        if hooks.request_reading(db, session.id):
             self.notify()
 
     def _is_at_work(self, db: Db, row: Hooked) -> bool:
@@ -201,8 +201,8 @@ class Follower(Worker):
 
         def hand_over(db: Db, batch: Batch) -> None:
             for mark in batch.marks:
-                if mark.standing:
-                    handover.save(db, sessions.require(db, id), mark.standing, changed_at)
+                if mark.handover:
+                    handover.save(db, sessions.require(db, id), mark.handover, changed_at)
 
         def store(db: Db, batch: Batch) -> None:
             sessions.require(db, id)  # it may have been erased meanwhile, with its project
@@ -232,9 +232,9 @@ class Follower(Worker):
 def _batches(request: Request) -> Iterator[Batch]:
     """The one place where a hook's path is opened."""
     if _is_small(request.path):
-        return drafting.batches(request)
-    request.key = sealed.keys.get(Path(request.path))
-    return child.run(drafting.__name__, [request], Batch)
+        return batches.batches(request)
+    request.key = lines.keys.get(Path(request.path))
+    return child.run(batches.__name__, [request], Batch)
 
 
 def _is_small(path: str | None) -> bool:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from memwell_daemon.core.caller import Caller
-from memwell_daemon.importers.drafting import Batch
-from memwell_daemon.projects import projects, scope
+from memwell_daemon.importers.batches import Batch
+from memwell_daemon.projects import scope
 from memwell_daemon.projects.permits import Permits
 from memwell_daemon.store.database import Db
+from memwell_daemon.text import project_names
 
 SWITCHED_OFF = "a turn in a project of hooks.capture_except"
 
@@ -28,7 +29,9 @@ def is_listed(db: Db, listed: Sequence[str], caller: Caller) -> bool:
             paths = (place.root, place.git_dir or place.root) if place and not place.machine else ()
             if any(PurePosixPath(path).is_relative_to(folder) for path in paths):
                 return True
-        elif projects.bare(own) == projects.bare(getattr(permits.find(entry), "name", entry)):
+        elif project_names.bare(own) == project_names.bare(
+            getattr(permits.find(entry), "name", entry)
+        ):
             return True
     return False
 

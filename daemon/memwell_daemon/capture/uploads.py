@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from memwell.errors import MemwellError, too_large
 from memwell.paths import make_private_folder
-from memwell_daemon.importers.parsing import sealed
+from memwell_daemon.importers.readers import lines
 
 MAX_FILE_BYTES = 1 << 30
 MAX_TOTAL_BYTES = 2 << 30
@@ -30,8 +30,8 @@ class Held(NamedTuple):
 class _Upload:
     def __init__(self, path: Path) -> None:
         self.file = path.with_name(f"{path.name}.part")  # until it has been whole once
-        self.key = sealed.new_key()
-        self.seal = sealed.cipher(self.key)
+        self.key = lines.new_key()
+        self.seal = lines.cipher(self.key)
         self.hash = hashlib.sha256()
         self.size = 0
         self.used_at = time.monotonic()
@@ -106,7 +106,7 @@ class Uploads:
     def _complete(self, upload: _Upload, path: Path, changed_at: int) -> None:
         at = min(changed_at * 1_000_000, time.time_ns())  # the sender's clock may be ahead
         os.utime(upload.file, ns=(at, at))
-        sealed.keys[path] = upload.key
+        lines.keys[path] = upload.key
         upload.file = upload.file.rename(path)
 
     def _make_room(self) -> None:
@@ -119,4 +119,4 @@ class Uploads:
     def _drop(self, path: Path) -> None:
         shutil.rmtree(path.parent, ignore_errors=True)
         self._uploads.pop(path, None)
-        sealed.keys.pop(path, None)
+        lines.keys.pop(path, None)

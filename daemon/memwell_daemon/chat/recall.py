@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from memwell_daemon.chat import talk, topics
+from memwell_daemon.chat import messages, topics
 from memwell_daemon.chat.topics import Role, Topics
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import Notice
@@ -42,7 +42,7 @@ class Chat(msgspec.Struct, frozen=True):
 
     def recall(self, message: str, context: Sequence[str], instruction: str) -> Recollection:
         """Finds the memories that bear on a message, with the help of the messages before it."""
-        said = talk.own_words(message, instruction)
+        said = messages.own_words(message, instruction)
         found, topic = self._search(said, context) if said else (None, [])
         if not found:
             return Recollection([], [], [])
@@ -50,17 +50,17 @@ class Chat(msgspec.Struct, frozen=True):
         return Recollection(self._entries(found, heard), topic, found.notices)
 
     def _search(self, said: str, context: Sequence[str]) -> tuple[Ranking | None, list[str]]:
-        is_question, subject, topic = talk.is_question(said), talk.subject_words(said), None
+        is_question, subject, topic = messages.is_question(said), messages.subject_words(said), None
         # Only a question asks about a date; "nice weather today" does not.
         dates = when.read(said, None, from_ms(self.wanted.moment)) if is_question else When(said)
-        dates.rest = talk.as_query(dates.rest)
+        dates.rest = messages.as_query(dates.rest)
         if context:
             known = Topics(self.db, self.wanted, self.searcher.postings)
             if not (own := known.of(said)) or own.role != Role.NAME:
                 topic = known.latest(context, besides=subject)
         if not topic:
             return self._relevant(dates, is_question) if subject or dates.periods else None, []
-        if not talk.is_follow_up(said):
+        if not messages.is_follow_up(said):
             # "When is the deadline?" stays on the topic, unless other memories answer it better.
             anywhere = self._relevant(dates, is_question)
             within = self._relevant(dates, is_question, topic.holders)
@@ -94,12 +94,12 @@ class Chat(msgspec.Struct, frozen=True):
 
     def _entries(self, found: Ranking, heard: Sequence[str]) -> list[block.Entry]:
         """A host that stores each turn must not be told what has just been said."""
-        echoes = [words(text[: talk.READ_CHARACTERS]) for text in heard]
+        echoes = [words(text[: messages.READ_CHARACTERS]) for text in heard]
         chosen = [
             match
             for match in found.matches
             if match.hit.kind != "turn"
-            or words(match.hit.text[: talk.READ_CHARACTERS]) not in echoes
+            or words(match.hit.text[: messages.READ_CHARACTERS]) not in echoes
             if (end := match.revision.fields.valid_to) is None or end > self.wanted.moment
         ][: self.limit]
         entries = []

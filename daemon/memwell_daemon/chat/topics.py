@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from memwell_daemon.chat import talk
+from memwell_daemon.chat import messages
 from memwell_daemon.search import query
 from memwell_daemon.search.lanes import Lanes
 from memwell_daemon.search.query import Term
@@ -59,7 +59,7 @@ class Topics:
         """Finds the topic of the latest message that has a name or a noun which memories hold."""
         fallback = None
         for message in reversed(context[-CONTEXT_MESSAGES:]):
-            topic = self.of(talk.own_words(without_speaker(message)), besides)
+            topic = self.of(messages.own_words(without_speaker(message)), besides)
             if topic and topic.role > Role.OTHER:
                 return topic
             fallback = fallback or topic
@@ -67,7 +67,7 @@ class Topics:
 
     def of(self, text: str, besides: Sequence[str] = ()) -> Topic | None:
         """Finds the topic of one message, leaving out the words in `besides`."""
-        subject = [word for word in talk.subject_words(text) if word not in besides]
+        subject = [word for word in messages.subject_words(text) if word not in besides]
         terms = query.read(" ".join(subject), self._statistics).terms
         known = [t for t in terms if 0 < t.postings <= MOST_POSTINGS and not t.is_prefix]
         roles, found = _roles(text), []

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from memwell_daemon.core.records import CAPSULE
-from memwell_daemon.graph import redirects
+from memwell_daemon.store import redirects
 from memwell_daemon.store.database import Db, each
 from memwell_daemon.store.filters import IS_CONDENSING_SQL
 

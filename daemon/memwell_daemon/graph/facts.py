@@ -1,16 +1,20 @@
 """Dated facts: a subject, a predicate and an object that hold for a time."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import msgspec
 
 from memwell_daemon import ledger
-from memwell_daemon.graph import records, redirects
 from memwell_daemon.ledger import events
-from memwell_daemon.ledger.graph import key_for as key_for
+from memwell_daemon.ledger.events import FactAdded
+from memwell_daemon.ledger.graph import key_for
+from memwell_daemon.store import filters, redirects
 from memwell_daemon.store.database import EACH, Db, Value, each, each_at
+from memwell_daemon.text.times import now_ms
 
 OLDEST_FIRST = "ORDER BY valid_from, recorded_at, id"
+_ALWAYS = 2**62
 
 
 class Fact(msgspec.Struct):
@@ -40,6 +44,13 @@ class Wanted(msgspec.Struct):
     object_key: str | None = None
 
 
+class Outcome(NamedTuple):
+    id: str
+    is_new: bool
+    ended: list[str]
+    rivals: list[str]  # other values that hold at the same time
+
+
 def select(db: Db, where: str, *parameters: Value) -> list[Fact]:
     query = f"SELECT {', '.join(Fact.__struct_fields__)} FROM facts WHERE {where}"
     return [Fact(*row) for row in db.execute(query, parameters)]
@@ -54,7 +65,7 @@ def find(db: Db, wanted: Wanted, limit: int, offset: int = 0, where: str = "1") 
     return select(
         db,
         f"""{chosen} AND {where} AND coalesce(predicate = ?3, 1) AND coalesce(object_key = ?4, 1)
-        AND (?5 IS NULL OR {records.holds_sql("?5")}) {OLDEST_FIRST} LIMIT ?6 OFFSET ?7""",
+        AND (?5 IS NULL OR {filters.holds_sql("?5")}) {OLDEST_FIRST} LIMIT ?6 OFFSET ?7""",
         *(each(wanted.projects), each(wanted.keys or ()), wanted.predicate, wanted.object_key),
         *(wanted.valid_at, limit, offset),
     )
@@ -102,3 +113,51 @@ def end(db: Db, id: str, valid_to: int, author: str) -> None:
 def by_ids(db: Db, ids: Sequence[str]) -> list[Fact]:
     """Loads these facts, oldest first."""
     return select(db, f"id IN {EACH} {OLDEST_FIRST}", each(ids))
+
+
+def add(db: Db, project: int, new: FactAdded, author: str) -> Outcome:
+    """Adds a fact. One that replaces leaves one value at a time, in any order of telling."""
+    known, key = values(db, project, new.subject, new.predicate), key_for(new.object)
+    start = new.valid_from
+    if start is None:
+        start = min(now_ms(), (new.valid_to or _ALWAYS) - 1)
+    if new.replaces and new.valid_from is None and new.valid_to is None:
+        for fact in [fact for fact in known if _is_from_a_later_clock(fact, start)]:
+            end(db, fact.id, fact.valid_from or start, author)
+            known.remove(fact)
+    others = [fact for fact in known if fact.object_key != key]
+    earlier = [fact for fact in others if _holds(fact, start)]
+    if new.replaces:
+        later = [f.valid_from for f in others if f.valid_from is not None and f.valid_from > start]
+        stop = min([*later, _ALWAYS if new.valid_to is None else new.valid_to])
+        new.valid_to = None if stop == _ALWAYS else stop
+        for fact in earlier:
+            end(db, fact.id, start, author)
+    same = next((f for f in known if f.object_key == key and _covers(f, new, start)), None)
+    has_forerunner = any(fact.valid_to is not None and fact.valid_to <= start for fact in known)
+    if (
+        new.valid_from is None
+        and new.valid_to is None
+        and (has_forerunner or (new.replaces and earlier))
+    ):
+        new.valid_from = start  # else it would seem to have held beside what came before it
+    id = same.id if same else ledger.record(db, None, new, author).subject
+    ids = [fact.id for fact in earlier]
+    return Outcome(id, not same, ids if new.replaces else [], [] if new.replaces else ids)
+
+
+def _is_from_a_later_clock(fact: Fact, now: int) -> bool:
+    """It had begun when it was told, and yet it begins after now: the clock has gone back."""
+    return fact.valid_from is not None and now < fact.valid_from <= fact.recorded_at
+
+
+def _holds(fact: Fact, moment: int) -> bool:
+    has_begun = fact.valid_from is None or fact.valid_from <= moment
+    return has_begun and (fact.valid_to is None or fact.valid_to > moment)
+
+
+def _covers(fact: Fact, new: FactAdded, start: int) -> bool:
+    """Whether the new one would add nothing to it."""
+    told = (new.valid_from, new.valid_to, new.confidence, new.source)
+    kept = (fact.valid_from, fact.valid_to, fact.confidence, fact.source)
+    return _holds(fact, start) and all(t in (None, k) for t, k in zip(told, kept, strict=True))

@@ -7,9 +7,10 @@ import msgspec
 
 from memwell_daemon import ledger
 from memwell_daemon.core.records import Origin, Revision, content_digest
-from memwell_daemon.ledger.events import FeedbackGiven
-from memwell_daemon.ledger.events import Signal as Signal
-from memwell_daemon.store.database import EACH, Db, Value, each
+from memwell_daemon.ledger.events import FeedbackGiven, Signal
+from memwell_daemon.store import filters, revisions
+from memwell_daemon.store.database import EACH, Db, Value, each, numbers
+from memwell_daemon.store.filters import Filter
 
 DOUBTS = ("incorrect", "stale", "contradicted")
 OF_RETRIEVAL = ("helpful", "not_helpful")
@@ -29,7 +30,7 @@ class Feedback(msgspec.Struct):
     recorded_at: int
 
 
-class Standing(msgspec.Struct):
+class Assessment(msgspec.Struct):
     verdict: Feedback | None = None
     dissent: Feedback | None = None  # an agent's later doubt of what the user verified
     is_overdue: bool = False
@@ -50,15 +51,15 @@ def select(db: Db, where: str, *parameters: Value) -> list[Feedback]:
     return [Feedback(*row) for row in db.execute(query, parameters)]
 
 
-def standings(db: Db, judged: Sequence[Revision], now: int) -> list[Standing]:
+def assessments(db: Db, judged: Sequence[Revision], now: int) -> list[Assessment]:
     where = f"memory IN {EACH} AND signal NOT IN {OF_RETRIEVAL} ORDER BY memory, clock"
     said = defaultdict(list)
     for feedback in select(db, where, each(revision.memory for revision in judged)):
         said[feedback.memory].append(feedback)
-    return [standing(revision, said.get(revision.memory, ()), now) for revision in judged]
+    return [assess(revision, said.get(revision.memory, ()), now) for revision in judged]
 
 
-def standing(revision: Revision, said: Sequence[Feedback], now: int) -> Standing:
+def assess(revision: Revision, said: Sequence[Feedback], now: int) -> Assessment:
     """The user's latest word decides, or else an agent's. `said` is oldest first.
 
     A word stands for as long as the content does, so that a new tag cannot shake it off.
@@ -75,7 +76,7 @@ def standing(revision: Revision, said: Sequence[Feedback], now: int) -> Standing
         and due <= now
         and not any(f.signal == "verified" and f.recorded_at >= due for f in said)
     )
-    return Standing(verdict, said[-1] if is_disputed else None, is_overdue)
+    return Assessment(verdict, said[-1] if is_disputed else None, is_overdue)
 
 
 def add(
@@ -91,3 +92,19 @@ def add(
     id = db.execute("SELECT id FROM changes WHERE seq = ?", (revision.seq,)).get
     judged = revision.memory, content_digest(revision.fields.content).hex()
     ledger.record(db, None, FeedbackGiven(id, signal, origin, note, query, *judged), author)
+
+
+def due_for_review(db: Db, projects: Sequence[int], now: int) -> list[tuple[Revision, Assessment]]:
+    """Lists what needs review: the doubted before the overdue, and the most important first."""
+    query = f"""SELECT json_group_array(seq) FROM (
+        SELECT seq FROM revisions
+        WHERE project IN {EACH} AND review_at <= ?
+        UNION SELECT seq FROM revisions
+        WHERE memory IN (SELECT memory FROM feedback WHERE signal IN {DOUBTS}))"""
+    seqs = numbers(db, query, each(projects), now)
+    found = revisions.by_seq(db, filters.passing(db, Filter(projects=projects, now=now), seqs))
+    judged = zip(found, assessments(db, found, now), strict=True)
+    return sorted(
+        ((revision, assessment) for revision, assessment in judged if assessment.reasons),
+        key=lambda pair: (pair[1].reasons == ["overdue"], -pair[0].fields.importance, pair[0].seq),
+    )

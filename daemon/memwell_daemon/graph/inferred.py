@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import msgspec
 
 from memwell_daemon.store.database import Db, each
-from memwell_daemon.text.entities import roles
-from memwell_daemon.text.entities.roles import Side
+from memwell_daemon.text.entities import extraction
+from memwell_daemon.text.entities.extraction import Side
 
 RARE = 12  # memories that may share a file, symbol or component
 RARE_IF_BROAD = 6  # or a technology or a person, which say less
@@ -66,9 +66,9 @@ def _link(rows: Sequence[_Row]) -> Inferred:
         doubt *= 1 - 1 / row[3]
     confidence = round(min(1 - doubt, 0.9), 2)
     for one, other, name, _, its, others in rows:
-        if relation := roles.relation(its, others):
+        if relation := extraction.relation(its, others):
             return Inferred(one, relation, other, confidence, name)
-        if relation := roles.relation(others, its):
+        if relation := extraction.relation(others, its):
             return Inferred(other, relation, one, confidence, name)
     one, other, name, _, its, others = rows[0]
     is_later = (its.observed_at, one) > (others.observed_at, other)

@@ -1,11 +1,11 @@
 """Links that someone stated: directed, typed, and true for a time."""
 
-from memwell_daemon.graph import inferred
 import msgspec
 
 from memwell_daemon import ledger
-from memwell_daemon.graph import redirects
+from memwell_daemon.graph import inferred
 from memwell_daemon.ledger import events
+from memwell_daemon.store import redirects
 from memwell_daemon.store.database import Db, Value
 from memwell_daemon.text.times import now_ms
 

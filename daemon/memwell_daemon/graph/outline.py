@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import islice
 
-from memwell_daemon.graph import records
 from memwell_daemon.index import entities
+from memwell_daemon.store import filters
 from memwell_daemon.store.database import Db, each, each_at
 from memwell_daemon.store.filters import Filter
 from memwell_daemon.text.entities.extraction import EntityType
@@ -42,7 +42,7 @@ def counts(
     in_scope = f"project IN {each_at(1)}"
     current = f"revisions WHERE {in_scope} AND replaced_at IS NULL"
     state = "iif(state = 'active' AND expires_at <= ?2, 'expired', state)"
-    links = f"""links WHERE source != target AND {records.holds_sql("?2")}
+    links = f"""links WHERE source != target AND {filters.holds_sql("?2")}
         AND EXISTS (SELECT 1 FROM revisions WHERE memory = source AND +{in_scope})
         AND EXISTS (SELECT 1 FROM revisions WHERE memory = target
                     AND +project IN ({", ".join(map(str, readable))}))"""

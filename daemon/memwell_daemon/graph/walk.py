@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from memwell_daemon.graph import facts, inferred, links, records
+from memwell_daemon.graph import facts, inferred, links
 from memwell_daemon.index import entities
+from memwell_daemon.store import filters
 from memwell_daemon.store.database import Db, Value, each, each_at
 from memwell_daemon.store.filters import Filter
 
@@ -55,7 +56,7 @@ class Reach(msgspec.Struct, frozen=True, kw_only=True):
 
     def holding_sql(self, moment: str) -> str:
         """Gives the condition that a link or a fact holds."""
-        holds, known = records.holds_sql(moment), self.known_at
+        holds, known = filters.holds_sql(moment), self.known_at
         if known is None:
             return holds
         ended_later = f"ended_at > {known:d} AND coalesce(valid_from <= {moment}, 1)"

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from memwell_daemon.core.records import Project, Revision, derived_id
 from memwell_daemon.graph import links
-from memwell_daemon.importers.drafting import Item
+from memwell_daemon.importers.batches import Item
 from memwell_daemon.ledger import events
-from memwell_daemon.memories import checking, writing
-from memwell_daemon.memories.writing import Draft, Outcome
+from memwell_daemon.memories import checks, writes
+from memwell_daemon.memories.writes import Draft, Outcome
 from memwell_daemon.projects import projects
 from memwell_daemon.projects.permits import Permits
 from memwell_daemon.store import changes, revisions
@@ -54,8 +54,8 @@ def keep(
     for known in _worded_alike(db, (project.seq, shared), draft):
         if role == "assistant" or _still_holds(db, known):
             return Outcome("duplicate", known, [])
-    outcome = writing.remember(db, project, draft, id)
-    checking.check(db, outcome)
+    outcome = writes.remember(db, project, draft, id)
+    checks.check(db, outcome)
     return outcome
 
 

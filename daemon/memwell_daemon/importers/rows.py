@@ -11,7 +11,7 @@ from memwell_daemon.core.caller import Place
 Progress = Callable[[float], None]  # takes the share read so far
 
 
-class Standing(msgspec.Struct):
+class Handover(msgspec.Struct):
     """Where a transcript's work stands."""
 
     goal: str
@@ -30,7 +30,7 @@ class Mark(msgspec.Struct):
     signature: str
     turns: int = 0
     last_turn: str = ""
-    standing: Standing | None = None
+    handover: Handover | None = None
 
 
 class Source(NamedTuple):

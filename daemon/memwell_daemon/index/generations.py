@@ -11,9 +11,9 @@ from memwell_daemon.core.settings import Models
 from memwell_daemon.index import vectors
 from memwell_daemon.index.space import Model, Space, index_path
 from memwell_daemon.index.vectors import Generation
-from memwell_daemon.models import catalog, loading
+from memwell_daemon.models import catalog
 from memwell_daemon.models.embedder import Embedder
-from memwell_daemon.models.loader import Loader, ModelState
+from memwell_daemon.models.loader import Loader, ModelState, fetch
 from memwell_daemon.models.pool import ModelPool
 from memwell_daemon.runtime.footprint import release_memory
 from memwell_daemon.runtime.worker import Worker
@@ -137,7 +137,7 @@ class Generations(Worker):
 
     def _start_loading(self, name: str) -> Loader[Embedder]:
         def load() -> Embedder:
-            manifest = loading.fetch("embedding", name, self._settings.download)
+            manifest = fetch("embedding", name, self._settings.download)
             return Embedder.load(name, manifest, self._settings.device)
 
         loader = Loader(name, load, self.notify)

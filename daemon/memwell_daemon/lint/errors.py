@@ -7,7 +7,7 @@ from pathlib import Path
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import Project, digest
 from memwell_daemon.lint.linters import Error, Job
-from memwell_daemon.memories import standing, writing
+from memwell_daemon.memories import states, writes
 from memwell_daemon.memories.arguments import Remember
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
@@ -80,7 +80,7 @@ def _remember(db: Db, project: Project, job: Job, key: str, error: Error) -> str
         importance=2,
         expires_at="never",
     )
-    return writing.remember(db, project, writing.draft(stated, Caller(AUTHOR))).revision.memory
+    return writes.remember(db, project, writes.draft(stated, Caller(AUTHOR))).revision.memory
 
 
 def _is_dismissed(db: Db, memory: str) -> bool:
@@ -93,4 +93,4 @@ def _close(db: Db, condition: str, *parameters: str | int) -> None:
     for (memory,) in closed.fetchall():
         is_open = db.execute("SELECT 1 FROM lint_errors WHERE memory = ? LIMIT 1", (memory,)).get
         if not is_open and (revision := revisions.current(db, str(memory))):
-            standing.archive(db, revision, AUTHOR)
+            states.archive(db, revision, AUTHOR)

@@ -16,7 +16,7 @@ ProjectName = Annotated[
 ]
 
 
-class Stated(msgspec.Struct, kw_only=True):
+class FieldArguments(msgspec.Struct, kw_only=True):
     """None leaves a field as it was; an empty value clears it."""
 
     content: Annotated[Any, about("One self-contained statement, with its reason")] = None
@@ -63,7 +63,7 @@ class Stated(msgspec.Struct, kw_only=True):
         return (self.kind or "").strip().lower() == "credential"
 
 
-class Remember(Stated, kw_only=True):
+class Remember(FieldArguments, kw_only=True):
     content: Annotated[Any, about("One self-contained statement, with its reason")]
     project: ProjectName | None = None
     key: (
@@ -80,7 +80,7 @@ class Remember(Stated, kw_only=True):
     supersedes: Annotated[list[Name], about("Ids that this replaces", max_length=64)] | None = None
 
 
-class Revise(Stated, kw_only=True):
+class Revise(FieldArguments, kw_only=True):
     id: Name
     merge: Annotated[list[Name], about("Ids of duplicates to fold in", max_length=64)] | None = None
     done: Annotated[bool, about("Marks a bug or todo done")] | None = None

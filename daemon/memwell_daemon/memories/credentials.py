@@ -10,14 +10,14 @@ import msgspec
 
 from memwell_daemon.core.records import Notice
 from memwell_daemon.memories import fields
-from memwell_daemon.memories.arguments import Stated
-from memwell_daemon.memories.writing import Outcome
+from memwell_daemon.memories.arguments import FieldArguments
+from memwell_daemon.memories.writes import Outcome
 from memwell_daemon.store.database import Db
 from memwell_daemon.text.content import as_json
 from memwell_daemon.text.redaction import without_private
 
 
-def follow(db: Db, stated: Stated, outcome: Outcome, may_keep: bool) -> None:
+def follow(db: Db, stated: FieldArguments, outcome: Outcome, may_keep: bool) -> None:
     """Keeps the value that a write stated, or drops the one that it has replaced."""
     memory = outcome.revision.memory
     if stated.content is None:

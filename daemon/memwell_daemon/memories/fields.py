@@ -10,10 +10,9 @@ import msgspec
 from memwell.errors import MemwellError, invalid, too_large
 from memwell_daemon.core.arguments import parse_json
 from memwell_daemon.core.caller import Place
-from memwell_daemon.core.records import KIND, Fields, Notice
-from memwell_daemon.core.records import MAX_BYTES as MAX_BYTES
+from memwell_daemon.core.records import KIND, MAX_BYTES, Fields, Notice
 from memwell_daemon.memories import members
-from memwell_daemon.memories.arguments import Stated
+from memwell_daemon.memories.arguments import FieldArguments
 from memwell_daemon.text import budget, kinds
 from memwell_daemon.text.content import as_json, text_of
 from memwell_daemon.text.redaction import redact_json
@@ -27,7 +26,7 @@ _TIMES = ("observed_at", "valid_from", "valid_to", "expires_at", "review_at")
 _FREE_TEXT = ("content", "key", "kind", *_LINES, *_COLLECTIONS)
 
 
-def changes_of(stated: Stated, place: Place | None) -> tuple[dict[str, Any], list[Notice]]:
+def changes_of(stated: FieldArguments, place: Place | None) -> tuple[dict[str, Any], list[Notice]]:
     """The fields that the caller gave, as they will be stored."""
     given = {
         name: value
@@ -109,7 +108,7 @@ def redaction_notices(found: Collection[str]) -> list[Notice]:
     return [Notice("redacted", message)] if found else []
 
 
-def content_of(stated: Stated) -> Any:
+def content_of(stated: FieldArguments) -> Any:
     content = stated.content
     if stated.content_type == "json" and isinstance(content, str):
         return parse_json("content", content)

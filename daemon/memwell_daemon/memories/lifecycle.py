@@ -4,7 +4,7 @@ from typing import Any
 
 from memwell.errors import invalid
 from memwell_daemon.core.records import KINDS, MEMWELL, TO_BE_DONE, Revision
-from memwell_daemon.memories import standing
+from memwell_daemon.memories import states
 from memwell_daemon.runtime.worker import TICK_S, Worker
 from memwell_daemon.store import receipts, revisions
 from memwell_daemon.store.database import EACH, Database, Db, each
@@ -55,5 +55,5 @@ def _expire_some(db: Db) -> bool:
     short_lived = each(kind for kind in KINDS if kinds.default_lifetime(kind))
     expired = revisions.select(db, where, now_ms(), short_lived, PER_SLICE)
     for revision in expired:
-        standing.archive(db, revision, MEMWELL)
+        states.archive(db, revision, MEMWELL)
     return len(expired) == PER_SLICE

@@ -13,7 +13,7 @@ from memwell_daemon.graph.conflicts import Conflict
 from memwell_daemon.index.generations import Generations
 from memwell_daemon.index.space import Space
 from memwell_daemon.index.vector_index import Vector
-from memwell_daemon.memories import checking
+from memwell_daemon.memories import checks
 from memwell_daemon.models.embedder import above, cosines
 from memwell_daemon.runtime.worker import TICK_S, Worker
 from memwell_daemon.search.lanes import Lanes
@@ -80,7 +80,7 @@ class SecondLook(Worker):
     def _tell(self, client: str, notice: Notice) -> None:
         if len(self._untold) >= MAX_CLIENTS:  # most of which never came back
             self._untold.clear()
-        self._untold[client] = [*self._untold.get(client, ()), notice][-checking.MAX_WARNINGS :]
+        self._untold[client] = [*self._untold.get(client, ()), notice][-checks.MAX_WARNINGS :]
 
 
 def _look(space: Space, db: Db) -> list[_Look]:
@@ -96,15 +96,15 @@ def _conflicts(db: Db, space: Space, seq: int) -> Iterator[Conflict]:
     if (vector := _vector(db, space, seq)) is None:  # it has been erased
         return
     [revision] = revisions.by_seq(db, [seq])
-    wanted = checking.neighbourhood(revision)
+    wanted = checks.neighbourhood(revision)
     if not filters.passing(db, wanted, [seq]):
         return
     for other in revisions.by_seq(db, Lanes(db, wanted).by_vector(space, vector, NEIGHBOURS + 1)):
         theirs = _vector(db, space, other.seq)
-        if theirs is not None and checking.may_conflict(revision, other):
+        if theirs is not None and checks.may_conflict(revision, other):
             [nearness] = above(cosines(vector, theirs[None]), space.embedder.vector_floor)
             if kind := judge(revision.fields.content, other.fields.content, nearness):
-                yield Conflict(*checking.by_age(revision, other), kind, "meaning", now_ms())
+                yield Conflict(*checks.by_age(revision, other), kind, "meaning", now_ms())
 
 
 def judge(new: str, old: str, nearness: float) -> likeness.Relation | None:

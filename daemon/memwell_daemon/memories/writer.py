@@ -7,9 +7,9 @@ from memwell_daemon.code.anchors.anchors import Anchors
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import Project, Revision
 from memwell_daemon.core.settings import Secrets
-from memwell_daemon.memories import checking, credentials, second_look, writing
-from memwell_daemon.memories.arguments import Remember, Revise, Stated
-from memwell_daemon.memories.writing import Draft, Outcome
+from memwell_daemon.memories import checks, credentials, second_look, writes
+from memwell_daemon.memories.arguments import FieldArguments, Remember, Revise
+from memwell_daemon.memories.writes import Draft, Outcome
 from memwell_daemon.store.database import Db
 
 
@@ -22,14 +22,14 @@ class Writer(NamedTuple):
         self, db: Db, caller: Caller, project: Project, stated: Remember, draft: Draft
     ) -> Outcome:
         """Stores a memory, or the next revision of the one that has its key."""
-        outcome = writing.remember(db, project, draft)
+        outcome = writes.remember(db, project, draft)
         if draft.supersedes:
             self.on_superseding(db, outcome.revision, caller.author)
         return self._followed_up(db, caller, stated, outcome)
 
     def revise(self, db: Db, caller: Caller, before: Revision, stated: Revise) -> Outcome:
         """Stores a memory's next revision."""
-        return self._followed_up(db, caller, stated, writing.revise(db, before, stated, caller))
+        return self._followed_up(db, caller, stated, writes.revise(db, before, stated, caller))
 
     def anchor(self, db: Db, caller: Caller, *outcomes: Outcome) -> None:
         """Ties new and revised memories to the code that they name."""
@@ -38,9 +38,11 @@ class Writer(NamedTuple):
             if before or outcome.status == "created":
                 outcome.notices += self.anchors.anchor(db, caller, outcome.revision, before)
 
-    def _followed_up(self, db: Db, caller: Caller, stated: Stated, outcome: Outcome) -> Outcome:
+    def _followed_up(
+        self, db: Db, caller: Caller, stated: FieldArguments, outcome: Outcome
+    ) -> Outcome:
         self.anchor(db, caller, outcome)
-        if checking.check(db, outcome):
+        if checks.check(db, outcome):
             second_look.queue(db, outcome.revision, caller.client)
         credentials.follow(db, stated, outcome, self.secrets.keep_credentials)
         return outcome

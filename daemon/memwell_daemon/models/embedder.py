@@ -11,7 +11,7 @@ import numkong
 import numpy as np
 from numpy.typing import NDArray
 
-from memwell_daemon.models import catalog, loading
+from memwell_daemon.models import catalog, loader
 from memwell_daemon.models.catalog import Manifest
 
 PASSAGE_TOKENS = 128  # the length that small encoders are trained on
@@ -45,7 +45,7 @@ class Embedding(NamedTuple):
 class Embedder:
     def __init__(self, name: str, manifest: Manifest, **options: Any) -> None:
         self.manifest = manifest
-        self.on_gpu = loading.CUDA in options["providers"]
+        self.on_gpu = loader.CUDA in options["providers"]
         self.batch_size = GPU_BATCH if self.on_gpu else 1
         self._query_prefix, self._passage_prefix = catalog.prefixes(name)
         self._model = _open(manifest, options).model
@@ -60,7 +60,7 @@ class Embedder:
 
     @classmethod
     def load(cls, name: str, manifest: Manifest, device: str) -> "Embedder":
-        return loading.on_best_device(name, manifest, device, partial(cls, name, manifest))
+        return loader.on_best_device(name, manifest, device, partial(cls, name, manifest))
 
     def embed_query(self, text: str) -> Embedding:
         return self._embed([text], self._query_prefix)[0]

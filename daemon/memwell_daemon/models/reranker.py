@@ -9,7 +9,7 @@ from typing import Any
 
 from memwell.errors import MemwellError
 from memwell_daemon.core.settings import Models
-from memwell_daemon.models import catalog, loading
+from memwell_daemon.models import catalog, loader
 from memwell_daemon.models.catalog import Manifest
 from memwell_daemon.models.loader import Loader, ModelState
 from memwell_daemon.models.pool import ModelPool
@@ -99,7 +99,7 @@ class Reranker(Worker):
         return None
 
     def _files_of(self, name: str) -> Loader[Manifest]:
-        return Loader(name, partial(loading.fetch, "reranker", name, self._settings.download))
+        return Loader(name, partial(loader.fetch, "reranker", name, self._settings.download))
 
     def _note_loaded(self) -> None:
         self._last_used = time.monotonic()
@@ -115,7 +115,7 @@ class Reranker(Worker):
 
 
 def load(name: str, manifest: Manifest, device: str) -> Any:
-    return loading.on_best_device(name, manifest, device, partial(_open, manifest))
+    return loader.on_best_device(name, manifest, device, partial(_open, manifest))
 
 
 def _open(manifest: Manifest, **options: Any) -> Any:

@@ -6,10 +6,10 @@ from typing import Literal
 
 import msgspec
 
-from memwell_daemon.memories.checking import NOT_STATEMENTS, OVERSIZED_TOKENS
+from memwell_daemon.memories.checks import NOT_STATEMENTS, OVERSIZED_TOKENS
 from memwell_daemon.patrol.actions import Rules
 from memwell_daemon.patrol.corpus import Corpus, Note, by_scope
-from memwell_daemon.patrol.planners import duplicates, expiry, orphans, planning
+from memwell_daemon.patrol.planners import duplicates, expiry, orphans, plans
 from memwell_daemon.text import budget, likeness
 from memwell_daemon.text.times import DAY_MS
 
@@ -95,13 +95,13 @@ def _evidence(corpus: Corpus, rules: Rules) -> Iterator[tuple[str, str]]:
         if expiry.has_unreadable_deadline(note, rules.now):
             yield "bad_deadline", note.id
     merged = set()
-    for action in planning.plan(corpus, rules):
+    for action in plans.plan(corpus, rules):
         if action.step in _DUE:
             yield from ((_DUE[action.step], id) for id in action.ids)
         elif action.verb == "merge":
             merged.update(action.ids)
             yield from (("duplicates", pair(id, action.into or "")) for id in action.ids)
-    current = [n for n in planning.in_force(corpus.notes, rules) if n.id not in merged]
+    current = [n for n in plans.in_force(corpus.notes, rules) if n.id not in merged]
     yield from _rivals(current, corpus.apart)
 
 

@@ -11,7 +11,7 @@ import msgspec
 from memwell.paths import Home
 from memwell_daemon.core.records import new_id
 from memwell_daemon.core.settings import Patrol
-from memwell_daemon.patrol import applying, compaction, survey
+from memwell_daemon.patrol import changes, compaction, survey
 from memwell_daemon.patrol.arguments import rules_of
 from memwell_daemon.projects import projects
 from memwell_daemon.runtime.footprint import release_memory
@@ -72,7 +72,7 @@ class IdlePatrol(Worker):
         )
         parts = takewhile(lambda _: not self.stopping.is_set(), survey.parts(request))
         actions = survey.joined(parts).actions
-        apply = partial(applying.apply_some, actions=actions, run=new_id(), author=AUTHOR)
+        apply = partial(changes.apply_some, actions=actions, run=new_id(), author=AUTHOR)
         at = done = 0
         while at < len(actions) and not self.stopping.is_set():
             at, tally = self._database.write(partial(apply, start=at)).result()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from memwell_daemon.core.records import CAPSULE, CHUNK, PATROL, Fields, Revision
-from memwell_daemon.graph import capsules, conflicts, review
+from memwell_daemon.graph import capsules, conflicts, feedback
 from memwell_daemon.graph.feedback import DOUBTS
 from memwell_daemon.patrol import batches, diagnosis
 from memwell_daemon.patrol.corpus import BATCH_TAG, UNIMPORTANT, Corpus, Note
@@ -58,8 +58,8 @@ def evidence(db: Db, seqs: Sequence[int], now: int) -> dict[str, list[str]]:
     for conflict in conflicts.open_in(db, seqs, -1):
         code = "duplicates" if conflict.kind == "duplicate" else "conflicts"
         found[code].append(diagnosis.pair(conflict.newer, conflict.older))
-    for revision, standing in review.due(db, seqs, now):
-        found["overdue" if standing.reasons == ["overdue"] else "doubted"].append(revision.memory)
+    for revision, assessment in feedback.due_for_review(db, seqs, now):
+        found["overdue" if assessment.reasons == ["overdue"] else "doubted"].append(revision.memory)
     return found
 
 

@@ -11,7 +11,7 @@ import msgspec
 from memwell_daemon.patrol import diagnosis, notes, reports
 from memwell_daemon.patrol.actions import Action, Rules
 from memwell_daemon.patrol.diagnosis import Diagnosis
-from memwell_daemon.patrol.planners import planning
+from memwell_daemon.patrol.planners import plans
 from memwell_daemon.patrol.planners.themes import Pick
 from memwell_daemon.patrol.reports import Plan, Themes
 from memwell_daemon.runtime import child
@@ -69,7 +69,7 @@ def main(given: dict[str, Any]) -> None:
     elif request.wanted == "themes":
         child.emit(Part(themes=reports.of_themes(name, corpus.notes)))
     else:
-        actions = planning.only(planning.plan(corpus, rules, request.picks), request.only)
+        actions = plans.only(plans.plan(corpus, rules, request.picks), request.only)
         plan = reports.of_plan(name, corpus.notes, actions, rules, request.limit, request.only)
         child.emit(Part(plan))
         for start in range(0, len(actions) if request.wanted == "actions" else 0, ACTIONS_PER_PART):

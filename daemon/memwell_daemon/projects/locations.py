@@ -13,6 +13,7 @@ from memwell_daemon.core.caller import Place
 from memwell_daemon.core.records import Project
 from memwell_daemon.projects import projects, remote_locations
 from memwell_daemon.store.database import Db
+from memwell_daemon.text import project_names
 
 
 class Location(NamedTuple):
@@ -76,13 +77,13 @@ def unused_name(db: Db, place: Place) -> str:
     name = folder_name(place)
     if not projects.find(db, name):
         return name
-    longer = projects.from_folder_name(f"{PurePosixPath(place.main_root).parent.name}-{name}")
+    longer = project_names.from_folder_name(f"{PurePosixPath(place.main_root).parent.name}-{name}")
     candidates = (longer if number == 1 else f"{longer}-{number}" for number in count(1))
     return next(candidate for candidate in candidates if not projects.find(db, candidate))
 
 
 def folder_name(place: Place) -> str:
-    return projects.from_folder_name(PurePosixPath(place.main_root).name.removesuffix(".git"))
+    return project_names.from_folder_name(PurePosixPath(place.main_root).name.removesuffix(".git"))
 
 
 def _matches(db: Db, place: Place) -> Iterator[Location]:

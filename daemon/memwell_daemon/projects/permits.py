@@ -11,6 +11,7 @@ from memwell_daemon.core.records import Project
 from memwell_daemon.projects import projects
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
+from memwell_daemon.text import project_names
 
 MOST_NAMED = 5
 
@@ -40,8 +41,8 @@ class Permits:
 
     def granted_as(self, name: str) -> str | None:
         """How a grant of its own spells this name, whether or not such a project exists."""
-        bare = projects.bare(name)
-        return next((n for n in reversed(self._named) if projects.bare(n) == bare), None)
+        bare = project_names.bare(name)
+        return next((n for n in reversed(self._named) if project_names.bare(n) == bare), None)
 
     def select(self, level: Level = "read", where: str = "1") -> list[Project]:
         return [each for each in projects.select(self._db, where) if self.allows(each.seq, level)]

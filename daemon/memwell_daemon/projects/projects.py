@@ -11,9 +11,7 @@ from memwell_daemon.core.records import Project
 from memwell_daemon.ledger.events import Erased, ProjectSaved
 from memwell_daemon.store import changes
 from memwell_daemon.store.database import EACH, Db, Value, each
-from memwell_daemon.text.project_names import bare as bare
-from memwell_daemon.text.project_names import checked as checked
-from memwell_daemon.text.project_names import from_folder_name as from_folder_name
+from memwell_daemon.text.project_names import bare, checked
 
 GLOBAL = 1
 

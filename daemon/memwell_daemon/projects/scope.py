@@ -10,6 +10,7 @@ from memwell_daemon.core.records import Notice, Project
 from memwell_daemon.projects import locations, projects
 from memwell_daemon.projects.permits import Permits
 from memwell_daemon.store.database import Db
+from memwell_daemon.text import project_names
 
 GLOBAL_NAME = "global"
 
@@ -39,7 +40,7 @@ def for_writing(
     if place := place or (caller.place if _names_own_folder(permits, caller, name) else None):
         project, name = _at(db, permits, caller, place)
     else:
-        project = permits.find(projects.checked(name))
+        project = permits.find(project_names.checked(name))
     notices = []
     if project:
         permits.check(project.seq, level)
@@ -75,7 +76,7 @@ def _asked_for(
     if place := _place(caller, asked) or (caller.place if is_own_folder else None):
         project, name = _at(db, permits, caller, place)
     elif not names or is_expected:
-        name = projects.checked(names[0] if names else GLOBAL_NAME)
+        name = project_names.checked(names[0] if names else GLOBAL_NAME)
         name = project.name if (project := permits.find(name)) else name
     else:
         named = {p.seq: p.name for p in (permits.require(name, level) for name in names)}
@@ -116,7 +117,7 @@ def _granted_clone(db: Db, permits: Permits, place: Place) -> str | None:
 def _default_name(caller: Caller, level: Level) -> str:
     """With no folder to go by: global, or for a confined caller what it has been granted."""
     granted = [name for name, at in caller.identity.grants.items() if covers(at, level)]
-    others = [name for name in granted if projects.bare(name) != GLOBAL_NAME]
+    others = [name for name in granted if project_names.bare(name) != GLOBAL_NAME]
     if EVERY_PROJECT in granted or not others:
         return GLOBAL_NAME
     if len(others) == 1:
@@ -128,7 +129,7 @@ def _names_own_folder(permits: Permits, caller: Caller, name: str) -> bool:
     """An agent may name its project after its folder before anything has been stored there."""
     if not caller.place or caller.project:
         return False
-    is_alike = projects.bare(name) == projects.bare(locations.folder_name(caller.place))
+    is_alike = project_names.bare(name) == project_names.bare(locations.folder_name(caller.place))
     return is_alike and not permits.find(name)
 
 

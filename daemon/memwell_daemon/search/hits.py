@@ -95,7 +95,7 @@ def review_marks(db: Db, revisions: Sequence[Revision], now: int) -> list[list[s
         ([f"{said.verdict.origin} says {said.verdict.signal}"] if said.verdict else [])
         + ["overdue"] * said.is_overdue
         + ["facts ended"] * (revision.memory in ended)
-        for revision, said in zip(revisions, feedback.standings(db, revisions, now), strict=True)
+        for revision, said in zip(revisions, feedback.assessments(db, revisions, now), strict=True)
     ]
 
 

@@ -8,21 +8,21 @@ import msgspec
 from memwell_daemon.code import folders
 from memwell_daemon.code.worktrees import Worktrees
 from memwell_daemon.core.caller import Caller
-from memwell_daemon.core.records import CHUNK, Revision
-from memwell_daemon.graph import records
+from memwell_daemon.core.records import CHUNK, CONDENSES, Revision
 from memwell_daemon.graph.inferred import IS_RARE_SQL
 from memwell_daemon.index import named_files
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.hits import Hit
+from memwell_daemon.store import filters
 from memwell_daemon.store.database import Db, each, each_at
-from memwell_daemon.store.filters import CONDENSES, Filter
+from memwell_daemon.store.filters import Filter
 
 CHUNKS_A_NOTE, MARGIN = 2, 0.01
 FACTS_ENDED = -3.0
 LINKED, SHARES_AN_ENTITY, IN_PLAY, STALE = 0.08, 0.02, 0.4, -0.2  # these only break ties
 
 _HOLDING = f"""source != target AND relation NOT IN ('distinct', '{CONDENSES}')
-    AND {records.holds_sql("?2")} AND NOT EXISTS (SELECT 1 FROM revisions ends
+    AND {filters.holds_sql("?2")} AND NOT EXISTS (SELECT 1 FROM revisions ends
         WHERE ends.memory IN (source, target)
           AND +ends.project NOT IN {each_at(3)})"""
 _CONNECTIONS = f"""SELECT json_group_array(json_array(r.seq,

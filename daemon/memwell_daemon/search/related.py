@@ -7,6 +7,7 @@ import msgspec
 from memwell_daemon.core.records import Revision
 from memwell_daemon.graph import facts, inferred, walk
 from memwell_daemon.graph.walk import Node, Reach
+from memwell_daemon.ledger.graph import key_for
 from memwell_daemon.store.database import EACH, Db, each
 from memwell_daemon.store.filters import Filter
 from memwell_daemon.text.entities.extraction import BULK_KINDS
@@ -75,7 +76,7 @@ def facts_about(db: Db, query: str, wanted: Filter) -> list[facts.Fact]:
         return []
     words = [word.strip("?!,;:.\"'`").removesuffix("'s") for word in query.split()[:QUERY_WORDS]]
     keys = {
-        facts.key_for(" ".join(words[at : at + length]))
+        key_for(" ".join(words[at : at + length]))
         for at in range(len(words))
         for length in range(1, LONGEST_NAME_WORDS + 1)
     }

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from memwell_daemon.core.records import Revision
-from memwell_daemon.graph import facts, feedback, links, merges
+from memwell_daemon.graph import facts, feedback, links
 from memwell_daemon.index.entities import Entity
-from memwell_daemon.store import revisions
+from memwell_daemon.store import redirects, revisions
 from memwell_daemon.store.database import EACH, Db, each, each_at, numbers
 from memwell_daemon.text.content import text_of
 from memwell_daemon.text.times import now_ms
@@ -76,7 +76,7 @@ def _history(db: Db, current: Revision, readable: list[int]) -> Iterator[Entry]:
     for action, at, author in db.execute(sql, (id,)):
         if action in _STATES:
             yield Entry(at, _STATES[action], id, f"by {author}")
-    for merge in merges.select(db, "duplicate = ?1 OR canonical = ?1", id):
+    for merge in redirects.merges(db, "duplicate = ?1 OR canonical = ?1", id):
         yield Entry(merge.recorded_at, "merged", merge.duplicate, f"into {merge.canonical}")
         if merge.ended_at is not None:
             yield Entry(merge.ended_at, "unmerged", merge.duplicate, f"from {merge.canonical}")

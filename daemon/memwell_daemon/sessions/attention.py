@@ -7,8 +7,7 @@ from collections.abc import Callable, Collection, Mapping
 import msgspec
 
 from memwell_daemon.core.records import Notice
-from memwell_daemon.graph import redirects
-from memwell_daemon.store import changes
+from memwell_daemon.store import changes, redirects
 from memwell_daemon.store.database import EACH, Db, each
 
 MAX_SHOWN = 2000  # for each session; the earliest give way

@@ -10,6 +10,7 @@ import msgspec
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import TO_BE_DONE
 from memwell_daemon.graph import outline
+from memwell_daemon.ledger.events import Checkpoint
 from memwell_daemon.projects.scope import Scope
 from memwell_daemon.search import hits, pipeline, ranking
 from memwell_daemon.search.hits import Hit
@@ -17,7 +18,6 @@ from memwell_daemon.search.pipeline import Request
 from memwell_daemon.search.ranking import Result
 from memwell_daemon.search.searcher import Searcher
 from memwell_daemon.sessions import instructions, situation
-from memwell_daemon.sessions.checkpoints import Checkpoint
 from memwell_daemon.sessions.instructions import Instruction
 from memwell_daemon.sessions.roster import Roster
 from memwell_daemon.sessions.sessions import Session

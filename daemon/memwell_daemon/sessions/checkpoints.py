@@ -7,8 +7,7 @@ import msgspec
 
 from memwell_daemon import ledger
 from memwell_daemon.core.records import Notice
-from memwell_daemon.ledger.events import Checkpoint as Checkpoint
-from memwell_daemon.ledger.events import Progress as Progress
+from memwell_daemon.ledger.events import Checkpoint, Progress
 from memwell_daemon.memories.fields import redaction_notices
 from memwell_daemon.sessions.sessions import Session
 from memwell_daemon.store.database import EACH, Db, Value, each

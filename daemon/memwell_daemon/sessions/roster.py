@@ -7,12 +7,13 @@ from contextlib import suppress
 from memwell.errors import MemwellError
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import new_id
+from memwell_daemon.ledger.events import SessionState
 from memwell_daemon.projects import scope
 from memwell_daemon.runtime.worker import TICK_S, Worker
 from memwell_daemon.sessions import checkpoints, sessions
 from memwell_daemon.sessions.attention import Attention
 from memwell_daemon.sessions.presence import LEASE, Hold, Presence, Process, machine_of
-from memwell_daemon.sessions.sessions import Session, SessionState
+from memwell_daemon.sessions.sessions import Session
 from memwell_daemon.store.database import Database, Db
 from memwell_daemon.text.redaction import redact
 from memwell_daemon.text.times import now_ms

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from memwell_daemon.core.records import SCRATCH, Fields, Notice, Revision, new_id
-from memwell_daemon.memories.writing import Draft, Outcome
+from memwell_daemon.memories.writes import Draft, Outcome
 from memwell_daemon.sessions.sessions import Session
 from memwell_daemon.store.database import EACH, Db, Value, each
 from memwell_daemon.store.filters import Filter

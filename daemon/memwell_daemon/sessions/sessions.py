@@ -4,8 +4,7 @@ import msgspec
 
 from memwell.errors import MemwellError
 from memwell_daemon import ledger
-from memwell_daemon.ledger.events import Erased, SessionSaved
-from memwell_daemon.ledger.events import SessionState as SessionState
+from memwell_daemon.ledger.events import Erased, SessionSaved, SessionState
 from memwell_daemon.projects import projects
 from memwell_daemon.store.database import Db, Value
 

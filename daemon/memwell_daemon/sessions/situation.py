@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import msgspec
 
+from memwell_daemon.ledger.events import Checkpoint, Progress
 from memwell_daemon.sessions import checkpoints, sessions
-from memwell_daemon.sessions.checkpoints import Checkpoint, Progress
 from memwell_daemon.sessions.roster import COMMAND_LINE, Roster
 from memwell_daemon.sessions.sessions import Session
 from memwell_daemon.store.database import EACH, Db, each

@@ -5,19 +5,15 @@ from typing import Literal
 
 import msgspec
 
-from memwell_daemon.core.records import CONDENSES as CONDENSES
-from memwell_daemon.core.records import PATROL, State
+from memwell_daemon.core.records import CONDENSES, PATROL, State
 from memwell_daemon.store.database import EACH, Db, Value, each, numbers
 from memwell_daemon.store.revisions import state_at_sql
 from memwell_daemon.text.terms import composed, fold
 
 Order = Literal["recent", "importance"]
 Parameters = list[Value]
-
 LONGEST_MENTION_DAYS = 31  # a mention of a whole year says little about one day in it
-
 IS_CONDENSING_SQL = f"l.relation = '{CONDENSES}' AND l.author = '{PATROL}'"
-
 _IN_A_CAPSULE = f"""EXISTS (SELECT 1 FROM links l CROSS JOIN revisions c ON c.memory = l.source
     WHERE l.target = r.memory AND {IS_CONDENSING_SQL} AND l.ended_at IS NULL
     AND c.state = 'active')"""
@@ -166,3 +162,8 @@ def kinds_in(db: Db, projects: Sequence[int]) -> list[str]:
         FROM present WHERE kind IS NOT NULL
     ) SELECT DISTINCT kind FROM present WHERE kind > ''"""
     return [kind for (kind,) in db.execute(query, (each(projects),))]
+
+
+def holds_sql(moment: str) -> str:
+    """Validity runs from `valid_from` up to, but not including, `valid_to`. `moment` is SQL."""
+    return f"coalesce(valid_from <= {moment}, 1) AND coalesce(valid_to > {moment}, 1)"

@@ -1,6 +1,20 @@
-"""Where a merged memory leads."""
+"""The merges of duplicates, and where a merged memory leads."""
 
-from memwell_daemon.store.database import Db
+import msgspec
+
+from memwell.errors import MemwellError
+from memwell_daemon.core.records import Revision
+from memwell_daemon.store import revisions
+from memwell_daemon.store.database import Db, Value
+
+
+class Merge(msgspec.Struct):
+    id: str
+    duplicate: str
+    canonical: str
+    was_active: bool
+    recorded_at: int
+    ended_at: int | None
 
 
 def canonical(db: Db, memory: str) -> str:
@@ -10,3 +24,32 @@ def canonical(db: Db, memory: str) -> str:
     while (following := db.execute(query, (memory,)).get) and following not in seen:
         seen.add(memory := following)
     return memory
+
+
+def merges(db: Db, where: str, *parameters: Value) -> list[Merge]:
+    query = f"SELECT {', '.join(Merge.__struct_fields__)} FROM merges WHERE {where}"
+    return [Merge(*row) for row in db.execute(query, parameters)]
+
+
+def merged_into(db: Db, revision: Revision) -> str | None:
+    if revision.state == "active":
+        return None
+    id = canonical(db, revision.memory)
+    return None if id == revision.memory else id
+
+
+def followed(db: Db, revision: Revision) -> Revision:
+    id = merged_into(db, revision)
+    return revisions.require(db, id, "id") if id else revision
+
+
+def duplicates(db: Db, memory: str) -> list[str]:
+    """Those that were merged straight into it."""
+    query = "SELECT duplicate FROM merges WHERE canonical = ? AND ended_at IS NULL ORDER BY clock"
+    return [id for (id,) in db.execute(query, (memory,))]
+
+
+def refuse_duplicate(db: Db, revision: Revision, field: str) -> None:
+    if id := merged_into(db, revision):
+        hint = f"Use that one, or undo the merge with `memctl unmerge {revision.memory}`."
+        raise MemwellError("conflict", f"{revision.memory} was merged into {id}.", hint, field)

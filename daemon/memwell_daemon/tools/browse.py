@@ -17,10 +17,10 @@ from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Order
 from memwell_daemon.text.content import as_json
 from memwell_daemon.text.times import now_ms
+from memwell_daemon.tools import hits
 from memwell_daemon.tools.call import Call
-from memwell_daemon.tools.filters import Narrowing, ProjectNames, filter_of
+from memwell_daemon.tools.filters import FilterArguments, ProjectNames, filter_of
 from memwell_daemon.tools.operation import Operation
-from memwell_daemon.tools.replies import hits
 from memwell_daemon.tools.status import NoArguments
 from memwell_daemon.tools.views import sessions as sessions_view
 from memwell_daemon.tools.views.sessions import SessionSummary
@@ -64,7 +64,7 @@ class Overview(msgspec.Struct):
 async def browse(call: Call, asked: Browse) -> Browsed:
     def read(db: Db) -> Browsed:
         scope, now = call.scope(db, asked.project), now_ms()
-        narrowing = Narrowing(kind=asked.kind, tags=asked.tags, state=asked.state)
+        narrowing = FilterArguments(kind=asked.kind, tags=asked.tags, state=asked.state)
         wanted = filter_of(narrowing, scope.own, now)
         wanted = msgspec.structs.replace(wanted, pinned=asked.pinned, privacy="any")
         states, kinds = Counter[str](), Counter[str]()

@@ -1,10 +1,12 @@
 """One call of an operation: its caller, and its ways to the database."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterable
+from contextlib import asynccontextmanager
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
+import anyio
 import msgspec
 
 from memwell.errors import MemwellError
@@ -175,6 +177,20 @@ class Call(msgspec.Struct, frozen=True, dict=True):
             return function(db)
 
         return run
+
+
+@asynccontextmanager
+async def following(items: Generator[T, None, None]) -> AsyncIterator[AsyncIterator[T]]:
+    """Leaving the block closes the generator, which ends its process."""
+
+    async def each() -> AsyncIterator[T]:
+        while (item := await anyio.to_thread.run_sync(next, items, None)) is not None:
+            yield item
+
+    try:
+        yield each()
+    finally:
+        items.close()
 
 
 def _without_quotes(result: msgspec.Struct) -> Any:

@@ -8,16 +8,16 @@ import anyio
 import msgspec
 
 from memwell.errors import invalid, too_large
-from memwell_daemon.capture import activity, pasted
+from memwell_daemon.capture import activity, pastes
 from memwell_daemon.capture.extractor import Passage
-from memwell_daemon.capture.pasted import Said
+from memwell_daemon.capture.pastes import Said
 from memwell_daemon.core.arguments import about
-from memwell_daemon.core.records import Notice, Project, derived_id
-from memwell_daemon.importers import captured, drafting
+from memwell_daemon.core.records import MAX_BYTES, Notice, Project, derived_id
+from memwell_daemon.importers import batches, captured
 from memwell_daemon.importers.transcripts import conversations
-from memwell_daemon.memories import fields, writing
+from memwell_daemon.memories import fields, writes
 from memwell_daemon.memories.arguments import Name
-from memwell_daemon.memories.writing import Draft, Outcome
+from memwell_daemon.memories.writes import Draft, Outcome
 from memwell_daemon.projects import projects
 from memwell_daemon.store import changes
 from memwell_daemon.store.database import Db
@@ -76,13 +76,13 @@ async def capture(call: Call, asked: Capture) -> Captured:
     """Keeps what matters in text, turns or activity. Only activity needs a receipt."""
     if asked.text is None and not asked.flush:
         raise invalid("text", "is required", "Pass the text, or flush=true.")
-    if len((text := asked.text or "").encode()) > fields.MAX_BYTES:
+    if len((text := asked.text or "").encode()) > MAX_BYTES:
         raise too_large("text", "1 MiB", "Send it in parts, or `memctl import` the file.")
     if asked.source == "activity" or asked.text is None:
         if len(text) > activity.MAX_CHARACTERS:
             raise too_large("text", f"{activity.MAX_CHARACTERS} characters", "Send it as text.")
         return await call.write_once(partial(_buffer, call=call, asked=asked), Captured)
-    turns, secrets = await anyio.to_thread.run_sync(pasted.turns_in, text)
+    turns, secrets = await anyio.to_thread.run_sync(pastes.turns_in, text)
     if asked.source == "transcript" and not turns and distil.strip_injected(text).strip():
         hint = 'Begin each turn with "user:" or "assistant:", or send JSON with role and content.'
         raise invalid("text", "has no turns", hint)
@@ -138,7 +138,7 @@ async def _text(call: Call, project: Project, text: str, result: Captured) -> li
             result.warnings += notices
         result.ignored = max(0, by_rules.ignored + len(by_rules.kept) - len(items))
         statements = conversations.statements(items, None)
-        return [drafting.drafted(each, call.caller, None) for each in statements], secrets
+        return [batches.drafted(each, call.caller, None) for each in statements], secrets
 
     def write(db: Db, some: list[Draft]) -> list[Outcome]:
         keep = partial(captured.keep, db, project, permits=call.permits(db))
@@ -156,20 +156,20 @@ async def _text(call: Call, project: Project, text: str, result: Captured) -> li
 async def _transcript(
     call: Call, asked: Capture, project: Project, turns: list[Said], result: Captured
 ) -> None:
-    def unknown(db: Db, items: list[drafting.Item]) -> list[drafting.Item]:
+    def unknown(db: Db, items: list[batches.Item]) -> list[batches.Item]:
         return [i for i in items if not changes.knows(db, derived_id(project.id, i.identity))]
 
-    def write(db: Db, items: list[drafting.Item]) -> tuple[int, list[Outcome]]:
+    def write(db: Db, items: list[batches.Item]) -> tuple[int, list[Outcome]]:
         new, outcomes = unknown(db, items), []
         for item in new:
             id = derived_id(project.id, item.identity)
-            writing.remember(db, project, _stamped(item.draft, call), id)
+            writes.remember(db, project, _stamped(item.draft, call), id)
             outcomes += captured.complete(db, project, item, id, call.permits(db))
         call.services.writer.anchor(db, call.caller, *outcomes)
         return len(new), outcomes
 
-    batches = drafting.batched("pasted", pasted.rows(turns, asked.thread), call.caller)
-    while batch := await anyio.to_thread.run_sync(next, batches, None):
+    left = batches.batched("pasted", pastes.rows(turns, asked.thread), call.caller)
+    while batch := await anyio.to_thread.run_sync(next, left, None):
         if call.services.capture.extractor.is_on and not any(
             warning.code == "rules_used" for warning in result.warnings
         ):

@@ -7,11 +7,10 @@ import msgspec
 from memwell.errors import invalid
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Notice
+from memwell_daemon.ledger.events import Progress, SessionState
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.projects import projects
 from memwell_daemon.sessions import checkpoints, situation
-from memwell_daemon.sessions.checkpoints import Progress
-from memwell_daemon.sessions.sessions import SessionState
 from memwell_daemon.store.database import Db
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings

@@ -13,7 +13,7 @@ from memwell_daemon.chat.cases import Case, RecallCase, Suite
 from memwell_daemon.core import arguments
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.caller import Caller
-from memwell_daemon.memories import checking, writing
+from memwell_daemon.memories import checks, writes
 from memwell_daemon.memories.arguments import Remember
 from memwell_daemon.projects import scope
 from memwell_daemon.search.searcher import Searcher
@@ -96,7 +96,7 @@ def _store(db: Db, memories: list[str | dict[str, Any]]) -> None:
         stated = arguments.parse(
             Remember, {"content": memory} if isinstance(memory, str) else memory
         )
-        checking.check(db, writing.remember(db, project, writing.draft(stated, _CALLER)))
+        checks.check(db, writes.remember(db, project, writes.draft(stated, _CALLER)))
 
 
 def render(evaluated: Evaluated) -> str:

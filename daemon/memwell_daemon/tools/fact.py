@@ -9,18 +9,18 @@ from memwell.errors import MemwellError, invalid
 from memwell_daemon import ledger
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import ID, Notice
-from memwell_daemon.graph import facts, succession
+from memwell_daemon.graph import facts
 from memwell_daemon.ledger.events import Erased, FactAdded
+from memwell_daemon.ledger.graph import key_for
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.projects import projects
 from memwell_daemon.store.database import Db
 from memwell_daemon.text import budget
 from memwell_daemon.text.times import now_ms, parse_ms
+from memwell_daemon.tools import arguments, fact_lines
 from memwell_daemon.tools.call import Call
+from memwell_daemon.tools.fact_lines import FactShown
 from memwell_daemon.tools.operation import Operation, with_warnings
-from memwell_daemon.tools.parts import stating
-from memwell_daemon.tools.replies import fact_lines
-from memwell_daemon.tools.replies.fact_lines import FactShown
 from memwell_daemon.tools.views.view import more
 
 PAGE = {"text": 50, "json": 1000}
@@ -39,7 +39,7 @@ class Fact(msgspec.Struct, kw_only=True):
     replace: Annotated[bool, about("End the predicate's other values")] = False
     valid_from: str | None = None
     valid_to: str | None = None
-    confidence: stating.Confidence | None = None
+    confidence: arguments.Confidence | None = None
     source: Annotated[Name, about("A memory's id, or a URL")] | None = None
     id: Annotated[Name, about("A fact to end")] | None = None
     valid_at: Annotated[str, about("A date, or 'all'. Default: now")] | None = None
@@ -77,20 +77,20 @@ async def fact(call: Call, asked: Fact) -> Facts:
 
 def _add(db: Db, call: Call, asked: Fact) -> Facts:
     warnings: list[Notice] = []
-    subject = _required("subject", stating.text(asked.subject, warnings))
-    predicate = stating.relation("predicate", _required("predicate", asked.predicate))
+    subject = _required("subject", arguments.text(asked.subject, warnings))
+    predicate = arguments.relation("predicate", _required("predicate", asked.predicate))
     # With its predicate, so that a password is seen for what it is.
-    said = stating.text(f"{predicate}: {asked.object or ''}", warnings) or ""
+    said = arguments.text(f"{predicate}: {asked.object or ''}", warnings) or ""
     value = _required("object", said.partition(": ")[2])
-    source = stating.text(asked.source, warnings)
+    source = arguments.text(asked.source, warnings)
     if source and ID.fullmatch(source.lower()):
         source = call.memory(db, source, "source").memory
     project, notices = call.target(db, asked.project)
-    period = stating.validity(asked.valid_from, asked.valid_to)
+    period = arguments.validity(asked.valid_from, asked.valid_to)
     stated = FactAdded(
         project.id, subject, predicate, value, asked.confidence, source, *period, asked.replace
     )
-    outcome = succession.state(db, project.seq, stated, call.caller.author)
+    outcome = facts.add(db, project.seq, stated, call.caller.author)
     if outcome.rivals:
         message = (
             f"{predicate} has other values too ({', '.join(outcome.rivals[:5])}). "
@@ -116,7 +116,7 @@ def _end(db: Db, call: Call, asked: Fact) -> Facts:
             or found.valid_to > max(now_ms(), found.valid_from or 0)
         ):
             facts.end(
-                db, found.id, stating.ending(asked.valid_to, found.valid_from), call.caller.author
+                db, found.id, arguments.ending(asked.valid_to, found.valid_from), call.caller.author
             )
             ended.append(found.id)
     project = projects.by_seq(db, named[0].project).name
@@ -127,11 +127,11 @@ def _end(db: Db, call: Call, asked: Fact) -> Facts:
 
 def _by_parts(db: Db, call: Call, asked: Fact) -> list[facts.Fact]:
     subject = _required("subject", asked.subject)
-    predicate = stating.relation("predicate", _required("predicate", asked.predicate))
+    predicate = arguments.relation("predicate", _required("predicate", asked.predicate))
     project, _ = call.target(db, asked.project)
     found = facts.values(db, project.seq, subject, predicate)
     if asked.object:
-        found = [fact for fact in found if fact.object_key == facts.key_for(asked.object)]
+        found = [fact for fact in found if fact.object_key == key_for(asked.object)]
     if not found:
         message = f"{project.name} holds no such fact."
         raise MemwellError("not_found", message, "Query its subject, and end it by `id`.")
@@ -162,9 +162,9 @@ def _query(db: Db, call: Call, asked: Fact) -> Facts:
     wanted = facts.Wanted(
         scope.projects,
         moment,
-        [facts.key_for(asked.subject)] if asked.subject else None,
-        stating.relation("predicate", asked.predicate) if asked.predicate else None,
-        facts.key_for(asked.object) if asked.object else None,
+        [key_for(asked.subject)] if asked.subject else None,
+        arguments.relation("predicate", asked.predicate) if asked.predicate else None,
+        key_for(asked.object) if asked.object else None,
     )
     if asked.subject and not facts.find(db, facts.Wanted(scope.projects, keys=wanted.keys), 1):
         wanted.keys = facts.keys_of_full_names(db, scope.projects, [asked.subject])

@@ -8,14 +8,14 @@ from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Notice, Origin, Revision
 from memwell_daemon.graph import feedback
-from memwell_daemon.graph.feedback import Signal
+from memwell_daemon.ledger.events import Signal
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.text.times import now_ms
+from memwell_daemon.tools import arguments
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
-from memwell_daemon.tools.parts import stating
 
 Remark = Annotated[str, msgspec.Meta(max_length=2000)]
 
@@ -39,7 +39,7 @@ class Noted(msgspec.Struct):
 
 async def give_feedback(call: Call, asked: Feedback) -> Noted:
     warnings: list[Notice] = []
-    note, query = stating.text(asked.note, warnings), stating.text(asked.query, warnings)
+    note, query = arguments.text(asked.note, warnings), arguments.text(asked.query, warnings)
     if asked.signal in feedback.OF_RETRIEVAL and not query:
         raise invalid("query", f"is required with {asked.signal}", "Pass what was searched for.")
     origin: Origin = "user" if call.caller.identity.is_user else "agent"
@@ -56,7 +56,7 @@ async def give_feedback(call: Call, asked: Feedback) -> Noted:
             note=note,
             query=query,
         )
-        verdict = feedback.standings(db, [current], now_ms())[0].verdict
+        verdict = feedback.assessments(db, [current], now_ms())[0].verdict
         if judged.fields.content != current.fields.content:
             message = f"It has been rewritten since, and is at revision {current.number}."
             warnings.append(Notice("earlier_revision", message, [current.memory]))

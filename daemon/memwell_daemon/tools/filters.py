@@ -17,7 +17,7 @@ ProjectNames = Annotated[
 ]
 
 
-class Narrowing(msgspec.Struct, kw_only=True):
+class FilterArguments(msgspec.Struct, kw_only=True):
     project: ProjectNames | None = None
     kind: Annotated[str, about("One, or several with commas", max_length=1000)] | None = None
     tags: Annotated[list[Name], about("All must be present", max_length=MAX_TAGS)] | None = None
@@ -38,7 +38,7 @@ class Narrowing(msgspec.Struct, kw_only=True):
     until: str | None = None
 
 
-def filter_of(narrowing: Narrowing, projects: list[int], now: int) -> Filter:
+def filter_of(narrowing: FilterArguments, projects: list[int], now: int) -> Filter:
     """Turns the arguments into a filter over these projects."""
     kinds = (kind.strip(' []"') for kind in (narrowing.kind or "").split(","))
     whose = (narrowing.private_to or "").strip()

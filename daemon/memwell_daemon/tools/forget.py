@@ -9,25 +9,24 @@ import anyio
 import msgspec
 
 from memwell.errors import invalid
-from memwell_daemon.capture import erasing
-from memwell_daemon.capture.erasing import Copies
+from memwell_daemon.capture import copies
+from memwell_daemon.capture.copies import Copies
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Revision
-from memwell_daemon.graph import redirects
-from memwell_daemon.memories import erasure, standing, writing
+from memwell_daemon.memories import erasure, states, writes
 from memwell_daemon.memories.arguments import Name
-from memwell_daemon.patrol import condensing
+from memwell_daemon.patrol import condenser
 from memwell_daemon.sessions import scratch
-from memwell_daemon.store import filters, revisions
+from memwell_daemon.store import filters, redirects, revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
 from memwell_daemon.text import budget
 from memwell_daemon.text.times import now_ms
+from memwell_daemon.tools import hits
 from memwell_daemon.tools.call import Call
-from memwell_daemon.tools.filters import Narrowing, filter_of
+from memwell_daemon.tools.filters import FilterArguments, filter_of
+from memwell_daemon.tools.hits import Hit
 from memwell_daemon.tools.operation import Operation, counted
-from memwell_daemon.tools.replies import hits
-from memwell_daemon.tools.replies.hits import Hit
 
 Action = Literal["archive", "restore", "erase"]
 
@@ -50,7 +49,7 @@ class Forgotten(msgspec.Struct, omit_defaults=True):
     copies: Copies | None = None  # what still holds the erased words
 
 
-class ForgetMatching(Narrowing, kw_only=True):
+class ForgetMatching(FilterArguments, kw_only=True):
     action: Action = "archive"
     dry_run: Annotated[bool, about("Default: true, which only shows what matches")] = True
 
@@ -132,7 +131,7 @@ async def forget_all(call: Call, wanted: Filter, action: Action) -> int:
 
 
 async def _copies_of(call: Call, erased: Sequence[Revision]) -> Copies | None:
-    left = await call.read(lambda db: erasing.remaining(db, erased, call.readable(db)))
+    left = await call.read(lambda db: copies.remaining(db, erased, call.readable(db)))
     return left if left.memories or left.sessions else None
 
 
@@ -140,16 +139,16 @@ def _apply(db: Db, found: Sequence[Revision], action: Action, call: Call) -> lis
     """Returns the ids that changed."""
     author = call.caller.author
     if action == "erase":
-        erasing.erase_checkpoints_quoting(db, call.services.roster, found, author, call.permits(db))
-        found = erasing.with_statements(db, found)
-        erasing.clear_working_copies(db, found, call.permits(db))
-        with condensing.remade(db, found):
+        copies.erase_checkpoints_quoting(db, call.services.roster, found, author, call.permits(db))
+        found = copies.with_statements(db, found)
+        copies.clear_working_copies(db, found, call.permits(db))
+        with condenser.remade(db, found):
             for revision in found:
-                standing.erase(db, revision.memory, author)
+                states.erase(db, revision.memory, author)
         return [revision.memory for revision in found]
-    change = standing.archive if action == "archive" else writing.restore
+    change = states.archive if action == "archive" else writes.restore
     done = [revision.memory for revision in found if change(db, revision, author)]
-    released = condensing.release(db, (revision.memory for revision in found), author)
+    released = condenser.release(db, (revision.memory for revision in found), author)
     return list(dict.fromkeys(done + released))
 
 

@@ -7,14 +7,15 @@ import msgspec
 from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Notice, Origin, Revision, State
-from memwell_daemon.graph import capsules, conflicts, feedback, redirects
+from memwell_daemon.graph import capsules, conflicts, feedback
+from memwell_daemon.ledger.events import Signal
 from memwell_daemon.memories import credentials
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.memories.fields import normal_key
 from memwell_daemon.projects import projects
 from memwell_daemon.search import hits, turns
 from memwell_daemon.sessions import scratch
-from memwell_daemon.store import revisions
+from memwell_daemon.store import redirects, revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.text import budget
 from memwell_daemon.text.content import as_json, text_of
@@ -41,7 +42,7 @@ class Get(msgspec.Struct, kw_only=True):
 
 
 class Verdict(msgspec.Struct, omit_defaults=True):
-    signal: feedback.Signal
+    signal: Signal
     origin: Origin
     author: str
     at: str
@@ -182,7 +183,7 @@ def _with_context(db: Db, revision: Revision, asked: Get, known_at: int | None) 
     memory.capsule = capsules.holders(db, [revision.memory]).get(revision.memory)
     memory.originals = capsules.originals(db, revision.memory)
     [memory.review] = hits.review_marks(db, [revision], moment)
-    if memory.review and (said := feedback.standings(db, [revision], moment)[0].verdict):
+    if memory.review and (said := feedback.assessments(db, [revision], moment)[0].verdict):
         at = iso(said.recorded_at)
         memory.verdict = Verdict(said.signal, said.origin, said.author, at, said.note)
     if asked.history:

@@ -5,8 +5,8 @@ from functools import partial
 import anyio
 import msgspec
 
-from memwell_daemon.capture import hooked
-from memwell_daemon.capture.hooked import Event, Heard
+from memwell_daemon.capture import hooks
+from memwell_daemon.capture.hooks import Event, Heard
 from memwell_daemon.core.caller import Place
 from memwell_daemon.importers.transcripts import conversations
 from memwell_daemon.projects import projects
@@ -37,7 +37,7 @@ async def hook(call: Call, event: Event) -> Injected:
     def write(db: Db) -> Heard | None:
         author = msgspec.structs.replace(caller, author=event.client)
         chosen, uploads = services.settings.hooks, follower.uploads
-        heard = hooked.hear(db, services.roster, chosen, event, author, uploads, pid)
+        heard = hooks.hear(db, services.roster, chosen, event, author, uploads, pid)
         if heard:
             follower.callers[heard.session.id] = caller
         return heard
@@ -67,7 +67,7 @@ async def hook(call: Call, event: Event) -> Injected:
     is_current = owes_brief and await anyio.to_thread.run_sync(follower.wait, session.project)
     context = await agents_call.read(read)
     if owes_brief and (is_current or event.event == "prompt"):  # else a prompt gets a better one
-        await agents_call.write(partial(hooked.briefed, session=session.id))
+        await agents_call.write(partial(hooks.briefed, session=session.id))
     return Injected(session.id, context)
 
 

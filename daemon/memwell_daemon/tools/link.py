@@ -7,15 +7,16 @@ import msgspec
 from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import TO_BE_DONE, Revision
-from memwell_daemon.graph import inferred, links, redirects
+from memwell_daemon.graph import inferred, links
 from memwell_daemon.ledger import events
-from memwell_daemon.memories import standing
+from memwell_daemon.memories import states
 from memwell_daemon.memories.arguments import Name
-from memwell_daemon.patrol import condensing
+from memwell_daemon.patrol import condenser
+from memwell_daemon.store import redirects
 from memwell_daemon.store.database import Db
+from memwell_daemon.tools import arguments
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation
-from memwell_daemon.tools.parts import stating
 
 Status = Literal["created", "unchanged", "ended"]
 
@@ -27,7 +28,7 @@ class Link(msgspec.Struct, kw_only=True):
     relation: Annotated[Name, about("resolves, implements, depends_on, or your own")]
     target: Name
     action: Literal["add", "end"] = "add"
-    confidence: stating.Confidence | None = None
+    confidence: arguments.Confidence | None = None
     valid_from: str | None = None
     valid_to: str | None = None
 
@@ -43,7 +44,7 @@ class Linked(msgspec.Struct):
 
 
 async def link(call: Call, asked: Link) -> Linked:
-    relation = stating.relation("relation", asked.relation)
+    relation = arguments.relation("relation", asked.relation)
     if relation in _OF_MERGES:
         raise invalid("relation", "is kept for merges", "Use `revise` with `merge`.")
 
@@ -67,7 +68,7 @@ async def link(call: Call, asked: Link) -> Linked:
 
 
 def _add(db: Db, asked: Link, stated: events.Linked, author: str) -> Status:
-    stated.valid_from, stated.valid_to = stating.validity(asked.valid_from, asked.valid_to)
+    stated.valid_from, stated.valid_to = arguments.validity(asked.valid_from, asked.valid_to)
     has_terms = any(v is not None for v in (stated.confidence, stated.valid_from, stated.valid_to))
     before = [link for link in links.between(db, stated) if link.is_open]
     if not has_terms and links.between(db, stated, only_lasting=True):
@@ -77,7 +78,7 @@ def _add(db: Db, asked: Link, stated: events.Linked, author: str) -> Status:
         period = stated.valid_from, stated.valid_to
         for link in before:
             if link.id != id and (link.valid_from, link.valid_to) == period:
-                links.end(db, link.id, stating.ending(None, link.valid_from), author)
+                links.end(db, link.id, arguments.ending(None, link.valid_from), author)
     return "created" if is_new else "unchanged"
 
 
@@ -87,7 +88,7 @@ def _end(db: Db, asked: Link, stated: events.Linked, author: str) -> Status:
         links.add(db, stated, author)  # an ended link keeps it from being inferred again
     ending = [link for link in links.between(db, stated) if link.is_open]
     for link in ending:
-        links.end(db, link.id, stating.ending(asked.valid_to, link.valid_from), author)
+        links.end(db, link.id, arguments.ending(asked.valid_to, link.valid_from), author)
     return "ended" if ending else "unchanged"
 
 
@@ -107,7 +108,7 @@ def _supersede(db: Db, asked: Link, source: Revision, target: Revision, author: 
     if asked.action == "end":
         if target.superseded_by != source.memory:
             return "unchanged"
-        standing.reactivate(db, target, author)
+        states.reactivate(db, target, author)
         return "ended"
     if target.superseded_by == source.memory:
         return "unchanged"
@@ -118,8 +119,8 @@ def _supersede(db: Db, asked: Link, source: Revision, target: Revision, author: 
     if source.project != target.project:
         hint = "Use another relation, and `forget` the old one."
         raise invalid("target", "is in another project, which supersedes cannot cross", hint)
-    replaced = standing.supersede(db, target.memory, source, author)
-    condensing.release_superseded(db, source, author)
+    replaced = states.supersede(db, target.memory, source, author)
+    condenser.release_superseded(db, source, author)
     return "created" if replaced else "unchanged"
 
 

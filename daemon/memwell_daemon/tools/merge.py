@@ -8,9 +8,9 @@ import msgspec
 from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Revision
-from memwell_daemon.graph import redirects
-from memwell_daemon.memories import merging
+from memwell_daemon.memories import duplicates
 from memwell_daemon.memories.arguments import Name
+from memwell_daemon.store import redirects
 from memwell_daemon.store.database import Db
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation
@@ -26,16 +26,16 @@ class Unmerged(msgspec.Struct):
     ids: list[str]
 
 
-def merge_into(db: Db, call: Call, canonical: Revision, duplicates: Sequence[str]) -> list[str]:
+def merge_into(db: Db, call: Call, canonical: Revision, named: Sequence[str]) -> list[str]:
     """Each duplicate is `ID` or `ID@REVISION`. Returns those that were not merged there yet."""
     merged = []
-    for written in duplicates:
+    for written in named:
         id, _, expected = written.partition("@")
         duplicate = call.memory(db, id, "merge")
         if expected and expected != str(duplicate.number):
             message = f"{duplicate.memory} is at revision {duplicate.number}."
             raise MemwellError("conflict", message, "`get` it, and decide again.", "merge")
-        if merging.merge(db, canonical, duplicate, call.caller.author):
+        if duplicates.merge(db, canonical, duplicate, call.caller.author):
             merged.append(duplicate.memory)
     return merged
 
@@ -47,7 +47,7 @@ async def unmerge(call: Call, asked: Unmerge) -> Unmerged:
     def write(db: Db) -> Unmerged:
         ids = dict.fromkeys(found for id in asked.ids for found in _duplicates(db, call, id))
         for id in ids:
-            merging.unmerge(db, call.memory(db, id, "ids"), call.caller.author)
+            duplicates.unmerge(db, call.memory(db, id, "ids"), call.caller.author)
         return Unmerged(list(ids))
 
     return await call.write_once(write, Unmerged)
@@ -57,8 +57,8 @@ def _duplicates(db: Db, call: Call, id: str) -> list[str]:
     named = call.memory(db, id, "ids")
     if redirects.merged_into(db, named):
         return [named.memory]
-    if duplicates := redirects.duplicates(db, named.memory):
-        return duplicates
+    if merged := redirects.duplicates(db, named.memory):
+        return merged
     raise invalid("ids", f"names {named.memory}, which is in no merge", "`get` shows its merges.")
 
 

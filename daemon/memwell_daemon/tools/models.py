@@ -13,14 +13,13 @@ from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Notice
 from memwell_daemon.index import entity_index
 from memwell_daemon.ledger import rebuild
-from memwell_daemon.models import catalog, loading, reranker
+from memwell_daemon.models import catalog, loader, reranker
 from memwell_daemon.models.catalog import OFF, Role
 from memwell_daemon.models.embedder import Embedder
 from memwell_daemon.runtime.footprint import release_memory
 from memwell_daemon.store import counts
-from memwell_daemon.tools.call import Call
+from memwell_daemon.tools.call import Call, following
 from memwell_daemon.tools.operation import Operation, with_warnings
-from memwell_daemon.tools.parts.blocking import following
 from memwell_daemon.tools.services import Services
 from memwell_daemon.tools.status import NoArguments
 
@@ -57,7 +56,7 @@ async def manage_models(call: Call, asked: ManageModels) -> Models:
         raise invalid("name", "is required", "Name a preset, a model or a folder.")
     name = asked.name or _in_use(services, role)
     if asked.action != "list" and name != OFF:
-        async with following(loading.fetching(role, name, may_download=True)) as steps:
+        async with following(loader.fetching(role, name, may_download=True)) as steps:
             async for share, message in steps:
                 await call.progress(share, message)
     if asked.action == "use":

@@ -2,17 +2,17 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar, get_args, get_type_hints
+from typing import Generic, Literal, NamedTuple, TypeVar, get_args, get_type_hints
 
 import msgspec
 
+from memwell.gate import Profile
 from memwell_daemon.core.access import Identity, Level, covers
 from memwell_daemon.core.records import Notice
 from memwell_daemon.tools.call import Call
 
 A = TypeVar("A", bound=msgspec.Struct)
 R = TypeVar("R", bound=msgspec.Struct)
-
 # "local" is for `memctl` and Python programs: no model is ever offered those.
 # "viewer" is for its pages, which come with the daemon; so no release promises those.
 ToolSet = Literal["core", "admin", "chat", "local", "viewer"]
@@ -45,9 +45,23 @@ class Operation(Generic[A, R]):
         return any(covers(level, self.access) for level in identity.grants.values())
 
 
+class Tools(NamedTuple):
+    sets: tuple[str, ...]
+    also: tuple[str, ...] = ()
+
+
 def with_warnings(text: str, warnings: Sequence[Notice]) -> str:
     return "\n".join([text, *(f"! {warning.message}" for warning in warnings)])
 
 
 def counted(count: int, singular: str, plural: str = "") -> str:
     return f"{count} {singular if count == 1 else plural or singular + 's'}"
+
+
+# A chat agent is talked to by anyone, so it gets no tool that lists or reads by id.
+TOOLS: dict[Profile | None, Tools] = {
+    None: Tools(("core",)),
+    "chat": Tools(("chat",), also=("remember",)),
+    "project": Tools(("core", "admin"), also=("recall_block", "eval")),
+    "both": Tools(("core", "admin", "chat")),
+}

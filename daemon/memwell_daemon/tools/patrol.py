@@ -10,7 +10,7 @@ import msgspec
 from memwell.errors import MemwellError
 from memwell_daemon.core.access import EVERY_PROJECT
 from memwell_daemon.core.records import new_id
-from memwell_daemon.patrol import applying, compaction, journal, reports, run_snapshots, survey
+from memwell_daemon.patrol import changes, compaction, journal, reports, run_snapshots, survey
 from memwell_daemon.patrol.actions import Rules
 from memwell_daemon.patrol.arguments import Patrol
 from memwell_daemon.patrol.compaction import Compacted
@@ -19,9 +19,8 @@ from memwell_daemon.patrol.survey import Part, Request, Wanted
 from memwell_daemon.store import snapshots
 from memwell_daemon.store.database import Db
 from memwell_daemon.text import budget
-from memwell_daemon.tools.call import Call
+from memwell_daemon.tools.call import Call, following
 from memwell_daemon.tools.operation import Operation, counted
-from memwell_daemon.tools.parts.blocking import following
 
 T = TypeVar("T")
 Patrolled = Plan | Themes | Undone | Runs | Compacted
@@ -82,7 +81,7 @@ async def _apply(call: Call, plan: Plan, found: Part) -> None:
         await anyio.to_thread.run_sync(run_snapshots.take, source, home.patrol, run)
     )
     await _count_uses(call)
-    apply = partial(applying.apply_some, run=run, author=call.caller.author)
+    apply = partial(changes.apply_some, run=run, author=call.caller.author)
     plan.applied.add(await _in_slices(call, found.actions, apply))
     plan.run = run if plan.applied.done else None
 
@@ -96,7 +95,7 @@ async def _count_uses(call: Call) -> None:
 async def _undo(call: Call, id: str) -> Undone:
     run = await call.read(lambda db: journal.require(db, id, _its_runs(db, call)))
     groups = await call.read(lambda db: journal.to_undo(db, run.id))
-    undo = partial(applying.undo_some, author=call.caller.author)
+    undo = partial(changes.undo_some, author=call.caller.author)
     return Undone(run.id, await _in_slices(call, groups, undo))
 
 

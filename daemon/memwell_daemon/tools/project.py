@@ -8,7 +8,7 @@ import msgspec
 from memwell.errors import invalid
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Notice, Project
-from memwell_daemon.memories import moving
+from memwell_daemon.memories import project_merges
 from memwell_daemon.projects import projects
 from memwell_daemon.store import filters
 from memwell_daemon.store.database import Db
@@ -48,7 +48,7 @@ async def change_project(call: Call, asked: ChangeProject) -> ProjectChanged:
             target = call.permits(db).require(_needed("into", asked.into), "admin", "into")
             if target.seq == project.seq:
                 raise invalid("into", "is the same project", "Name another.")
-            notices = moving.merge_projects(db, project, target, author)
+            notices = project_merges.merge_projects(db, project, target, author)
             return ProjectChanged("merge", target.name, 0, notices)
         if asked.action == "rename":
             projects.rename(db, project, _new_name(db, call, asked), author)

@@ -17,6 +17,7 @@ from memwell_daemon.store.database import explained
 from memwell_daemon.text.content import as_json
 from memwell_daemon.tools import (
     backlog,
+    backup,
     browse,
     capture,
     check,
@@ -30,19 +31,17 @@ from memwell_daemon.tools import (
     gate,
     get,
     hook,
-    importing,
+    imports,
     instructions,
     link,
     merge,
     models,
     news,
     patrol,
-    profiles,
     project,
     recall,
     recall_block,
     remember,
-    saving,
     search,
     sessions,
     status,
@@ -53,7 +52,7 @@ from memwell_daemon.tools import (
     ui,
 )
 from memwell_daemon.tools.call import Call
-from memwell_daemon.tools.operation import Operation, with_warnings
+from memwell_daemon.tools.operation import TOOLS, Operation, with_warnings
 
 Offered = dict[str, Operation[Any, Any]]
 
@@ -81,9 +80,9 @@ OPERATIONS: list[Operation[Any, Any]] = [
     patrol.PATROL,
     diagnose.DIAGNOSE,
     backlog.BACKLOG,
-    saving.BACKUP,
-    saving.EXPORT,
-    importing.IMPORT,
+    backup.BACKUP,
+    backup.EXPORT,
+    imports.IMPORT,
     hook.HOOK,
     transcript.TRANSCRIPT,
     instructions.INSTRUCTIONS,
@@ -108,7 +107,7 @@ def offered(
     profile: Profile | None = None,
     identity: Identity = OWNER,
 ) -> Offered:
-    base = profiles.TOOLS[profile]
+    base = TOOLS[profile]
     sets = {*base.sets, *tool_sets, *(("core", "admin", "chat") if "all" in tool_sets else ())}
     return {
         operation.name: operation

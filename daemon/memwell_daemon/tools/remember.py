@@ -5,9 +5,9 @@ from typing import ClassVar
 import msgspec
 
 from memwell_daemon.core.records import SCRATCH, Notice
-from memwell_daemon.memories import writing
-from memwell_daemon.memories.arguments import Remember, Revise, Stated
-from memwell_daemon.memories.writing import Draft, Outcome, Status
+from memwell_daemon.memories import writes
+from memwell_daemon.memories.arguments import FieldArguments, Remember, Revise
+from memwell_daemon.memories.writes import Draft, Outcome, Status
 from memwell_daemon.projects import projects
 from memwell_daemon.sessions import scratch
 from memwell_daemon.store.database import Db
@@ -37,7 +37,7 @@ class Written(msgspec.Struct, omit_defaults=True):
 
 async def remember(call: Call, stated: Remember) -> Written:
     def write(db: Db) -> Written:
-        draft = writing.draft(stated, call.caller)
+        draft = writes.draft(stated, call.caller)
         if draft.fields.kind == SCRATCH:
             return _note(call, db, stated, draft)
         draft.supersedes = [call.memory(db, id, "supersedes").memory for id in draft.supersedes]
@@ -125,5 +125,5 @@ REVISE = Operation(
     handler=revise,
     render=render,
     access="write",
-    undescribed=frozenset(Stated.__struct_fields__),
+    undescribed=frozenset(FieldArguments.__struct_fields__),
 )

@@ -27,12 +27,12 @@ from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Order
 from memwell_daemon.text import budget
 from memwell_daemon.text.times import iso, now_ms, parse_ms, parse_time
+from memwell_daemon.tools import fact_lines
 from memwell_daemon.tools.call import Call
-from memwell_daemon.tools.filters import Narrowing, filter_of
+from memwell_daemon.tools.fact_lines import FactShown
+from memwell_daemon.tools.filters import FilterArguments, filter_of
+from memwell_daemon.tools.hits import previews
 from memwell_daemon.tools.operation import Operation, counted, with_warnings
-from memwell_daemon.tools.replies import fact_lines
-from memwell_daemon.tools.replies.fact_lines import FactShown
-from memwell_daemon.tools.replies.hits import previews
 from memwell_daemon.tools.views import graph, view
 
 T = TypeVar("T")
@@ -43,7 +43,7 @@ PREVIEW_TOKENS = {"text": 120, "json": 500}  # unless a budget is given
 NONE_FROM_THEN = "None of these is from then."
 
 
-class Search(Narrowing, kw_only=True):
+class Search(FilterArguments, kw_only=True):
     query: (
         Annotated[str, about('A question or words; "a phrase", a prefix*. Omit it to list')] | None
     ) = None

@@ -8,8 +8,9 @@ import msgspec
 
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Revision
-from memwell_daemon.graph import facts, outline, walk
+from memwell_daemon.graph import outline, walk
 from memwell_daemon.index import entities
+from memwell_daemon.ledger.graph import key_for
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.projects import projects
 from memwell_daemon.sessions import sessions, situation
@@ -153,7 +154,7 @@ class _Picture:
         return id
 
     def _entity(self, name: str, type: str) -> str:
-        id = f"entity:{facts.key_for(name)}"
+        id = f"entity:{key_for(name)}"
         self.nodes.setdefault(id, Node("entity", name, name, "", type, None))
         return id
 

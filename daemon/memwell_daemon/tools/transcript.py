@@ -8,8 +8,8 @@ import anyio
 import msgspec
 
 from memwell.errors import invalid
-from memwell_daemon.capture import hooked
-from memwell_daemon.capture.hooked import ClientName, ExternalId, Moment
+from memwell_daemon.capture import hooks
+from memwell_daemon.capture.hooks import ClientName, ExternalId, Moment
 from memwell_daemon.core.arguments import about
 from memwell_daemon.projects import projects
 from memwell_daemon.store.database import Db
@@ -41,12 +41,12 @@ async def transcript(call: Call, piece: Piece) -> Received:
     """Takes a piece of a remote transcript. One that comes twice is ignored, without a receipt."""
     follower = call.services.capture.follower
 
-    def find(db: Db) -> hooked.Hooked | None:
-        session = hooked.session_of(db, call.caller, piece.client, piece.session)
+    def find(db: Db) -> hooks.Hooked | None:
+        session = hooks.session_of(db, call.caller, piece.client, piece.session)
         if not session or not call.caller.machine:
             return None
         call.target(db, projects.by_seq(db, session.project).name)
-        return hooked.of(db, session.id)
+        return hooks.of(db, session.id)
 
     row = await call.write(find)
     call.attendance.leave()  # the sender is no agent, and takes no news
@@ -57,7 +57,7 @@ async def transcript(call: Call, piece: Piece) -> Received:
         add = partial(follower.uploads.add, path, piece.offset, _decoded(piece.data))
         if await anyio.to_thread.run_sync(add, piece.changed_at) and piece.changed_at is not None:
             follower.callers[row.session] = call.caller
-            await call.write(partial(hooked.request_reading, session=row.session))
+            await call.write(partial(hooks.request_reading, session=row.session))
             follower.notify()
             stored = await anyio.to_thread.run_sync(follower.wait_for_session, row.session)
     return Received(True, *follower.uploads.held(path), stored)

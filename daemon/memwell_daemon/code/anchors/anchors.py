@@ -14,8 +14,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memwell_daemon.code import folders
-from memwell_daemon.code.anchors import chunks, table
-from memwell_daemon.code.anchors.drift import PATIENCE_S, Drift, Judge
+from memwell_daemon.code.anchors import table
+from memwell_daemon.code.anchors.drift import (
+    PATIENCE_S,
+    Drift,
+    Judge,
+    is_chunk_of_own_file,
+    of_chunk,
+)
 from memwell_daemon.code.anchors.maker import Maker
 from memwell_daemon.code.anchors.table import Anchor
 from memwell_daemon.code.worktrees import Worktree, Worktrees
@@ -95,11 +101,11 @@ class Anchors(Worker):
     def drifts(self, db: Db, caller: Caller, revisions: Sequence[Revision]) -> dict[str, Drift]:
         """Returns the drift of each memory whose code has changed or moved."""
         drifts = self._drifts(db, caller, {r.memory: r.project for r in revisions})
-        imported = [revision for revision in revisions if chunks.is_of_own_file(revision.fields)]
+        imported = [revision for revision in revisions if is_chunk_of_own_file(revision.fields)]
         worktrees = self._worktrees_of(db, caller, (revision.project for revision in imported))
         for revision in imported:
             worktree = worktrees.get(revision.project)
-            if worktree and (drift := chunks.drift(worktree.sources, revision.fields)).stale:
+            if worktree and (drift := of_chunk(worktree.sources, revision.fields)).stale:
                 drifts[revision.memory] = drift
         return drifts
 

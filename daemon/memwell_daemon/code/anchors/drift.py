@@ -1,16 +1,18 @@
 """Comparing anchors with the files of one worktree, as they are now. Nothing is stored."""
 
 import posixpath
+import re
 import time
 from typing import NamedTuple
 
 import msgspec
 
 from memwell_daemon.code.anchors.table import Anchor, Versions
-from memwell_daemon.code.sources import line_hashes
+from memwell_daemon.code.sources import Sources, line_hashes
 from memwell_daemon.code.syntax.fingerprints import Outline
 from memwell_daemon.code.syntax.grammars import language_of
 from memwell_daemon.code.worktrees import Worktree
+from memwell_daemon.core.records import CHUNK, Fields
 from memwell_daemon.text.references import Reference
 
 PATIENCE_S = 2.0  # that one call spends waiting to learn where missing code went
@@ -18,6 +20,8 @@ LIKENESS = 0.6  # the share of its lines that a file keeps, to be the same under
 MAX_COMPARED = 5000
 MAX_NAMESAKES = 20
 NAMED_PARTS = 3
+OWN_FILE = "file:"  # begins the key of a chunk that comes from the project's own folder
+_LEFT_OUT = re.compile(r"\[redacted:[^\[\]]*\]")
 
 
 class Finding(NamedTuple):
@@ -117,6 +121,20 @@ class Judge:
             if (share := len(kept) / max(len(anchor.sketch), 1)) > best_share:
                 best, best_share = path, share
         return best
+
+
+def is_chunk_of_own_file(fields: Fields) -> bool:
+    return fields.kind == CHUNK and (fields.key or "").startswith(OWN_FILE) and bool(fields.files)
+
+
+def of_chunk(sources: Sources, fields: Fields) -> Drift:
+    file = Reference(fields.files[0])
+    if not (source := sources.read(file.path)):
+        return Drift([Finding(file, None, "is gone")])
+    pieces = _LEFT_OUT.split(str(fields.content))
+    text = source.text or b""
+    is_there = b"<private" in text or all(piece.encode() in text for piece in pieces)
+    return Drift([Finding(file, file, None if is_there else "changed since it was imported")])
 
 
 def _file_change(anchor: Anchor, outline: Outline) -> str | None:

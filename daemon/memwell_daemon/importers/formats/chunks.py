@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memwell_daemon.code.syntax import grammars
 from memwell_daemon.code.syntax.definitions import Definition, definitions
-from memwell_daemon.importers.parsing import markdown
+from memwell_daemon.importers.readers import markdown
 
 WHOLE_CLASS_BYTES = 1200  # a larger class is split into its methods
 MAX_BYTES = 4000  # a longer piece is cut, at a blank line if there is one

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import apsw
 
-from memwell_daemon.importers.parsing.json_records import (
+from memwell_daemon.importers.readers.json_records import (
     Fields,
     Record,
     decode,
     json_lines,
     objects,
 )
-from memwell_daemon.importers.parsing.lines import file_chunks
+from memwell_daemon.importers.readers.lines import file_chunks
 from memwell_daemon.importers.rows import Progress, Rejected
 from memwell_daemon.store import foreign
 from memwell_daemon.store.foreign import quoted

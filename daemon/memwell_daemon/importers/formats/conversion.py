@@ -3,7 +3,7 @@
 from typing import Any
 
 from memwell_daemon.core.records import KINDS, digest
-from memwell_daemon.importers.parsing.json_records import decode, string
+from memwell_daemon.importers.readers.json_records import decode, string
 from memwell_daemon.importers.rows import Rejected, Row, Triple
 from memwell_daemon.memories.arguments import MAX_TAGS
 

@@ -17,9 +17,9 @@ from memwell_daemon.code.syntax.grammars import language_of
 from memwell_daemon.code.tree import Tree
 from memwell_daemon.core.records import CHUNK, digest
 from memwell_daemon.importers.formats import chunks, conversion
-from memwell_daemon.importers.parsing.lines import numbered_lines
+from memwell_daemon.importers.readers.lines import numbered_lines
 from memwell_daemon.importers.rows import Complete, Read, Row, Skipped, Source
-from memwell_daemon.projects import projects
+from memwell_daemon.text import project_names
 
 NAME = "files"
 MINIFIED_LINE_BYTES = 500  # on average
@@ -119,7 +119,9 @@ def origin_of(source: Source) -> Origin:
         return Origin(path, source.folder, None)
     if not source.project and where and (is_repository or path.is_dir()):
         return Origin(path, root, str(root))
-    is_namesake = is_repository and projects.bare(source.project or "") == projects.bare(root.name)
+    is_namesake = is_repository and project_names.bare(source.project or "") == project_names.bare(
+        root.name
+    )
     if root == source.folder or (is_namesake and not source.folder):
         return Origin(path, root, None)
     prefix = f"{root.name}/" if is_repository or path.is_dir() else ""

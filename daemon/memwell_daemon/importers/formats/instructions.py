@@ -6,8 +6,8 @@ from pathlib import Path
 
 from memwell import place
 from memwell_daemon.importers.formats import contents, conversion
-from memwell_daemon.importers.parsing import markdown
-from memwell_daemon.importers.parsing.lines import text_lines
+from memwell_daemon.importers.readers import markdown
+from memwell_daemon.importers.readers.lines import text_lines
 from memwell_daemon.importers.rows import Read, Rejected, Row, Skipped, Source
 
 NAME = "instructions"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from memwell_daemon.core.records import digest
-from memwell_daemon.importers.parsing.lines import numbered_lines
+from memwell_daemon.importers.readers.lines import numbered_lines
 from memwell_daemon.importers.rows import Rejected, Row, Source
 
 NAME = "jsonl"

@@ -6,7 +6,7 @@ from pathlib import Path
 from memwell.errors import invalid
 from memwell_daemon.core.records import EXPORT_TITLE
 from memwell_daemon.importers.formats import contents
-from memwell_daemon.importers.parsing.json_records import decode, mapping
+from memwell_daemon.importers.readers.json_records import decode, mapping
 from memwell_daemon.importers.rows import Read, Source
 
 NAME = "memwell"

@@ -17,7 +17,7 @@ from memwell.errors import MemwellError
 from memwell_daemon.core.arguments import parse_json
 from memwell_daemon.importers.formats import jsonl
 from memwell_daemon.importers.formats.contents import opening
-from memwell_daemon.importers.parsing.lines import text_lines
+from memwell_daemon.importers.readers.lines import text_lines
 from memwell_daemon.importers.rows import Progress, Read, Rejected, Source
 from memwell_daemon.memories.arguments import Remember
 from memwell_daemon.text.times import Order, parse_time

@@ -79,6 +79,6 @@ def _rows_after(client: str, source: Source, known: Mark | None) -> Generator[Re
     if mark.turns < stored:
         return False
     if source.marks is not None:
-        mark.standing = tracker.handover()
+        mark.handover = tracker.handover()
         yield mark
     return True

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from memwell_daemon.importers.parsing.json_records import (
+from memwell_daemon.importers.readers.json_records import (
     UNKNOWN,
     Fields,
     Record,

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from memwell_daemon.importers.parsing.json_records import (
+from memwell_daemon.importers.readers.json_records import (
     BROKEN,
     UNKNOWN,
     Fields,

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Protocol
 
 from memwell.errors import invalid
-from memwell_daemon.importers.parsing.json_records import Fields, Record, json_lines, outer_strings
-from memwell_daemon.importers.parsing.lines import DamagedFile, file_chunks
+from memwell_daemon.importers.readers.json_records import Fields, Record, json_lines, outer_strings
+from memwell_daemon.importers.readers.lines import DamagedFile, file_chunks
 from memwell_daemon.importers.rows import Progress, Skipped
 from memwell_daemon.importers.transcripts import (
     chatgpt,

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from memwell_daemon.importers.parsing.json_records import (
+from memwell_daemon.importers.readers.json_records import (
     BROKEN,
     UNKNOWN,
     Fields,
@@ -18,7 +18,7 @@ from memwell_daemon.importers.parsing.json_records import (
     stem,
     string,
 )
-from memwell_daemon.importers.parsing.lines import DamagedFile
+from memwell_daemon.importers.readers.lines import DamagedFile
 from memwell_daemon.importers.rows import Progress, Skipped
 from memwell_daemon.importers.transcripts.content import (
     joined,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from memwell_daemon.importers.parsing.json_records import mapping, string
+from memwell_daemon.importers.readers.json_records import mapping, string
 
 # A path, such as /etc/hosts, is not a command.
 SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from memwell_daemon.importers.parsing.json_records import (
+from memwell_daemon.importers.readers.json_records import (
     OVER_LONG,
     UNKNOWN,
     Fields,
@@ -18,7 +18,7 @@ from memwell_daemon.importers.parsing.json_records import (
     stem,
     string,
 )
-from memwell_daemon.importers.parsing.lines import MAX_RECORD_BYTES, file_chunks, split_lines
+from memwell_daemon.importers.readers.lines import MAX_RECORD_BYTES, file_chunks, split_lines
 from memwell_daemon.importers.rows import Progress, Skipped
 from memwell_daemon.importers.transcripts.content import (
     element_text,

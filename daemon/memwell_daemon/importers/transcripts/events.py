@@ -9,7 +9,7 @@ from typing import Literal
 
 import msgspec
 
-from memwell_daemon.importers.parsing.json_records import Fields, identifier, string
+from memwell_daemon.importers.readers.json_records import Fields, identifier, string
 from memwell_daemon.importers.rows import Skipped
 
 Role = Literal["user", "assistant"]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from pathlib import Path
 
-from memwell_daemon.importers.parsing.json_records import (
+from memwell_daemon.importers.readers.json_records import (
     UNKNOWN,
     Fields,
     Record,
@@ -20,7 +20,7 @@ from memwell_daemon.importers.parsing.json_records import (
     stem,
     string,
 )
-from memwell_daemon.importers.parsing.lines import file_chunks
+from memwell_daemon.importers.readers.lines import file_chunks
 from memwell_daemon.importers.rows import Progress, Skipped
 from memwell_daemon.importers.transcripts.content import (
     SLASH_COMMAND,

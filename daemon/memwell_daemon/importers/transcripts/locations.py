@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from memwell_daemon.importers.parsing.json_records import stem
+from memwell_daemon.importers.readers.json_records import stem
 
 
 class User(NamedTuple):

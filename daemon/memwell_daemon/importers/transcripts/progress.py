@@ -6,7 +6,7 @@ from pathlib import PurePosixPath, PureWindowsPath
 
 import msgspec
 
-from memwell_daemon.importers.rows import Standing
+from memwell_daemon.importers.rows import Handover
 from memwell_daemon.importers.transcripts import Edit, Event, Plan, Step, Turn
 from memwell_daemon.importers.transcripts.content import SLASH_COMMAND
 
@@ -82,7 +82,7 @@ class ProgressTracker:
                 path = _relative(event.path, self._folder)
                 self._files = [*(file for file in self._files if file != path), path][-MAX_FILES:]
 
-    def handover(self) -> Standing | None:
+    def handover(self) -> Handover | None:
         """Returns where the work stands, for the agent that picks it up."""
         work = self._work
         if not any((work.goal, work.steps, work.said_done, work.said_to_do, self._files)):
@@ -96,7 +96,7 @@ class ProgressTracker:
         else:
             pending = [*unanswered, *work.said_to_do]
             next_actions = [work.intent, *pending]
-        return Standing(
+        return Handover(
             goal=work.goal,
             task=active or work.prompt,
             summary=work.summary,

@@ -13,7 +13,7 @@ import msgspec
 
 from memwell.errors import MemwellError, invalid
 from memwell.paths import Home
-from memwell_daemon.chat import talk
+from memwell_daemon.chat import messages
 from memwell_daemon.core import arguments, settings
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import derived_id, new_id
@@ -21,8 +21,8 @@ from memwell_daemon.patrol import batches, diagnosis, journal, reports, run_snap
 from memwell_daemon.patrol.arguments import Diagnose, Distil, Patrol, rules_of
 from memwell_daemon.patrol.corpus import ORDINARY, Corpus
 from memwell_daemon.patrol.foreign import notes
-from memwell_daemon.patrol.foreign.applying import Changer
-from memwell_daemon.patrol.planners import backlog, planning
+from memwell_daemon.patrol.foreign.changes import Changer
+from memwell_daemon.patrol.planners import backlog, plans
 from memwell_daemon.patrol.reports import Backlog, Tally, Undone
 from memwell_daemon.store import foreign, migrations, snapshots
 from memwell_daemon.store.database import Db
@@ -83,7 +83,7 @@ class Foreign:
         corpus, rules = self._corpus(), asked.rules(self._settings)
         if asked.action == "themes":
             return reports.of_themes(self._name, corpus.notes)
-        actions = planning.only(planning.plan(corpus, rules, asked.picks()), asked.only)
+        actions = plans.only(plans.plan(corpus, rules, asked.picks()), asked.only)
         plan = reports.of_plan(self._name, corpus.notes, actions, rules, asked.limit, asked.only)
         if asked.action == "apply":
             plan.applied, run = Tally(skipped=plan.outdated), new_id()
@@ -194,7 +194,7 @@ def _block_for(
     """Builds a block for a prompt. The rows have no vectors, so it goes by words."""
     """`capsules` gives the capsule of each row that is in one."""
     known_at = parse_ms("known_at", asked.known_at, end_of_day=True)
-    if not (message := talk.own_words(asked.query)):
+    if not (message := messages.own_words(asked.query)):
         return Recalled("", [])
     held = [
         (row, vocabulary.terms_of(row.text("content")))
@@ -203,7 +203,7 @@ def _block_for(
     ]
     frequency = Counter(term for _, terms in held for term in terms)
     wanted = _terms(message)
-    anchor = _anchor(asked.context, wanted, frequency) if talk.is_follow_up(message) else None
+    anchor = _anchor(asked.context, wanted, frequency) if messages.is_follow_up(message) else None
     weights = {
         t: math.log((len(held) + 1) / (frequency[t] + 1)) + 0.1 for t in wanted if frequency[t]
     }
@@ -225,13 +225,13 @@ def _block_for(
 
 
 def _terms(message: str) -> list[str]:
-    return list(dict.fromkeys(filter(None, map(vocabulary.term, talk.subject_words(message)))))
+    return list(dict.fromkeys(filter(None, map(vocabulary.term, messages.subject_words(message)))))
 
 
 def _anchor(context: Sequence[str], wanted: list[str], frequency: Counter[str]) -> str | None:
     """The topic of the latest message that has one: a name before a plain word, then the rarest."""
     for earlier in reversed(context):
-        said = talk.own_words(earlier)
+        said = messages.own_words(earlier)
         known = [
             t for t in _terms(said) if t not in wanted and 0 < frequency[t] <= MOST_FOR_AN_ANCHOR
         ]

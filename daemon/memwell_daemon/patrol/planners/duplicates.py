@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from memwell_daemon.core.records import CAPSULE
-from memwell_daemon.memories.checking import LONGEST_STATEMENT, NOT_STATEMENTS
+from memwell_daemon.memories.checks import LONGEST_STATEMENT, NOT_STATEMENTS
 from memwell_daemon.patrol.actions import Action, Rules, versions
 from memwell_daemon.patrol.corpus import LASTING, Note, by_scope, oldest_first
 from memwell_daemon.text import likeness

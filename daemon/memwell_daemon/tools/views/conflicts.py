@@ -9,8 +9,8 @@ from memwell_daemon.store.database import Db
 from memwell_daemon.text import budget
 from memwell_daemon.text.likeness import Relation
 from memwell_daemon.text.times import iso, now_ms
+from memwell_daemon.tools import hits
 from memwell_daemon.tools.call import Call
-from memwell_daemon.tools.replies import hits
 from memwell_daemon.tools.views.view import Explore, View, more
 
 PREVIEW_TOKENS = 50

@@ -3,19 +3,18 @@
 import msgspec
 
 from memwell.errors import invalid
-from memwell_daemon.graph import facts, redirects, walk
+from memwell_daemon.graph import facts, walk
 from memwell_daemon.graph.walk import MOST_NODES, Node, Reach, Step
 from memwell_daemon.index import entities
 from memwell_daemon.projects import projects
 from memwell_daemon.search.hits import Hit
-from memwell_daemon.store import revisions
+from memwell_daemon.store import redirects, revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.text import budget
 from memwell_daemon.text.times import iso, now_ms, parse_ms
+from memwell_daemon.tools import arguments, fact_lines, hits
 from memwell_daemon.tools.call import Call
-from memwell_daemon.tools.parts import stating
-from memwell_daemon.tools.replies import fact_lines, hits
-from memwell_daemon.tools.replies.fact_lines import FactShown
+from memwell_daemon.tools.fact_lines import FactShown
 from memwell_daemon.tools.views import view
 from memwell_daemon.tools.views.view import Explore, View
 
@@ -64,7 +63,7 @@ def read(db: Db, call: Call, asked: Explore) -> Graph:
         projects=home,
         now=now,
         depth=asked.depth,
-        relations=[stating.relation("relations", name) for name in asked.relations or ()],
+        relations=[arguments.relation("relations", name) for name in asked.relations or ()],
         direction=asked.direction,
         valid_at=parse_ms("valid_at", asked.valid_at, end_of_day=True),
         known_at=parse_ms("known_at", asked.known_at, end_of_day=True),

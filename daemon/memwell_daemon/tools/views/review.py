@@ -3,15 +3,15 @@
 import msgspec
 
 from memwell_daemon.core.records import Revision
-from memwell_daemon.graph import conflicts, review
-from memwell_daemon.graph.feedback import Standing
+from memwell_daemon.graph import conflicts, feedback
+from memwell_daemon.graph.feedback import Assessment
 from memwell_daemon.search.hits import Hit
 from memwell_daemon.store.database import Db
 from memwell_daemon.text import budget
 from memwell_daemon.text.content import text_of
 from memwell_daemon.text.times import iso, now_ms
+from memwell_daemon.tools import hits
 from memwell_daemon.tools.call import Call
-from memwell_daemon.tools.replies import hits
 from memwell_daemon.tools.views import view
 from memwell_daemon.tools.views.view import Explore, View, more
 
@@ -41,8 +41,8 @@ class Review(msgspec.Struct, omit_defaults=True):
 def read(db: Db, call: Call, asked: Explore) -> Review:
     scope, now = call.scope(db, asked.project), now_ms()
     entries = [
-        (revision, standing.reasons, _detail(standing, revision.fields.review_at))
-        for revision, standing in review.due(db, scope.projects, now)
+        (revision, assessment.reasons, _detail(assessment, revision.fields.review_at))
+        for revision, assessment in feedback.due_for_review(db, scope.projects, now)
     ]
     entries = _with_stale(db, call, scope.projects, entries, now)
     total = len(entries) + conflicts.count(db, scope.projects)
@@ -83,9 +83,9 @@ def _conflicts(db: Db, call: Call, projects: list[int], most: int) -> list[Entry
     return entries
 
 
-def _detail(standing: Standing, review_at: int | None) -> str:
-    parts = [f"due since {iso(review_at or 0)[:10]}"] if standing.is_overdue else []
-    if doubt := standing.doubt or standing.dissent:
+def _detail(assessment: Assessment, review_at: int | None) -> str:
+    parts = [f"due since {iso(review_at or 0)[:10]}"] if assessment.is_overdue else []
+    if doubt := assessment.doubt or assessment.dissent:
         said = f"{doubt.signal}, says the {doubt.origin} via {doubt.author}"
         parts.append(f"{said}: {doubt.note}" if doubt.note else said)
     return "; ".join(parts)

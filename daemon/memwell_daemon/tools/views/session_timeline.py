@@ -5,9 +5,9 @@ from typing import Literal
 import msgspec
 
 from memwell_daemon.core.records import Revision
+from memwell_daemon.ledger.events import Progress
 from memwell_daemon.search.timeline import latest_notes
 from memwell_daemon.sessions import situation
-from memwell_daemon.sessions.checkpoints import Progress
 from memwell_daemon.sessions.sessions import Session
 from memwell_daemon.store.database import Db
 from memwell_daemon.text import budget

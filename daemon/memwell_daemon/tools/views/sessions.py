@@ -4,10 +4,10 @@ from typing import Literal
 
 import msgspec
 
+from memwell_daemon.ledger.events import Progress, SessionState
 from memwell_daemon.projects import projects
 from memwell_daemon.sessions import checkpoints, situation
-from memwell_daemon.sessions.checkpoints import Progress
-from memwell_daemon.sessions.sessions import Session, SessionState
+from memwell_daemon.sessions.sessions import Session
 from memwell_daemon.store.database import Db
 from memwell_daemon.text import budget
 from memwell_daemon.text.times import iso

@@ -7,8 +7,8 @@ from memwell_daemon.search import timeline
 from memwell_daemon.store.database import Db
 from memwell_daemon.text import budget
 from memwell_daemon.text.times import from_ms, iso, parse_ms
+from memwell_daemon.tools import hits
 from memwell_daemon.tools.call import Call
-from memwell_daemon.tools.replies import hits
 from memwell_daemon.tools.views import view
 from memwell_daemon.tools.views.view import Explore, View, more
 

@@ -13,6 +13,7 @@ from memwell_daemon.graph import facts
 from memwell_daemon.graph.walk import Direction
 from memwell_daemon.index import entities
 from memwell_daemon.index.entities import Entity
+from memwell_daemon.ledger.graph import key_for
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.projects.scope import Scope
 from memwell_daemon.store.database import Db
@@ -64,14 +65,14 @@ def entity(db: Db, scope: Scope, asked: Explore) -> Named:
     """Finds the entity that was asked for, or raises an error that suggests others."""
     if asked.id:
         raise invalid("entity", "does not go with `id`", "Pass only one of them.")
-    key = facts.key_for(asked.entity or "")
+    key = key_for(asked.entity or "")
     if known := entities.by_key(db, scope.projects, key):
         return Named(known[0].name, key, known)
     for fact in facts.find(db, facts.Wanted(scope.projects, keys=[key]), 1):
         return Named(fact.subject if fact.subject_key == key else fact.object, key, [])
     close = entities.similar(db, scope.projects, key)
-    meant = [name for name in close if facts.key_for(name.partition(" ")[0]) == key]
-    if len(meant) == 1 and (known := entities.by_key(db, scope.projects, facts.key_for(meant[0]))):
+    meant = [name for name in close if key_for(name.partition(" ")[0]) == key]
+    if len(meant) == 1 and (known := entities.by_key(db, scope.projects, key_for(meant[0]))):
         return Named(known[0].name, known[0].key, known)
     hint = f"Did you mean {' or '.join(close)}?" if close else "Try `search` instead."
     raise MemwellError("not_found", f"No entity in {scope.name} has that name.", hint, "entity")

@@ -2,8 +2,13 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
+from dataclasses import dataclass
+from uuid import uuid4
 
 import apsw
+from mcp.server.runner import serve_dual_era_loop
 from starlette.exceptions import HTTPException
 from starlette.middleware.exceptions import ExceptionMiddleware
 from starlette.requests import Request
@@ -14,8 +19,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from memwell_daemon.core.settings import Http
 from memwell_daemon.store import changes
 from memwell_daemon.tools.services import Services
-from memwell_daemon.transport.http import addresses, mcp_routes, rest
-from memwell_daemon.transport.http.callers import Callers
+from memwell_daemon.transport import mcp_server
+from memwell_daemon.transport.http import addresses, rest
+from memwell_daemon.transport.http.callers import SSE_MESSAGES, Callers
 from memwell_daemon.transport.http.guard import Guard
 from memwell_daemon.transport.http.listener import Listener
 from memwell_daemon.transport.http.oauth import routes as oauth
@@ -24,6 +30,16 @@ from memwell_daemon.transport.http.site import Site
 from memwell_daemon.transport.viewer import routes as viewer
 
 log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Streaming:
+    """An endpoint that sends its own response. Starlette would wait for a function to return it."""
+
+    serve: Callable[[Request, Send], Awaitable[None]]
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self.serve(Request(scope, receive), send)
 
 
 def listen(services: Services, is_for_viewer: bool) -> Listener:
@@ -41,11 +57,40 @@ def listen(services: Services, is_for_viewer: bool) -> Listener:
     return Listener(site, Guard(_routed(routes), site), listening, tls)
 
 
+def _mcp_routes(callers: Callers) -> list[BaseRoute]:
+    async def streamable(request: Request, send: Send) -> None:
+        peer = request.scope[mcp_server.PEER] = await callers.peer(request)
+        guest, session = peer.guest, request.headers.get("mcp-session-id")
+        peer.conversation = session
+        stream = guest.seats.streaming(session) if session and request.method == "GET" else None
+        with guest.visiting(), stream or nullcontext():
+            sessions = await guest.sessions(mcp_server.serving(peer))
+            await sessions.handle_request(request.scope, request.receive, send)
+
+    async def sse(request: Request, send: Send) -> None:
+        peer = await callers.peer(request)
+        guest, server = peer.guest, mcp_server.serving(peer)
+        peer.conversation = uuid4().hex
+        with guest.visiting(), guest.seats.streaming(peer.conversation):
+            async with guest.sse.connect_sse(request.scope, request.receive, send) as (read, write):
+                await serve_dual_era_loop(server, read, write, lifespan_state=peer)
+
+    async def sse_message(request: Request, send: Send) -> None:
+        guest = await callers.guest(request)
+        await guest.sse.handle_post_message(request.scope, request.receive, send)
+
+    return [
+        *(Route(path, _Streaming(streamable)) for path in ("/mcp", "/mcp/")),
+        Route("/sse", _Streaming(sse), methods=["GET"]),
+        Route(SSE_MESSAGES, _Streaming(sse_message), methods=["POST"]),
+    ]
+
+
 def _routes(site: Site) -> list[BaseRoute]:
     callers = Callers(site)
     return [
         *_probes(site),
-        *mcp_routes.routes(callers),
+        *_mcp_routes(callers),
         *rest.routes(callers),
         *(oauth.routes(site) if site.settings.auth == "oauth" else []),
         *_viewer_routes(site),

@@ -21,8 +21,7 @@ from memwell_daemon.core import arguments
 from memwell_daemon.core.access import Identity
 from memwell_daemon.sessions.presence import LEASE_MS
 from memwell_daemon.text.times import now_ms
-from memwell_daemon.transport.http.limits import MAX_OPEN, too_many_at_once
-from memwell_daemon.transport.http.site import Site, credential_of
+from memwell_daemon.transport.http.site import MAX_OPEN, Site, credential_of, too_many_at_once
 from memwell_daemon.transport.peer import Options, Peer
 
 SSE_MESSAGES = "/messages"

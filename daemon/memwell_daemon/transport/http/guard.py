@@ -15,9 +15,16 @@ from memwell.errors import MemwellError, too_large
 from memwell_daemon.core.settings import Http
 from memwell_daemon.text.times import now_ms
 from memwell_daemon.transport.http.addresses import host_in
-from memwell_daemon.transport.http.limits import Limits, Pacer
 from memwell_daemon.transport.http.replies import error_response
-from memwell_daemon.transport.http.site import VISIT, Credential, Site, Visit, no_longer_valid
+from memwell_daemon.transport.http.site import (
+    VISIT,
+    Credential,
+    Limits,
+    Pacer,
+    Site,
+    Visit,
+    no_longer_valid,
+)
 
 BODY_TIMEOUT_S = 60
 PROBES = ("/healthz", "/readyz")  # a flood must not make a healthy daemon look dead

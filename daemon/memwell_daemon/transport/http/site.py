@@ -1,6 +1,7 @@
 """What the routes of one listener share, and how a request's token becomes an identity."""
 
 import asyncio
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -23,8 +24,11 @@ from memwell_daemon.tools.services import Services
 STRANGERS_BODY_BYTES = 64 * 1024
 VISIT = "memwell.visit"
 _HINT = "Send `Authorization: Bearer TOKEN`; `memctl token create` makes one."
-
 USE_NOTED_EVERY_MS = 60_000
+BURST_S = 5  # a caller that has been quiet may spend this many seconds' worth at once
+MAX_OPEN = 64  # requests and streams, for each caller
+MAX_REMEMBERED = 4096
+REFUSAL_GAP_S = 0.002
 
 
 class Credential(msgspec.Struct, frozen=True):
@@ -93,31 +97,6 @@ class Visit:
     max_body_bytes: int = STRANGERS_BODY_BYTES
 
 
-def no_longer_valid() -> MemwellError:
-    return MemwellError("unauthorized", "The token is unknown, expired or revoked.", _HINT)
-
-
-def credential_of(scope: Scope) -> Credential:
-    """Returns the request's credential.
-
-    A route that needs a token begins with this. The guard turns its error into a 401.
-    """
-    visit: Visit = scope[VISIT]
-    if isinstance(visit.proof, MemwellError):
-        raise visit.proof
-    allow_large_body(scope)
-    return visit.proof
-
-
-def allow_large_body(scope: Scope) -> None:
-    """Raises the limit on a request's body, once a route has found out who is calling."""
-    scope[VISIT].max_body_bytes = wire.MAX_MESSAGE_BYTES
-
-
-# With `http.auth = none`. Any account on the machine can reach a port, so it names no files.
-ANYONE = Credential("anyone", Identity(grants=OWNER.grants, is_remote=True))
-
-
 class Verifier(Protocol):
     async def verify(self, token: str) -> Credential | None:
         """Returns a token's credential, or None for one that it does not know.
@@ -157,3 +136,81 @@ class Uses:
         if now_ms() - self._noted_at.get(digest, 0) > USE_NOTED_EVERY_MS:
             self._noted_at[digest] = now_ms()
             self._database.write_if_room(lambda db: tokens.note_use(db, digest))
+
+
+@dataclass
+class _Allowance:
+    left: float
+    counted_at: float
+    open: int = 0
+
+
+class Limits:
+    def __init__(self, per_second: int) -> None:
+        self._per_second = per_second
+        self._allowances: dict[str, _Allowance] = {}
+
+    @contextmanager
+    def request(self, caller: str) -> Iterator[None]:
+        allowance = self._refilled(caller)
+        if allowance.left < 1:
+            message = f"This caller is over its limit of {self._per_second} requests a second."
+            raise MemwellError("rate_limited", message, "Slow down, or raise http.rate_limit.")
+        if allowance.open >= MAX_OPEN:
+            raise too_many_at_once()
+        allowance.left -= 1
+        allowance.open += 1
+        try:
+            yield
+        finally:
+            allowance.open -= 1
+
+    def _refilled(self, caller: str) -> _Allowance:
+        now, most = time.monotonic(), self._per_second * BURST_S
+        if caller not in self._allowances and len(self._allowances) >= MAX_REMEMBERED:
+            self._allowances = {key: each for key, each in self._allowances.items() if each.open}
+        allowance = self._allowances.setdefault(caller, _Allowance(most, now))
+        allowance.left = min(most, allowance.left + (now - allowance.counted_at) * self._per_second)
+        allowance.counted_at = now
+        return allowance
+
+
+class Pacer:
+    """A flood asks again as soon as it is refused, so spacing the refusals out slows it down."""
+
+    def __init__(self) -> None:
+        self._turn = anyio.Lock(fast_acquire=True)
+
+    async def wait(self) -> None:
+        async with self._turn:
+            await anyio.sleep(REFUSAL_GAP_S)
+
+
+def no_longer_valid() -> MemwellError:
+    return MemwellError("unauthorized", "The token is unknown, expired or revoked.", _HINT)
+
+
+def credential_of(scope: Scope) -> Credential:
+    """Returns the request's credential.
+
+    A route that needs a token begins with this. The guard turns its error into a 401.
+    """
+    visit: Visit = scope[VISIT]
+    if isinstance(visit.proof, MemwellError):
+        raise visit.proof
+    allow_large_body(scope)
+    return visit.proof
+
+
+def allow_large_body(scope: Scope) -> None:
+    """Raises the limit on a request's body, once a route has found out who is calling."""
+    scope[VISIT].max_body_bytes = wire.MAX_MESSAGE_BYTES
+
+
+def too_many_at_once() -> MemwellError:
+    message = f"This caller is at its limit of {MAX_OPEN} requests at once."
+    return MemwellError("rate_limited", message, "Wait for an answer, then send the next.")
+
+
+# With `http.auth = none`. Any account on the machine can reach a port, so it names no files.
+ANYONE = Credential("anyone", Identity(grants=OWNER.grants, is_remote=True))

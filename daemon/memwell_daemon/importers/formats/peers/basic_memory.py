@@ -7,9 +7,9 @@ from itertools import islice
 from pathlib import Path
 
 from memwell_daemon.importers.formats import conversion
-from memwell_daemon.importers.parsing import markdown
-from memwell_daemon.importers.parsing.json_records import Fields, mapping, string
-from memwell_daemon.importers.parsing.lines import text_lines
+from memwell_daemon.importers.readers import markdown
+from memwell_daemon.importers.readers.json_records import Fields, mapping, string
+from memwell_daemon.importers.readers.lines import text_lines
 from memwell_daemon.importers.rows import Read, Rejected, Row, Source
 
 NAME = "basic-memory"

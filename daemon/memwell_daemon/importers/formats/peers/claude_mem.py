@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from memwell_daemon.importers.formats import contents, conversion
-from memwell_daemon.importers.parsing.json_records import Fields, Record, string
+from memwell_daemon.importers.readers.json_records import Fields, Record, string
 from memwell_daemon.importers.rows import Read, Row, Skipped, Source
-from memwell_daemon.projects import projects
-from memwell_daemon.store import foreign as foreign
+from memwell_daemon.store import foreign
+from memwell_daemon.text import project_names
 
 NAME = "claude-mem"
 DATABASE = "claude-mem.db"
@@ -43,7 +43,7 @@ def _row(record: Record, table: str, arguments: dict[str, Any], source: Source) 
         return Skipped(record.line, "empty")
     project = string(fields.get("project"))
     arguments["project"] = (
-        None if source.project else project and projects.from_folder_name(project)
+        None if source.project else project and project_names.from_folder_name(project)
     )
     arguments["observed_at"] = fields.get("created_at_epoch") or fields.get("created_at")
     identity = f"{NAME}:{conversion.fingerprint(arguments['observed_at'], arguments['content'])}"

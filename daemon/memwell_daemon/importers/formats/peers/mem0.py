@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memwell_daemon.importers.formats import contents, conversion
-from memwell_daemon.importers.parsing.json_records import Fields, Record, identifier, mapping
-from memwell_daemon.importers.parsing.lines import text_lines
+from memwell_daemon.importers.readers.json_records import Fields, Record, identifier, mapping
+from memwell_daemon.importers.readers.lines import text_lines
 from memwell_daemon.importers.rows import Progress, Read, Row, Source
 
 NAME = "mem0"

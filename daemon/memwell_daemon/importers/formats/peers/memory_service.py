@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memwell_daemon.importers.formats import contents, conversion
-from memwell_daemon.importers.parsing.json_records import Record, mapping
+from memwell_daemon.importers.readers.json_records import Record, mapping
 from memwell_daemon.importers.rows import Read, Row, Skipped, Source
-from memwell_daemon.store import foreign as foreign
+from memwell_daemon.store import foreign
 
 NAME = "mcp-memory-service"
 

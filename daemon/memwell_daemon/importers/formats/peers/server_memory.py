@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memwell_daemon.importers.formats import contents, conversion
-from memwell_daemon.importers.parsing.json_records import Fields, Record, string
+from memwell_daemon.importers.readers.json_records import Fields, Record, string
 from memwell_daemon.importers.rows import Read, Rejected, Row, Skipped, Source
 
 NAME = "server-memory"

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from memwell_daemon.importers.formats import contents, conversion
-from memwell_daemon.importers.parsing.json_records import Fields, Record, mapping, mappings, string
+from memwell_daemon.importers.readers.json_records import Fields, Record, mapping, mappings, string
 from memwell_daemon.importers.rows import Edge, Read, Row, Skipped, Source
-from memwell_daemon.projects import projects
+from memwell_daemon.text import project_names
 
 NAME = "simple-memory"
 
@@ -55,7 +55,7 @@ def _revisions(
     current = mapping(memory["revision"])
     history = [*(revision for revision in history if _stamp(revision) != _stamp(current)), current]
     key = string(memory.get("logicalKey"))
-    name = projects.from_folder_name(string(space.get("name")) or space["id"])
+    name = project_names.from_folder_name(string(space.get("name")) or space["id"])
     is_default = space["id"] == "default"
     if not key or len(key) > conversion.MAX_NAME:
         key = conversion.key(NAME, id)

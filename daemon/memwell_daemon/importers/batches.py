@@ -11,7 +11,7 @@ from memwell.errors import MemwellError
 from memwell_daemon.core import arguments
 from memwell_daemon.core.caller import Caller, Place
 from memwell_daemon.importers.formats import registry
-from memwell_daemon.importers.parsing import sealed
+from memwell_daemon.importers.readers import lines
 from memwell_daemon.importers.rows import (
     Complete,
     Edge,
@@ -23,9 +23,9 @@ from memwell_daemon.importers.rows import (
     Source,
     Triple,
 )
-from memwell_daemon.memories import fields, writing
+from memwell_daemon.memories import fields, writes
 from memwell_daemon.memories.arguments import Remember
-from memwell_daemon.memories.writing import Draft
+from memwell_daemon.memories.writes import Draft
 from memwell_daemon.projects import locations
 from memwell_daemon.runtime import child
 
@@ -115,7 +115,7 @@ def batched(format: str, rows: Iterable[Read], caller: Caller) -> Iterator[Batch
 
 
 def drafted(statement: dict[str, Any], caller: Caller, branch: str | None) -> Draft:
-    draft = writing.draft(arguments.parse(Remember, statement), caller)
+    draft = writes.draft(arguments.parse(Remember, statement), caller)
     draft.fields.branch = branch
     return draft
 
@@ -123,7 +123,7 @@ def drafted(statement: dict[str, Any], caller: Caller, branch: str | None) -> Dr
 def _checked(row: Row, caller: Caller) -> Item | Rejected:
     try:
         asked = arguments.parse(Remember, row.arguments)
-        draft = writing.draft(asked, caller)
+        draft = writes.draft(asked, caller)
         statements = [drafted(each, caller, row.branch) for each in row.statements]
     except MemwellError as error:
         return Rejected(row.line, str(error), row.file)
@@ -155,7 +155,7 @@ _place = lru_cache(maxsize=256)(locations.place_at)
 def main(given: dict[str, Any]) -> None:
     request = msgspec.convert(given, Request)
     if request.key:
-        sealed.keys[Path(request.path)] = request.key
+        lines.keys[Path(request.path)] = request.key
     try:
         for batch in batches(request):
             child.emit(batch)

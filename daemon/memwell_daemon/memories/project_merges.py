@@ -1,7 +1,7 @@
 """Moving one project's memories into another."""
 
 from memwell_daemon.core.records import Notice, Project
-from memwell_daemon.memories import standing
+from memwell_daemon.memories import states
 from memwell_daemon.projects import projects
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
@@ -23,7 +23,7 @@ def merge_projects(db: Db, source: Project, target: Project, author: str) -> lis
     notices = []
     for clash in clashes:
         earlier, later = revisions.by_seq(db, clash)
-        standing.supersede(db, earlier.memory, later, author)
+        states.supersede(db, earlier.memory, later, author)
         message = f"{later.memory} supersedes {earlier.memory}, which had the same key."
         notices.append(Notice("key_clash", message, [later.memory, earlier.memory]))
     return notices

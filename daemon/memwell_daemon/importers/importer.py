@@ -1,24 +1,29 @@
 """Stores an import's batches, and keeps its tally."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 
 import msgspec
 
 from memwell.errors import MemwellError
+from memwell_daemon import ledger
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import Notice, Project, Revision, derived_id
-from memwell_daemon.importers import captured, ties
-from memwell_daemon.importers.drafting import Batch, Item
-from memwell_daemon.importers.replacing import Replacing
-from memwell_daemon.importers.rows import Rejected
+from memwell_daemon.importers import captured
+from memwell_daemon.importers.batches import Batch, Item
+from memwell_daemon.importers.parts import Replacing
+from memwell_daemon.importers.rows import Edge, Rejected, Triple
 from memwell_daemon.importers.transcripts import marks
-from memwell_daemon.memories import standing, writing
-from memwell_daemon.memories.writing import Outcome
+from memwell_daemon.ledger import events
+from memwell_daemon.memories import states, writes
+from memwell_daemon.memories.writes import Outcome
 from memwell_daemon.projects import scope
 from memwell_daemon.projects.permits import Permits
-from memwell_daemon.store import changes
+from memwell_daemon.store import changes, revisions
 from memwell_daemon.store.database import Db
+from memwell_daemon.text.content import as_json
+from memwell_daemon.text.redaction import redact
 
 MAX_REPORTED = 100
 PRIVATE = Notice(
@@ -26,6 +31,7 @@ PRIVATE = Notice(
     "Some are private to chat members, so a plain search leaves them out. "
     "`memctl search --private-to '*'` shows them.",
 )
+MAX_RELATION = 64
 
 
 class Imported(msgspec.Struct):
@@ -107,10 +113,10 @@ class Importer:
             return
         # A savepoint is slow beside FTS5, and only superseding can fail after something is written.
         with db if item.draft.supersedes else nullcontext():
-            outcome = writing.remember(db, project, item.draft, id)
-        ties.store(db, project, outcome.revision.memory, item.ties, item.draft.author)
+            outcome = writes.remember(db, project, item.draft, id)
+        _store_ties(db, project, outcome.revision.memory, item.ties, item.draft.author)
         if item.is_archived:
-            standing.archive(db, outcome.revision, item.draft.author)
+            states.archive(db, outcome.revision, item.draft.author)
         if item.statements or item.follows:
             outcomes = captured.complete(db, project, item, id, Permits(db, self._caller.identity))
             new = [outcome for outcome in outcomes if outcome.status == "created"]
@@ -136,3 +142,26 @@ class Importer:
         count = len(self._rehearsed)
         self._rehearsed.add(hash((project.name, item.identity)))
         return len(self._rehearsed) == count
+
+
+def _store_ties(
+    db: Db, project: Project, memory: str, ties: Sequence[Edge | Triple], author: str
+) -> None:
+    """A link waits for the later of its two ends, which names it too."""
+    for tie in ties:
+        stated: events.Linked | events.FactAdded
+        if isinstance(tie, Edge):
+            ends = [derived_id(project.id, identity) for identity in (tie.source, tie.target)]
+            stated = events.Linked(ends[0], _relation(tie.relation), ends[1])
+        else:
+            ends, (subject, object) = [memory], (redact(n)[0] for n in (tie.subject, tie.object))
+            predicate = _relation(tie.predicate)
+            stated = events.FactAdded(project.id, subject, predicate, object, source=memory)
+        id = derived_id(project.id, as_json(tie))
+        if changes.knows(db, id) or not all(revisions.current(db, end) for end in ends):
+            continue
+        ledger.record(db, None, stated, author, id)
+
+
+def _relation(name: str) -> str:
+    return "_".join(re.findall(r"[^\W_]+", redact(name)[0].lower()))[:MAX_RELATION] or "related_to"

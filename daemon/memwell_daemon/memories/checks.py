@@ -7,7 +7,7 @@ import msgspec
 from memwell_daemon.core.records import Notice, Revision
 from memwell_daemon.graph import conflicts
 from memwell_daemon.graph.conflicts import Conflict
-from memwell_daemon.memories.writing import Outcome
+from memwell_daemon.memories.writes import Outcome
 from memwell_daemon.store import filters, revisions
 from memwell_daemon.store.database import Db, each
 from memwell_daemon.store.filters import Filter

@@ -13,7 +13,7 @@ from typing import Any
 
 import msgspec
 
-from memwell_daemon.importers.parsing.lines import MAX_RECORD_BYTES, numbered_lines
+from memwell_daemon.importers.readers.lines import MAX_RECORD_BYTES, numbered_lines
 from memwell_daemon.importers.rows import Progress, Skipped
 
 Fields = dict[str, Any]

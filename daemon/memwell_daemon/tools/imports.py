@@ -14,18 +14,17 @@ from memwell_daemon.backup.merge import Merge
 from memwell_daemon.capture import switches
 from memwell_daemon.code.folders import folder_of
 from memwell_daemon.core.arguments import about
-from memwell_daemon.importers import drafting, replacing
-from memwell_daemon.importers.drafting import Batch, Request
+from memwell_daemon.importers import batches, parts
+from memwell_daemon.importers.batches import Batch, Request
 from memwell_daemon.importers.formats import own_export, sqlite
-from memwell_daemon.importers.storing import Imported, Importer
+from memwell_daemon.importers.importer import Imported, Importer
 from memwell_daemon.importers.transcripts import marks
 from memwell_daemon.memories import erasure
 from memwell_daemon.runtime import child
 from memwell_daemon.store.database import Db
-from memwell_daemon.tools.call import Call
+from memwell_daemon.tools import paths
+from memwell_daemon.tools.call import Call, following
 from memwell_daemon.tools.operation import Operation, with_warnings
-from memwell_daemon.tools.parts import files
-from memwell_daemon.tools.parts.blocking import following
 
 
 class Import(msgspec.Struct, kw_only=True):
@@ -39,7 +38,7 @@ class Import(msgspec.Struct, kw_only=True):
 
 async def import_file(call: Call, asked: Import) -> Imported:
     """It needs no receipt: a row's id comes from the row, so a second run adds nothing."""
-    path = str(files.to_read(call, asked.path))
+    path = str(paths.to_read(call, asked.path))
     if asked.format in ("agents", "git") and not call.is_local:
         raise invalid("format", "reads outside the home", "The user can run `memctl import`.")
     importer = Importer(call.caller, asked.project, asked.dry_run)
@@ -57,11 +56,11 @@ async def import_file(call: Call, asked: Import) -> Imported:
             switches.drop_listed(db, listed, batch, passed_over)
         importer.store(db, batch)
 
-    read, tally = child.run(drafting.__name__, [request], Batch), importer.tally
+    read, tally = child.run(batches.__name__, [request], Batch), importer.tally
     previous: Awaitable[None] | None = None
     with call.services.searcher.indexer.held():
-        async with following(read) as batches:
-            async for batch in batches:
+        async with following(read) as read_batches:
+            async for batch in read_batches:
                 if previous:  # the next batch is read while this one is written
                     await previous
                     await call.progress(batch.share, f"{tally.created} stored")
@@ -76,8 +75,8 @@ async def import_file(call: Call, asked: Import) -> Imported:
             raise invalid("project", "does not apply to an export, which names its own", hint)
         return await merge_export(call, path, asked.dry_run)
     tally.removed = len(outdated := await call.read(importer.replacing.outdated))
-    for start in range(0, 0 if asked.dry_run else len(outdated), drafting.BATCH_COST):
-        await call.write(partial(replacing.archive, seqs=outdated[start:][: drafting.BATCH_COST]))
+    for start in range(0, 0 if asked.dry_run else len(outdated), batches.BATCH_COST):
+        await call.write(partial(parts.archive, seqs=outdated[start:][: batches.BATCH_COST]))
     return tally
 
 
@@ -92,8 +91,8 @@ async def merge_export(call: Call, path: str, dry_run: bool) -> Imported:
     merge = await call.read(partial(Merge, dry_run=dry_run))
     with anyio.CancelScope(shield=True), services.searcher.indexer.held():
         try:
-            async with following(child.run(lines.__name__, [path], lines.Batch)) as batches:
-                async for batch in batches:
+            async with following(child.run(lines.__name__, [path], lines.Batch)) as read_batches:
+                async for batch in read_batches:
                     merge.add(batch)
                     await work_off()
                     with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):

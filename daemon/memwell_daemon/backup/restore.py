@@ -13,7 +13,7 @@ from memwell import connection
 from memwell.errors import MemwellError
 from memwell.paths import Home
 from memwell_daemon.auth import tokens
-from memwell_daemon.backup import backups, leftovers
+from memwell_daemon.backup import backups
 from memwell_daemon.core import files
 from memwell_daemon.ledger import rebuild
 from memwell_daemon.runtime.lock import Lock
@@ -37,7 +37,7 @@ def restore(home: Home, source: Path | None) -> Restored:
         with connection.start_lock(home, time.monotonic() + connection.START_TIMEOUT_S):
             was_running = connection.stop_daemon(home)
             Lock(home.lock)
-            leftovers.clear(home)
+            backups.clear_leftovers(home)
             was_damaged = _is_damaged(home.database)
             tokens.carry_over(home.database, copy)
             replaced = _set_aside(home, was_damaged)

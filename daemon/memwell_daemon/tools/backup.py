@@ -7,16 +7,15 @@ import anyio
 import msgspec
 
 from memwell.errors import MemwellError
-from memwell_daemon.backup import backups, exporting
+from memwell_daemon.backup import backups, export
 from memwell_daemon.backup.backups import BackupFile
-from memwell_daemon.backup.exporting import Format, Written
+from memwell_daemon.backup.export import Format, Written
 from memwell_daemon.core.arguments import about
 from memwell_daemon.runtime import child
 from memwell_daemon.store import snapshots
-from memwell_daemon.tools.call import Call
+from memwell_daemon.tools import paths
+from memwell_daemon.tools.call import Call, following
 from memwell_daemon.tools.operation import Operation, counted
-from memwell_daemon.tools.parts import files
-from memwell_daemon.tools.parts.blocking import following
 
 _SUFFIXES = {"jsonl": ".jsonl", "markdown": ".md"}
 
@@ -43,7 +42,7 @@ class Exported(msgspec.Struct):
 async def backup(call: Call, asked: Backup) -> BackupFile:
     home = call.services.home
     dated = snapshots.stamped(backups.folder(home), "backup")
-    target = files.to_write(call, asked.path or str(dated), files.BACKUPS)
+    target = paths.to_write(call, asked.path or str(dated), paths.BACKUPS)
 
     def take() -> BackupFile:
         if target.is_file() and target.stat().st_size and not snapshots.is_memwells(target):
@@ -57,24 +56,24 @@ async def backup(call: Call, asked: Backup) -> BackupFile:
     return await anyio.to_thread.run_sync(take)
 
 
-async def export(call: Call, asked: Export) -> Exported:
+async def write_export(call: Call, asked: Export) -> Exported:
     home = call.services.home
     is_markdown = (asked.path or "").lower().endswith((".md", ".markdown"))
     format = asked.format or ("markdown" if is_markdown else "jsonl")
-    dated = snapshots.stamped(home.folder / files.EXPORTS, "export", _SUFFIXES[format])
-    target = files.to_write(call, asked.path or str(dated), files.EXPORTS)
+    dated = snapshots.stamped(home.folder / paths.EXPORTS, "export", _SUFFIXES[format])
+    target = paths.to_write(call, asked.path or str(dated), paths.EXPORTS)
     is_all = asked.project in (None, "", "*")
     scope = None if is_all else await call.read(lambda db: call.scope(db, asked.project))
     written = Written()
     try:
         with snapshots.replacing(target) as aside:
-            paths = str(home.database), str(target), str(aside)
-            request = exporting.Request(*paths, format, scope.own if scope else None)
-            async with following(child.run(exporting.__name__, [request], Written)) as reports:
+            files = str(home.database), str(target), str(aside)
+            request = export.Request(*files, format, scope.own if scope else None)
+            async with following(child.run(export.__name__, [request], Written)) as reports:
                 async for written in reports:
                     await call.progress(written.share, f"{written.bytes >> 20} MB")
     except OSError as error:
-        raise exporting.unwritable(str(target), error) from None
+        raise export.unwritable(str(target), error) from None
     counts = written.memories, written.records, written.bytes
     return Exported(str(target), format, scope.name if scope else None, *counts)
 
@@ -97,7 +96,7 @@ EXPORT = Operation(
     name="export",
     description="Write all history as JSON Lines, which `import` merges, or readable Markdown.",
     arguments=Export,
-    handler=export,
+    handler=write_export,
     render=_render,
     access="owner",
     tool_set="admin",

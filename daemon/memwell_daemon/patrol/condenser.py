@@ -9,7 +9,7 @@ from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import CAPSULE, CONDENSES, PATROL, Revision, derived_id
 from memwell_daemon.graph import capsules, links
 from memwell_daemon.ledger import events
-from memwell_daemon.memories import standing, writing
+from memwell_daemon.memories import states, writes
 from memwell_daemon.memories.arguments import Remember, Revise
 from memwell_daemon.patrol import notes
 from memwell_daemon.patrol.corpus import BATCH_TAG, UNIMPORTANT
@@ -30,7 +30,7 @@ def condense(db: Db, originals: Sequence[Revision], topic: str, into: Revision |
     """Returns the capsule's id."""
     capsule = into or _new(db, originals, topic)
     for original in originals:
-        standing.archive(db, original, PATROL, capsule.memory)
+        states.archive(db, original, PATROL, capsule.memory)
         link = events.Linked(capsule.memory, CONDENSES, original.memory)
         links.add(db, link, PATROL, _free_id(db, CONDENSES, capsule.memory, original.memory))
     _inherit_links(db, capsule.memory, originals)
@@ -98,9 +98,9 @@ def _new(db: Db, originals: Sequence[Revision], topic: str) -> Revision:
         metadata={"topic": topic},
         observed_at=iso(max(original.observed_at for original in originals)),
     )
-    draft = writing.draft(stated, Caller(PATROL))
+    draft = writes.draft(stated, Caller(PATROL))
     id = _free_id(db, CAPSULE, *sorted(original.memory for original in originals))
-    return writing.remember(db, projects.by_seq(db, originals[0].project), draft, id).revision
+    return writes.remember(db, projects.by_seq(db, originals[0].project), draft, id).revision
 
 
 def _free_id(db: Db, *parts: str) -> str:
@@ -116,7 +116,7 @@ def _rewrite(db: Db, capsule: Revision) -> None:
         where = "(source = ?1 OR target = ?1) AND author = ?2 AND ended_at IS NULL"
         for link in links.select(db, where, capsule.memory, PATROL):
             links.end(db, link.id, now_ms(), PATROL)
-        standing.archive(db, capsule, PATROL)
+        states.archive(db, capsule, PATROL)
     elif capsule.state == "active" and capsule.author == PATROL:
         stated = Revise(
             id=capsule.memory,
@@ -124,7 +124,7 @@ def _rewrite(db: Db, capsule: Revision) -> None:
             tags=_tags(originals),
             observed_at=iso(max(original.observed_at for original in originals)),
         )
-        writing.revise(db, capsule, stated, Caller(PATROL))
+        writes.revise(db, capsule, stated, Caller(PATROL))
 
 
 def _inherit_links(db: Db, capsule: str, originals: Sequence[Revision]) -> None:

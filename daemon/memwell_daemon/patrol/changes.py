@@ -7,15 +7,15 @@ from typing import TypeVar
 from memwell.errors import MemwellError
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import PATROL, Revision
-from memwell_daemon.graph import capsules, links, redirects
+from memwell_daemon.graph import capsules, links
 from memwell_daemon.ledger import events
-from memwell_daemon.memories import merging, standing, writing
+from memwell_daemon.memories import duplicates, states, writes
 from memwell_daemon.memories.arguments import MAX_TAGS, Revise
-from memwell_daemon.patrol import condensing, journal, notes
+from memwell_daemon.patrol import condenser, journal, notes
 from memwell_daemon.patrol.actions import Action
 from memwell_daemon.patrol.journal import Entry
 from memwell_daemon.patrol.reports import CHANGED, CHANGED_SINCE_RUN, Tally
-from memwell_daemon.store import changes, revisions
+from memwell_daemon.store import changes, redirects, revisions
 from memwell_daemon.store.database import SLICE_S, Db
 from memwell_daemon.text.times import now_ms
 
@@ -91,7 +91,7 @@ def _apply(db: Db, action: Action) -> list[Entry]:
     target = action.into
     match action.verb:
         case "archive":
-            standing.archive(db, found[0], PATROL)
+            states.archive(db, found[0], PATROL)
         case "lower":
             _revise(db, found[0], PATROL, Revise(id="", importance=action.importance))
         case "promote":
@@ -100,9 +100,9 @@ def _apply(db: Db, action: Action) -> list[Entry]:
             _revise(db, found[0], PATROL, stated)
         case "merge" if into:
             for duplicate in found:
-                merging.merge(db, into, duplicate, PATROL)
+                duplicates.merge(db, into, duplicate, PATROL)
         case "condense":
-            target = condensing.condense(db, found, action.topic or "", into)
+            target = condenser.condense(db, found, action.topic or "", into)
         case "unlink":
             links.end(db, action.ids[0], now_ms(), PATROL)
         case "drop_entity":
@@ -122,9 +122,9 @@ def _undo(db: Db, group: list[Entry], author: str) -> list[Entry]:
     held = capsules.holders(db, (entry.subject for entry in group))
     found = [revisions.require(db, id, "run") for id in held]
     archived = [revision for revision in found if revision.state == "archived"]
-    condensing.release(db, (revision.memory for revision in archived), author)
+    condenser.release(db, (revision.memory for revision in archived), author)
     for revision in archived:
-        standing.reactivate(db, revision, author)
+        states.reactivate(db, revision, author)
     return [entry for entry in group if entry.subject in {r.memory for r in archived}]
 
 
@@ -144,9 +144,9 @@ def _undo_one(db: Db, entry: Entry, author: str) -> bool:
     if redirects.merged_into(db, revision):
         if entry.verb != "merge":
             return False
-        merging.unmerge(db, revision, author)
+        duplicates.unmerge(db, revision, author)
     else:
-        standing.reactivate(db, revision, author)
+        states.reactivate(db, revision, author)
     return True
 
 
@@ -161,7 +161,7 @@ def _revise_back(db: Db, revision: Revision, entry: Entry, author: str) -> bool:
 
 
 def _revise(db: Db, revision: Revision, author: str, stated: Revise) -> None:
-    writing.revise(db, revision, stated, Caller(author))
+    writes.revise(db, revision, stated, Caller(author))
 
 
 def _last_change(db: Db, subject: str) -> str:

@@ -3,7 +3,7 @@
 import codecs
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -11,8 +11,21 @@ from typing import IO
 
 from memwell.errors import MemwellError
 from memwell_daemon.core.files import code_page
-from memwell_daemon.importers.parsing import sealed
 from memwell_daemon.importers.rows import Progress
+
+keys: dict[Path, bytes] = {}
+
+
+def new_key() -> bytes:
+    return os.urandom(32)
+
+
+def cipher(key: bytes) -> Callable[[bytes], bytes]:
+    """Seals, or unseals, a file's pieces in order. A key must serve for one content only."""
+    from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+
+    return Cipher(algorithms.AES(key), modes.CTR(bytes(16))).encryptor().update
+
 
 MAX_RECORD_BYTES = 32 << 20
 CHUNK_BYTES = 256 << 10
@@ -70,8 +83,8 @@ def file_chunks(path: Path, progress: Progress | None = None) -> Iterator[bytes]
     with path.open("rb") as file:
         size = max(1, os.fstat(file.fileno()).st_size)
         chunks = chunks_of(file)
-        if key := sealed.keys.get(path):
-            chunks = map(sealed.cipher(key), chunks)
+        if key := keys.get(path):
+            chunks = map(cipher(key), chunks)
         elif file.peek(len(_ZSTD_MAGIC)).startswith(_ZSTD_MAGIC):
             chunks = _decompress(file, path)
         for chunk in as_utf8(chunks):

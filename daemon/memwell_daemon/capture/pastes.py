@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from memwell_daemon.core.records import digest
-from memwell_daemon.importers.parsing.json_records import (
+from memwell_daemon.importers.readers.json_records import (
     Fields,
     Record,
     decode,

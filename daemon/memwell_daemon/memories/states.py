@@ -3,10 +3,9 @@
 from memwell.errors import MemwellError, invalid
 from memwell_daemon import ledger
 from memwell_daemon.core.records import Revision
-from memwell_daemon.graph import redirects
 from memwell_daemon.ledger.events import Archived, Erased, Restored, Superseded
 from memwell_daemon.memories import members
-from memwell_daemon.store import changes, revisions
+from memwell_daemon.store import changes, redirects, revisions
 from memwell_daemon.store.database import Db
 
 

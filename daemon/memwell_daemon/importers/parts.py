@@ -6,8 +6,8 @@ from memwell.errors import MemwellError
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import CHUNK, Project
 from memwell_daemon.importers.rows import Complete
-from memwell_daemon.memories import standing, writing
-from memwell_daemon.memories.writing import Draft, Outcome
+from memwell_daemon.memories import states, writes
+from memwell_daemon.memories.writes import Draft, Outcome
 from memwell_daemon.projects import scope
 from memwell_daemon.store import changes, revisions
 from memwell_daemon.store.database import EACH, Db, each
@@ -26,12 +26,12 @@ class Replacing:
         """None for a part that the user has forgotten, which an import does not bring back."""
         self._keys.add(draft.fields.key)
         if not changes.knows(db, id):
-            return writing.remember(db, project, draft, id)
+            return writes.remember(db, project, draft, id)
         last = changes.last_edit(db, id)
         action, author = (last.action, last.author) if last else (None, None)
         if action in ("erase", "supersede") or (action == "archive" and author != AUTHOR):
             return None
-        return writing.remember(db, project, draft)
+        return writes.remember(db, project, draft)
 
     def outdated(self, db: Db) -> list[int]:
         """What an earlier import stored, and this one has not met."""
@@ -53,4 +53,4 @@ class Replacing:
 
 def archive(db: Db, seqs: list[int]) -> None:
     for revision in revisions.by_seq(db, seqs):
-        standing.archive(db, revision, AUTHOR)
+        states.archive(db, revision, AUTHOR)

@@ -8,12 +8,11 @@ from memwell.errors import MemwellError, invalid
 from memwell_daemon import ledger
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import SCRATCH, Fields, Notice, Project, Revision
-from memwell_daemon.graph import redirects
 from memwell_daemon.index import entries
 from memwell_daemon.index.entries import Entries
-from memwell_daemon.memories import fields, lifecycle, standing
-from memwell_daemon.memories.arguments import Remember, Revise, Stated
-from memwell_daemon.store import revisions
+from memwell_daemon.memories import fields, lifecycle, states
+from memwell_daemon.memories.arguments import FieldArguments, Remember, Revise
+from memwell_daemon.store import redirects, revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.text.redaction import redact
 from memwell_daemon.text.times import now_ms
@@ -83,7 +82,7 @@ def remember(db: Db, project: Project, draft: Draft, id: str | None = None) -> O
         outcome = Outcome("created", revision, [])
     outcome.notices += draft.notices
     for older in draft.supersedes:
-        replaced = standing.supersede(db, older, outcome.revision, draft.author)
+        replaced = states.supersede(db, older, outcome.revision, draft.author)
         outcome.replaced = outcome.replaced or replaced
     return outcome
 
@@ -114,7 +113,7 @@ def restore(db: Db, revision: Revision, author: str) -> bool:
     """Makes a memory active again, whatever ended it. False if it was."""
     state = revision.state_at(now := now_ms())
     if revision.state != "active":
-        standing.reactivate(db, revision, author)
+        states.reactivate(db, revision, author)
     if revision.state_at(now) == "expired":
         _next_revision(db, revision, {"expires_at": None}, author)
     return state != "active"
@@ -127,7 +126,7 @@ def _next_revision(
     after = fields.following(given, before.fields, now)
     was_archived = before.state == "archived"
     if was_archived:
-        standing.reactivate(db, before, author)
+        states.reactivate(db, before, author)
     if after == before.fields and not id:
         return Outcome("revised" if was_archived else "duplicate", before, [])
     made = ledger.record(db, before.memory, after, author, id)
@@ -172,7 +171,7 @@ def _check_expected(expected: int | None, before: Revision | None, now: int) -> 
     raise MemwellError("conflict", message, hint, "expected_revision")
 
 
-def _author(stated: Stated, caller: Caller) -> str:
+def _author(stated: FieldArguments, caller: Caller) -> str:
     has_token = caller.identity.is_remote and caller.identity.name
     if not stated.author or caller.identity.is_confined or has_token:
         return caller.author

@@ -3,9 +3,10 @@
 from memwell.errors import MemwellError, invalid
 from memwell_daemon import ledger
 from memwell_daemon.core.records import CONDENSES, Revision
-from memwell_daemon.graph import capsules, links, merges, redirects
+from memwell_daemon.graph import capsules, links
 from memwell_daemon.ledger.events import Archived, Merged, Unmerged
-from memwell_daemon.memories import members, standing
+from memwell_daemon.memories import members, states
+from memwell_daemon.store import redirects
 from memwell_daemon.store.database import Db
 from memwell_daemon.text.times import now_ms
 
@@ -25,17 +26,17 @@ def merge(db: Db, canonical: Revision, duplicate: Revision, author: str) -> bool
         problem = f"names {duplicate.memory}, which is in another project"
         raise invalid("merge", problem, "`link` the two instead.")
     members.require_same("merge", canonical, duplicate)
-    was_active = standing.archive(db, duplicate, author) or _leave_capsule(db, duplicate, author)
+    was_active = states.archive(db, duplicate, author) or _leave_capsule(db, duplicate, author)
     ledger.record(db, None, Merged(duplicate.memory, canonical.memory, was_active), author)
     return True
 
 
 def unmerge(db: Db, duplicate: Revision, author: str) -> None:
     """It gets back its links and the state that it had."""
-    for merge in merges.select(db, "duplicate = ? AND ended_at IS NULL", duplicate.memory):
+    for merge in redirects.merges(db, "duplicate = ? AND ended_at IS NULL", duplicate.memory):
         ledger.record(db, merge.id, Unmerged(), author)
         if merge.was_active:
-            standing.reactivate(db, duplicate, author)
+            states.reactivate(db, duplicate, author)
 
 
 def _leave_capsule(db: Db, duplicate: Revision, author: str) -> bool:

@@ -1,1 +1,0 @@
-"""How stored things are shown, in more than one operation's reply."""
