@@ -19,7 +19,7 @@ NAMES = (
 @contextmanager
 def chromium() -> Iterator[Browser]:
     if not (program := next(filter(None, map(shutil.which, NAMES)), None)):
-        raise RuntimeError("Chromium is not installed; .ci/chromium installs it")
+        raise RuntimeError("Chromium is not installed; .ci/tools installs it")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=program,

@@ -28,23 +28,6 @@ MARKERS = EXTRAS | {
 }
 # Any one of these programs will do.
 NEEDED = {"browser": browser.NAMES, "npm": ["npm"], "cargo": ["cargo"]}
-# Tests that are marked here, by the start of their ids.
-MARKED = {
-    "browser": ["tests/oauth/test_browser.py"],
-    "daemon_process": [
-        "tests/backup/test_backup.py::test_a_backup_taken_while_agents_write",
-        "tests/backup/test_backup.py::test_a_file_that_is_no_good_backup",
-        "tests/backup/test_backup.py::test_a_database_cut_to_nothing",
-        "tests/backup/test_backup.py::test_after_a_restore_the_service",
-        "tests/backup/test_doctor.py::test_a_daemon_that_hangs",
-        "tests/backup/test_doctor.py::test_a_damaged_index_file",
-        "tests/backup/test_doctor.py::test_an_older_daemon",
-        "tests/backup/test_doctor.py::test_a_broken_service",
-        "tests/graph/test_upkeep.py::test_wait_covers_an_import",
-        "tests/models/test_models.py::test_switching_models",
-        "tests/oauth/test_issuing.py::test_every_step_survives_a_crash",
-    ],
-}
 # These start first, so that no worker is left with one of them when the others have ended.
 LONGEST = (
     "tests/manual/test_examples.py",
@@ -63,9 +46,6 @@ def pytest_configure(config):
 
 
 def pytest_itemcollected(item):
-    for name, ids in MARKED.items():
-        if item.nodeid.startswith(tuple(ids)):
-            item.add_marker(name)
     if "browser" in item.fixturenames:
         item.add_marker("browser")
     for name in filter(item.get_closest_marker, EXTRAS):

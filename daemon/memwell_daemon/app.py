@@ -21,6 +21,7 @@ from memwell_daemon.core.settings import Settings
 from memwell_daemon.index.entity_index import EntityIndex
 from memwell_daemon.index.generations import Generations
 from memwell_daemon.index.indexer import Indexer
+from memwell_daemon.ledger import rebuild
 from memwell_daemon.lint.worker import LintWorker
 from memwell_daemon.memories.lifecycle import Expiry
 from memwell_daemon.memories.second_look import SecondLook
@@ -46,6 +47,7 @@ log = logging.getLogger(__name__)
 class App:
     def __init__(self, home: Home, settings: Settings) -> None:
         database = Database(home.database, settings.daemon.readers)
+        database.write(rebuild.start).result()
         pool = ModelPool(settings.models.workers)
         generations = Generations(database, settings.models, pool, home.indexes)
         # Embedding mostly runs without the GIL, so it gives way only to writes, which are short.

@@ -37,6 +37,7 @@ def age(home, days):
         os.utime(path, (then := path.stat().st_mtime - days * DAY_S, then))
 
 
+@pytest.mark.daemon_process
 def test_a_backup_taken_while_agents_write_is_one_moment(shared, memory, project, tmp_path):
     stop, acknowledged = threading.Event(), []
 
@@ -92,6 +93,7 @@ def test_an_erasure_waits_for_a_long_read_and_other_writes_do_not(machine):
     assert store.home.database.with_name("memory.db-wal").stat().st_size == 0
 
 
+@pytest.mark.daemon_process
 def test_a_file_that_is_no_good_backup_stops_nothing(shared, memory, tmp_path):
     memory.remember("The pier is made of oak")
     memory.call("backup", {"path": str(good := tmp_path / "good.db")})
@@ -196,6 +198,7 @@ def test_a_migration_is_preceded_by_a_backup_and_a_restore_migrates_a_copy(machi
     assert versions == [len(ADDS_A_TABLE) - 1, len(ADDS_A_TABLE)]
 
 
+@pytest.mark.daemon_process
 def test_a_database_cut_to_nothing_is_damaged_and_not_a_new_one(box):
     box.client().remember("The pier is made of oak")
     backup = result(box, "backup")["path"]
@@ -210,6 +213,7 @@ def test_a_database_cut_to_nothing_is_damaged_and_not_a_new_one(box):
 
 
 @pytest.mark.parametrize("program", ["systemctl", "launchctl"])
+@pytest.mark.daemon_process
 def test_after_a_restore_the_service_is_still_in_charge(box, program):
     manager = stand_in(box, program)
     text(box, "service", "install")

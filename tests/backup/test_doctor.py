@@ -84,6 +84,7 @@ def test_a_bad_setting_and_a_clients_dead_command_are_named(box):
     assert json.loads(entry.read_text()) == working
 
 
+@pytest.mark.daemon_process
 def test_a_daemon_that_hangs_is_named_and_not_waited_for(box, monkeypatch):
     box.start()
     monkeypatch.setattr(daemon, "PATIENCE_S", 0.5)
@@ -92,6 +93,7 @@ def test_a_daemon_that_hangs_is_named_and_not_waited_for(box, monkeypatch):
     assert (last.check, last.level) == ("socket", "problem") and str(box.pid) in last.message
 
 
+@pytest.mark.daemon_process
 def test_an_older_daemon_is_a_problem_that_a_restart_fixes(box):
     box.start()
     old, newer = box.pid, {"PYTHONPATH": str(newer_package(box).parent)}
@@ -101,6 +103,7 @@ def test_an_older_daemon_is_a_problem_that_a_restart_fixes(box):
     assert box.pid != old
 
 
+@pytest.mark.daemon_process
 def test_a_damaged_index_file_is_a_warning_and_is_deleted(box):
     box.start()
     box.home.indexes.mkdir(mode=0o700, exist_ok=True)
@@ -110,6 +113,7 @@ def test_a_damaged_index_file_is_a_warning_and_is_deleted(box):
     assert doctor(box, "--fix") == (0, {}) and not index.exists()
 
 
+@pytest.mark.daemon_process
 def test_a_broken_service_is_a_problem_of_its_own_home_and_the_named_fix_works(box):
     manager = stand_in(box, "systemctl")
     text(box, "service", "install")

@@ -23,9 +23,9 @@ pytestmark = pytest.mark.daemon_process
 DIES_BEFORE_THE_LAST_STEP = """if True:
     import os, pathlib, sys
     from memwell.paths import Home
-    from memwell_daemon.backup import restoring
+    from memwell_daemon.backup import restore
     pathlib.Path.replace = lambda *_: os.kill(os.getpid(), 9)
-    restoring.restore(Home(), pathlib.Path(sys.argv[1]))"""
+    restore.restore(Home(), pathlib.Path(sys.argv[1]))"""
 
 
 @pytest.mark.kill

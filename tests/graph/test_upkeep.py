@@ -3,6 +3,7 @@
 from contextlib import closing
 
 import apsw
+import pytest
 
 from memwell_daemon.ledger import rebuild
 
@@ -46,6 +47,7 @@ def test_merging_projects_moves_entities_and_facts(memory, note, steps, project)
     assert memory.explore("stats")["top_entities"] == expected
 
 
+@pytest.mark.daemon_process
 def test_wait_covers_an_import_and_reindex_rebuilds_the_entities(box):
     box.import_rows({"content": f"Remark {n} on Kafka and item_{n % 50}"} for n in range(1500))
     box.kill()

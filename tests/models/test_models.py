@@ -36,6 +36,7 @@ def test_the_converted_reranker_gives_its_model_cards_logits(prepared):
     assert logits == pytest.approx([8.61, -4.32], abs=0.4)
 
 
+@pytest.mark.daemon_process
 def test_switching_models_never_mixes_their_vectors(box):
     box.set(models_embedding=None)
     client = box.client()

@@ -2,12 +2,16 @@
 
 import shlex
 
+import pytest
+
 from bench.browser import chromium
 from tests.support.connector import App, query_of
 from tests.support.provider import providing
 from tests.support.sandbox import PATIENCE_S
 
 MARKUP = "<img src=x onerror=alert(1)></bdi>"
+
+pytestmark = pytest.mark.browser
 
 
 def test_the_page_shows_a_command_and_returns_to_the_app_once_it_is_run(server, project):

@@ -146,6 +146,7 @@ def test_a_token_from_memctl_still_works(server):
     assert App(server).search(server.token()) == 200
 
 
+@pytest.mark.daemon_process
 def test_every_step_survives_a_crash_and_no_secret_is_kept(server):
     apps = [App(server, token_endpoint_auth_method="client_secret_post") for _ in range(5)]
     registered, asking, approved, with_code, connected = apps

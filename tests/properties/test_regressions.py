@@ -62,4 +62,4 @@ def test_a_chunk_full_of_unclosed_marks_is_still_in_its_file():
     text = "[redacted:" * MANY
     sources = SimpleNamespace(read=lambda path: SimpleNamespace(text=text.encode()))
     with cpu_limit(20):
-        assert not drift.drift(sources, Fields(content=text, files=["a.py"])).stale
+        assert not drift.of_chunk(sources, Fields(content=text, files=["a.py"])).stale

@@ -111,8 +111,8 @@ def test_a_stop_leaves_no_thread_child_or_descriptor(tmp_path):
         with closing(App(Home(tmp_path), settings)) as app:
             services = app.services
             app.start()
-            services.searcher.reranking.submit(int).result()
-            app.pool.threads.submit(int).result()
+            services.searcher.rerank_threads.submit(int).result()
+            services.searcher.generations._pool.threads.submit(int).result()
             worktree = services.code.worktrees.at(tmp_path)
             worktree.in_play()
             services.code.worktrees._outliner.outline("a.py", b"def f(): pass\n")

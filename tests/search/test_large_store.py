@@ -2,21 +2,26 @@
 
 import os
 from contextlib import closing
+from unittest import mock
 
 import pytest
 
+from memwell_daemon.index import vector_index
+from memwell_daemon.search import lanes
+from tests.support.results import ids
 from tests.support.sandbox import Sandbox
 
 
 @pytest.fixture(scope="module")
 def large(tmp_path_factory):
-    with closing(Sandbox(tmp_path_factory.mktemp("large"), models_embedding="default")) as box:
-        box.import_rows(({"content": f"cat number {n}"} for n in range(5000)), "large")
+    folder = tmp_path_factory.mktemp("large")
+    with (
+        mock.patch.object(lanes, "NARROW", 300),
+        mock.patch.object(vector_index, "EXACT_UP_TO", 300),
+        closing(Sandbox(folder, models_embedding="default")) as box,
+    ):
+        box.import_rows(({"content": f"cat number {n}"} for n in range(500)), "large")
         yield box
-
-
-def ids(reply):
-    return [hit["id"] for hit in reply["results"]]
 
 
 def test_a_small_project_is_not_drowned_by_a_large_one(large):

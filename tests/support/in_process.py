@@ -72,7 +72,7 @@ def _locked(home):
     try:
         yield lock
     finally:
-        os.close(lock._descriptor)  # as the end of a process does
+        lock.release()
 
 
 @contextmanager

@@ -54,7 +54,7 @@ def _serve():
 
     gc.disable()
     footprint.build_models_on_first_use()
-    for module in ("main", "transport.serving", "transport.http.app"):
+    for module in ("main", "app", "transport.http.app"):
         importlib.import_module(f"memwell_daemon.{module}")
     gc.freeze()
     gc.enable()

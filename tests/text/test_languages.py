@@ -5,7 +5,7 @@ import sys
 
 def test_a_tie_between_languages_falls_the_same_way_in_every_process():
     """Or an import's child process, a reindex and another store would each stem it differently."""
-    code = "from memwell_daemon.core.languages import detect; print(detect(['und', 'avec', 'och']))"
+    code = "from memwell_daemon.text.languages import detect; print(detect(['und', 'avec', 'och']))"
 
     def detected(seed):
         environment = os.environ | {"PYTHONHASHSEED": str(seed)}

@@ -25,16 +25,16 @@ def save(db: Db, session: Session, handover: Handover, at: int) -> None:
     goal = digest(handover.goal.encode())
     work = goal + digest(msgspec.json.encode([handover.task, handover.files]))
     is_new = last is not None and last.saved_at != row.checkpoint_at
-    is_stated = is_new or (last is not None and row.is_stated and work == row.standing)
+    is_stated = is_new or (last is not None and row.is_stated and work == row.work_digest)
     if not is_stated:
         given = _progress(handover)
-        if last and last.progress.goal and (row.standing or b"").startswith(goal):
+        if last and last.progress.goal and (row.work_digest or b"").startswith(goal):
             del given["goal"]
         elif not handover.goal:
             given |= _taken_over(db, session, handover)
         last, _ = checkpoints.save(db, session, given, max(at, last.saved_at + 1 if last else 0))
     db.execute(
-        "UPDATE hooked SET handover = ?, checkpoint_at = ?, is_stated = ? WHERE session = ?",
+        "UPDATE hooked SET work_digest = ?, checkpoint_at = ?, is_stated = ? WHERE session = ?",
         (work, last and last.saved_at, is_stated, session.id),
     )
 

@@ -53,7 +53,7 @@ class Hooked(msgspec.Struct):
     owes_brief: bool
     due: int
     signature: str | None
-    standing: bytes | None
+    work_digest: bytes | None
     checkpoint_at: int | None
     is_stated: bool
 

@@ -12,7 +12,7 @@ PATIENCE_S = 1.0  # a client that asks whether the lock is held takes it for an 
 
 class Lock:
     def __init__(self, path: Path) -> None:
-        """Held until the process ends. Raises: MemwellError."""
+        """Takes the lock. Raises: MemwellError."""
         self._path = path
         try:
             self._descriptor = os.open(path, os.O_CREAT | os.O_RDWR, 0o600)
@@ -28,6 +28,10 @@ class Lock:
             return os.path.samestat(os.fstat(self._descriptor), self._path.stat())
         except OSError:
             return False
+
+    def release(self) -> None:
+        """Lets go of the lock, as the end of the process does."""
+        os.close(self._descriptor)
 
     def _acquire(self) -> None:
         deadline = time.monotonic() + PATIENCE_S

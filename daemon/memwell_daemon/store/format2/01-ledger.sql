@@ -90,6 +90,8 @@ INSERT INTO project_seqs SELECT seq, id FROM projects;
 UPDATE sqlite_sequence SET seq = (SELECT seq FROM sqlite_sequence WHERE name = 'projects')
 WHERE name = 'project_seqs';
 
+ALTER TABLE hooked RENAME COLUMN standing TO work_digest;
+
 -- Local: passages that are gone from SQLite, and have yet to leave the vector index.
 CREATE TABLE erased_passages (seq INTEGER PRIMARY KEY) STRICT;
 
