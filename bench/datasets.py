@@ -38,10 +38,10 @@ def files(folder: Path) -> dict[str, Path]:
 def load(path: Path) -> Dataset:
     name = path.name.split(".")[0]
     if name.startswith("longmemeval"):
-        return _longmemeval(name, _records(path))
+        return _longmemeval(name, records(path))
     if name.startswith("locomo"):
-        return _locomo(name, _records(path))
-    return _documents(name, next(_records(path)))
+        return _locomo(name, records(path))
+    return _documents(name, next(records(path)))
 
 
 def in_parts(dataset: Dataset, sizes: Sequence[int]) -> Dataset:
@@ -60,7 +60,7 @@ def in_parts(dataset: Dataset, sizes: Sequence[int]) -> Dataset:
 def distinct_texts(folder: Path) -> Iterator[str]:
     """Real texts for the speed benchmarks: LongMemEval's turns, cut to the length of a note."""
     seen = set()
-    for record in _records(_named(folder, "longmemeval")):
+    for record in records(_named(folder, "longmemeval")):
         for session in record["haystack_sessions"]:
             for turn in session:
                 for paragraph in turn["content"].split("\n\n")[:3]:
@@ -72,7 +72,7 @@ def distinct_texts(folder: Path) -> Iterator[str]:
 
 def distinct_questions(folder: Path) -> list[str]:
     """Real questions for the speed benchmarks. None repeats, so none is answered from a cache."""
-    asked = [record["question"] for record in _records(_named(folder, "longmemeval"))]
+    asked = [record["question"] for record in records(_named(folder, "longmemeval"))]
     asked += [question.text for question in load(_named(folder, "locomo")).questions]
     return list(dict.fromkeys(asked))
 
@@ -84,7 +84,7 @@ def _named(folder: Path, beginning: str) -> Path:
     raise SystemExit(f"{folder} holds no {beginning} file; docs/benchmarks.md says where it is.")
 
 
-def _records(path: Path) -> Iterator[Any]:
+def records(path: Path) -> Iterator[Any]:
     """The items of a JSON array, the lines of JSON Lines, or the one object."""
     with (lzma.open if path.suffix == ".xz" else open)(path, "rb") as file:
         if ".jsonl" in path.name:
@@ -93,16 +93,16 @@ def _records(path: Path) -> Iterator[Any]:
             yield from value if isinstance(value := json.load(file), list) else [value]
 
 
-def _longmemeval(name: str, records: Iterator[Json]) -> Dataset:
+def _longmemeval(name: str, found: Iterator[Json]) -> Dataset:
     rows, questions = [], []
-    for number, record in enumerate(r for r in records if not r["question_id"].endswith("_abs")):
+    for number, record in enumerate(r for r in found if not r["question_id"].endswith("_abs")):
         project = f"haystack-{number}"
         sessions = (record[f"haystack_{part}"] for part in ("session_ids", "dates", "sessions"))
         for thread, (id, date, turns) in enumerate(zip(*sessions, strict=True)):
             # The ids give the answer away, so threads are numbered instead.
             shared = {"project": project, "thread": str(thread), "observed_at": date}
             rows += [
-                {"content": turn["content"], "speaker": turn["role"], **shared, **_label(id)}
+                {"content": turn["content"], "speaker": turn["role"], **shared, **label(id)}
                 for turn in turns
                 if turn["content"].strip()
             ]
@@ -111,9 +111,9 @@ def _longmemeval(name: str, records: Iterator[Json]) -> Dataset:
     return Dataset(name, rows, questions, by_conversation=True)
 
 
-def _locomo(name: str, records: Iterator[Json]) -> Dataset:
+def _locomo(name: str, found: Iterator[Json]) -> Dataset:
     rows, questions = [], []
-    for record in records:
+    for record in found:
         project, conversation = record["sample_id"], record["conversation"]
         for thread in (f"session_{number}" for number in count(1)):
             if thread not in conversation:
@@ -123,7 +123,7 @@ def _locomo(name: str, records: Iterator[Json]) -> Dataset:
             for turn in conversation[thread]:
                 text = f"{turn['text']} {turn.get('blip_caption', '')}".strip()
                 said = {"content": text, "speaker": turn["speaker"]}
-                rows.append(said | shared | _label(turn["dia_id"]))
+                rows.append(said | shared | label(turn["dia_id"]))
         for asked in record["qa"]:
             evidence = frozenset(re.findall(r"D\d+:\d+", " ".join(asked["evidence"])))
             if asked["category"] <= 4 and evidence:
@@ -135,7 +135,7 @@ def _documents(name: str, data: Json) -> Dataset:
     # An exact repeat is stored once, and so goes by the id of the first.
     first: dict[str, str] = {}
     ids = {id: first.setdefault(text.strip(), id) for id, text in data["documents"].items()}
-    rows = [{"content": text, "project": name, **_label(id)} for text, id in first.items()]
+    rows = [{"content": text, "project": name, **label(id)} for text, id in first.items()]
     questions = []
     for query in data["queries"]:
         relevant = frozenset(ids[id] for id in query["relevant"])
@@ -144,5 +144,5 @@ def _documents(name: str, data: Json) -> Dataset:
     return Dataset(name, rows, questions)
 
 
-def _label(label: str) -> Json:
-    return {"metadata": {"label": label}}
+def label(name: str) -> Json:
+    return {"metadata": {"label": name}}

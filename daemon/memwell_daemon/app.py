@@ -34,6 +34,7 @@ from memwell_daemon.runtime.foreground import Foreground
 from memwell_daemon.runtime.lock import Lock
 from memwell_daemon.runtime.trimmer import Trimmer
 from memwell_daemon.search.searcher import Searcher
+from memwell_daemon.search.statistics import PostingsCache
 from memwell_daemon.search.uses import Uses
 from memwell_daemon.sessions.roster import Roster
 from memwell_daemon.store.database import Database, explained
@@ -56,7 +57,8 @@ class App:
         entities = EntityIndex(database, indexer.is_held, calls)
         reranker = Reranker(settings.models, pool)
         reranking = ThreadPoolExecutor(pool.workers, "reranker")
-        uses, second_look = Uses(database), SecondLook(database, generations)
+        uses, postings = Uses(database), PostingsCache()
+        second_look = SecondLook(database, generations, indexer, postings, calls)
         roster = Roster(database)
         roster.flushers.append(activity.flush)
         worktrees = Worktrees()
@@ -84,7 +86,8 @@ class App:
             entity_index=entities,
             reranker=reranker,
             rerank_threads=reranking,
-            postings={},
+            postings=postings,
+            compare_fresh=second_look.catch_up,
             anchors=anchors,
             worktrees=worktrees,
         )

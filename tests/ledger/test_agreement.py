@@ -22,12 +22,13 @@ from memwell_daemon.text import times
 from tests.backup.machines import DERIVED, state_of, swap
 
 # Worked out afterwards, by a worker that follows `changes` or the pending marks.
-FOLLOWERS = "generations pending passages token_signs entity_cursor entities mentions"
+FOLLOWERS = "generations pending passages token_signs entity_cursor entities mentions subjects"
 BY_ARRIVAL = "heads"  # derived, but only where the last record to arrive is not the only head
 LOCAL = """store locations remotes receipts uses holds shown scratch conflicts credentials anchors
     trusted lint_errors transcripts hooked activity endpoint_requests patrol_runs patrol_entries
     second_looks patrol_batches tokens remote_locations oauth_clients oauth_consents
-    oauth_connectors oauth_tokens selves inbox project_seqs erased_passages outdated"""
+    oauth_connectors oauth_tokens selves inbox project_seqs erased_passages outdated
+    subjects_found_by"""
 
 # For a longer search, raise LEDGER_SEEDS.
 SEEDS = int(os.environ.get("LEDGER_SEEDS", "3"))

@@ -9,9 +9,9 @@ from memwell_daemon.chat import messages, topics
 from memwell_daemon.chat.topics import Role, Topics
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import Notice
-from memwell_daemon.search import hits, pipeline, when
+from memwell_daemon.search import hits, pipeline, sequels, when
 from memwell_daemon.search.pipeline import Ranking, Request
-from memwell_daemon.search.ranking import Match
+from memwell_daemon.search.ranking import Match, Result
 from memwell_daemon.search.searcher import Searcher
 from memwell_daemon.search.when import When
 from memwell_daemon.store.database import Db
@@ -95,13 +95,14 @@ class Chat(msgspec.Struct, frozen=True):
     def _entries(self, found: Ranking, heard: Sequence[str]) -> list[block.Entry]:
         """A host that stores each turn must not be told what has just been said."""
         echoes = [words(text[: messages.READ_CHARACTERS]) for text in heard]
-        chosen = [
+        matches = [
             match
             for match in found.matches
             if match.hit.kind != "turn"
             or words(match.hit.text[: messages.READ_CHARACTERS]) not in echoes
             if (end := match.revision.fields.valid_to) is None or end > self.wanted.moment
         ][: self.limit]
+        chosen: list[Result] = [*matches, *sequels.brought_by(matches)]
         entries = []
         for match in chosen:
             hit, focus = match.hit, found.focus(match)
@@ -113,7 +114,9 @@ class Chat(msgspec.Struct, frozen=True):
                 focus and focus + len(lead),
                 match.revision.observed_at,
             )
-            entries.append(block.Entry(hit.id, hit.kind, observed_at, text, hits.marks(hit), at))
+            entries.append(
+                block.Entry(hit.id, hit.kind, observed_at, text, hits.marks(hit), at, hit.later)
+            )
         return entries
 
 

@@ -2,15 +2,16 @@
 
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 from memwell_daemon.core.records import Fields, Revision, digest
 from memwell_daemon.index import vectors
 from memwell_daemon.index.generations import Generations
 from memwell_daemon.index.space import Space
 from memwell_daemon.index.vectors import Passage
-from memwell_daemon.models.pool import ModelPool
+from memwell_daemon.models.pool import Lane, ModelPool
 from memwell_daemon.runtime.foreground import Foreground
 from memwell_daemon.runtime.worker import Worker
 from memwell_daemon.store import revisions
@@ -18,6 +19,8 @@ from memwell_daemon.store.database import Database, Db
 from memwell_daemon.text.content import text_of
 from memwell_daemon.text.terms import split_humps
 from memwell_daemon.text.times import now_ms
+
+T = TypeVar("T")
 
 CLAIM = 8  # revisions that a worker takes, and commits, together
 FRESH = 48  # a search waits for a backlog no longer than this
@@ -80,6 +83,19 @@ class Indexer(Worker):
         if len(fresh) <= FRESH and space.settling.acquire(timeout=SETTLING_S):
             space.settling.release()
 
+    def embed_now(self, space: Space, revision: Revision) -> list[Passage] | None:
+        """Embeds a revision for a caller that waits. Gives None if that cannot be done."""
+        return self._passages_or_none(space, revision, "query") if space.is_loaded else None
+
+    def store_with(
+        self, space: Space, seq: int, passages: list[Passage], also: Callable[[Db], T]
+    ) -> T:
+        """Stores what `embed_now` gave, in one commit with another write."""
+        answer = self._store(space, {seq: passages}, also)
+        with self._progress:
+            self._progress.notify_all()
+        return answer
+
     def work(self) -> float | None:
         """Embeds one claim, and is due again at once if there was one."""
         self._writes.wait()
@@ -94,7 +110,9 @@ class Indexer(Worker):
         try:
             with self._database.reading() as db:
                 batch = revisions.by_seq(db, claim)
-            self._store(space, {r.seq: self._passages_or_none(space, r) for r in batch})
+            self._store(
+                space, {r.seq: self._passages_or_none(space, r) for r in batch}, lambda db: None
+            )
         finally:
             with self._claiming:
                 self._claimed -= {(space.generation, seq) for seq in claim}
@@ -112,16 +130,18 @@ class Indexer(Worker):
             self._claimed |= {(space.generation, seq) for seq in claim}
         return claim
 
-    def _passages_or_none(self, space: Space, revision: Revision) -> list[Passage] | None:
+    def _passages_or_none(
+        self, space: Space, revision: Revision, lane: Lane = "bulk"
+    ) -> list[Passage] | None:
         try:
-            return self._passages(space, revision.fields)
+            return self._passages(space, revision.fields, lane)
         except Stopped:
             raise
         except Exception as error:
             log.warning("embedding %s failed, and will be retried", revision.memory, exc_info=error)
             return None
 
-    def _passages(self, space: Space, fields: Fields) -> list[Passage]:
+    def _passages(self, space: Space, fields: Fields, lane: Lane) -> list[Passage]:
         text, embedder = text_of(fields.content), space.embedder
         spans = embedder.split(text)
         texts = [passage_text(fields, text[start:stop]) for start, stop in spans]
@@ -134,25 +154,28 @@ class Indexer(Worker):
             if self.stopping.is_set():
                 raise Stopped
             some = dict(new[start : start + embedder.batch_size])
-            with self._pool.turn("bulk"):
+            with self._pool.turn(lane):
                 embeddings = embedder.embed_passages(list(some.values()))
             for key, embedding in zip(some, embeddings, strict=True):
                 embedded[key] = embedding.vector.tobytes(), embedding.signs.tobytes()
         return [Passage(*span, d, *embedded[d]) for span, d in zip(spans, digests, strict=True)]
 
-    def _store(self, space: Space, batch: dict[int, list[Passage] | None]) -> None:
-        def write(db: Db) -> list[tuple[int, bytes]]:
+    def _store(
+        self, space: Space, batch: dict[int, list[Passage] | None], also: Callable[[Db], T]
+    ) -> T:
+        def write(db: Db) -> tuple[list[tuple[int, bytes]], T]:
             stored = []
             for revision, passages in batch.items():
                 if passages is None:
                     vectors.postpone(db, space.generation, revision)
                 else:
                     stored += vectors.store(db, space.generation, revision, passages)
-            return stored
+            return stored, also(db)
 
         with space.settling:
-            stored = self._database.write(write).result()
+            stored, answer = self._database.write(write).result()
             space.index.add([key for key, _ in stored], [vector for _, vector in stored])
+        return answer
 
     def _until_retry(self) -> float | None:
         with self._database.reading() as db:

@@ -17,6 +17,7 @@ _OF_MEMORY = (
     "anchors WHERE memory = ?1",
     "lint_errors WHERE memory = ?1",
     "credentials WHERE memory = ?1",
+    "subjects WHERE older = ?1 OR newer = ?1",
     "conflicts WHERE newer = ?1 OR older = ?1",
     "patrol_entries WHERE subject = ?1",
 )

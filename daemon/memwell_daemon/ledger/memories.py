@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from memwell_daemon.core.records import CAPSULE, MEMWELL, Fields, Revision, derived_id
-from memwell_daemon.index import entities, entries, vectors
+from memwell_daemon.index import entities, entries, subjects, vectors
 from memwell_daemon.index.entries import Entries
 from memwell_daemon.ledger import clashes, events, graph, history, projects
 from memwell_daemon.ledger.history import History, Step, Values
@@ -173,6 +173,10 @@ def _add_revision(
     insert = f"INSERT OR FAIL INTO revisions ({', '.join(row)}) VALUES (?{', ?' * (len(row) - 1)})"
     db.execute(insert, tuple(row.values()))
     entries.add(db, record.seq, fields, derived)
+    if before and fields.content != before.fields.content:
+        subjects.remove(db, record.subject)
+    if subjects.has_subject(fields):
+        subjects.queue(db, record.seq)
 
 
 def _add_state(db: Db, setter: Record) -> None:

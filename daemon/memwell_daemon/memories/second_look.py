@@ -1,54 +1,121 @@
-"""Once a new memory has been embedded, finds the conflicts that its words did not give away."""
+"""Compares each note with its neighbours: which are on its subject, and which it conflicts with.
 
-import re
-from collections.abc import Callable, Iterator
+`remember` has that done before it answers. The worker does it for all other notes, and again by
+meaning for those that had only their words compared while the model was loading.
+"""
+
+import threading
+from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from memwell_daemon.core.records import Notice, Revision
 from memwell_daemon.graph import conflicts
 from memwell_daemon.graph.conflicts import Conflict
+from memwell_daemon.index import subjects
 from memwell_daemon.index.generations import Generations
+from memwell_daemon.index.indexer import Indexer
 from memwell_daemon.index.space import Space
-from memwell_daemon.index.vector_index import Vector
+from memwell_daemon.index.subjects import Pair
 from memwell_daemon.memories import checks
-from memwell_daemon.models.embedder import above, cosines
-from memwell_daemon.runtime.worker import TICK_S, Worker
-from memwell_daemon.search.lanes import Lanes
-from memwell_daemon.store import filters, revisions
+from memwell_daemon.runtime.foreground import Foreground
+from memwell_daemon.runtime.worker import Worker
+from memwell_daemon.search import neighbours
+from memwell_daemon.search.neighbours import Neighbour
+from memwell_daemon.search.statistics import PostingsCache
+from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Database, Db
 from memwell_daemon.text import likeness
+from memwell_daemon.text.languages import ENGLISH
 from memwell_daemon.text.times import now_ms
+from memwell_daemon.text.updates import announces_change
 
 MAX_CLIENTS = 1000
 PER_ROUND = 25
-NEIGHBOURS = 4
-ALIKE = 0.78  # between unrelated texts, at 0, and the same text, at 1
-
-_NUMBER = re.compile(r"\d+(?:\.\d+)*")
-
-
-class _Look(NamedTuple):
-    revision: int
-    client: str | None
-    found: list[Conflict]
+MOST_KEPT = 3  # of a note's earlier notes, and of its later ones
+MOST_COMPARED = 4  # for conflicts
+# How near an earlier note must be for a reply to show it: if the new one tells of a change, or not.
+SHOWN_FROM = {True: 0.24, False: 0.35}
+SHOWN_WITHIN = 0.2  # of the nearest
 
 
-def queue(db: Db, revision: Revision, client: str | None) -> None:
-    """Asks for a second look at a revision, once it has been embedded."""
-    db.execute("INSERT OR FAIL INTO second_looks VALUES (?, ?)", (revision.seq, client))
+class Look(msgspec.Struct):
+    """What the comparison of one note has found."""
+
+    seq: int
+    memory: str = ""  # none if it is gone, or has no subject
+    pairs: list[Pair] = []
+    conflicts: list[Conflict] = []
+    similar: list[Revision] = []  # the earlier notes to show its writer
+
+
+def advice(new: str, older: str = "ITS_ID") -> str:
+    """Words the one call that settles what a new note does to an earlier one."""
+    return f'link(source="{new}", relation="supersedes", target="{older}")'
 
 
 class SecondLook(Worker):
-    job, delay_s = "Looking for conflicts", TICK_S
+    job, delay_s = "Comparing notes", 0.25
 
-    def __init__(self, database: Database, generations: Generations) -> None:
+    def __init__(
+        self,
+        database: Database,
+        generations: Generations,
+        indexer: Indexer,
+        postings: PostingsCache,
+        calls: Foreground,
+    ) -> None:
         super().__init__()
         self._database = database
         self._generations = generations
+        self._indexer = indexer
+        self._postings = postings
+        self._calls = calls
+        self._working = threading.Lock()
+        self._promised: set[int] = set()  # the revisions that `look_now` is about to take
+        self._done_at: int | None = None  # the count of commits at which nothing was due
         self._untold: dict[str, list[Notice]] = {}
+
+    def promise(self, seq: int) -> None:
+        """Keeps the worker from a revision, whose writer will call `look_now`."""
+        if len(self._promised) >= MAX_CLIENTS:  # some of which have left without calling
+            self._promised.clear()
+        self._promised.add(seq)
+
+    def look_now(self, memory: str, client: str | None) -> tuple[list[Revision], list[Notice]]:
+        """Gives a note's similar earlier notes and its new conflicts. It waits for no loading."""
+        with self._database.reading() as db:
+            note = revisions.current(db, memory)
+        if not note:
+            return [], []
+        try:
+            space, is_final = self._generations.serving, self._generations.state != "loading"
+            passages = self._indexer.embed_now(space, note) if space else None
+            with self._database.reading() as db:
+                look = self._look(db, note, space, passages[0].vector if passages else None)
+            save = partial(self._save, look, client, is_final or bool(passages))
+            if space and passages:
+                return look.similar, self._indexer.store_with(space, note.seq, passages, save)
+            return look.similar, self._database.write(save).result()
+        finally:
+            self._promised.discard(note.seq)
+
+    def catch_up(self) -> None:
+        """Lets a reader see the subjects of the latest notes, unless the backlog is long."""
+        if (commits := self._database.commits) == self._done_at or self._indexer.is_held():
+            return
+        with self._database.reading() as db:
+            backlog = db.execute("SELECT 1 FROM second_looks LIMIT ?", (2 * PER_ROUND + 1,))
+            count = len(backlog.fetchall())
+        if not count:
+            self._done_at = commits
+        elif count <= 2 * PER_ROUND and self._database.is_in_place():
+            try:
+                self._step(count)
+            except Exception:  # a full disk must not stop a read; the worker reports it
+                self.notify()
 
     def take_notices(
         self, client: str | None, fitting: Callable[[list[Notice]], int]
@@ -61,62 +128,121 @@ class SecondLook(Worker):
         return untold
 
     def work(self) -> float | None:
-        """Looks at some embedded memories. Its own commit brings the round for the next ones."""
-        if not (space := self._generations.serving):
-            return 0 if self._generations.wanted else None  # a model's loading is no commit
-        if looks := self._database.read(partial(_look, space)).result():
-            self._database.write(partial(self._log, looks)).result()
-        return None
+        while not self.stopping.is_set() and not self._indexer.is_held() and self._step(PER_ROUND):
+            self._calls.wait()
+        # Neither a model's loading nor the end of an import is a commit.
+        return 1 if self._is_waiting or self._indexer.is_held() else None
 
-    def _log(self, looks: list[_Look], db: Db) -> None:
-        for seq, client, found in looks:
-            db.execute("DELETE FROM second_looks WHERE revision = ?", (seq,))
-            for conflict in found:
-                pair = conflict.newer, conflict.older
-                both_exist = all(revisions.current(db, id) for id in pair)
-                if both_exist and conflicts.log(db, conflict) and client:
-                    self._tell(client, conflicts.notice(conflict))
+    @property
+    def _is_waiting(self) -> bool:
+        return not self._generations.serving and self._generations.state == "loading"
 
-    def _tell(self, client: str, notice: Notice) -> None:
-        if len(self._untold) >= MAX_CLIENTS:  # most of which never came back
-            self._untold.clear()
-        self._untold[client] = [*self._untold.get(client, ()), notice][-checks.MAX_WARNINGS :]
+    def _step(self, count: int) -> bool:
+        """Looks at the newest notes that are due. Returns False if there was none."""
+        if self._is_waiting:
+            return False
+        space = self._generations.serving
+        generation = space.generation if space else subjects.WORDS
+        due = """SELECT revision, client, (SELECT vector FROM passages
+                WHERE revision = s.revision AND generation = ?1 ORDER BY seq LIMIT 1)
+            FROM second_looks s WHERE NOT EXISTS (
+                SELECT 1 FROM pending
+                WHERE generation = ?1 AND revision = s.revision AND NOT failures
+            ) ORDER BY revision DESC LIMIT ?2"""
+        with self._working:
+            with self._database.reading() as db:
+                found_by = subjects.found_by(db)
+                rows = db.execute(due, (generation, count + len(self._promised)))
+                looks = [
+                    (self._look_at(db, seq, space, vector), client)
+                    for seq, client, vector in list(rows)
+                    if seq not in self._promised
+                ]
+            # What vectors have found stays while the model is away.
+            is_new_model = found_by != generation and (found_by is None or space is not None)
+            if looks or is_new_model:
+                requeued = generation if is_new_model else None
+                self._database.write(partial(self._save_all, looks, requeued)).result()
+        return bool(looks or is_new_model)
+
+    def _look_at(self, db: Db, seq: int, space: Space | None, vector: bytes | None) -> Look:
+        for note in revisions.select(db, "r.seq = ? AND r.replaced_at IS NULL", seq):
+            return self._look(db, note, space, vector)
+        return Look(seq)
+
+    def _look(self, db: Db, note: Revision, space: Space | None, vector: bytes | None) -> Look:
+        if not subjects.has_subject(note.fields):
+            return Look(note.seq)
+        query = "SELECT language, form FROM revisions WHERE seq = ?"
+        language, form = db.execute(query, (note.seq,)).get or (None, "code")
+        if form == "code":
+            return Look(note.seq)
+        is_read = space and vector and (language == ENGLISH or space.embedder.manifest.multilingual)
+        by = (space, np.frombuffer(vector, np.int8)) if space and vector and is_read else None
+        near = neighbours.of(db, note, by, self._postings)
+        earlier = [other for other in near if other.is_earlier][:MOST_KEPT]
+        later = [n for n in near if not n.is_earlier and subjects.has_subject(n.revision.fields)]
+        pairs = [Pair(other.revision.memory, note.memory, other.nearness) for other in earlier]
+        pairs += [Pair(note.memory, n.revision.memory, n.nearness) for n in later[:MOST_KEPT]]
+        notes = [other for other in near if other.revision.fields.kind != "turn"]
+        found = _conflicts(note, notes) if by and note.state == "active" else []
+        return Look(note.seq, note.memory, pairs, found, _similar(note, notes))
+
+    def _save_all(self, looks: list[tuple[Look, str | None]], requeued: int | None, db: Db) -> None:
+        for look, client in looks:
+            known = subjects.earlier(db, look.memory) if client else set()
+            notices = self._save(look, client, True, db)
+            if client and (new := [r.memory for r in look.similar if r.memory not in known]):
+                notices.append(_similar_notice(look.memory, new))
+            if client and notices:
+                if len(self._untold) >= MAX_CLIENTS:  # most of which never came back
+                    self._untold.clear()
+                untold = [*self._untold.get(client, ()), *notices]
+                self._untold[client] = untold[-checks.MAX_WARNINGS :]
+        if requeued is not None:
+            subjects.queue_all(db, requeued)
+
+    def _save(self, look: Look, client: str | None, is_final: bool, db: Db) -> list[Notice]:
+        """Returns the warnings of the conflicts that are new."""
+        if is_final:
+            db.execute("DELETE FROM second_looks WHERE revision = ?", (look.seq,))
+        else:
+            db.execute("UPDATE second_looks SET client = ? WHERE revision = ?", (client, look.seq))
+        if not look.memory or not revisions.select(
+            db, "r.seq = ? AND r.replaced_at IS NULL", look.seq
+        ):
+            return []
+        subjects.save(db, look.memory, look.pairs)
+        existing = [
+            c
+            for c in look.conflicts
+            if revisions.current(db, c.newer) and revisions.current(db, c.older)
+        ]
+        return [conflicts.notice(conflict) for conflict in existing if conflicts.log(db, conflict)]
 
 
-def _look(space: Space, db: Db) -> list[_Look]:
-    """At the newest that have been embedded."""
-    query = """SELECT revision, client FROM second_looks s WHERE NOT EXISTS (
-        SELECT 1 FROM pending WHERE generation = ? AND revision = s.revision
-    ) ORDER BY revision DESC LIMIT ?"""
-    due: list[tuple[int, str | None]] = list(db.execute(query, (space.generation, PER_ROUND)))
-    return [_Look(seq, client, list(_conflicts(db, space, seq))) for seq, client in reversed(due)]
+def _similar(note: Revision, near: list[Neighbour]) -> list[Revision]:
+    earlier = [other for other in near if other.is_earlier][:MOST_KEPT]
+    nearest = max((other.nearness for other in earlier), default=0)
+    least = SHOWN_FROM[announces_change(note.fields.content)]
+    if nearest < least:
+        return []
+    least = max(SHOWN_FROM[True], nearest - SHOWN_WITHIN)
+    return [other.revision for other in earlier if other.nearness >= least]
 
 
-def _conflicts(db: Db, space: Space, seq: int) -> Iterator[Conflict]:
-    if (vector := _vector(db, space, seq)) is None:  # it has been erased
-        return
-    [revision] = revisions.by_seq(db, [seq])
-    wanted = checks.neighbourhood(revision)
-    if not filters.passing(db, wanted, [seq]):
-        return
-    for other in revisions.by_seq(db, Lanes(db, wanted).by_vector(space, vector, NEIGHBOURS + 1)):
-        theirs = _vector(db, space, other.seq)
-        if theirs is not None and checks.may_conflict(revision, other):
-            [nearness] = above(cosines(vector, theirs[None]), space.embedder.vector_floor)
-            if kind := judge(revision.fields.content, other.fields.content, nearness):
-                yield Conflict(*checks.by_age(revision, other), kind, "meaning", now_ms())
+def _conflicts(note: Revision, near: list[Neighbour]) -> list[Conflict]:
+    return [
+        Conflict(*checks.by_age(note, other), kind, "meaning", now_ms())
+        for other, nearness, _ in (near[:MOST_COMPARED] if checks.is_statement(note) else ())
+        if checks.may_conflict(note, other)
+        and (kind := likeness.compare(note.fields.content, other.fields.content, nearness))
+    ]
 
 
-def judge(new: str, old: str, nearness: float) -> likeness.Relation | None:
-    """Relates two texts. Vectors alone would miss a changed number, name or negation."""
-    if kind := likeness.compare(new, old):
-        return kind
-    if nearness < ALIKE or set(_NUMBER.findall(new)) != set(_NUMBER.findall(old)):
-        return None
-    return likeness.compare_paraphrases(new, old)
-
-
-def _vector(db: Db, space: Space, seq: int) -> Vector | None:
-    query = "SELECT vector FROM passages WHERE revision = ? AND generation = ? ORDER BY seq LIMIT 1"
-    blob = db.execute(query, (seq, space.generation)).get
-    return None if blob is None else np.frombuffer(blob, np.int8)
+def _similar_notice(new: str, earlier: list[str]) -> Notice:
+    message = (
+        f"{new} is on the subject of the earlier {', '.join(earlier)}. `get` them, and for one "
+        f"that it makes untrue or completes, call {advice(new)}."
+    )
+    return Notice("similar", message, [new, *earlier])

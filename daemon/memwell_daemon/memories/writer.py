@@ -7,7 +7,7 @@ from memwell_daemon.code.anchors.anchors import Anchors
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import Project, Revision
 from memwell_daemon.core.settings import Secrets
-from memwell_daemon.memories import checks, credentials, second_look, writes
+from memwell_daemon.memories import checks, credentials, writes
 from memwell_daemon.memories.arguments import FieldArguments, Remember, Revise
 from memwell_daemon.memories.writes import Draft, Outcome
 from memwell_daemon.store.database import Db
@@ -42,7 +42,6 @@ class Writer(NamedTuple):
         self, db: Db, caller: Caller, stated: FieldArguments, outcome: Outcome
     ) -> Outcome:
         self.anchor(db, caller, outcome)
-        if checks.check(db, outcome):
-            second_look.queue(db, outcome.revision, caller.client)
+        checks.check(db, outcome)
         credentials.follow(db, stated, outcome, self.secrets.keep_credentials)
         return outcome

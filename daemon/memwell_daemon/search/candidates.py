@@ -12,6 +12,7 @@ from memwell_daemon.text.forms import Form
 
 class Candidate(msgspec.Struct):
     seq: int
+    memory: str
     kind: str
     importance: int
     observed_at: int
@@ -32,6 +33,7 @@ class Candidate(msgspec.Struct):
     date_match: str | None = None
     before: int | None = None  # the neighbouring turns
     after: int | None = None
+    former: int | None = None  # a wording that it replaced, and that matches better than its own
 
     def credit(self, name: str, share: float) -> None:
         """Adds to the score under a name, so that `explain` can account for it."""
@@ -55,7 +57,8 @@ def best_first(candidates: Iterable[Candidate]) -> list[Candidate]:
 def load(db: Db, seqs: Iterable[int]) -> list[Candidate]:
     """Reads what ranking needs to know of these revisions."""
     rows = db.execute(
-        """SELECT r.seq, r.kind, r.importance, r.observed_at, r.project || ' ' || r.thread,
+        """SELECT r.seq, r.memory, r.kind, r.importance, r.observed_at,
+               r.project || ' ' || r.thread,
                r.speaker, r.language, r.form, r.length,
                coalesce((SELECT count FROM uses WHERE memory = r.memory), 0),
                ' ' || head || ' ', ' ' || body || ' '

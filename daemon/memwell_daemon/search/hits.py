@@ -37,6 +37,9 @@ class Hit(msgspec.Struct, omit_defaults=True):
     thread: str | None = None
     speaker: str | None = None
     private_to: str | None = None
+    later: list[str] = []  # later notes on its subject, which may have made it untrue
+    earlier: list[str] = []  # the notes in this reply whose later note it is
+    by_former_words: bool = False  # it was found by the wording that it replaced
     contradicts: list[str] = []
     review: list[str] = []  # such as "user says incorrect", "overdue" or "facts ended"
     lines: str | None = None  # of a chunk, in its file
@@ -108,7 +111,10 @@ def fit(
     *,
     is_json: bool = False,
 ) -> list[Hit]:
-    """Cuts hits to fit `tokens`. Short texts leave their room to long ones, up to `longest`."""
+    """Cuts hits to fit `tokens`. Short texts leave their room to long ones, up to `longest`.
+
+    No note is kept without those of its later notes that are among the hits.
+    """
 
     def cost(hit: Hit, text: str) -> int:
         cut = msgspec.structs.replace(hit, text=text)
@@ -118,16 +124,14 @@ def fit(
     if max(sizes, default=0) < longest and sum(cost(hit, hit.text) for hit in hits) <= tokens:
         return list(hits)
     marked = [cost(hit, "…" + budget.cut_mark(len(hit.text))) for hit in hits]
-    count, needed = 0, 0
-    while (
-        count < len(hits)
-        and (needed := needed + marked[count] + min(sizes[count], SHORTEST_PREVIEW)) <= tokens
-    ):
-        count += 1
-    allowance = budget.fair_share(sizes[:count], tokens - sum(marked[:count]), longest)
+    least = [mark + min(size, SHORTEST_PREVIEW) for mark, size in zip(marked, sizes, strict=True)]
+    kept = budget.choose([(hit.id, hit.later) for hit in hits], least, tokens)
+    allowance = budget.fair_share(
+        [sizes[at] for at in kept], tokens - sum(marked[at] for at in kept), longest
+    )
     fitted = []
-    for index, hit in enumerate(hits[:count]):
-        focus, limit = foci[index] if foci else 0, allowance
+    for index in kept:
+        hit, focus, limit = hits[index], foci[index] if foci else 0, allowance
         room = min(tokens, marked[index] + allowance)
         # Escapes make a text longer in the reply than it is by itself.
         while (
@@ -164,6 +168,12 @@ def marks(hit: Hit) -> list[str]:
         found.append(f"in capsule {hit.capsule}")
     elif hit.state != "active":
         found.append(f"superseded by {hit.superseded_by}" if hit.superseded_by else hit.state)
+    if hit.later:
+        found.append(f"see the later {' '.join(hit.later)}")
+    if hit.earlier:
+        found.append(f"later than {' '.join(hit.earlier[:SHOWN_RIVALS])}")
+    if hit.by_former_words:
+        found.append("replaces what matched")
     if hit.contradicts:
         found.append(f"conflicts with {' '.join(hit.contradicts[:SHOWN_RIVALS])}")
     if hit.stale:

@@ -7,7 +7,18 @@ import msgspec
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import ID, Notice, Revision
 from memwell_daemon.core.settings import Mode
-from memwell_daemon.search import confidence, excerpts, hits, lookup, ranking, rerank, scores
+from memwell_daemon.search import (
+    chunks,
+    confidence,
+    excerpts,
+    hits,
+    lookup,
+    ranking,
+    rerank,
+    scores,
+    sequels,
+    workplace,
+)
 from memwell_daemon.search.candidates import Candidate, best_first
 from memwell_daemon.search.confidence import Confidence
 from memwell_daemon.search.query import Query
@@ -40,6 +51,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
 class Ranking(msgspec.Struct):
     request: Request
     results: list[Result] = []  # the page that was asked for
+    later: list[Result] = []  # later notes on its subjects, which the page lacks
     has_more: bool = False  # of a listing
     direct: list[Result] = []  # listed or named, and so ahead of every match
     matches: list[Match] = []  # the best first, without regard to the page
@@ -52,6 +64,13 @@ class Ranking(msgspec.Struct):
     @property
     def confidence(self) -> Confidence:
         return "strong" if self.direct else self.match_confidence
+
+    @property
+    def is_narrowed(self) -> bool:
+        """Whether the results must be those of a listing or a filter, and no others."""
+        wanted = self.request.wanted
+        plain = Filter(projects=wanted.projects, now=wanted.now)
+        return bool(self.request.listing or self.direct or self.request.offset) or wanted != plain
 
     def focus(self, result: Result) -> int:
         """Gives the place in a result's text at which its preview should begin."""
@@ -79,6 +98,7 @@ def search(db: Db, searcher: Searcher, request: Request) -> Ranking:
     is_named = seqs and not request.include_weak and (ID.fullmatch(query) or not query.isalpha())
     if not request.listing and not is_named:
         _rank(db, searcher, found)
+    attach_later(db, searcher, request.caller, [*found.direct, *found.matches], wanted)
     if not found.pending:
         finish(searcher, found)
     return found
@@ -100,7 +120,7 @@ def _rank(db: Db, searcher: Searcher, found: Ranking) -> None:
         return
 
     # The adjustments, here and in `finish`, come after the judging: none can hide a match.
-    ranking.lift_notes(relevant)
+    chunks.lift_notes(relevant)
     ranking.weigh_links_and_facts(db, wanted, scored)
 
     # Text is read only for those that the later steps could still bring onto the page.
@@ -112,13 +132,14 @@ def _rank(db: Db, searcher: Searcher, found: Ranking) -> None:
     def matches(chosen: list[Candidate]) -> list[Match]:
         loaded = _load(db, [candidate.seq for candidate in chosen], wanted)
         described = zip(describe(db, searcher, request.caller, loaded, wanted), chosen, strict=True)
-        return [Match(r.revision, r.hit, c.shares, c, c.seq in relevant_seqs) for r, c in described]
+        return [
+            Match(r.revision, r.hit, c.shares, [], c, c.seq in relevant_seqs) for r, c in described
+        ]
 
-    needs_weak = request.include_weak or request.mode != "fast"
-    found.matches = matches([c for c in best if needs_weak or c.seq in relevant_seqs])
-    if len(found.matches) < len(best) and any(match.hit.contradicts for match in found.matches):
-        found.matches = matches(best)  # a weak match may overrule a relevant one
-    ranking.weigh_files(db, searcher.worktrees, request.caller, found.matches)
+    found.matches = matches(best)  # the weak too: one may be a relevant one's update, or its rival
+    for match in found.matches:
+        match.hit.by_former_words = bool(match.candidate.former)
+    workplace.weigh_files(db, searcher.worktrees, request.caller, found.matches)
     if request.mode != "fast":
         is_thorough = request.mode == "quality"
         found.pending, notices = rerank.plan(db, searcher, found.query, found.matches, is_thorough)
@@ -131,12 +152,14 @@ def finish(searcher: Searcher, found: Ranking) -> None:
     if plan := found.pending:
         found.reranked, notices = rerank.run(searcher, plan, found.matches)
         found.pending, found.notices = None, found.notices + notices
+    sequels.promote(found.matches)
     ranking.apply_precedence(found.matches)
     found.matches = [match for match in found.matches if match.is_relevant or request.include_weak]
 
     if request.listing:
         found.results = found.direct[: request.limit]
         found.has_more = len(found.direct) > request.limit
+        found.later = sequels.brought_by(found.results)
         return
     top = max((match.candidate.score for match in found.matches), default=0.0)
     others: dict[int, Result] = {match.revision.seq: match for match in found.matches}
@@ -144,6 +167,19 @@ def finish(searcher: Searcher, found: Ranking) -> None:
     for result in named:
         result.shares["name"] = top + 1 - sum(result.shares.values())
     found.results = [*named, *others.values()][request.offset :][: request.limit]
+    found.later = sequels.brought_by(found.results)
+
+
+def attach_later(
+    db: Db, searcher: Searcher, caller: Caller, results: Sequence[Result], wanted: Filter
+) -> None:
+    """Gives each result the later notes on its subject."""
+    sequels.attach(
+        db,
+        results,
+        wanted,
+        lambda seqs: describe(db, searcher, caller, _load(db, seqs, wanted), wanted),
+    )
 
 
 def describe(
@@ -152,7 +188,7 @@ def describe(
     """Makes results of revisions, marked with their conflicts, feedback and staleness."""
     drifts = searcher.anchors.drifts(db, caller, loaded) if loaded else {}
     described = hits.hits_of(db, loaded, wanted.moment, drifts)
-    return [Result(revision, hit, {}) for revision, hit in zip(loaded, described, strict=True)]
+    return [Result(revision, hit, {}, []) for revision, hit in zip(loaded, described, strict=True)]
 
 
 def _load(db: Db, seqs: Sequence[int], wanted: Filter) -> list[Revision]:

@@ -1,25 +1,21 @@
 """A search's results, and the adjustments to their order. `pipeline` says when each applies."""
 
 from collections.abc import Sequence
-from functools import cache
+from typing import NamedTuple
 
 import msgspec
 
-from memwell_daemon.code import folders
-from memwell_daemon.code.worktrees import Worktrees
-from memwell_daemon.core.caller import Caller
-from memwell_daemon.core.records import CHUNK, CONDENSES, Revision
+from memwell_daemon.core.records import CONDENSES, Revision
 from memwell_daemon.graph.inferred import IS_RARE_SQL
-from memwell_daemon.index import named_files
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.hits import Hit
 from memwell_daemon.store import filters
 from memwell_daemon.store.database import Db, each, each_at
 from memwell_daemon.store.filters import Filter
 
-CHUNKS_A_NOTE, MARGIN = 2, 0.01
+CLEARLY_BETTER = 2.0  # points of score, from which a match keeps its place above its rival
 FACTS_ENDED = -3.0
-LINKED, SHARES_AN_ENTITY, IN_PLAY, STALE = 0.08, 0.02, 0.4, -0.2  # these only break ties
+LINKED, SHARES_AN_ENTITY = 0.08, 0.02  # these only break ties
 
 _HOLDING = f"""source != target AND relation NOT IN ('distinct', '{CONDENSES}')
     AND {filters.holds_sql("?2")} AND NOT EXISTS (SELECT 1 FROM revisions ends
@@ -38,10 +34,16 @@ _CONNECTIONS = f"""SELECT json_group_array(json_array(r.seq,
 _decode = msgspec.json.Decoder(list[tuple[int, float | None, int | None]]).decode
 
 
+class Later(NamedTuple):
+    result: "Result"
+    is_update: bool  # it tells of a change, and the older note is the nearest to it
+
+
 class Result(msgspec.Struct):
     revision: Revision
     hit: Hit
     shares: dict[str, float]  # of its score
+    later: list[Later]
 
 
 class Match(Result):
@@ -49,15 +51,6 @@ class Match(Result):
 
     candidate: Candidate
     is_relevant: bool
-
-
-def lift_notes(relevant: Sequence[Candidate]) -> None:
-    """Gives notes every third place or better, so that thousands of chunks cannot bury them."""
-    chunks = [candidate for candidate in relevant if candidate.kind == CHUNK]
-    notes = (candidate for candidate in relevant if candidate.kind != CHUNK)
-    for note, chunk in zip(notes, chunks[CHUNKS_A_NOTE::CHUNKS_A_NOTE], strict=False):
-        if note.score <= chunk.score:
-            note.credit("note", chunk.score - note.score + MARGIN)
 
 
 def weigh_links_and_facts(db: Db, wanted: Filter, candidates: Sequence[Candidate]) -> None:
@@ -69,24 +62,6 @@ def weigh_links_and_facts(db: Db, wanted: Filter, candidates: Sequence[Candidate
             by_seq[seq].credit("connected", connected)
         if has_ended:
             by_seq[seq].credit("facts_ended", FACTS_ENDED)
-
-
-def weigh_files(db: Db, worktrees: Worktrees, caller: Caller, matches: list[Match]) -> None:
-    """Lifts memories about recently saved and uncommitted files, and lowers stale ones."""
-
-    @cache
-    def in_play(project: int) -> dict[str, float]:
-        root = folders.folder_of(db, caller, project)
-        return worktrees.at(root).in_play() if root else {}
-
-    project_of = {match.revision.seq: match.revision.project for match in matches}
-    lifts: dict[int, float] = {}
-    for seq, path in named_files.of(db, project_of):
-        lifts[seq] = max(lifts.get(seq, 0), IN_PLAY * in_play(project_of[seq]).get(path, 0))
-    for match in matches if lifts else ():
-        match.candidate.credit("files", lifts.get(match.revision.seq, 0))
-        match.candidate.credit("stale", STALE * match.hit.stale)
-    sort(matches)
 
 
 def sort(matches: list[Match]) -> None:
@@ -108,13 +83,18 @@ def overrules(one: Result, other: Result) -> bool:
 
 
 def apply_precedence(matches: list[Match]) -> None:
-    """Puts first the one to believe. Rivals trade places and scores, so no other result moves."""
+    """Puts first the one to believe, unless its rival matches clearly better.
+
+    Rivals trade places and scores, so no other result moves.
+    """
     places = [place for place, match in enumerate(matches) if match.hit.contradicts]
     for index, above in enumerate(places):
         for below in places[index + 1 :]:
             upper, lower = matches[above], matches[below]
-            if overrules(lower, upper):
-                gap = upper.candidate.score - lower.candidate.score
+            gap = upper.candidate.score - lower.candidate.score
+            if overrules(lower, upper) and gap >= CLEARLY_BETTER:
+                lower.is_relevant |= upper.is_relevant
+            elif overrules(lower, upper):
                 upper.candidate.credit("conflict", -gap)
                 lower.candidate.credit("conflict", gap)
                 lower.is_relevant |= upper.is_relevant

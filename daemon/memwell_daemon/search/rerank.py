@@ -89,13 +89,18 @@ def run(searcher: Searcher, plan: Plan, matches: list[Match]) -> tuple[int, list
 
 
 def _passages(db: Db, best: Sequence[Match]) -> list[str]:
-    """What the model reads of each. A turn comes after the end of the one before."""
-    seqs = [match.candidate.before for match in best if match.candidate.before]
+    """What the model reads of each. A turn comes after the end of the one before.
+
+    A memory that was found by the wording that it replaced comes after that.
+    """
+    seqs = [seq for m in best for seq in (m.candidate.before, m.candidate.former) if seq]
     before = {r.seq: r.fields for r in revisions.by_seq(db, seqs)} if seqs else {}
 
     def passage(match: Match) -> str:
         start, stop = match.candidate.passage or (0, UNEMBEDDED_CHARACTERS)
         own = passage_text(match.revision.fields, match.hit.text[start:stop])
+        if replaced := before.get(match.candidate.former or 0):
+            return f"{text_of(replaced.content)[:UNEMBEDDED_CHARACTERS]} {own}"
         if start or not (earlier := before.get(match.candidate.before or 0)):
             return own
         if len(lead_in := text_of(earlier.content)) > LEAD_IN_CHARACTERS:

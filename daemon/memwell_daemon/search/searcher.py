@@ -1,5 +1,6 @@
 """The long-lived parts that a search uses, how long it waits for them, and what it says without."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -41,6 +42,7 @@ class Searcher(msgspec.Struct, frozen=True, kw_only=True):
     reranker: Reranker
     rerank_threads: ThreadPoolExecutor
     postings: PostingsCache
+    compare_fresh: Callable[[], None]  # finds the subjects of the latest notes
     anchors: Anchors
     worktrees: Worktrees
     by_meaning: bool = True
@@ -58,10 +60,11 @@ class Searcher(msgspec.Struct, frozen=True, kw_only=True):
         self.generations.await_loading(LOADING_PATIENCE_S)
 
     def catch_up(self) -> None:
-        """Waits briefly for the entities and vectors of what has just been written."""
+        """Waits briefly for the entities, vectors and subjects of what has just been written."""
         self.entity_index.catch_up()
         if serving := self.generations.serving:
             self.indexer.await_fresh(serving, FRESH_PATIENCE_S)
+        self.compare_fresh()
 
     def space(self, db: Db, caller: Caller) -> tuple[Space | None, list[Notice]]:
         """Gives the vectors to search, if any, with a notice if some memories have none."""

@@ -7,7 +7,7 @@ import msgspec
 
 from memwell_daemon.core.records import CHUNK
 from memwell_daemon.index.space import Space
-from memwell_daemon.search import candidates, keywords, query, scores, turns, when
+from memwell_daemon.search import candidates, keywords, present, query, scores, turns, when
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.lanes import Lanes
 from memwell_daemon.search.meaning import Meaning
@@ -81,22 +81,43 @@ class Shortlist:
         if notes := self._without_chunks():
             lanes = self._best_of(Lanes(self._db, notes), PER_SIDE_LANE, PER_SIDE_LANE)
             self._add(seq for lane in lanes for seq in lane)
+        self._add_former()
         if any(candidate.thread for candidate in self.candidates):
             best = sorted(self.candidates, key=scores.rough_score, reverse=True)
             around = [seq for c in best[:TURNS_WITH_CONTEXT] for seq in (c.before, c.after) if seq]
             self._add(filters.passing(self._db, self._wanted, around))
         turns.measure(self.candidates, self.query)
 
+    def _add_former(self) -> None:
+        """Leads from the replaced wordings that match to the memories that stand for them now."""
+        if not (former := present.former(self._wanted)):
+            return
+        if (lanes := Lanes(self._db, former)).narrow == []:
+            return
+        best = self._best_of(lanes, PER_SIDE_LANE, PER_SIDE_LANE)
+        replaced = self._measured(seq for lane in best for seq in lane)
+        heads = present.heads(self._db, (each.memory for each in replaced), self._wanted)
+        self._add(heads.values())
+        by_seq = {candidate.seq: candidate for candidate in self.candidates}
+        for each in replaced:
+            if head := by_seq.get(heads.get(each.memory, 0)):
+                present.inherit(head, each)
+                self.usual.update([head.seq] if head.former else ())
+
     def _add(self, seqs: Iterable[int]) -> None:
         known = {candidate.seq for candidate in self.candidates}
-        new = candidates.load(self._db, (seq for seq in seqs if seq not in known))
+        new = self._measured(seq for seq in seqs if seq not in known)
+        turns.link(self._db, new)
+        self.candidates += new
+
+    def _measured(self, seqs: Iterable[int]) -> list[Candidate]:
+        new = candidates.load(self._db, seqs)
         keywords.measure(new, self.query, self._statistics.average_length)
         if self._meaning:
             self._meaning.measure(self._db, new)
         if self._periods:
             when.measure(self._db, new, self._periods)
-        turns.link(self._db, new)
-        self.candidates += new
+        return new
 
     def _best_of(self, lanes: Lanes, count: int, everything_up_to: int) -> list[list[int]]:
         if lanes.narrow is not None and len(lanes.narrow) <= everything_up_to:

@@ -2,7 +2,7 @@
 
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.projects.scope import Scope
-from memwell_daemon.search import hits, pipeline
+from memwell_daemon.search import hits, pipeline, sequels
 from memwell_daemon.search.confidence import EVERY_WORD
 from memwell_daemon.search.pipeline import Ranking, Request
 from memwell_daemon.search.ranking import Match
@@ -39,8 +39,11 @@ def context(
         query=query, wanted=wanted, caller=caller, limit=MAX_MATCHES + 1, only_strong=True
     )
     best, shown = _sure(pipeline.search(db, searcher, request)), attention.shown(db, session)
+    with_later = [*best, *sequels.brought_by(best)]
     # What the session stored itself is in its context already.
-    new = [m.hit for m in best if m.hit.id not in shown and m.revision.fields.session != session]
+    new = [
+        r.hit for r in with_later if r.hit.id not in shown and r.revision.fields.session != session
+    ]
     fitted = hits.fit(new, scope.name, brief.room_in(scope.name, PROMPT_TOKENS), PREVIEW_TOKENS)
     attention.show(db, session, {hit.id: hit.revision for hit in fitted})
     lines = "\n".join(hits.line(hit, scope.name) for hit in fitted)

@@ -128,6 +128,10 @@ class Database:
 
         return self._readers.submit(run)
 
+    def run(self, function: Callable[[], T]) -> Future[T]:
+        """Runs a function on one of the readers' threads, whose connections it can then use."""
+        return self._readers.submit(function)
+
     @contextmanager
     def reading(self) -> Iterator[Db]:
         """Opens one consistent view, on the calling thread's own connection."""

@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from memwell_daemon.core.records import CONDENSES, PATROL, State
+from memwell_daemon.core.records import CAPSULE, CHUNK, CONDENSES, PATROL, State
 from memwell_daemon.store.database import EACH, Db, Value, each, numbers
 from memwell_daemon.store.revisions import state_at_sql
 from memwell_daemon.text.terms import composed, fold
@@ -27,7 +27,9 @@ _TURN_ORDER_SQL = "r.ordered_at DESC, r.position DESC"
 class Filter(msgspec.Struct, frozen=True, kw_only=True):
     projects: Sequence[int]
     now: int
-    state: State | Literal["all"] = "active"
+    state: State | Literal["all", "former"] = (
+        "active"  # former: the wordings that have been replaced
+    )
     through_capsules: bool = False  # what an active capsule holds counts as active
     kinds: Sequence[str] = ()
     not_kinds: Sequence[str] = ()
@@ -37,6 +39,7 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
     pinned: bool = False
     author: str | None = None
     thread: str | None = None
+    speaker: str | None = None
     session: str | None = None
     window: str | None = None
     branch: str | None = None
@@ -57,10 +60,13 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
     def sql(self, *, scanning: bool = True) -> tuple[str, Parameters]:
         """`scanning` is for a query that this filter drives; else it tests rows found otherwise."""
         # The + makes SQLite start from the list of tagged or dated rows, not from the project.
-        has_list = self.tags or self.dated or self.among is not None
+        has_list = self.tags or self.dated or self.among is not None or self.state == "former"
         project = "+r.project" if scanning and has_list else "r.project"
         conditions = [f"{project} IN ({', '.join(map(str, self.projects))})"]
-        conditions += [*self._revision_in_force(), *self._in_state()]
+        if self.state == "former":
+            conditions.append(self._former(scanning))
+        else:
+            conditions += [*self._revision_in_force(), *self._in_state()]
         # Bound, not written in, so that the usual statement is the same one each time.
         parameters: Parameters = [self.moment] if self.state in ("active", "expired") else []
 
@@ -101,10 +107,26 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
             require(f"r.{column} = ?", getattr(self, column))
         for column, label in (("thread", self.thread), ("window", self.window)):
             require(f"r.{column} = ?", label and composed(label))
+        require("r.speaker = ? COLLATE NOCASE", self.speaker)
         require("r.importance >= ?", self.min_importance)
         require("r.observed_at >= ?", self.since)
         require("r.observed_at <= ?", self.until)
         return " AND ".join(conditions), parameters
+
+    def _former(self, scanning: bool) -> str:
+        """Earlier revisions, and memories that were superseded or merged into another."""
+        here = f"project IN ({', '.join(map(str, self.projects))})"
+        merged = "SELECT duplicate FROM merges WHERE ended_at IS NULL"
+        if scanning:
+            is_former = f"""r.seq IN (
+                SELECT seq FROM revisions WHERE {here} AND replaced_at IS NOT NULL UNION ALL
+                SELECT seq FROM revisions
+                WHERE {here} AND state != 'active' AND state = 'superseded'
+                UNION ALL SELECT seq FROM revisions WHERE memory IN ({merged}))"""
+        else:
+            is_former = f"""(r.replaced_at IS NOT NULL OR r.state = 'superseded'
+                OR r.state = 'archived' AND EXISTS ({merged} AND duplicate = r.memory))"""
+        return f"{is_former} AND +r.kind NOT IN ('{CHUNK}', '{CAPSULE}', 'credential')"
 
     def _revision_in_force(self) -> list[str]:
         known, valid = self.known_at, self.valid_at

@@ -19,6 +19,7 @@ class Entry(NamedTuple):
     text: str
     marks: Sequence[str] = ()
     focus: int = 0  # where in the text a cut should start
+    later: Sequence[str] = ()  # the ids of later notes, without which it is not shown
 
 
 class Block(NamedTuple):
@@ -33,19 +34,19 @@ def assemble(entries: Sequence[Entry], source: str, max_chars: int = DEFAULT_CHA
     """
     name = _label(source).replace('"', "'")
     room = max_chars - len(budget.fence("", name)) + 1
-    leads: list[str] = []
-    texts: list[str] = []
-    for entry in entries:
-        lead, text = _lead(entry), _plain(entry.text[: max_chars * 2])
-        if len(lead) + 1 + sum(min(len(t), SHORTEST_TEXT) for t in [*texts, text]) > room:
-            break
-        room -= len(lead) + 1
-        leads.append(lead)
-        texts.append(text)
+    leads = [_lead(entry) for entry in entries]
+    texts = [_plain(entry.text[: max_chars * 2]) for entry in entries]
+    least = [len(a) + 1 + min(len(b), SHORTEST_TEXT) for a, b in zip(leads, texts, strict=True)]
+    kept = budget.choose([(entry.id, entry.later) for entry in entries], least, room)
+    shown, leads, texts = (
+        [entries[at] for at in kept],
+        [leads[at] for at in kept],
+        [texts[at] for at in kept],
+    )
+    room -= sum(len(lead) + 1 for lead in leads)
     if not leads:
         return Block("", [])
     share = budget.fair_share([len(text) for text in texts], room, max_chars)
-    shown = entries[: len(leads)]
     lines = [
         lead + (text if len(text) <= share else _cut(entry, share))
         for entry, lead, text in zip(shown, leads, texts, strict=True)
@@ -56,7 +57,7 @@ def assemble(entries: Sequence[Entry], source: str, max_chars: int = DEFAULT_CHA
 def _lead(entry: Entry) -> str:
     day = [] if entry.observed_at is None else [f"{from_ms(entry.observed_at):%Y-%m-%d}"]
     labels = ", ".join(_label(label) for label in [entry.kind, *day, *entry.marks] if label)
-    return f"- {_label(entry.id)} [{labels}] "
+    return f"{_label(entry.id)} [{labels}] "
 
 
 def _cut(entry: Entry, length: int) -> str:

@@ -57,6 +57,35 @@ def fair_share(sizes: Sequence[int], room: int, longest: int) -> int:
     return longest
 
 
+def choose(
+    notes: Sequence[tuple[str, Sequence[str]]], costs: Sequence[int], room: int
+) -> list[int]:
+    """Picks the places of the first notes that fit. Each is an id, with its later notes' ids.
+
+    A note is taken only with its later notes. Where just those fit, they are taken alone.
+    """
+    places = {id: at for at, (id, _) in enumerate(notes)}
+    chosen: set[int] = set()
+
+    def take(first: int) -> bool:
+        nonlocal room
+        group = [first]
+        for at in group:
+            group += [places[id] for id in notes[at][1] if id in places and places[id] not in group]
+        if fits := (cost := sum(costs[at] for at in set(group) - chosen)) <= room:
+            room -= cost
+            chosen.update(group)
+        return fits
+
+    for at, (_, later) in enumerate(notes):
+        if not take(at):
+            for id in later:
+                if id in places:
+                    take(places[id])
+            break
+    return sorted(chosen)
+
+
 def cut_mark(characters: int) -> str:
     return f"…[+{characters} chars]"
 

@@ -116,6 +116,12 @@ class Call(msgspec.Struct, frozen=True, dict=True):
         self.services.calls.add(future)
         return asyncio.wrap_future(future)
 
+    def in_thread(self, function: Callable[[], T]) -> Awaitable[T]:
+        """Runs something that reads and writes by itself on a reader's thread."""
+        self.services.calls.add(future := self.services.database.run(function))
+        self.services.writes.add(future)
+        return asyncio.wrap_future(future)
+
     def glance(self, function: Callable[[Db], T], first: Callable[[], None]) -> Awaitable[T]:
         """Reads without holding up background work, since it may be asking about that work."""
         return asyncio.wrap_future(self.services.database.read(self._in_session(function), first))

@@ -65,7 +65,7 @@ async def hook(call: Call, event: Event) -> Injected:
         return Injected(heard.session.id if heard else None)
     session, owes_brief = heard.session, heard.owes_brief
     is_current = owes_brief and await anyio.to_thread.run_sync(follower.wait, session.project)
-    context = await agents_call.read(read)
+    context = await agents_call.read(read, first=services.searcher.catch_up)
     if owes_brief and (is_current or event.event == "prompt"):  # else a prompt gets a better one
         await agents_call.write(partial(hooks.briefed, session=session.id))
     return Injected(session.id, context)

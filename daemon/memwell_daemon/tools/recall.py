@@ -56,8 +56,7 @@ async def recall(call: Call, asked: Recall) -> Recalled:
     ):  # with a dead agent's transcript, perhaps
         await anyio.to_thread.run_sync(call.services.capture.follower.wait, call.session.project)
     searcher = call.services.searcher
-    catch_up = searcher.catch_up if asked.task else searcher.entity_index.catch_up
-    return await call.read(lambda db: briefed(db, call, asked, trouble), first=catch_up)
+    return await call.read(lambda db: briefed(db, call, asked, trouble), first=searcher.catch_up)
 
 
 def briefed(db: Db, call: Call, asked: Recall, trouble: Sequence[str] = ()) -> Recalled:

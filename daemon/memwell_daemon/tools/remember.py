@@ -1,28 +1,33 @@
 """`remember` and `revise`."""
 
+from contextlib import suppress
 from typing import ClassVar
 
 import msgspec
 
+from memwell.errors import MemwellError
 from memwell_daemon.core.records import SCRATCH, Notice
-from memwell_daemon.memories import writes
+from memwell_daemon.index import subjects
+from memwell_daemon.memories import second_look, writes
 from memwell_daemon.memories.arguments import FieldArguments, Remember, Revise
 from memwell_daemon.memories.writes import Draft, Outcome, Status
 from memwell_daemon.projects import projects
+from memwell_daemon.search import hits
+from memwell_daemon.search.hits import Hit
 from memwell_daemon.sessions import scratch
 from memwell_daemon.store.database import Db
 from memwell_daemon.text import budget
 from memwell_daemon.text.content import text_of
-from memwell_daemon.text.times import iso
+from memwell_daemon.text.times import iso, now_ms
 from memwell_daemon.tools import merge
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
 
-REPLACED_TOKENS = 40
+REPLACED_TOKENS, SIMILAR_TOKENS = 40, 60
 
 
 class Written(msgspec.Struct, omit_defaults=True):
-    QUOTES: ClassVar = ("replaced",)
+    QUOTES: ClassVar = ("replaced", "similar")
 
     id: str
     revision: int
@@ -31,6 +36,8 @@ class Written(msgspec.Struct, omit_defaults=True):
     kind: str
     warnings: list[Notice]
     replaced: str | None = None  # a preview of what this took the place of
+    replaced_id: str | None = None
+    similar: list[Hit] | None = None  # earlier notes on its subject, which it may replace
     merged: list[str] = []
     expires_at: str | None = None
 
@@ -47,9 +54,10 @@ async def remember(call: Call, stated: Remember) -> Written:
         project, notices = call.target(db, stated.project)
         outcome = call.services.writer.remember(db, call.caller, project, stated, draft)
         outcome.notices += notices
+        _promise_look(call, outcome)
         return _written(outcome, project.name)
 
-    return await call.write_once(write, Written)
+    return await _with_similar(call, await call.write_once(write, Written))
 
 
 async def revise(call: Call, stated: Revise) -> Written:
@@ -63,6 +71,31 @@ async def revise(call: Call, stated: Revise) -> Written:
         return written
 
     return await call.write_once(write, Written)
+
+
+def _promise_look(call: Call, outcome: Outcome) -> None:
+    if outcome.status != "duplicate" and subjects.has_subject(outcome.revision.fields):
+        call.services.second_look.promise(outcome.revision.seq)
+
+
+async def _with_similar(call: Call, written: Written) -> Written:
+    """Adds the earlier notes on the new one's subject. The note is safe by now, whatever fails."""
+    if written.status == "duplicate" or written.kind in (*subjects.NOT_NOTES, SCRATCH):
+        return written
+    services = call.services
+
+    def look() -> None:
+        similar, notices = services.second_look.look_now(written.id, call.caller.client)
+        written.warnings += notices
+        with services.database.reading() as db:
+            shown = hits.hits_of(db, similar, now_ms())
+        for hit in shown:
+            hit.text = budget.preview(hit.text, SIMILAR_TOKENS)
+        written.similar = shown
+
+    with suppress(MemwellError):
+        await call.in_thread(look)
+    return written
 
 
 def _note(call: Call, db: Db, stated: Remember, draft: Draft) -> Written:
@@ -85,21 +118,29 @@ def _written(outcome: Outcome, project: str) -> Written:
     if revision.fields.expires_at is not None:
         written.expires_at = iso(revision.fields.expires_at)
     if before and before.fields.content != revision.fields.content:
+        written.replaced_id = before.memory
         written.replaced = budget.preview(text_of(before.fields.content), REPLACED_TOKENS)
     return written
 
 
 def render(written: Written) -> str:
-    verb: str = "already stored as" if written.status == "duplicate" else written.status
+    verb: str = "was stored already" if written.status == "duplicate" else written.status
     if written.merged:
         also = "revised, and " if written.status == "revised" else ""
-        verb = f"{also}merged {', '.join(written.merged)} into"
-    text = f"{verb} {written.id} ({written.kind}, revision {written.revision}) in {written.project}"
+        verb = f"{also}merged with {', '.join(written.merged)}"
+    text = f"{written.id} {verb} ({written.kind}, revision {written.revision}) in {written.project}"
     if written.expires_at:
         text += f", until {written.expires_at[:10]}"
     if written.replaced:
-        text += "; it replaces:\n" + budget.fence(
-            budget.one_line(written.replaced), written.project
+        line = budget.one_line(f"{written.replaced_id} [replaced] {written.replaced}")
+        text += "; it replaces:\n" + budget.fence(line, written.project)
+    if written.similar:
+        lines = "\n".join(hits.line(hit, written.project) for hit in written.similar)
+        text += (
+            f"\nEarlier notes on this subject:\n{budget.fence(lines, written.project)}\n"
+            "Does the new note make one of them untrue, or complete a todo? Then call "
+            f"{second_look.advice(written.id)} for it now, or later sessions will be misled. "
+            "If they all still hold, do nothing."
         )
     return with_warnings(text, written.warnings)
 
@@ -108,7 +149,8 @@ REMEMBER = Operation(
     name="remember",
     description=(
         "Store one thing worth knowing in a later session: a decision, preference, fact, fix or "
-        "todo. Do it unprompted. Only content is required."
+        "todo. Do it unprompted. Only content is required. The reply shows earlier notes on the "
+        "subject: supersede any that this one outdates."
     ),
     arguments=Remember,
     handler=remember,

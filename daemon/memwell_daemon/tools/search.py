@@ -91,6 +91,7 @@ class Searched(msgspec.Struct, omit_defaults=True):
     next_offset: int | None = None
     dates: Dates | None = None
     reranked: int = 0
+    later: list[Hit] = []  # later notes on the results' subjects, beyond `limit` or the filters
     related: list[Related] = []
     facts: list[FactShown] = []
 
@@ -177,8 +178,9 @@ def _fill(call: Call, asked: Search, found: Ranking, reply: Searched) -> Searche
         message = "Only memories of that kind or with those tags were searched."
         notices.append(Notice("narrowed", message))
     reply.warnings[:0] = notices
-    page = [result.hit for result in found.results]
-    for hit, result in zip(page, found.results, strict=True):
+    described = [*found.results, *found.later]
+    page = [result.hit for result in described]
+    for hit, result in zip(page, described, strict=True):
         hit.score = round(sum(result.shares.values()), 4)
         hit.date_match = result.candidate.date_match if isinstance(result, Match) else None
         if asked.explain and result.shares:
@@ -188,11 +190,17 @@ def _fill(call: Call, asked: Search, found: Ranking, reply: Searched) -> Searche
     room = tokens - call.cost(reply, lambda r: render(r) + budget.fence("", r.project))
     room -= budget.line_cost(NONE_FROM_THEN) if reply.dates else 0
     longest = asked.budget or PREVIEW_TOKENS["json" if call.as_json else "text"]
-    foci = [found.focus(result) for result in found.results]
-    reply.results = hits.fit(page, reply.project, room, longest, foci, is_json=call.as_json)
-    reply.omitted = len(page) - len(reply.results)
-    has_more = reply.omitted or found.has_more
-    reply.next_offset = asked.offset + len(reply.results) if has_more else None
+    foci = [found.focus(result) for result in described]
+    fitted = hits.fit(page, reply.project, room, longest, foci, is_json=call.as_json)
+    shown = {hit.id for hit in fitted}
+    cut = [at for at, result in enumerate(found.results) if result.hit.id not in shown]
+    # A later note that was only brought along is a result too, where nothing rules that out.
+    count = len(found.results) - len(cut) if found.is_narrowed or cut else asked.limit
+    reply.results, reply.later, reply.omitted = fitted[:count], fitted[count:], len(cut)
+    next_place = cut[0] if cut else len(found.results)
+    reply.next_offset = (
+        asked.offset + (next_place or bool(fitted)) if cut or found.has_more else None
+    )
     if linked or facts:
         _fit_related(call, reply, linked, facts, tokens - call.cost(reply, render))
     return reply
@@ -201,7 +209,7 @@ def _fill(call: Call, asked: Search, found: Ranking, reply: Searched) -> Searche
 def _fit_related(
     call: Call, reply: Searched, linked: list[Related], facts: list[FactShown], room: int
 ) -> None:
-    shown, project = {hit.id for hit in reply.results}, reply.project
+    shown, project = {hit.id for hit in [*reply.results, *reply.later]}, reply.project
     room -= budget.tokens("Facts:\nRelated:\n" + ("" if shown else budget.fence("", project)))
     for fact in facts:
         if (cost := call.cost(fact, lambda f: fact_lines.line(f, project))) <= room:
@@ -217,7 +225,7 @@ def _fit_related(
 def _related_line(item: Related, project: str) -> str:
     step = item.path[-1]
     parent = step.source if step.target == item.id else step.target
-    return f"{parent} {graph.arrow(step, item.id)} {hits.line(item.memory, project)}"
+    return f"{hits.line(item.memory, project)} ({parent} {graph.arrow(step, item.id)} it)"
 
 
 def _budget(call: Call, asked: Search) -> int:
@@ -241,7 +249,7 @@ def _ambiguities(dates: When) -> list[Notice]:
 
 
 def render(reply: Searched) -> str:
-    listed = [hits.line(hit, reply.project) for hit in reply.results]
+    listed = [hits.line(hit, reply.project) for hit in [*reply.results, *reply.later]]
     facts = [fact_lines.line(fact, reply.project) for fact in reply.facts]
     linked = [_related_line(item, reply.project) for item in reply.related]
     extras = ["Facts:"] * bool(facts) + facts + ["Related:"] * bool(linked) + linked

@@ -10,7 +10,7 @@ import psutil
 from memwell import __version__
 from memwell_daemon.backup import backups
 from memwell_daemon.core.records import Notice
-from memwell_daemon.index import entity_index, vectors
+from memwell_daemon.index import entity_index, subjects, vectors
 from memwell_daemon.ledger import inbox
 from memwell_daemon.models.catalog import OFF
 from memwell_daemon.models.loader import ModelState
@@ -79,6 +79,10 @@ async def status(call: Call, _: NoArguments) -> Status:
     models = _models(services)  # first: the index that is called ready must be the one counted
     latency = services.traffic.latencies()
 
+    def catch_up() -> None:
+        services.searcher.entity_index.catch_up()
+        services.second_look.catch_up()
+
     def read(db: Db) -> Status:
         wanted = services.searcher.generations.wanted
         names = {project.seq: project.name for project in call.permits(db).select()}
@@ -102,7 +106,7 @@ async def status(call: Call, _: NoArguments) -> Status:
             database_mb=round(db.pragma("page_count") * db.pragma("page_size") / 10**6, 1),
             backed_up_at=iso(backup.stat().st_mtime_ns // 10**6) if backup else None,
             latency=latency,
-            pending=max(pending, entity_index.backlog(db)),
+            pending=max(pending, entity_index.backlog(db), subjects.backlog(db)),
             failing=failing,
             capturing=services.capture.follower.backlog(db),
             models=models,
@@ -111,7 +115,7 @@ async def status(call: Call, _: NoArguments) -> Status:
         )
         return status if among is None else _without_others(status, set(names.values()), pending)
 
-    return await call.glance(read, first=services.searcher.entity_index.catch_up)
+    return await call.glance(read, first=catch_up)
 
 
 def _without_others(status: Status, projects: set[str], pending: int) -> Status:

@@ -1,5 +1,6 @@
 """Sets two claims side by side."""
 
+import re
 from typing import Literal
 
 from memwell_daemon.text.likeness import lexicon
@@ -7,8 +8,19 @@ from memwell_daemon.text.likeness.reading import Reading, is_number, read
 
 Relation = Literal["duplicate", "contradiction"]
 
+ALIKE = 0.78
+_NUMBER = re.compile(r"\d+(?:\.\d+)*")
 
-def compare(new: str, old: str) -> Relation | None:
+
+def compare(new: str, old: str, nearness: float = 0.0) -> Relation | None:
+    """Relates two notes. `nearness` is that of their vectors, which miss a changed number."""
+    if (kind := _compare_words(new, old)) or nearness < ALIKE:
+        return kind
+    has_same_numbers = set(_NUMBER.findall(new)) == set(_NUMBER.findall(old))
+    return compare_paraphrases(new, old) if has_same_numbers else None
+
+
+def _compare_words(new: str, old: str) -> Relation | None:
     a, b = read(new), read(old)
     shared = a.vocabulary & b.vocabulary
     if _overturns(a, b) or _overturns(b, a):

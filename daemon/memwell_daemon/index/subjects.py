@@ -1,0 +1,90 @@
+"""Which notes are on the same subject, and the queue of those that have yet to be looked at."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from memwell_daemon.core.records import CAPSULE, CHUNK, Fields
+from memwell_daemon.store.database import Db, each
+from memwell_daemon.text.updates import announces_change
+
+NOT_NOTES = ("turn", CHUNK, CAPSULE, "credential")
+LONGEST_NOTE = 2000  # characters; a longer text is a document, with many subjects
+WORDS = 0  # in place of a generation
+
+
+class Pair(NamedTuple):
+    older: str
+    newer: str
+    nearness: float
+
+
+class Sequel(NamedTuple):
+    """A later note on an older one's subject."""
+
+    older: str
+    newer: str
+    nearness: float
+    lead: float  # over the nearest of the later note's other earlier notes; it may be below 0
+
+
+def has_subject(fields: Fields) -> bool:
+    """Tells whether a revision is a note, or else something that the user said of a change."""
+    if not isinstance(text := fields.content, str) or len(text) > LONGEST_NOTE:
+        return False
+    if fields.kind == "turn":
+        return fields.origin == "user" and announces_change(text)
+    return fields.kind not in NOT_NOTES
+
+
+def queue(db: Db, seq: int) -> None:
+    db.execute("INSERT OR IGNORE INTO second_looks VALUES (?, NULL)", (seq,))
+
+
+def queue_all(db: Db, generation: int) -> None:
+    """Has every note looked at again, since the vectors are now those of another generation."""
+    db.execute(
+        f"""INSERT OR IGNORE INTO second_looks SELECT seq, NULL FROM revisions
+        WHERE replaced_at IS NULL
+        AND (kind NOT IN {NOT_NOTES} OR kind = 'turn' AND speaker = 'user' COLLATE NOCASE);
+        DELETE FROM subjects_found_by; INSERT INTO subjects_found_by VALUES (?)""",
+        (generation,),
+    )
+
+
+def found_by(db: Db) -> int | None:
+    generation: int | None = db.execute("SELECT generation FROM subjects_found_by").get
+    return generation
+
+
+def backlog(db: Db) -> int:
+    return int(db.execute("SELECT count(*) FROM second_looks").get)
+
+
+def earlier(db: Db, memory: str) -> set[str]:
+    return {id for (id,) in db.execute("SELECT older FROM subjects WHERE newer = ?", (memory,))}
+
+
+def save(db: Db, memory: str, pairs: Iterable[Pair]) -> None:
+    """Puts these in the place of a memory's earlier notes, leaving out what has been erased."""
+    db.execute("DELETE FROM subjects WHERE newer = ?", (memory,))
+    db.executemany(
+        """INSERT OR REPLACE INTO subjects SELECT ?1, ?2, ?3
+        WHERE EXISTS (SELECT 1 FROM revisions WHERE memory = ?1)
+          AND EXISTS (SELECT 1 FROM revisions WHERE memory = ?2)""",
+        pairs,
+    )
+
+
+def remove(db: Db, memory: str) -> None:
+    db.execute("DELETE FROM subjects WHERE older = ?1 OR newer = ?1", (memory,))
+
+
+def sequels(db: Db, memories: Iterable[str]) -> list[Sequel]:
+    """Lists the later notes of these, nearest first, but none that was said to be distinct."""
+    query = """SELECT older, newer, nearness, nearness - coalesce(
+            (SELECT max(nearness) FROM subjects WHERE newer = s.newer AND older != s.older), 0)
+        FROM json_each(?) CROSS JOIN subjects s ON older = value
+        WHERE NOT EXISTS (SELECT 1 FROM links WHERE relation = 'distinct' AND ended_at IS NULL
+            AND (source = newer AND target = older OR source = older AND target = newer))
+        ORDER BY nearness DESC"""
+    return [Sequel(*row) for row in db.execute(query, (each(memories),))]
