@@ -28,7 +28,7 @@ def judge(prompt: Prompt) -> Verdict:
     A real one is `return your_model(prompt.messages)`: the gate reads the JSON that it writes.
     """
     seen = json.loads(prompt.user)
-    best = re.search(r"^- \w+ \[.*?\] (.+)", seen.get("memory", ""), re.M)
+    best = re.search(r"^\w+ \[.*?\] (.+)", seen.get("memory", ""), re.M)
     if best and seen["latest_message"].endswith(("?", "？")):
         return Verdict(speak=True, text=f"As I remember: {best[1]}")
     return Verdict(speak=False, reason="nothing to add")

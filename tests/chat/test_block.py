@@ -15,8 +15,8 @@ def test_a_line_has_the_id_the_kind_and_the_date():
         Entry("7", "note", None, "x"),
     ]
     assert assemble(entries, "club").text.splitlines()[1:] == [
-        "- abc [decision, 2026-01-08, private] Use SQLite",
-        "- 7 [note] x",
+        "abc [decision, 2026-01-08, private] Use SQLite",
+        "7 [note] x",
         "</memwell>",
     ]
     assert assemble([], "club") == ("", [])

@@ -106,6 +106,7 @@ def test_a_read_only_connection_changes_nothing(box):
     folder = box.repository("club")
     writer = box.client(str(folder))
     id = writer.remember("The hall opens at nine")["id"]
+    box.wait()
     writer.explore("stats")  # waits for its entities
     before = everything()
 

@@ -30,7 +30,7 @@ def test_the_official_client_in_both_eras(shared_with_models, project, mode, era
             assert client.protocol_version.startswith(era)
             assert "remember" in {tool.name for tool in (await client.list_tools()).tools}
             stored = await client.call_tool("remember", {"content": "Backups run every night"})
-            id = stored.content[0].text.split()[1]
+            id = stored.content[0].text.split()[0]
             await anyio.to_thread.run_sync(shared_with_models.wait)
             found = await client.call_tool("search", {"query": "when is the data saved?"})
             assert id in found.content[0].text
@@ -104,7 +104,7 @@ def test_a_bad_line_gets_an_answer_and_the_connection_goes_on(agent, line):
     eventually(lambda: len(agent.lines) == 2)
     reply = json.loads(agent.lines[1])
     assert "error" in reply or reply["result"]["isError"]
-    assert agent.text("remember", content="still here").startswith("created")
+    assert agent.text("remember", content="still here").split()[1] == "created"
 
 
 @pytest.mark.parametrize(

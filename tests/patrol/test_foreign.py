@@ -230,7 +230,7 @@ def test_recall_is_fenced_private_dated_and_anchored(bot):
     bot.add("Orion is dull, says Bob", user="bob")
     bot.add("The canteen reopened")
     text = bot.call("recall", query="Orion launch", max_chars=300)["text"]
-    assert f"- {old} [episodic, " in text
+    assert f"\n{old} [episodic, " in text
     assert text.count("</memwell>") == 1
     assert len(text) <= 300
     assert bot.recalled("Orion") == [old]

@@ -81,7 +81,7 @@ def test_a_slow_call_holds_up_no_other_and_can_be_cancelled(gateway, machine, pr
     shim = machine(url=gateway.url).shim("--project", project)
     slow = shim.post("search", query="tortoise")
     eventually(lambda: any(b"tortoise" in request for request in gateway.requests))
-    assert shim.text("remember", content="a hare").startswith("created")
+    assert shim.text("remember", content="a hare").split()[1] == "created"
     shim.send({"method": "notifications/cancelled", "params": {"requestId": slow}})
     assert gateway.hung_up.wait(PATIENCE_S)
     shim.text("search", query="hare")

@@ -60,6 +60,6 @@ def test_the_users_word_goes_first_in_a_prompt_hook(hooked, contradicted):
 
 
 @pytest.mark.parametrize("mode", ["fast", "auto"])
-def test_a_match_brings_the_memory_that_overrules_it(contradicted, mode):
+def test_a_clearly_better_match_stays_first_and_brings_what_overrules_it(contradicted, mode):
     results = contradicted.search("8082", mode=mode)["results"]
-    assert ports(" ".join(hit["text"] for hit in results)) == ["8081", "8082"]
+    assert ports(" ".join(hit["text"] for hit in results)) == ["8082", "8081"]

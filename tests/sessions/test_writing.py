@@ -102,15 +102,12 @@ def test_a_near_duplicate_and_an_oversized_memory_are_stored_with_a_warning(memo
     assert warned(long, "oversized") == [[long["id"]]]
 
 
-def test_what_the_vectors_find_comes_in_a_later_reply(semantic):
+def test_what_the_vectors_find_is_told_at_once(semantic):
     first = semantic.remember("Backups of the database are taken every night")["id"]
     semantic.remember("Invoices are numbered by calendar year")
     second = semantic.remember("Each night we take a backup copy of our database server")
-    assert second["warnings"] == []
 
-    [told] = eventually(lambda: warned(semantic.search(), "near_duplicate"), 30)
-
-    assert told == [second["id"], first]
+    assert warned(second, "near_duplicate") == [[second["id"], first]]
     assert pairs(semantic) == [(second["id"], first)]
 
 

@@ -29,7 +29,7 @@ def test_it_answers_what_it_was_sent_and_exits_when_stdin_closes(shared, project
     agent = shared.shim("--project", project, as_process=True)
     call = agent.post("remember", content="the last word")
     agent.process.stdin.close()
-    assert agent.answer(call).startswith("created")
+    assert agent.answer(call).split()[1] == "created"
     assert agent.process.wait(PATIENCE_S) == 0
 
 

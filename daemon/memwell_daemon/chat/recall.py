@@ -102,6 +102,7 @@ class Chat(msgspec.Struct, frozen=True):
             or words(match.hit.text[: messages.READ_CHARACTERS]) not in echoes
             if (end := match.revision.fields.valid_to) is None or end > self.wanted.moment
         ][: self.limit]
+        sequels.widen(matches)
         chosen: list[Result] = [*matches, *sequels.brought_by(matches)]
         entries = []
         for match in chosen:

@@ -9,6 +9,7 @@ from memwell_daemon.text.updates import announces_change
 
 NOT_NOTES = ("turn", CHUNK, CAPSULE, "credential")
 LONGEST_NOTE = 2000  # characters; a longer text is a document, with many subjects
+FARTHEST = 0.2  # the nearness below which two notes have nothing to do with each other
 WORDS = 0  # in place of a generation
 
 
@@ -82,9 +83,9 @@ def remove(db: Db, memory: str) -> None:
 def sequels(db: Db, memories: Iterable[str]) -> list[Sequel]:
     """Lists the later notes of these, nearest first, but none that was said to be distinct."""
     query = """SELECT older, newer, nearness, nearness - coalesce(
-            (SELECT max(nearness) FROM subjects WHERE newer = s.newer AND older != s.older), 0)
-        FROM json_each(?) CROSS JOIN subjects s ON older = value
+            (SELECT max(nearness) FROM subjects WHERE newer = s.newer AND older != s.older), ?2)
+        FROM json_each(?1) CROSS JOIN subjects s ON older = value
         WHERE NOT EXISTS (SELECT 1 FROM links WHERE relation = 'distinct' AND ended_at IS NULL
             AND (source = newer AND target = older OR source = older AND target = newer))
         ORDER BY nearness DESC"""
-    return [Sequel(*row) for row in db.execute(query, (each(memories),))]
+    return [Sequel(*row) for row in db.execute(query, (each(memories), FARTHEST))]

@@ -37,7 +37,7 @@ PER_ROUND = 25
 MOST_KEPT = 3  # of a note's earlier notes, and of its later ones
 MOST_COMPARED = 4  # for conflicts
 # How near an earlier note must be for a reply to show it: if the new one tells of a change, or not.
-SHOWN_FROM = {True: 0.24, False: 0.35}
+SHOWN_FROM = {True: 0.21, False: 0.41}
 SHOWN_WITHIN = 0.2  # of the nearest
 
 
@@ -117,6 +117,10 @@ class SecondLook(Worker):
             except Exception:  # a full disk must not stop a read; the worker reports it
                 self.notify()
 
+    def backlog(self, db: Db) -> int:
+        """Counts the notes that have yet to be looked at; at least one, if all are about to be."""
+        return subjects.backlog(db) or int(self._is_new_model(db, self._generations.serving))
+
     def take_notices(
         self, client: str | None, fitting: Callable[[list[Notice]], int]
     ) -> list[Notice]:
@@ -137,6 +141,11 @@ class SecondLook(Worker):
     def _is_waiting(self) -> bool:
         return not self._generations.serving and self._generations.state == "loading"
 
+    def _is_new_model(self, db: Db, space: Space | None) -> bool:
+        """What vectors have found stays while the model is away."""
+        found_by = subjects.found_by(db)
+        return found_by is None or (space is not None and found_by != space.generation)
+
     def _step(self, count: int) -> bool:
         """Looks at the newest notes that are due. Returns False if there was none."""
         if self._is_waiting:
@@ -151,15 +160,13 @@ class SecondLook(Worker):
             ) ORDER BY revision DESC LIMIT ?2"""
         with self._working:
             with self._database.reading() as db:
-                found_by = subjects.found_by(db)
+                is_new_model = self._is_new_model(db, space)
                 rows = db.execute(due, (generation, count + len(self._promised)))
                 looks = [
                     (self._look_at(db, seq, space, vector), client)
                     for seq, client, vector in list(rows)
                     if seq not in self._promised
                 ]
-            # What vectors have found stays while the model is away.
-            is_new_model = found_by != generation and (found_by is None or space is not None)
             if looks or is_new_model:
                 requeued = generation if is_new_model else None
                 self._database.write(partial(self._save_all, looks, requeued)).result()

@@ -18,7 +18,6 @@ from memwell_daemon.store.filters import Filter
 from memwell_daemon.text.times import now_ms
 
 CONSIDERED = 12
-FARTHEST = 0.2
 READ_CHARACTERS = 400
 WORDS_SCALE = 0.85  # brings the root of the share of words in common to the scale of vectors
 
@@ -48,7 +47,8 @@ def of(
             )
             lanes = Lanes(db, wanted)
             nearness |= _by_vector(db, lanes, *by) if by else _by_words(db, lanes, note, postings)
-    near = [seq for seq, value in nearness.items() if value >= FARTHEST and seq != note.seq]
+    nearness.pop(note.seq, None)
+    near = [seq for seq, value in nearness.items() if value >= subjects.FARTHEST]
     order = """SELECT seq FROM json_each(?1) CROSS JOIN revisions ON seq = value
         WHERE (ordered_at, seq) < (SELECT ordered_at, seq FROM revisions WHERE seq = ?2)"""
     earlier = {seq for (seq,) in db.execute(order, (each(near), note.seq))}

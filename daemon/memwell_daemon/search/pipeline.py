@@ -43,7 +43,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     include_weak: bool = False
     only_strong: bool = False  # give no matches unless the confidence is strong
     mode: Mode = "fast"
-    by_name: bool = False  # whether the query may be an id, a key or a title
+    is_asked: bool = False  # by a search, whose query may be an id, a key or a title
     listing: Order | None = None  # list in this order, and rank nothing
     scratch: Sequence[Revision] = ()  # the session's notes that match, which go first
 
@@ -89,7 +89,7 @@ def search(db: Db, searcher: Searcher, request: Request) -> Ranking:
     if request.listing:
         seqs = lookup.listed(db, wanted, request.listing, request.limit + 1, request.offset)
     else:
-        seqs = lookup.named(db, query, wanted) if request.by_name else []
+        seqs = lookup.named(db, query, wanted) if request.is_asked else []
     notes = request.scratch[request.offset if request.listing else 0 :]
     found.direct = describe(
         db, searcher, request.caller, [*notes, *_load(db, seqs, wanted)], wanted
@@ -98,7 +98,8 @@ def search(db: Db, searcher: Searcher, request: Request) -> Ranking:
     is_named = seqs and not request.include_weak and (ID.fullmatch(query) or not query.isalpha())
     if not request.listing and not is_named:
         _rank(db, searcher, found)
-    attach_later(db, searcher, request.caller, [*found.direct, *found.matches], wanted)
+    asked = " ".join(term.word for term in found.query.terms) if found.query else ""
+    attach_later(db, searcher, request.caller, [*found.direct, *found.matches], wanted, asked)
     if not found.pending:
         finish(searcher, found)
     return found
@@ -167,19 +168,25 @@ def finish(searcher: Searcher, found: Ranking) -> None:
     for result in named:
         result.shares["name"] = top + 1 - sum(result.shares.values())
     found.results = [*named, *others.values()][request.offset :][: request.limit]
+    if request.is_asked:
+        sequels.widen(found.results)
     found.later = sequels.brought_by(found.results)
 
 
 def attach_later(
-    db: Db, searcher: Searcher, caller: Caller, results: Sequence[Result], wanted: Filter
+    db: Db,
+    searcher: Searcher,
+    caller: Caller,
+    results: Sequence[Result],
+    wanted: Filter,
+    asked: str = "",
 ) -> None:
-    """Gives each result the later notes on its subject."""
-    sequels.attach(
-        db,
-        results,
-        wanted,
-        lambda seqs: describe(db, searcher, caller, _load(db, seqs, wanted), wanted),
-    )
+    """Gives each result the later notes on its subject. `asked` are the query's telling words."""
+
+    def described(seqs: list[int]) -> list[Result]:
+        return describe(db, searcher, caller, _load(db, seqs, wanted), wanted)
+
+    sequels.attach(db, results, wanted, described, asked)
 
 
 def describe(

@@ -36,6 +36,7 @@ _decode = msgspec.json.Decoder(list[tuple[int, float | None, int | None]]).decod
 
 class Later(NamedTuple):
     result: "Result"
+    odds: float  # that it replaces the older note
     is_update: bool  # it tells of a change, and the older note is the nearest to it
 
 

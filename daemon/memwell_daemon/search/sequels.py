@@ -3,9 +3,7 @@
 Memwell can tell that two notes have one subject, but not which is true. So it shows both.
 """
 
-from collections.abc import Callable, Sequence
-
-import msgspec
+from collections.abc import Callable, Collection, Sequence
 
 from memwell_daemon.index import subjects
 from memwell_daemon.index.subjects import Sequel
@@ -13,44 +11,62 @@ from memwell_daemon.search import present
 from memwell_daemon.search.ranking import Later, Match, Result, sort
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
+from memwell_daemon.text.terms import terms
 from memwell_daemon.text.updates import announces_change
 
-MOST_BROUGHT = 2  # by one note
 LONGEST_CHAIN = 3
-# How near a later note must be to come along: if it tells of a change, or if it does not.
-BROUGHT_FROM = {True: 0.24, False: 0.33}
-# How much nearer it may be to another earlier note.
-LEAST_LEAD = {True: -0.12, False: -0.05}
-# To go first it needs evidence of a change, and to match nearly as well: within so many points.
+# The log odds that a later note replaces an earlier one, fitted on `bench/truth_sets`.
+NEARNESS, LEAD, TELLS_OF_A_CHANGE, BIAS = 2.8, 4.8, 2.5, -4.2
+# The odds from which any note brings a later one, and how many; and the same for the best match.
+LIKELY, MOST_LIKELY = -1.8, 2
+POSSIBLE, MOST_POSSIBLE = -3.3, 3
+PARALLEL = 0.4  # of a note's terms: one that shares as many is worded like it
+
+# An update tells of a change, and the note that it updates is the nearest to it.
 UPDATE_FROM, UPDATE_LEAD = 0.3, -0.02
-UPDATE_WITHIN, CONTRADICTION_WITHIN = 6.0, 1.5
+# It goes first if it bears on the query itself, and the older note is not better by so many points.
+BEARS_FROM, UPDATE_WITHIN = 0.15, 12.0
 MARGIN = 0.01
 
 Describe = Callable[[list[int]], list[Result]]
 
 
-def attach(db: Db, results: Sequence[Result], wanted: Filter, describe: Describe) -> None:
-    """Gives each active note among the results its later notes, and those theirs."""
-    reach = _reach(wanted)
-    known = {result.revision.seq: result for result in results}
+def attach(
+    db: Db, results: Sequence[Result], wanted: Filter, describe: Describe, asked: str = ""
+) -> None:
+    """Gives each active note among the results its later notes, and each update its own."""
+    if not (reach := _reach(wanted)):
+        return
+    known, asked_terms = {result.revision.seq: result for result in results}, terms(asked)[0]
     elders = [r for r in results if r.hit.state == "active" and r.revision.seq > 0]
-    for _ in range(LONGEST_CHAIN if reach else 0):
+    for _ in range(LONGEST_CHAIN):
         by_id = {result.hit.id: result for result in elders}
-        found = subjects.sequels(db, by_id) if by_id else []
-        found = [sequel for sequel in found if sequel.lead >= LEAST_LEAD[True]]
-        if not (found and reach):
+        if not (found := [s for s in subjects.sequels(db, by_id) if _odds(s, True) >= POSSIBLE]):
             return
         heads = present.heads(db, (sequel.newer for sequel in found), reach)
         new = describe([seq for seq in dict.fromkeys(heads.values()) if seq not in known])
         known |= {result.revision.seq: result for result in new}
-        elders = []
+        updates = set()
         for sequel in found:
             older, newer = by_id[sequel.older], known.get(heads.get(sequel.newer, 0))
-            if newer and (later := _judged(sequel, older, newer)):
+            if newer and (later := _judged(sequel, older, newer, wanted, asked_terms)):
                 older.later.append(later)
-                older.hit.later = [*older.hit.later, newer.hit.id]
-                if later.is_update and any(newer is result for result in new):
-                    elders.append(newer)
+                updates.update([newer.hit.id] if later.is_update else ())
+        for older in elders:
+            older.later.sort(key=lambda later: later.odds, reverse=True)
+            _keep(older, LIKELY, MOST_LIKELY)
+        elders = [result for result in new if result.hit.id in updates]
+
+
+def widen(results: Sequence[Result]) -> None:
+    """Lets the first result, which a reader will believe, bring what only possibly replaces it."""
+    for best in results[:1]:
+        _keep(best, POSSIBLE, MOST_POSSIBLE)
+
+
+def narrow(older: Result) -> None:
+    """Lets a note bring only its updates."""
+    older.hit.later = [later.result.hit.id for later in older.later if later.is_update]
 
 
 def promote(matches: list[Match]) -> None:
@@ -64,7 +80,8 @@ def promote(matches: list[Match]) -> None:
                 is_outranked = (
                     older.revision.fields.origin == "user" != newer.revision.fields.origin
                 )
-                goes_first = gap < UPDATE_WITHIN and not is_outranked
+                bears = newer.candidate.meaning["vector"] >= BEARS_FROM
+                goes_first = bears and gap < UPDATE_WITHIN and not is_outranked
                 if (lift := gap + (MARGIN if goes_first else -MARGIN)) > 0:
                     newer.candidate.credit("update", lift)
                 newer.is_relevant = True
@@ -76,8 +93,10 @@ def brought_by(page: Sequence[Result]) -> list[Result]:
     shown = {result.hit.id: result for result in page}
     queue = list(page)
     for older in queue:
-        for later in older.later:
-            if (newer := later.result).hit.id not in shown:
+        for newer in (later.result for later in older.later):
+            if newer.hit.id not in older.hit.later:
+                continue
+            if newer.hit.id not in shown:
                 shown[newer.hit.id] = newer
                 queue.append(newer)
             if older.hit.id not in newer.hit.earlier:
@@ -85,22 +104,41 @@ def brought_by(page: Sequence[Result]) -> list[Result]:
     return queue[len(page) :]
 
 
+def _keep(older: Result, least_odds: float, most: int) -> None:
+    older.hit.later = [each.result.hit.id for each in older.later[:most] if each.odds >= least_odds]
+
+
 def _reach(wanted: Filter) -> Filter | None:
     """Whatever narrows a search, a correction comes along; but not into a view of the past."""
     if wanted.known_at is not None or wanted.valid_at is not None:
         return None
     privacy = "any" if wanted.privacy == "only" else wanted.privacy  # a pair is of one member
-    return msgspec.structs.replace(
-        Filter(projects=wanted.projects, now=wanted.now), member=wanted.member, privacy=privacy
-    )
+    return Filter(projects=wanted.projects, now=wanted.now, member=wanted.member, privacy=privacy)
 
 
-def _judged(sequel: Sequel, older: Result, newer: Result) -> Later | None:
+def _odds(sequel: Sequel, tells: bool) -> float:
+    return NEARNESS * sequel.nearness + LEAD * sequel.lead + TELLS_OF_A_CHANGE * tells + BIAS
+
+
+def _judged(
+    sequel: Sequel, older: Result, newer: Result, wanted: Filter, asked: Collection[str]
+) -> Later | None:
     is_taken = newer is older or any(later.result is newer for later in older.later)
-    is_apart = newer.revision.fields.private_to != older.revision.fields.private_to
-    if is_taken or is_apart or len(older.later) >= MOST_BROUGHT:
+    if is_taken or newer.revision.fields.private_to != older.revision.fields.private_to:
         return None
-    tells = announces_change(newer.hit.text)
-    if sequel.nearness < BROUGHT_FROM[tells] or sequel.lead < LEAST_LEAD[tells]:
-        return None
-    return Later(newer, tells and sequel.nearness >= UPDATE_FROM and sequel.lead >= UPDATE_LEAD)
+    if not (tells := announces_change(newer.hit.text)):
+        is_off_topic = wanted.among is not None and newer.revision.seq not in wanted.among
+        if is_off_topic or _is_parallel(older.hit.text, newer.hit.text, asked):
+            return None
+    is_update = tells and sequel.nearness >= UPDATE_FROM and sequel.lead >= UPDATE_LEAD
+    return Later(newer, _odds(sequel, tells), is_update)
+
+
+def _is_parallel(older: str, newer: str, asked: Collection[str]) -> bool:
+    """Tells whether a note says the same of something else than what was asked about.
+
+    Asked about Atlas, "Omar leads Borealis" does not follow from "Priya leads Atlas".
+    """
+    ours, theirs = ({t for t in terms(text)[0] if not t.isdigit()} for text in (older, newer))
+    is_alike = len(ours & theirs) >= PARALLEL * min(len(ours), len(theirs))
+    return is_alike and bool(theirs - ours) and not (ours - theirs).isdisjoint(asked)

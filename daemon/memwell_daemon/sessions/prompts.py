@@ -39,6 +39,9 @@ def context(
         query=query, wanted=wanted, caller=caller, limit=MAX_MATCHES + 1, only_strong=True
     )
     best, shown = _sure(pipeline.search(db, searcher, request)), attention.shown(db, session)
+    sequels.widen([match for match in best if match.hit.id not in shown])
+    for known in (match for match in best if match.hit.id in shown):
+        sequels.narrow(known)
     with_later = [*best, *sequels.brought_by(best)]
     # What the session stored itself is in its context already.
     new = [

@@ -149,7 +149,7 @@ def _request(db: Db, call: Call, asked: Search, query: str, projects: list[int])
         dates=dates,
         include_weak=asked.include_weak,
         mode=asked.mode or call.services.settings.search.mode,
-        by_name=True,
+        is_asked=True,
         listing=None if dates.periods or dates.has_words else asked.order,
         scratch=scratch.find(db, call.session, query, wanted),
     )

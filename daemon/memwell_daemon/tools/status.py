@@ -10,7 +10,7 @@ import psutil
 from memwell import __version__
 from memwell_daemon.backup import backups
 from memwell_daemon.core.records import Notice
-from memwell_daemon.index import entity_index, subjects, vectors
+from memwell_daemon.index import entity_index, vectors
 from memwell_daemon.ledger import inbox
 from memwell_daemon.models.catalog import OFF
 from memwell_daemon.models.loader import ModelState
@@ -66,7 +66,7 @@ class Status(msgspec.Struct):
     database_mb: float
     backed_up_at: str | None
     latency: dict[str, Latency]  # by operation
-    pending: int  # revisions that are yet to be embedded, or read for entities
+    pending: int  # revisions that are yet to be embedded, read for entities or compared
     failing: int  # those of them that have failed, and wait for a retry
     capturing: int  # transcripts and hook events that are yet to be read
     models: ModelStatus
@@ -106,7 +106,7 @@ async def status(call: Call, _: NoArguments) -> Status:
             database_mb=round(db.pragma("page_count") * db.pragma("page_size") / 10**6, 1),
             backed_up_at=iso(backup.stat().st_mtime_ns // 10**6) if backup else None,
             latency=latency,
-            pending=max(pending, entity_index.backlog(db), subjects.backlog(db)),
+            pending=max(pending, entity_index.backlog(db), services.second_look.backlog(db)),
             failing=failing,
             capturing=services.capture.follower.backlog(db),
             models=models,
