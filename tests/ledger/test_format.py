@@ -23,7 +23,7 @@ def optional(names):
 PROMISED = {
     "revise": required("content")
     | {"project": "", "kind": "note", "importance": 3, "origin": "agent", "pinned": False}
-    | {"tags": [], "sources": [], "files": [], "metadata": {}}
+    | {"tags": [], "sources": [], "files": [], "metadata": {}, "may_expire": False}
     | optional("key title observed_at expires_at review_at thread speaker private_to")
     | optional("session window branch")
     | VALIDITY,

@@ -49,7 +49,7 @@ def test_what_only_sounds_like_a_bug_or_todo_does_not_expire(memory, text):
 
 def test_a_write_that_will_expire_says_so(memory, agent):
     assert "expires_at" in memory.remember("Create the release branch", kind="todo")
-    for text in ("Add an index on orders", "TODO: ask Priya", "The app crashes on rotation"):
+    for text in ("- [ ] Add an index on orders", "TODO: ask Priya", "Bug: it crashes on rotation"):
         assert ", until 2" in agent.text("remember", content=text)
 
 

@@ -65,6 +65,7 @@ class Fields(msgspec.Struct, omit_defaults=True, kw_only=True):
     valid_from: int | None = None
     valid_to: int | None = None
     expires_at: int | None = None
+    may_expire: bool = False  # this bug, todo or intent is meant to end; format 1 does not say
     review_at: int | None = None
     thread: str | None = None
     speaker: str | None = None
@@ -97,9 +98,10 @@ class Revision(msgspec.Struct):
     recorded_at: int
     observed_at: int  # as stated, or else when this content was first recorded
     fields: Fields
+    has_guessed_expiry: bool = False  # which awaits review, and has no effect
 
     def state_at(self, now: int) -> State:
-        expires_at = self.fields.expires_at
+        expires_at = None if self.has_guessed_expiry else self.fields.expires_at
         is_expired = self.state == "active" and expires_at is not None and expires_at <= now
         return "expired" if is_expired else self.state
 

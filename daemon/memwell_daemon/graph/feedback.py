@@ -34,6 +34,7 @@ class Assessment(msgspec.Struct):
     verdict: Feedback | None = None
     dissent: Feedback | None = None  # an agent's later doubt of what the user verified
     is_overdue: bool = False
+    has_guessed_expiry: bool = False  # and nobody has said that it still holds
 
     @property
     def doubt(self) -> Feedback | None:
@@ -43,7 +44,11 @@ class Assessment(msgspec.Struct):
     def reasons(self) -> list[str]:
         """Why it is on the review list."""
         doubted = [self.doubt.signal] if self.doubt else ["disputed"] if self.dissent else []
-        return [*doubted, *(["overdue"] if self.is_overdue else [])]
+        return [
+            *doubted,
+            *["overdue"] * self.is_overdue,
+            *["guessed_expiry"] * self.has_guessed_expiry,
+        ]
 
 
 def select(db: Db, where: str, *parameters: Value) -> list[Feedback]:
@@ -76,7 +81,8 @@ def assess(revision: Revision, said: Sequence[Feedback], now: int) -> Assessment
         and due <= now
         and not any(f.signal == "verified" and f.recorded_at >= due for f in said)
     )
-    return Assessment(verdict, said[-1] if is_disputed else None, is_overdue)
+    is_guessed = revision.has_guessed_expiry and not any(f.signal == "verified" for f in said)
+    return Assessment(verdict, said[-1] if is_disputed else None, is_overdue, is_guessed)
 
 
 def add(
@@ -95,16 +101,21 @@ def add(
 
 
 def due_for_review(db: Db, projects: Sequence[int], now: int) -> list[tuple[Revision, Assessment]]:
-    """Lists what needs review: the doubted before the overdue, and the most important first."""
+    """Lists what needs review: the doubted before the rest, and the most important first."""
     query = f"""SELECT json_group_array(seq) FROM (
         SELECT seq FROM revisions
         WHERE project IN {EACH} AND review_at <= ?
+        UNION SELECT seq FROM revisions WHERE project IN {EACH} AND has_guessed_expiry
         UNION SELECT seq FROM revisions
         WHERE memory IN (SELECT memory FROM feedback WHERE signal IN {DOUBTS}))"""
-    seqs = numbers(db, query, each(projects), now)
+    seqs = numbers(db, query, each(projects), now, each(projects))
     found = revisions.by_seq(db, filters.passing(db, Filter(projects=projects, now=now), seqs))
     judged = zip(found, assessments(db, found, now), strict=True)
     return sorted(
         ((revision, assessment) for revision, assessment in judged if assessment.reasons),
-        key=lambda pair: (pair[1].reasons == ["overdue"], -pair[0].fields.importance, pair[0].seq),
+        key=lambda pair: (
+            not (pair[1].doubt or pair[1].dissent),
+            -pair[0].fields.importance,
+            pair[0].seq,
+        ),
     )

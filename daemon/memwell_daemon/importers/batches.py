@@ -115,7 +115,7 @@ def batched(format: str, rows: Iterable[Read], caller: Caller) -> Iterator[Batch
 
 
 def drafted(statement: dict[str, Any], caller: Caller, branch: str | None) -> Draft:
-    draft = writes.draft(arguments.parse(Remember, statement), caller)
+    draft = writes.draft(arguments.parse(Remember, statement), caller, is_imported=True)
     draft.fields.branch = branch
     return draft
 
@@ -123,7 +123,7 @@ def drafted(statement: dict[str, Any], caller: Caller, branch: str | None) -> Dr
 def _checked(row: Row, caller: Caller) -> Item | Rejected:
     try:
         asked = arguments.parse(Remember, row.arguments)
-        draft = writes.draft(asked, caller)
+        draft = writes.draft(asked, caller, is_imported=True)
         statements = [drafted(each, caller, row.branch) for each in row.statements]
     except MemwellError as error:
         return Rejected(row.line, str(error), row.file)

@@ -7,7 +7,7 @@ import msgspec
 from memwell_daemon.core.records import CAPSULE, MEMWELL, Fields, Revision, derived_id
 from memwell_daemon.index import entities, entries, subjects, vectors
 from memwell_daemon.index.entries import Entries
-from memwell_daemon.ledger import clashes, events, graph, history, projects
+from memwell_daemon.ledger import clashes, events, expiry, graph, history, projects
 from memwell_daemon.ledger.history import History, Step, Values
 from memwell_daemon.store import changes, revisions
 from memwell_daemon.store.changes import Record
@@ -169,6 +169,8 @@ def _add_revision(
         "merged": edition.merged,
         **entries.columns(fields, derived),
     }
+    if expiry.may_be_guessed(fields, record.recorded_at, before):
+        row |= {"expires_at": None, "has_guessed_expiry": True}
     # OR FAIL spares a statement journal, which would make FTS5 flush a segment for each row.
     insert = f"INSERT OR FAIL INTO revisions ({', '.join(row)}) VALUES (?{', ?' * (len(row) - 1)})"
     db.execute(insert, tuple(row.values()))

@@ -59,20 +59,20 @@ def changes_of(stated: FieldArguments, place: Place | None) -> tuple[dict[str, A
     return given, notices
 
 
-def first(given: dict[str, Any], now: int) -> Fields:
-    """A new memory, with whatever was left out inferred."""
+def first(given: dict[str, Any], now: int, is_imported: bool = False) -> Fields:
+    """A new memory, with whatever was left out inferred. A guessed kind brings no expiry."""
     fields = Fields(**given)
-    may_last = fields.pinned
     if "kind" not in given:
-        is_turn, text = fields.thread or fields.speaker, text_of(fields.content)
-        fields.kind = "turn" if is_turn else kinds.infer_kind(text)
-        may_last = may_last or kinds.may_be_lasting(text, fields.kind)
+        is_turn = fields.thread or fields.speaker
+        fields.kind = "turn" if is_turn else kinds.infer_kind(text_of(fields.content))
     if "importance" not in given:
         fields.importance = kinds.default_importance(fields.kind)
     if "origin" not in given and (fields.speaker or "").lower() == "user":
         fields.origin = "user"
-    if "expires_at" not in given and not may_last:
+    is_stated = _is_kind_stated(fields, given)
+    if is_stated and "expires_at" not in given and not (fields.pinned or is_imported):
         fields.expires_at = _default_expiry(fields.kind, now)
+    fields.may_expire = _may_expire(fields, is_stated)
     return _checked(fields)
 
 
@@ -81,14 +81,18 @@ def following(given: dict[str, Any], before: Fields, now: int) -> Fields:
     fields = msgspec.structs.replace(before, **given)
     if composed(as_json(fields.content)) == composed(as_json(before.content)):
         fields.content = before.content
+    is_stated = before.may_expire or _is_kind_stated(fields, given)
     has_expired = before.expires_at is not None and before.expires_at <= now
     has_new_lifetime = fields.kind != before.kind and (
         kinds.default_lifetime(before.kind) or before.expires_at is None
     )
     if "expires_at" not in given and (has_expired or has_new_lifetime):
-        fields.expires_at = _default_expiry(fields.kind, now)
+        fields.expires_at = _default_expiry(fields.kind, now) if is_stated else None
     if fields.pinned and "expires_at" not in given and kinds.default_lifetime(fields.kind):
         fields.expires_at = None
+    has_same_end = (fields.kind, fields.expires_at) == (before.kind, before.expires_at)
+    if "expires_at" in given or not has_same_end or fields.kind == "intent":
+        fields.may_expire = _may_expire(fields, is_stated)
     _check_size({name: getattr(fields, name) for name in _FREE_TEXT})
     return _checked(fields)
 
@@ -147,6 +151,19 @@ def _withheld(content: Any) -> Any:
 def _within_project(file: str, place: Place | None) -> str:
     path = PurePosixPath(file)
     return str(path.relative_to(place.root) if place and path.is_relative_to(place.root) else path)
+
+
+def _is_kind_stated(fields: Fields, given: dict[str, Any]) -> bool:
+    content = fields.content
+    is_marked = isinstance(content, str) and kinds.marked_kind(content) == fields.kind
+    return is_marked or "kind" in given
+
+
+def _may_expire(fields: Fields, is_kind_stated: bool) -> bool:
+    """An intent ends at the deadline in its text, which patrol reads."""
+    if fields.kind == "intent":
+        return is_kind_stated
+    return fields.expires_at is not None and kinds.default_lifetime(fields.kind) is not None
 
 
 def _default_expiry(kind: str, now: int) -> int | None:

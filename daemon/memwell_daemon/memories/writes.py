@@ -14,6 +14,7 @@ from memwell_daemon.memories import fields, lifecycle, states
 from memwell_daemon.memories.arguments import FieldArguments, Remember, Revise
 from memwell_daemon.store import redirects, revisions
 from memwell_daemon.store.database import Db
+from memwell_daemon.text import kinds
 from memwell_daemon.text.redaction import redact
 from memwell_daemon.text.times import now_ms
 
@@ -39,12 +40,15 @@ class Outcome(msgspec.Struct):
     replaced: Revision | None = None
 
 
-def draft(stated: Remember, caller: Caller) -> Draft:
+def draft(stated: Remember, caller: Caller, is_imported: bool = False) -> Draft:
+    """Checks a `remember`. What is imported or captured gets no expiry that it does not give."""
     now = now_ms()
     given, notices = fields.changes_of(stated, caller.place)
     if stated.expected_revision and not given.get("key"):
         raise invalid("expected_revision", "needs a `key`", "Pass the key, or `revise` by id.")
-    new = fields.first(given, now)
+    new = fields.first(given, now, is_imported)
+    if is_imported and new.key and kinds.default_lifetime(new.kind):
+        given.setdefault("expires_at", None)  # nor as the next revision of its key
     new.branch = redact(caller.place.branch)[0] if caller.place and caller.place.branch else None
     return Draft(
         given,

@@ -30,6 +30,7 @@ class Note(msgspec.Struct, kw_only=True, dict=True):
     seen_at: int | None = None  # when it was last used, or else when watching it began
     uses: int = 0
     expires_at: int | None = None
+    is_kind_guessed: bool = False  # known only of an intent
     tags: list[str] = []
     is_pinned: bool = False
     is_held: bool = False  # it is keyed, private, doubted or contradicted, or has its own dates

@@ -28,6 +28,7 @@ CODES: dict[str, tuple[Severity, str]] = {
     "stale": ("medium", "The code that they describe has changed; verify or revise them."),
     "doubted": ("medium", "Feedback has called them into doubt; see `memctl review`."),
     "overdue": ("medium", "Their review date has passed; see `memctl review`."),
+    "guessed_expiry": ("medium", "Their expiry may have been guessed; see `memctl review`."),
     "oversized": ("medium", "Replies show only a part of them; split them."),
     "bad_deadline": ("medium", 'Intents say "valid until" with no date that can be read.'),
     "bare_entities": ("info", "No memory mentions these entities; `--apply` drops them."),

@@ -54,12 +54,14 @@ def bulk(db: Db, seqs: Sequence[int]) -> list[Note]:
 
 def evidence(db: Db, seqs: Sequence[int], now: int) -> dict[str, list[str]]:
     """What the conflict log and the review list hold, by the code of its finding."""
-    found: dict[str, list[str]] = {"conflicts": [], "duplicates": [], "overdue": [], "doubted": []}
+    codes = ("conflicts", "duplicates", "overdue", "doubted", "guessed_expiry")
+    found: dict[str, list[str]] = {code: [] for code in codes}
     for conflict in conflicts.open_in(db, seqs, -1):
         code = "duplicates" if conflict.kind == "duplicate" else "conflicts"
         found[code].append(diagnosis.pair(conflict.newer, conflict.older))
     for revision, assessment in feedback.due_for_review(db, seqs, now):
-        found["overdue" if assessment.reasons == ["overdue"] else "doubted"].append(revision.memory)
+        reason = assessment.reasons[0]
+        found[reason if reason in found else "doubted"].append(revision.memory)
     return found
 
 
@@ -84,7 +86,7 @@ def _notes(db: Db, seqs: Sequence[int]) -> list[Note]:
     held.update(id for (id,) in db.execute(f"SELECT memory FROM feedback WHERE signal IN {DOUBTS}"))
     rows = db.execute(
         f"""SELECT r.memory, r.project, r.author, r.observed_at, u.count, u.used_at,
-            {FIELDS_SQL},
+            {FIELDS_SQL}, r.expires_at,
             (SELECT max(seq) FROM changes WHERE subject = r.memory),
             (SELECT recorded_at FROM changes WHERE seq = r.position),
             (SELECT max(recorded_at) FROM changes
@@ -96,11 +98,12 @@ def _notes(db: Db, seqs: Sequence[int]) -> list[Note]:
         (each(seqs),),
     )
     notes = []
-    for id, project, author, at, uses, used_at, data, last, stored_at, changed_at, judged in rows:
+    for id, project, author, at, uses, used_at, data, expires_at, *history in rows:
+        last, stored_at, changed_at, judged = history
         fields = _decode_fields(data)
         note = _note(id, names[project], fields)
         note.version, note.uses = _version(last, uses or 0, judged), uses or 0
-        note.written_at, note.changed_at = at, changed_at
+        note.written_at, note.changed_at, note.expires_at = at, changed_at, expires_at
         # An ordinary memory that was imported lately has had no chance to be used.
         watched_from = stored_at if fields.importance > UNIMPORTANT else 0
         note.seen_at = max(used_at or 0, judged or 0, watched_from) or None
@@ -122,7 +125,7 @@ def _note(id: str, project: str, fields: Fields) -> Note:
         scope=f"{project}, private to {fields.private_to}" if fields.private_to else project,
         kind=fields.kind,
         importance=fields.importance,
-        expires_at=fields.expires_at,
+        is_kind_guessed=fields.kind == "intent" and not fields.may_expire,
         tags=[tag for tag in fields.tags if not tag.startswith(BATCH_TAG)],
         is_pinned=fields.pinned,
         is_held=bool(fields.key or fields.private_to or has_own_dates),

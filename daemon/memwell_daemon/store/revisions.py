@@ -18,12 +18,12 @@ _decode_fields = msgspec.json.Decoder(Fields).decode
 def select(db: Db, where: str, *parameters: Value) -> list[Revision]:
     rows = db.execute(
         f"""SELECT r.seq, r.memory, r.number, r.project, r.state, r.superseded_by, r.author,
-                   r.recorded_at, r.observed_at, {FIELDS_SQL}
+                   r.recorded_at, r.observed_at, {FIELDS_SQL}, r.has_guessed_expiry
             FROM revisions r WHERE {where}""",
         parameters,
     )
     try:
-        return [Revision(*row[:-1], fields=_decode_fields(row[-1])) for row in rows]  # type: ignore[misc]
+        return [Revision(*row[:-2], _decode_fields(row[-2]), bool(row[-1])) for row in rows]  # type: ignore[call-arg]
     except (msgspec.DecodeError, UnicodeDecodeError):
         raise apsw.CorruptError("a record cannot be read") from None
 

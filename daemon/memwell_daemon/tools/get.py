@@ -197,6 +197,7 @@ def _with_context(db: Db, revision: Revision, asked: Get, known_at: int | None) 
 
 def _described(revision: Revision, project: str, now: int) -> Memory:
     stored = msgspec.structs.asdict(revision.fields)
+    del stored["may_expire"]
     stored |= {name: iso(stored[name]) for name in _TIMES if stored[name] is not None}
     stored |= {"project": project, "observed_at": iso(revision.observed_at)}
     return Memory(

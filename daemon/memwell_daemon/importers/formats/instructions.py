@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memwell import place
+from memwell_daemon.core.records import TO_BE_DONE
 from memwell_daemon.importers.formats import contents, conversion
 from memwell_daemon.importers.readers import markdown
 from memwell_daemon.importers.readers.lines import text_lines
 from memwell_daemon.importers.rows import Read, Rejected, Row, Skipped, Source
+from memwell_daemon.text import kinds
 
 NAME = "instructions"
 
@@ -31,10 +33,17 @@ def rows(source: Source) -> Iterator[Read]:
             continue
         title = conversion.title(" › ".join(h for h in headings if not _FILE.fullmatch(h)))
         arguments = conversion.given(
-            content=text, title=title, project=project, origin="user", expires_at="never"
+            content=text, title=title, project=project, origin="user", kind=_kind(text)
         )
         yield Row(line, f"{NAME}:{conversion.fingerprint(text)}", arguments | {"tags": [NAME]})
     yield from unclosed
+
+
+def _kind(text: str) -> str | None:
+    """What sounds like a task or a fault is a rule here, unless it has a marker."""
+    return (
+        "pattern" if kinds.infer_kind(text) in TO_BE_DONE and not kinds.marked_kind(text) else None
+    )
 
 
 def _project(path: Path) -> str | None:

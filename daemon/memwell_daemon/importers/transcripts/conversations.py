@@ -70,17 +70,15 @@ def statements(
 ) -> Iterator[dict[str, Any]]:
     """Yields a turn's statements as `remember`'s arguments.
 
-    A bug or a todo runs out counting from when it was said.
+    A bug or a todo that was said too long ago is left out, since it is hardly open still.
     """
     for item in items:
         arguments = {"content": item.text, "kind": item.kind, "observed_at": at and at.isoformat()}
         if role == "user":
             arguments["origin"] = "user"
-        if at and (lifetime := kinds.default_lifetime(item.kind)):
-            if datetime.now(UTC) - at >= lifetime:
-                continue
-            arguments["expires_at"] = (min(at, datetime.now(UTC)) + lifetime).isoformat()
-        yield arguments
+        lifetime = kinds.default_lifetime(item.kind)
+        if not (at and lifetime and datetime.now(UTC) - at >= lifetime):
+            yield arguments
 
 
 def place_of(folder: str | None) -> Place | None:

@@ -26,7 +26,8 @@ def plan(notes: list[Note], rules: Rules) -> Iterator[Action]:
         if note.is_pinned or (rules.is_unattended and not is_intent):
             continue
         end = note.expires_at
-        if end is None and is_intent:
+        # A guess is no ground for ending it, unless the text itself says when it stops holding.
+        if end is None and is_intent and (not note.is_kind_guessed or STATED_END.search(note.text)):
             end = deadline(note, rules.now)
         if end is None or end > rules.now or (note.changed_at or end) > end:
             continue  # whoever restored it after its end wants it

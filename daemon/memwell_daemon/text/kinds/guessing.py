@@ -1,14 +1,14 @@
 """Chooses a kind from the scores."""
 
 from memwell_daemon.core.records import TO_BE_DONE
+from memwell_daemon.text.kinds.markers import marked_kind
 from memwell_daemon.text.kinds.scoring import READ_CHARACTERS, kind_scores
-from memwell_daemon.text.kinds.shapes import MAY_BE_MEANT, ONE_OFF, PAST, STATEMENT
+from memwell_daemon.text.kinds.shapes import STATEMENT
 from memwell_daemon.text.kinds.snippets import is_mostly_code
 
 _LEAST_SCORE = 2
 _CREDENTIAL_WORDS = 12  # A note this short that held a secret was about little else.
 _LEAST_TO_BE_DONE = 3  # A false one shows as open, or is archived, so a weak cue is not enough.
-_PLAIN_TODO = 5  # more than a bare order
 # Among equal scores the earlier kind wins; those that expire come last.
 _PRECEDENCE = (
     *("milestone", "decision", "intent", "preference", "pattern", "architecture"),
@@ -18,6 +18,8 @@ _PRECEDENCE = (
 
 def infer_kind(text: str) -> str:
     text = text[:READ_CHARACTERS].strip()
+    if marked := marked_kind(text):
+        return marked
     if is_mostly_code(text):
         return "snippet"
     scores = kind_scores(text)
@@ -31,13 +33,3 @@ def infer_kind(text: str) -> str:
     if best in ("", "fact") and "[redacted:" in text and len(text.split()) <= _CREDENTIAL_WORDS:
         return "credential"
     return best or ("fact" if STATEMENT.search(text) else "note")
-
-
-def may_be_lasting(text: str, kind: str) -> bool:
-    """Whether a text that was taken for a bug or todo could as well describe how things are."""
-    text = text[:READ_CHARACTERS].strip()
-    if kind == "todo":
-        return kind_scores(text)["todo"] < _PLAIN_TODO and not ONE_OFF.match(text)
-    return kind == "bug" and bool(
-        PAST.search(text) or infer_kind(MAY_BE_MEANT.sub("", text)) != "bug"
-    )

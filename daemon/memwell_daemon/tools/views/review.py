@@ -1,8 +1,8 @@
-"""The review list: memories that are doubted, overdue or stale, and pairs that conflict."""
+"""The review list: what is doubted, overdue, stale or has a guessed expiry, and conflicts."""
 
 import msgspec
 
-from memwell_daemon.core.records import Revision
+from memwell_daemon.core.records import Fields, Revision
 from memwell_daemon.graph import conflicts, feedback
 from memwell_daemon.graph.feedback import Assessment
 from memwell_daemon.search.hits import Hit
@@ -41,7 +41,7 @@ class Review(msgspec.Struct, omit_defaults=True):
 def read(db: Db, call: Call, asked: Explore) -> Review:
     scope, now = call.scope(db, asked.project), now_ms()
     entries = [
-        (revision, assessment.reasons, _detail(assessment, revision.fields.review_at))
+        (revision, assessment.reasons, _detail(assessment, revision.fields))
         for revision, assessment in feedback.due_for_review(db, scope.projects, now)
     ]
     entries = _with_stale(db, call, scope.projects, entries, now)
@@ -83,11 +83,16 @@ def _conflicts(db: Db, call: Call, projects: list[int], most: int) -> list[Entry
     return entries
 
 
-def _detail(assessment: Assessment, review_at: int | None) -> str:
-    parts = [f"due since {iso(review_at or 0)[:10]}"] if assessment.is_overdue else []
+def _detail(assessment: Assessment, fields: Fields) -> str:
+    parts = [f"due since {iso(fields.review_at or 0)[:10]}"] if assessment.is_overdue else []
     if doubt := assessment.doubt or assessment.dissent:
         said = f"{doubt.signal}, says the {doubt.origin} via {doubt.author}"
         parts.append(f"{said}: {doubt.note}" if doubt.note else said)
+    if assessment.has_guessed_expiry:
+        parts.append(
+            f"its expiry on {iso(fields.expires_at or 0)[:10]} may have been guessed, and is on "
+            "hold. Verify it to keep it; archive it, or state an expires_at, to let it go"
+        )
     return "; ".join(parts)
 
 

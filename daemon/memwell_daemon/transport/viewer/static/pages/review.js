@@ -131,12 +131,13 @@ function doubt({ id, reasons, detail, memory }) {
     "Verified.",
   );
   const why = preview(detail).replace(`${reasons[0]}, says`, "says");
+  const named = [...new Set(reasons)].join(", ").replaceAll("_", " ");
   const below = h(
     "div.doubt",
     h(
       "p",
       icon("alert"),
-      h("span", h("b", capital([...new Set(reasons)].join(", "))), " · ", stored(why)),
+      h("span", h("b", capital(named)), " · ", stored(why)),
     ),
     h(
       "div.controls",
