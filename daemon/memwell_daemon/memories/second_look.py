@@ -20,6 +20,7 @@ from memwell_daemon.index.indexer import Indexer
 from memwell_daemon.index.space import Space
 from memwell_daemon.index.subjects import Pair
 from memwell_daemon.memories import checks
+from memwell_daemon.models.embedder import is_read
 from memwell_daemon.runtime.foreground import Foreground
 from memwell_daemon.runtime.worker import Worker
 from memwell_daemon.search import neighbours
@@ -184,8 +185,9 @@ class SecondLook(Worker):
         language, form = db.execute(query, (note.seq,)).get or (None, "code")
         if form == "code":
             return Look(note.seq)
-        is_read = space and vector and (language == ENGLISH or space.embedder.manifest.multilingual)
-        by = (space, np.frombuffer(vector, np.int8)) if space and vector and is_read else None
+        by = None
+        if space and vector and (language == ENGLISH or space.embedder.manifest.multilingual):
+            by = (space, own) if is_read(own := np.frombuffer(vector, np.int8)) else None
         near = neighbours.of(db, note, by, self._postings)
         earlier = [other for other in near if other.is_earlier][:MOST_KEPT]
         later = [n for n in near if not n.is_earlier and subjects.has_subject(n.revision.fields)]

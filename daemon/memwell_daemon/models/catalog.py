@@ -31,6 +31,11 @@ PRESETS: dict[Role, dict[str, Preset]] = {
             "English, 23 MB",
             "onnx/model_quantized.onnx",
         ),
+        "larger": Preset(
+            "sentence-transformers/all-MiniLM-L12-v2",
+            "a50ef00143b4d5391434df20ae11632588ac25be",
+            "English, 34 MB, at half the speed",
+        ),
         "multilingual": Preset(
             "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
             "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",

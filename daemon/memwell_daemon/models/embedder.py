@@ -11,11 +11,12 @@ import numkong
 import numpy as np
 from numpy.typing import NDArray
 
-from memwell_daemon.models import catalog, loader
+from memwell_daemon.models import catalog, loader, vocabulary
 from memwell_daemon.models.catalog import Manifest
 
 PASSAGE_TOKENS = 128  # the length that small encoders are trained on
 GPU_BATCH = 32  # on a CPU a batch is hardly quicker, and makes a vector depend on its neighbours
+LARGEST = 127  # of a vector's components, where the model knows all of the text
 
 # A sentence or a line, or failing that a run short enough to stay within any model's limit.
 _PIECE = re.compile(r".{1,400}?(?:[.!?]\s+|[。！？\n]\s*|\Z)|.{200,400}\s|.{1,400}", re.S)
@@ -37,7 +38,7 @@ _POOLINGS: tuple[Pooling, ...] = (
 
 
 class Embedding(NamedTuple):
-    vector: NDArray[np.int8]
+    vector: NDArray[np.int8]  # its length tells `known_share`
     signs: NDArray[np.uint8]  # a row of bits for each token
     offsets: list[int]  # where each token ends in the text
 
@@ -94,7 +95,8 @@ class Embedder:
             yield piece.end(), len(offsets) - step * len(cuts)
 
     def _embed(self, texts: Sequence[str], prefix: str) -> list[Embedding]:
-        prefixed = [prefix + text for text in texts]
+        readings = [vocabulary.read(self._tokenizer, text) for text in texts]
+        prefixed = [prefix + reading.text for reading in readings]
         if pooling := self._pooling:
             output = self._model.onnx_embed(prefixed)
             means = map(pooling, _without_padding(output))
@@ -110,7 +112,8 @@ class Embedder:
                 tokens, offsets = output.model_output[row, is_text], ends[is_text].tolist()
             else:  # the model gives no token vectors, so its mean stands in for them
                 tokens, offsets = mean[None], [len(texts[row])]
-            vector = np.rint(mean * (127 / max(np.abs(mean).max(), 1e-9))).astype(np.int8)
+            scale = LARGEST * readings[row].share / max(np.abs(mean).max(), 1e-9)
+            vector = np.rint(mean * scale).astype(np.int8)
             embeddings.append(Embedding(vector, np.packbits(tokens > 0, axis=1), offsets))
         return embeddings
 
@@ -119,6 +122,16 @@ def cosines(vector: NDArray[np.int8], matrix: NDArray[np.int8]) -> NDArray[np.fl
     one, many = vector.astype(np.float32), matrix.astype(np.float32)
     lengths = np.sqrt(np.einsum("ij,ij->i", many, many) * (one @ one))
     return np.einsum("ij,j->i", many, one) / np.maximum(lengths, 1)  # type: ignore[no-any-return]
+
+
+def known_share(vectors: NDArray[np.int8]) -> NDArray[np.float32]:
+    """Tells how much of each vector's text the model could read. A cosine does not see that."""
+    return np.asarray(np.abs(vectors).max(axis=-1) / LARGEST, np.float32)
+
+
+def is_read(vector: NDArray[np.int8]) -> bool:
+    """Tells whether the model could read enough of a text for its vector to stand for it."""
+    return bool(known_share(vector) >= vocabulary.ENOUGH)
 
 
 def above(values: NDArray[np.float32], floor: float) -> NDArray[np.float32]:

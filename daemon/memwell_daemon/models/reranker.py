@@ -1,6 +1,7 @@
 """The cross-encoder: fetched in the background, loaded on first use, unloaded when idle."""
 
 import logging
+import math
 import threading
 import time
 from contextlib import suppress
@@ -9,7 +10,7 @@ from typing import Any
 
 from memwell.errors import MemwellError
 from memwell_daemon.core.settings import Models
-from memwell_daemon.models import catalog, loader
+from memwell_daemon.models import catalog, loader, vocabulary
 from memwell_daemon.models.catalog import Manifest
 from memwell_daemon.models.loader import Loader, ModelState
 from memwell_daemon.models.pool import ModelPool
@@ -84,9 +85,15 @@ class Reranker(Worker):
         return loader.value
 
     def score(self, model: Any, query: str, passage: str) -> float:
-        """Scores a passage as a logit: above 0, it probably answers the query."""
+        """Scores a passage as a logit: above 0, it probably answers the query.
+
+        It is NaN where the model knows too little of either to have an opinion.
+        """
+        asked, found = (vocabulary.read(model.model.tokenizer, text) for text in (query, passage))
+        if min(asked.share, found.share) < vocabulary.ENOUGH:
+            return math.nan
         with self._pool.turn("query"):
-            return float(next(iter(model.rerank(query, [passage]))))
+            return float(next(iter(model.rerank(asked.text, [found.text]))))
 
     def work(self) -> float | None:
         """Unloads the model once it has been idle for long enough."""

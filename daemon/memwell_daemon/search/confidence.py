@@ -17,6 +17,7 @@ Confidence = Literal["strong", "weak", "none"]
 STRONG = 0.75
 WEAK = {"english": 0.3, "multilingual": 0.3, "foreign": 0.3, "no model": 0.2}
 EVERY_WORD = 0.95  # coverage
+ENOUGH_PAIRS = 0.2  # coverage of a query without spaces, many of whose pairs straddle two words
 WITHIN = 4.0  # points of the best score
 LEAST_NEARNESS, NEARLY = 0.1, 0.7  # a cosine; a share of the best one
 NEAREST = 8
@@ -83,7 +84,8 @@ def _is_literal(candidate: Candidate, query: Query) -> bool:
     held = candidate.signals["coverage"]
     if candidate.date_match:
         return held >= 0.5 or len(query.terms) <= 2
-    return held >= EVERY_WORD
+    is_in_pairs = 2 * sum(is_unspaced(term.word) for term in query.terms) > len(query.terms)
+    return held >= (ENOUGH_PAIRS if is_in_pairs else EVERY_WORD)
 
 
 def _has_bearing(candidate: Candidate, nearest: float) -> bool:

@@ -31,6 +31,7 @@ def _densest(text: str, candidate: Candidate, query: Query) -> tuple[float, int]
     places = []
     for index, term in enumerate(query.terms):
         stem = term.stems.get(candidate.language, term.word)
+        stem = term.word if " " in stem else stem  # a phrase of pairs
         needle = stem if term.word.startswith(stem) else stem[:-1]  # "retri" stands for "retry"
         at = -1
         for _ in range(MAX_OCCURRENCES):

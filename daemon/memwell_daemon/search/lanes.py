@@ -75,7 +75,7 @@ class Lanes:
             source, parameters = "json_each(?)", [each(self.narrow)]
         sql = f"""SELECT json_group_array(revision) FROM (
             SELECT revision FROM {source} CROSS JOIN passages ON revision = value AND generation = ?
-            ORDER BY vec_distance_cosine(vec_int8(vector), vec_int8(?)) LIMIT ?)"""
+            ORDER BY vec_distance_cosine(vec_int8(vector), vec_int8(?)) NULLS LAST LIMIT ?)"""
         # A long memory has many passages, and must not crowd out the others.
         for factor in OVER_FETCH:
             rows = numbers(

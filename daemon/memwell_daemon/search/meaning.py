@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memwell_daemon.index.space import Space
-from memwell_daemon.models.embedder import Embedding, above, agreement, cosines
+from memwell_daemon.models.embedder import Embedding, above, agreement, cosines, known_share
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.query import Query, query_forms
 from memwell_daemon.store.database import Db, each
@@ -23,13 +23,17 @@ class Meaning:
     def __init__(self, space: Space, query: Query, embedding: Embedding) -> None:
         self.space = space
         self.vector = embedding.vector
+        self._known = float(known_share(self.vector))
         weights = _token_weights(query.text, embedding.offsets, query)
         weightiest = np.argsort(-weights, kind="stable")[:MAX_QUERY_TOKENS]
         self._signs = embedding.signs[weightiest]
         self._weights = weights[weightiest] / weights[weightiest].sum()
 
     def measure(self, db: Db, candidates: Sequence[Candidate]) -> None:
-        """Gives each candidate its signals from the encoder, unless it has yet to be embedded."""
+        """Gives each candidate its signals from the encoder, unless it has yet to be embedded.
+
+        As far as the model could not read the query or the passage, their words stand in for it.
+        """
         embedder, by_seq = self.space.embedder, {c.seq: c for c in candidates}
         rows = db.execute(
             """SELECT revision, seq, start, stop, vector FROM json_each(?)
@@ -41,8 +45,9 @@ class Meaning:
         revisions, keys, starts, stops, blobs = zip(*rows, strict=True)
         matrix = np.frombuffer(b"".join(blobs), np.int8).reshape(len(rows), -1)
         nearness = above(cosines(self.vector, matrix), embedder.vector_floor)
+        trust = self._known * np.sqrt(known_share(matrix))
         chosen: dict[int, list[int]] = {}
-        for row in np.argsort(-nearness).tolist():
+        for row in np.argsort(-nearness * trust).tolist():
             if len(kept := chosen.setdefault(revisions[row], [])) < PASSAGES_READ:
                 kept.append(row)
         order = [row for kept in chosen.values() for row in kept]
@@ -54,12 +59,13 @@ class Meaning:
         for index, (first, (revision, kept)) in enumerate(zip(firsts, chosen.items(), strict=True)):
             own = late[first : first + len(kept)]
             best = kept[own.index(max(own))]
-            by_seq[revision].passage = starts[best], stops[best]
-            by_seq[revision].matches = by_token[index]
-            by_seq[revision].signals |= {
-                "vector": float(nearness[kept[0]]),
-                "late": max(own),
-                "spread": spread[index],
+            candidate, share = by_seq[revision], float(trust[kept[0]])
+            candidate.passage = (starts[best], stops[best]) if share else None
+            candidate.matches = by_token[index] * share
+            read = {"vector": float(nearness[kept[0]]), "late": max(own), "spread": spread[index]}
+            guessed = candidate.meaning
+            candidate.signals |= {
+                name: share * value + (1 - share) * guessed[name] for name, value in read.items()
             }
 
     def _best_matches(self, db: Db, keys: Sequence[int]) -> NDArray[np.float32]:

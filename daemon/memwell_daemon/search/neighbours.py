@@ -8,7 +8,7 @@ from memwell_daemon.core.records import Revision
 from memwell_daemon.index import subjects
 from memwell_daemon.index.space import Space
 from memwell_daemon.index.vector_index import Vector
-from memwell_daemon.models.embedder import above, cosines
+from memwell_daemon.models.embedder import above, cosines, known_share
 from memwell_daemon.search import candidates, keywords, query
 from memwell_daemon.search.lanes import Lanes
 from memwell_daemon.search.statistics import PostingsCache, Statistics
@@ -63,7 +63,8 @@ def _by_vector(db: Db, lanes: Lanes, space: Space, vector: Vector) -> dict[int, 
     if not (rows := list(db.execute(sql, (each(seqs), space.generation)))):
         return {}
     matrix = np.frombuffer(b"".join(blob for _, blob in rows), np.int8).reshape(len(rows), -1)
-    values = above(cosines(vector, matrix), space.embedder.vector_floor).tolist()
+    nearness = above(cosines(vector, matrix), space.embedder.vector_floor)
+    values = (nearness * known_share(vector) * known_share(matrix)).tolist()
     return {seq: value for value, (seq, _) in sorted(zip(values, rows, strict=True))}
 
 

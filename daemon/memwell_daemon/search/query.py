@@ -1,18 +1,29 @@
 """A query, read into the terms that matter and how much each of them does."""
 
 import re
+from collections.abc import Sequence
 
 import msgspec
 
 from memwell_daemon.search.statistics import Statistics
 from memwell_daemon.text import languages
-from memwell_daemon.text.terms import WORD, forms, is_unspaced, normalise, split_humps, stem, words
+from memwell_daemon.text.terms import (
+    WORD,
+    forms,
+    is_lettered,
+    is_unspaced,
+    normalise,
+    split_humps,
+    stem,
+    words,
+)
 
 MAX_TERMS = 32
 MAX_WORDS = 400
 MAX_PHRASE_WORDS = 16
 MAX_READ_BY_MODELS = 1000  # characters
 SHORTEST_PREFIX = 3
+STRETCH = 3  # letters that stand for a word, in a script that does not show where words end
 
 _QUOTED = re.compile(r'["“«「]([^"“”«»「」]+)["”»」]')
 
@@ -48,10 +59,11 @@ def read(text: str, statistics: Statistics) -> Query:
     # In capitals, a stop word is a name: IT, US, WHO.
     names = {w[0].lower() for w in found if len(w[0]) > 1 and w[0].isupper() and not text.isupper()}
     starred = {forms(w[0])[0] for w in found if text[w.end() : w.end() + 1] == "*" and forms(w[0])}
-    telling = [word for word in every_word if word not in stop_words or word in names | starred]
+    sought = [form for word in found for form in _sought(word[0])]
+    telling = [word for word in sought if word not in stop_words or word in names | starred]
     terms = [
         _term(word, language, word in starred, statistics)
-        for word in dict.fromkeys(telling or every_word)
+        for word in dict.fromkeys(telling or sought)
     ]
     if len(terms) > MAX_TERMS:
         rarest = sorted(terms, key=lambda term: (not term.postings, term.postings))[:MAX_TERMS]
@@ -72,7 +84,19 @@ def query_forms(word: str) -> tuple[str, ...]:
     return forms(word)[:-1] if len(word) > 1 and is_unspaced(word) else forms(word)
 
 
+def _sought(word: str) -> Sequence[str]:
+    """Gives the terms to make of a word. A run of Thai or the like gives each of its stretches."""
+    if not is_lettered(word):
+        return query_forms(word)
+    starts = range(max(len(word) - STRETCH, 0) + 1)[:MAX_WORDS]
+    return [word[start : start + STRETCH] for start in starts]
+
+
 def _term(word: str, language: str, is_starred: bool, statistics: Statistics) -> Term:
+    if is_lettered(word) and len(word) > 2:  # the index holds pairs, so it is a phrase of those
+        pairs = " ".join(query_forms(word))
+        stems = dict.fromkeys(statistics.languages, pairs)
+        return Term(word, stems, f'"{pairs}"', False, statistics.postings(f'"{pairs}"'))
     stems = {known: stem(word, known) for known in statistics.languages}
     likely = {stems[known] for known in stems if known in (language, *statistics.main_languages)}
     is_prefix = is_starred or (len(word) == 1 and is_unspaced(word))

@@ -7,6 +7,7 @@ import msgspec
 
 from memwell_daemon.core.records import CHUNK
 from memwell_daemon.index.space import Space
+from memwell_daemon.models.embedder import is_read
 from memwell_daemon.search import candidates, keywords, present, query, scores, turns, when
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.lanes import Lanes
@@ -56,9 +57,10 @@ class Shortlist:
     @cached_property
     def _meaning(self) -> Meaning | None:
         """Waits for the query's embedding, so it is used after the keyword lane."""
-        if self._space and self._embedding and self.scope_size:
-            return Meaning(self._space, self.query, self._embedding.result())
-        return None
+        if not (self._space and self._embedding and self.scope_size):
+            return None
+        embedding = self._embedding.result()
+        return Meaning(self._space, self.query, embedding) if is_read(embedding.vector) else None
 
     @property
     def encoder(self) -> Encoder:

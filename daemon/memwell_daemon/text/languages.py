@@ -55,7 +55,9 @@ _SCRIPTS = {
     "greek": re.compile("[\u0370-\u03ff]"),
     "arabic": re.compile("[\u0600-\u06ff]"),
     "hindi": re.compile("[\u0900-\u097f]"),
-    "unspaced": re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"),
+    "unspaced": re.compile(
+        "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
+    ),
 }
 _SAMPLE_WORDS = 200
 

@@ -10,16 +10,15 @@ import Stemmer
 
 from memwell_daemon.text import languages
 
-# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: a run between spaces is not a word.
-_UNSPACED = (
-    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af"
-    "\U00020000-\U0003134f"
-)
+_LETTERED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Myanmar and Khmer
+# Those, kana, Han and Hangul: a run between spaces is not a word.
+_UNSPACED = _LETTERED + "\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 _SUFFIX = r"(?:\+\+|#(?!\w))?"  # C++ and C# are not C
 WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W{_UNSPACED}]|[{_MARKS}])+{_SUFFIX}")
 _ASCII_WORD = re.compile(rf"\w+{_SUFFIX}", re.ASCII)
 _UNSPACED_RUN = re.compile(rf"[{_UNSPACED}]")
+_LETTERED_RUN = re.compile(rf"[{_LETTERED}]")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-zA-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ACCENTS = re.compile("(?<![\u0438])[\u0300-\u036f]|[\u0591-\u05bd\u064b-\u065f]")  # but not й
 _STROKES = str.maketrans({"đ": "d", "ø": "o", "ł": "l", "ı": "i", "æ": "ae", "œ": "oe"})
@@ -89,6 +88,11 @@ def split_humps(text: str) -> str:
 
 def is_unspaced(word: str) -> bool:
     return bool(_UNSPACED_RUN.match(word))
+
+
+def is_lettered(word: str) -> bool:
+    """Tells whether a run without spaces is in letters, of which a pair is far less than a word."""
+    return bool(_LETTERED_RUN.match(word))
 
 
 @cache
