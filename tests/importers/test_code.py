@@ -199,3 +199,49 @@ def test_git_history_needs_a_repository(shared, project):
     done = shared.memctl("import", "--git", folder)
     assert done.returncode == 1
     assert "a git repository that has commits" in done.stderr
+
+
+def dates(checkout):
+    return {title: hit["observed_at"][:10] for title, hit in chunks(checkout).items()}
+
+
+def commit_on(checkout, day, files):
+    checkout.write(files)
+    checkout.git("add", "-A")
+    checkout.git("commit", "-q", "-m", "Change some files", f"--date={day}T12:00:00Z")
+
+
+def test_a_chunk_is_dated_by_its_files_history(shared, project):
+    shop, old = Checkout(shared, shared.repository(project)), "# 1.0\n\nFixed:\nWhat changed\n"
+    commit_on(shop, "2019-03-04", {"CHANGES.md": old, "lib/tax é.py": FUNCTIONS["a.py"]})
+    commit_on(shop, "2021-05-06", {"CHANGES.md": f"# 2.0\n\nFixed:\nRefunds\n\n{old}"})
+    commit_on(shop, "2022-01-02", {"pay.py": "def pay(): pass\n", "draft.py": "def old(): pass\n"})
+    shop.write({"draft.py": "def new(): pass\n"})
+    os.utime(shop.root / "draft.py", (1_700_000_000,) * 2)
+    run_import(shop)
+    assert dates(shop) == {
+        "CHANGES.md::1.0": "2019-03-04",
+        "CHANGES.md::2.0": "2021-05-06",
+        "lib/tax é.py::one": "2019-03-04",
+        "lib/tax é.py::two": "2019-03-04",
+        "pay.py::pay": "2022-01-02",
+        "draft.py::new": "2023-11-14",  # not committed, so by its own time
+    }
+    assert shop.client.search("what changed this week?")["results"] == []
+
+    commit_on(shop, "2024-07-08", {"lib/tax é.py": FUNCTIONS["a.py"].replace("two()", "two(a)")})
+    assert counts(run_import(shop, "lib")) == [0, 1, 0]
+    assert [dates(shop)[f"lib/tax é.py::{name}"] for name in ("one", "two")] == [
+        "2019-03-04",
+        "2024-07-08",
+    ]
+
+
+def test_without_git_a_chunk_has_its_files_time_but_none_to_come(shared, memory, project):
+    (folder := shared.folder / project).mkdir()
+    for name, seconds in {"old.md": 1_551_700_000, "ahead.md": 4_000_000_000}.items():
+        (folder / name).write_text("# One\nText\n# Two\nText\n")
+        os.utime(folder / name, (seconds, seconds))
+    memory.call("import", {"path": str(folder), "project": project})
+    found = memory.search(kind="chunk", until="+1m")["results"]
+    assert [hit["observed_at"][:4] == "2019" for hit in found] == [False, False, True, True]

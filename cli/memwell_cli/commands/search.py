@@ -88,18 +88,32 @@ def search(
 
 
 def _listed(result: Result) -> str:
+    found = result["results"]
     linked = [item["memory"] for item in result.get("related", ())]
     parts = {
-        "": views.hits(result["results"], result["project"]),
+        **(_days(result) if "days" in result else {"": views.hits(found, result["project"])}),
         "Facts:\n": views.facts(result.get("facts", [])),
         "Related:\n": views.hits(linked, result["project"]),
     }
     return "\n\n".join(heading + table for heading, table in parts.items() if table)
 
 
+def _days(result: Result) -> dict[str, str]:
+    """Gives each day's checkpoints and memories, under its heading."""
+    by_id, parts = {hit["id"]: hit for hit in result["results"]}, {}
+    for day in result["days"]:
+        lines = []
+        for work in day.get("checkpoints", ()):
+            said = [work.get("task"), work.get("summary"), *work.get("completed", ())]
+            lines.append(output.one_line(f"{work['agent']}: {'; '.join(filter(None, said))}", 400))
+        lines.append(views.hits([by_id[id] for id in day.get("ids", ())], result["project"]))
+        parts[f"{day['date']}:\n"] = "\n".join(filter(None, lines))
+    return parts | {"Later notes:\n": views.hits(result.get("later", []), result["project"])}
+
+
 def _remarks(result: Result, could_include_weak: bool) -> list[str]:
     remarks = []
-    if not result["results"] and "facts" not in result:
+    if not result["results"] and not result.keys() & {"facts", "days"}:
         is_everywhere = result["project"] == "*"
         wider = ["--all"] * (not is_everywhere) + ["--include-weak"] * could_include_weak
         remarks.append(f"Nothing found in {'any project' if is_everywhere else result['project']}.")

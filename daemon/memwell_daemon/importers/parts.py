@@ -31,6 +31,9 @@ class Replacing:
         action, author = (last.action, last.author) if last else (None, None)
         if action in ("erase", "supersede") or (action == "archive" and author != AUTHOR):
             return None
+        before = revisions.current(db, id)
+        if before and before.fields.observed_at and before.fields.content == draft.fields.content:
+            draft.given.pop("observed_at", None)  # it is another part of its file that has changed
         return writes.remember(db, project, draft)
 
     def outdated(self, db: Db) -> list[int]:

@@ -17,13 +17,13 @@ def focus(text: str, candidate: Candidate, query: Query) -> int:
     if len(text) <= WINDOW:
         return 0
     if candidate.dated_at is not None:
-        return _sentence_start(text, candidate.dated_at)
+        return sentence_start(text, candidate.dated_at)
     start, stop = candidate.passage or (0, len(text))
     weight, position = _densest(text[start:stop], candidate, query)
     elsewhere = _densest(text, candidate, query) if stop - start < len(text) else (0.0, 0)
     if elsewhere[0] > max(weight * 1.3, query.total_weight / 2):
-        return _sentence_start(text, elsewhere[1])
-    return _sentence_start(text, start + position)
+        return sentence_start(text, elsewhere[1])
+    return sentence_start(text, start + position)
 
 
 def _densest(text: str, candidate: Candidate, query: Query) -> tuple[float, int]:
@@ -47,7 +47,8 @@ def _densest(text: str, candidate: Candidate, query: Query) -> tuple[float, int]
     return best
 
 
-def _sentence_start(text: str, position: int) -> int:
+def sentence_start(text: str, position: int) -> int:
+    """Finds where the sentence at a position begins, or a word near by if that is far back."""
     earliest = max(position - LONGEST_RUN_UP, 0)
     ends = list(_SENTENCE_END.finditer(text, earliest, position))
     if ends:

@@ -10,6 +10,7 @@ from memwell_daemon.core.settings import Mode
 from memwell_daemon.search import (
     chunks,
     confidence,
+    days,
     excerpts,
     hits,
     lookup,
@@ -21,6 +22,7 @@ from memwell_daemon.search import (
 )
 from memwell_daemon.search.candidates import Candidate, best_first
 from memwell_daemon.search.confidence import Confidence
+from memwell_daemon.search.days import Entry
 from memwell_daemon.search.query import Query
 from memwell_daemon.search.ranking import Match, Result
 from memwell_daemon.search.searcher import Searcher
@@ -45,6 +47,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     mode: Mode = "fast"
     is_asked: bool = False  # by a search, whose query may be an id, a key or a title
     listing: Order | None = None  # list in this order, and rank nothing
+    by_day: bool = False  # list the work of the query's time, unless the query is a name
     scratch: Sequence[Revision] = ()  # the session's notes that match, which go first
 
 
@@ -54,6 +57,7 @@ class Ranking(msgspec.Struct):
     later: list[Result] = []  # later notes on its subjects, which the page lacks
     has_more: bool = False  # of a listing
     direct: list[Result] = []  # listed or named, and so ahead of every match
+    days: list[Entry] | None = None  # all of a time's work, if that is what `direct` lists
     matches: list[Match] = []  # the best first, without regard to the page
     query: Query | None = None  # as it was read, if anything was ranked
     match_confidence: Confidence = "none"
@@ -76,7 +80,8 @@ class Ranking(msgspec.Struct):
         """Gives the place in a result's text at which its preview should begin."""
         if self.query and isinstance(result, Match):
             return excerpts.focus(result.hit.text, result.candidate, self.query)
-        return 0
+        dated = (entry.dated_at for entry in self.days or () if entry.seq == result.revision.seq)
+        return excerpts.sentence_start(result.hit.text, next(dated, None) or 0)
 
 
 def search(db: Db, searcher: Searcher, request: Request) -> Ranking:
@@ -90,6 +95,8 @@ def search(db: Db, searcher: Searcher, request: Request) -> Ranking:
         seqs = lookup.listed(db, wanted, request.listing, request.limit + 1, request.offset)
     else:
         seqs = lookup.named(db, query, wanted) if request.is_asked else []
+    if request.by_day and request.dates and not seqs:
+        return _list_days(db, searcher, found, request.dates)
     notes = request.scratch[request.offset if request.listing else 0 :]
     found.direct = describe(
         db, searcher, request.caller, [*notes, *_load(db, seqs, wanted)], wanted
@@ -102,6 +109,20 @@ def search(db: Db, searcher: Searcher, request: Request) -> Ranking:
     attach_later(db, searcher, request.caller, [*found.direct, *found.matches], wanted, asked)
     if not found.pending:
         finish(searcher, found)
+    return found
+
+
+def _list_days(db: Db, searcher: Searcher, found: Ranking, dates: When) -> Ranking:
+    request, wanted = found.request, found.request.wanted
+    found.days = days.entries(db, wanted, dates)
+    page = found.days[request.offset :][: request.limit]
+    loaded = _load(db, [entry.seq for entry in page], wanted)
+    found.results = found.direct = describe(db, searcher, request.caller, loaded, wanted)
+    for entry, result in zip(page, found.results, strict=True):
+        result.hit.date_match = "observation" if entry.dated_at is None else "content"
+    attach_later(db, searcher, request.caller, found.results, wanted)
+    found.later = sequels.brought_by(found.results)
+    found.has_more = len(found.days) > request.offset + request.limit
     return found
 
 

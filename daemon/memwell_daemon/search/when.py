@@ -19,6 +19,12 @@ LATE_TELLING_DAYS = 4  # people tell of a thing for some days after it happened
 OTHERWISE_DATED = 0.5  # what observation counts for in a memory that names other days
 
 _KNOWING = {"know", "knew", "known", "believe", "believed"}
+# What is left of "what did I get done…?" or "summarise the work of…" without the stop words.
+_ASKING_FOR_WORK = """accomplish accomplished achieve achieved activities activity anything catch
+    change changed changes done events everything far get give go going got happen happened
+    happening list made make memories new news notes overview please progress recap remind show
+    stuff summarise summarize summary tell things up went work worked working"""
+_NO_SUBJECT = STOP_WORDS[ENGLISH] | set(_ASKING_FOR_WORK.split())
 _EXAMPLE = "Write it as 2026-01-08/2026-01-10."
 
 
@@ -42,6 +48,15 @@ class When(msgspec.Struct):
     periods: list[Period] = []
     known_at: int | None = None
     ambiguous: list[str] = []
+    zone: tzinfo | None = None  # in which its days begin, if not the local one
+
+    @property
+    def is_only_a_time(self) -> bool:
+        """Whether it asks what went on in a time, and names no subject."""
+        names = {word for word in self.rest.split() if word.isupper() and len(word) > 1}  # IT, US
+        has_name = bool(names) and not self.rest.isupper()
+        is_general = set(words(self.rest)) <= _NO_SUBJECT
+        return is_general and not has_name and any(period.phrase for period in self.periods)
 
     @property
     def has_words(self) -> bool:
@@ -58,7 +73,8 @@ def read(query: str, windows: Sequence[str] | None, now: datetime) -> When:
     found, zone = read_query(query, now.date()), now.tzinfo
     periods = [_period(w.first, w.last, w.phrase, zone) for w in found.windows]
     known_at = day_span(found.as_of, found.as_of, zone)[1] if found.as_of else None
-    return When(found.rest if periods or known_at else query, periods, known_at, found.ambiguous)
+    rest = found.rest if periods or known_at else query
+    return When(rest, periods, known_at, found.ambiguous, zone)
 
 
 def narrowed(wanted: Filter, period: Period) -> list[Filter]:

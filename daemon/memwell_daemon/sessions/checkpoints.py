@@ -1,6 +1,7 @@
 """Checkpoints: where a session's work stands, for whoever comes next."""
 
 from collections.abc import Sequence
+from datetime import tzinfo
 from typing import Any
 
 import msgspec
@@ -13,7 +14,9 @@ from memwell_daemon.sessions.sessions import Session
 from memwell_daemon.store.database import EACH, Db, Value, each
 from memwell_daemon.text.budget import one_line
 from memwell_daemon.text.redaction import redact_json
-from memwell_daemon.text.times import now_ms
+from memwell_daemon.text.times import day_span, from_ms, now_ms
+
+MOST_DAILY = 500  # checkpoints that are read for one span of time: the latest
 
 
 def save(
@@ -56,6 +59,29 @@ def recent(db: Db, projects: Sequence[int], branch: str | None, limit: int) -> l
     where = f"""project IN {EACH} AND NOT is_blank
         {"AND branch = ?" if branch else ""} ORDER BY ordered_at DESC, clock DESC LIMIT ?"""
     return select(db, where, each(projects), *filter(None, [branch]), limit)
+
+
+def daily(
+    db: Db, projects: Sequence[int], spans: Sequence[tuple[int, int]], zone: tzinfo | None
+) -> list[Checkpoint]:
+    """Gives each session's last checkpoint of each day in these spans, the latest first.
+
+    Each has only the steps and the summary that are new that day, and is left out if nothing is.
+    """
+    where = f"""project IN {EACH} AND saved_at BETWEEN ? AND ?
+        ORDER BY saved_at DESC, clock DESC LIMIT {MOST_DAILY}"""
+    saved = [found for span in spans for found in select(db, where, each(projects), *span)]
+    last = {(c.session, from_ms(c.saved_at, zone).date()): c for c in reversed(saved)}
+    before = "session = ? AND saved_at < ? ORDER BY clock DESC LIMIT 1"
+    days = []
+    for (session, day), checkpoint in last.items():
+        earlier = select(db, before, session, day_span(day, day, zone)[0])
+        now, then = checkpoint.progress, earlier[0].progress if earlier else Progress()
+        now.completed = [step for step in now.completed if step not in then.completed]
+        now.summary = "" if now.summary == then.summary else now.summary
+        if now.completed or now.summary or (now.task, now.goal) != (then.task, then.goal):
+            days.append(checkpoint)
+    return sorted(days, key=lambda checkpoint: checkpoint.saved_at, reverse=True)
 
 
 def select(db: Db, where: str, *parameters: Value) -> list[Checkpoint]:

@@ -27,8 +27,9 @@ from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Order
 from memwell_daemon.text import budget
 from memwell_daemon.text.times import iso, now_ms, parse_ms, parse_time
-from memwell_daemon.tools import fact_lines
+from memwell_daemon.tools import day_lines, fact_lines
 from memwell_daemon.tools.call import Call
+from memwell_daemon.tools.day_lines import Day
 from memwell_daemon.tools.fact_lines import FactShown
 from memwell_daemon.tools.filters import FilterArguments, filter_of
 from memwell_daemon.tools.hits import previews
@@ -38,7 +39,8 @@ from memwell_daemon.tools.views import graph, view
 T = TypeVar("T")
 
 MAX_QUERY_BYTES = 16 * 1024
-DEFAULT_BUDGET = 1500
+DEFAULT_LIMIT, DEFAULT_BUDGET = 10, 1500
+SHORTEST_LINE = 20  # tokens
 PREVIEW_TOKENS = {"text": 120, "json": 500}  # unless a budget is given
 NONE_FROM_THEN = "None of these is from then."
 
@@ -48,7 +50,7 @@ class Search(FilterArguments, kw_only=True):
         Annotated[str, about('A question or words; "a phrase", a prefix*. Omit it to list')] | None
     ) = None
     files: Annotated[list[Reference], about("Only about these paths", max_length=64)] | None = None
-    limit: Annotated[int, about("Default 10", ge=1, le=MAX_RANKED)] = 10
+    limit: Annotated[int, about("Default 10", ge=1, le=MAX_RANKED)] | None = None
     offset: Annotated[int, msgspec.Meta(ge=0, le=2**31)] = 0
     order: Annotated[Order, about("When listing")] = "recent"
     include_weak: Annotated[bool, about("Fill up to limit with weak matches")] = False
@@ -92,6 +94,7 @@ class Searched(msgspec.Struct, omit_defaults=True):
     dates: Dates | None = None
     reranked: int = 0
     later: list[Hit] = []  # later notes on the results' subjects, beyond `limit` or the filters
+    days: list[Day] = []  # of a question that is only about a time
     related: list[Related] = []
     facts: list[FactShown] = []
 
@@ -112,7 +115,10 @@ async def search(call: Call, asked: Search) -> Searched:
         scope = call.scope(db, asked.project)
         found = pipeline.search(db, searcher, _request(db, call, asked, query, scope.projects))
         reply = Searched([], found.confidence, scope.name, [])
-        if not found.request.listing and not asked.offset:
+        if found.days is not None:
+            reply.days = day_lines.with_checkpoints(db, call, found, _budget(call, asked))
+            reply.confidence = "strong" if reply.days else reply.confidence
+        elif not found.request.listing and not asked.offset:
             _add_related(db, call, found, reply)
         reply.warnings = call.attendance.take_news(db, _budget(call, asked) // 2)
         return found, reply if found.pending else _fill(call, asked, found, reply)
@@ -140,16 +146,20 @@ def _request(db: Db, call: Call, asked: Search, query: str, projects: list[int])
         valid_at=parse_ms("valid_at", asked.valid_at),
         among=about_files(asked.files) if asked.files else None,
     )
+    # Unless it sets a limit, an agent gets as much of a time's work as its budget holds.
+    is_open = dates.is_only_a_time and not call.as_json
+    limit = min(_budget(call, asked) // SHORTEST_LINE + 1, MAX_RANKED) if is_open else DEFAULT_LIMIT
     return Request(
         query=query,
         wanted=wanted,
         caller=call.caller,
-        limit=asked.limit,
+        limit=asked.limit or limit,
         offset=asked.offset,
         dates=dates,
         include_weak=asked.include_weak,
         mode=asked.mode or call.services.settings.search.mode,
         is_asked=True,
+        by_day=dates.is_only_a_time,
         listing=None if dates.periods or dates.has_words else asked.order,
         scratch=scratch.find(db, call.session, query, wanted),
     )
@@ -182,20 +192,27 @@ def _fill(call: Call, asked: Search, found: Ranking, reply: Searched) -> Searche
     page = [result.hit for result in described]
     for hit, result in zip(page, described, strict=True):
         hit.score = round(sum(result.shares.values()), 4)
-        hit.date_match = result.candidate.date_match if isinstance(result, Match) else None
+        hit.date_match = (
+            result.candidate.date_match if isinstance(result, Match) else hit.date_match
+        )
         if asked.explain and result.shares:
             hit.explain = {name: round(share, 4) for name, share in result.shares.items() if share}
 
     reply.omitted, reply.next_offset = len(page), asked.offset + len(page)  # at their longest
+    days, reply.days = reply.days, []
     room = tokens - call.cost(reply, lambda r: render(r) + budget.fence("", r.project))
     room -= budget.line_cost(NONE_FROM_THEN) if reply.dates else 0
     longest = asked.budget or PREVIEW_TOKENS["json" if call.as_json else "text"]
     foci = [found.focus(result) for result in described]
     fitted = hits.fit(page, reply.project, room, longest, foci, is_json=call.as_json)
+    if found.days is not None:  # how many days need a heading is known only now
+        room -= day_lines.cost(call, day_lines.arranged(found, days, fitted))
+        fitted = hits.fit(page, reply.project, room, longest, foci, is_json=call.as_json)
+        reply.days = day_lines.arranged(found, days, fitted)
     shown = {hit.id for hit in fitted}
     cut = [at for at, result in enumerate(found.results) if result.hit.id not in shown]
     # A later note that was only brought along is a result too, where nothing rules that out.
-    count = len(found.results) - len(cut) if found.is_narrowed or cut else asked.limit
+    count = len(found.results) - len(cut) if found.is_narrowed or cut else found.request.limit
     reply.results, reply.later, reply.omitted = fitted[:count], fitted[count:], len(cut)
     next_place = cut[0] if cut else len(found.results)
     reply.next_offset = (
@@ -230,7 +247,9 @@ def _related_line(item: Related, project: str) -> str:
 
 def _budget(call: Call, asked: Search) -> int:
     """A program that names no budget gets every result."""
-    return asked.budget or (10**9 if call.as_json else max(DEFAULT_BUDGET, 100 * asked.limit))
+    return asked.budget or (
+        10**9 if call.as_json else max(DEFAULT_BUDGET, 100 * (asked.limit or 0))
+    )
 
 
 def _described(dates: When) -> Dates | None:
@@ -249,7 +268,11 @@ def _ambiguities(dates: When) -> list[Notice]:
 
 
 def render(reply: Searched) -> str:
-    listed = [hits.line(hit, reply.project) for hit in [*reply.results, *reply.later]]
+    shown = [*reply.results, *reply.later]
+    if reply.days:
+        listed = day_lines.lines(reply.days, shown, reply.project)
+    else:
+        listed = [hits.line(hit, reply.project) for hit in shown]
     facts = [fact_lines.line(fact, reply.project) for fact in reply.facts]
     linked = [_related_line(item, reply.project) for item in reply.related]
     extras = ["Facts:"] * bool(facts) + facts + ["Related:"] * bool(linked) + linked
@@ -262,7 +285,9 @@ def render(reply: Searched) -> str:
     if dates := reply.dates:
         read = f'Read "{", ".join(dates.phrases)}" as' if dates.phrases else "Favoured"
         notes += [f"{read} {', '.join(dates.windows)}."] if dates.windows else []
-        is_undated = dates.windows and listed and not any(h.date_match for h in reply.results)
+        is_undated = (
+            dates.windows and reply.results and not any(h.date_match for h in reply.results)
+        )
         notes += [NONE_FROM_THEN] if is_undated else []
         notes += [f"As known at {dates.known_at}."] if dates.known_at else []
     if reply.omitted:

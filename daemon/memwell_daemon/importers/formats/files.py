@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memwell import place
+from memwell_daemon.code.history import History
 from memwell_daemon.code.sources import MAX_BYTES, read
 from memwell_daemon.code.syntax.grammars import language_of
 from memwell_daemon.code.tree import Tree
@@ -20,6 +21,7 @@ from memwell_daemon.importers.formats import chunks, conversion
 from memwell_daemon.importers.readers.lines import numbered_lines
 from memwell_daemon.importers.rows import Complete, Read, Row, Skipped, Source
 from memwell_daemon.text import project_names
+from memwell_daemon.text.times import iso
 
 NAME = "files"
 MINIFIED_LINE_BYTES = 500  # on average
@@ -54,12 +56,13 @@ def rows(source: Source) -> Iterator[Read]:
     else:
         start, paths = f"{inside}::", [inside]
         origin.path.open("rb").close()  # the one file that was asked for must be readable
+    history = History(origin.root, inside, filter(_is_wanted, paths) if is_folder else paths)
     for done, path in enumerate(paths):
         source.progress(done / len(paths))
         if is_folder and not _is_wanted(path):
             yield Skipped(0, "neither source code nor text")
         else:
-            yield from _of_file(origin, path)
+            yield from _of_file(origin, path, history)
     yield Complete(_key(origin, start), origin.project)
 
 
@@ -73,7 +76,7 @@ def _listed(origin: Origin, start: str) -> tuple[list[str], int]:
     return sorted(start + path for path in tree.files()), tree.unreadable
 
 
-def _of_file(origin: Origin, path: str) -> Iterator[Read]:
+def _of_file(origin: Origin, path: str, history: History) -> Iterator[Read]:
     source, is_prose = read(origin.root, path), path.lower().endswith(chunks.PROSE)
     if not source or source.text is None:
         is_huge = source and source.size > MAX_BYTES
@@ -83,7 +86,12 @@ def _of_file(origin: Origin, path: str) -> Iterator[Read]:
         yield Skipped(0, "minified")
         return
     shown, seen = origin.prefix + path, Counter[str]()
-    for chunk in chunks.split(path, source.text):
+    pieces = list(chunks.split(path, source.text))
+    # Documents gather old sections, as a changelog does. For code it is not worth the time.
+    written = history.lines(path) if is_prose and len(pieces) > 1 else {}
+    changed = history.changed_at(path)
+    for chunk in pieces:
+        lines = filter(None, map(str.strip, chunk.text.split("\n")))
         seen[chunk.name] += 1
         title = "::".join(filter(None, [shown, chunk.name]))
         key = _key(origin, f"{path}::{chunk.name}#{seen[chunk.name]}")
@@ -96,6 +104,7 @@ def _of_file(origin: Origin, path: str) -> Iterator[Read]:
             "tags": ["doc" if is_prose else "code"],
             "files": [shown],
             "metadata": {"lines": f"{chunk.first}-{chunk.last}"},
+            "observed_at": iso(max(written.get(line, changed) for line in lines)),
             "importance": 1,
         }
         yield Row(chunk.first, key, arguments, shown, replaces=True)
