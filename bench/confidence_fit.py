@@ -10,6 +10,7 @@ from bench.ranking_fit import Vector
 from memwell_daemon.search import confidence, weights
 
 SHRINKAGE = 3e-5
+WRONGLY_STRONG = 0.12
 FEWEST = 8  # questions, for a set to count
 # A closer match never counts against an answer, and more or longer text never for one.
 BOUNDS = [(0, None)] * 5 + [(None, 0)] * 4 + [(None, None)]
@@ -28,6 +29,27 @@ def fit(sets: Mapping[str, Sequence[Pool]], shares: Mapping[str, float]) -> None
         if len({is_answerable for _, is_answerable, _ in rows}) == 2:
             fitted = _regression(*map(np.array, zip(*rows, strict=True)))
             weights.CONFIDENCE[encoder] = fitted.round(1).tolist()
+
+
+def fit_strong(sets: Mapping[str, Sequence[Pool]]) -> None:
+    """Sets the bar for `strong` by the answerable questions, each asked without its answers."""
+    for encoder in weights.STRONG:
+        bars = [
+            np.quantile(chances, 1 - WRONGLY_STRONG)
+            for pools in sets.values()
+            if len(chances := chances_unanswered(pools, encoder)) >= FEWEST
+        ]
+        if bars:
+            weights.STRONG[encoder] = round(float(np.median(bars)), 4)
+
+
+def chances_unanswered(pools: Sequence[Pool], encoder: str) -> list[float]:
+    def without_answers(pool: Pool) -> Pool:
+        pairs = zip(pool.candidates, pool.labels, strict=True)
+        return pool._replace(candidates=[c for c, at in pairs if at not in pool.asked.relevant])
+
+    others = (without_answers(p) for p in pools if p.encoder == encoder and p.asked.relevant)
+    return [confidence.probability(_evidence(p), encoder) for p in others if p.candidates]
 
 
 def share_of_none(pools: Sequence[Pool]) -> float:

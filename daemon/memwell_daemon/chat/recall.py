@@ -10,6 +10,7 @@ from memwell_daemon.chat.topics import Role, Topics
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import Notice
 from memwell_daemon.search import hits, pipeline, sequels, when
+from memwell_daemon.search.confidence import ON_THE_SUBJECT
 from memwell_daemon.search.pipeline import Ranking, Request
 from memwell_daemon.search.ranking import Match, Result
 from memwell_daemon.search.searcher import Searcher
@@ -76,7 +77,7 @@ class Chat(msgspec.Struct, frozen=True):
     def _relevant(self, dates: When, is_question: bool, among: list[int] | None = None) -> Ranking:
         found = self._ranked(dates, among)
         # A remark is owed no guess. A paraphrase singles a memory out, where chance ties many.
-        is_clear = found.confidence == "strong" and len(found.matches) <= SINGLED_OUT
+        is_clear = found.verdict.chance >= ON_THE_SUBJECT and len(found.matches) <= SINGLED_OUT
         if not is_question and not is_clear:
             _keep_worded(found)
         return found

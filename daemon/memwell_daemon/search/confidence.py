@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from memwell_daemon.search import weights
 from memwell_daemon.search.candidates import Candidate
@@ -12,10 +12,10 @@ from memwell_daemon.text.terms import is_unspaced
 
 Confidence = Literal["strong", "weak", "none"]
 
-# Of the chance that the scope holds an answer. Hiding one costs more than showing a weak match,
-# and more so with no model to see a paraphrase.
-STRONG = 0.75
-WEAK = {"english": 0.3, "multilingual": 0.3, "foreign": 0.3, "no model": 0.2}
+# Of the chance that the scope holds something on the query's subject. Hiding a match costs more
+# than showing a weak one, and more so with no model to see a paraphrase.
+WEAK = {"english": 0.2, "multilingual": 0.3, "foreign": 0.3, "no model": 0.2}
+ON_THE_SUBJECT = 0.75
 EVERY_WORD = 0.95  # coverage
 ENOUGH_PAIRS = 0.2  # coverage of a query without spaces, many of whose pairs straddle two words
 WITHIN = 4.0  # points of the best score
@@ -26,19 +26,26 @@ STANDS_OUT = 0.45, 0.2  # the best cosine, and its lead over the last of the nea
 PAIR = 0.3  # of a word: what a pair of characters counts for in a script without spaces
 
 
-def judge(ranked: Sequence[Candidate], shortlist: Shortlist) -> tuple[Confidence, list[Candidate]]:
-    """Says how likely the scope is to hold an answer, and which candidates are relevant."""
-    if not shortlist.query.terms and (dated := [c for c in ranked if c.date_match]):
-        return "strong", dated
+class Verdict(NamedTuple):
+    confidence: Confidence = "none"
+    chance: float = 0.0  # that the scope holds something on the query's subject
+    relevant: Sequence[Candidate] = ()
+
+
+def judge(ranked: Sequence[Candidate], shortlist: Shortlist) -> Verdict:
+    """Says how likely the candidates are to hold an answer, and which of them are relevant."""
+    query, encoder = shortlist.query, shortlist.encoder
+    if not query.terms and (dated := [c for c in ranked if c.date_match]):
+        return Verdict("strong", 1.0, dated)
     nearest = max((candidate.signals.get("vector", 0) for candidate in ranked), default=0)
     if not (plausible := [candidate for candidate in ranked if _has_bearing(candidate, nearest)]):
-        return "none", []
+        return Verdict()
     usual = [candidate for candidate in ranked if candidate.seq in shortlist.usual] or ranked
-    found = evidence(usual, shortlist.query, shortlist.scope_size)
-    chance = probability(found, shortlist.encoder)
-    is_plain = _one_stands_out(usual) or any(_is_literal(c, shortlist.query) for c in plausible)
-    if chance < WEAK[shortlist.encoder] and not is_plain:
-        return "none", []
+    chance = probability(evidence(usual, query, shortlist.scope_size), encoder)
+    if chance < ON_THE_SUBJECT and shortlist.scope_size > NEAREST:
+        chance = probability(evidence(usual, query, shortlist.distinct_size()), encoder)
+    if chance < WEAK[encoder] and not _is_plain(usual, plausible, shortlist):
+        return Verdict()
     best_dated = next((candidate for candidate in plausible if candidate.date_match), plausible[0])
     relevant = [
         candidate
@@ -46,7 +53,7 @@ def judge(ranked: Sequence[Candidate], shortlist: Shortlist) -> tuple[Confidence
         if candidate.score >= (best_dated if candidate.date_match else plausible[0]).score - WITHIN
         or candidate.signals["coverage"] >= EVERY_WORD
     ]
-    return "strong" if chance >= STRONG else "weak", relevant
+    return Verdict("strong" if chance >= weights.STRONG[encoder] else "weak", chance, relevant)
 
 
 def evidence(candidates: Sequence[Candidate], query: Query, scope_size: int) -> list[float]:
@@ -68,9 +75,21 @@ def evidence(candidates: Sequence[Candidate], query: Query, scope_size: int) -> 
 
 
 def probability(found: Sequence[float], encoder: str) -> float:
-    """Turns `evidence` into the chance that the scope holds an answer."""
+    """Turns `evidence` into the chance that the scope holds something on the subject."""
     odds = sum(value * w for value, w in zip(found, weights.CONFIDENCE[encoder], strict=True))
     return 1 / (1 + math.exp(-odds))
+
+
+def _is_plain(
+    usual: Sequence[Candidate], plausible: Sequence[Candidate], shortlist: Shortlist
+) -> bool:
+    """Tells whether anyone would see a match here, whatever its chance comes to."""
+    best = plausible[0]
+    return (
+        _one_stands_out(usual)
+        or any(_is_literal(candidate, shortlist.query) for candidate in plausible)
+        or any(f" {name.stems[best.language]} " in best.body for name in shortlist.names())
+    )
 
 
 def _one_stands_out(candidates: Sequence[Candidate]) -> bool:

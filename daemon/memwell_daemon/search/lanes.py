@@ -24,6 +24,7 @@ class Lanes:
         sql = f"""SELECT json_group_array(seq)
             FROM (SELECT r.seq FROM revisions r WHERE {where} LIMIT ?)"""
         seqs = numbers(db, sql, *parameters, NARROW + 1)
+        self.some = seqs  # all that are in scope, if it is narrow
         self.narrow = seqs if len(seqs) <= NARROW else None
 
     def by_keyword(self, query: Query, store_size: int, count: int) -> list[int]:

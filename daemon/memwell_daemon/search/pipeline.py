@@ -21,8 +21,8 @@ from memwell_daemon.search import (
     workplace,
 )
 from memwell_daemon.search.candidates import Candidate, best_first
-from memwell_daemon.search.confidence import Confidence
 from memwell_daemon.search.days import Entry
+from memwell_daemon.search.confidence import Confidence, Verdict
 from memwell_daemon.search.query import Query
 from memwell_daemon.search.ranking import Match, Result
 from memwell_daemon.search.searcher import Searcher
@@ -43,7 +43,7 @@ class Request(msgspec.Struct, frozen=True, kw_only=True):
     offset: int = 0
     dates: When | None = None  # from `when.read`; without it, the query's dates are only words
     include_weak: bool = False
-    only_strong: bool = False  # give no matches unless the confidence is strong
+    least_chance: float = 0.0  # give no matches if the subject is less likely to be in scope
     mode: Mode = "fast"
     is_asked: bool = False  # by a search, whose query may be an id, a key or a title
     listing: Order | None = None  # list in this order, and rank nothing
@@ -60,14 +60,14 @@ class Ranking(msgspec.Struct):
     days: list[Entry] | None = None  # all of a time's work, if that is what `direct` lists
     matches: list[Match] = []  # the best first, without regard to the page
     query: Query | None = None  # as it was read, if anything was ranked
-    match_confidence: Confidence = "none"
+    verdict: Verdict = Verdict()  # on the matches
     notices: list[Notice] = []
     pending: rerank.Plan | None = None  # while there is one, `finish` has yet to be called
     reranked: int = 0
 
     @property
     def confidence(self) -> Confidence:
-        return "strong" if self.direct else self.match_confidence
+        return "strong" if self.direct else self.verdict.confidence
 
     @property
     def is_narrowed(self) -> bool:
@@ -136,9 +136,8 @@ def _rank(db: Db, searcher: Searcher, found: Ranking) -> None:
     shortlist = Shortlist(db, dates, wanted, space, searcher.postings, count)
     scored = scores.rank(shortlist.candidates, shortlist.usual, shortlist.encoder, wanted.now)
     found.query = shortlist.query
-    found.match_confidence, relevant = confidence.judge(scored, shortlist)
-    is_too_weak = request.only_strong and found.match_confidence != "strong"
-    if is_too_weak or not (relevant or request.include_weak):
+    _, chance, relevant = found.verdict = confidence.judge(scored, shortlist)
+    if chance < request.least_chance or not (relevant or request.include_weak):
         return
 
     # The adjustments, here and in `finish`, come after the judging: none can hide a match.

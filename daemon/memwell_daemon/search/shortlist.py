@@ -1,5 +1,6 @@
 """A query's candidates from every lane, with their signals."""
 
+import math
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -8,10 +9,11 @@ import msgspec
 from memwell_daemon.core.records import CHUNK
 from memwell_daemon.index.space import Space
 from memwell_daemon.models.embedder import is_read
-from memwell_daemon.search import candidates, keywords, present, query, scores, turns, when
+from memwell_daemon.search import candidates, keywords, present, query, scores, turns, variety, when
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.lanes import Lanes
 from memwell_daemon.search.meaning import Meaning
+from memwell_daemon.search.query import Term
 from memwell_daemon.search.statistics import PostingsCache, Statistics
 from memwell_daemon.search.weights import Encoder
 from memwell_daemon.search.when import When
@@ -19,10 +21,12 @@ from memwell_daemon.store import filters
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
 from memwell_daemon.text.languages import ENGLISH
+from memwell_daemon.text.terms import WORD
 
 PER_LANE = 24
 PER_SIDE_LANE = 10  # phrases and dates
 TURNS_WITH_CONTEXT = 20
+PIECES_OF_A_NAME = 3
 
 
 class Shortlist:
@@ -69,6 +73,25 @@ class Shortlist:
         if self._meaning.space.embedder.manifest.multilingual:
             return "multilingual"
         return "english" if self.query.language == ENGLISH else "foreign"
+
+    def distinct_size(self) -> int:
+        """Estimates how many memories are in scope, if look-alikes count as one."""
+        if not self._meaning:
+            return self.scope_size
+        share = variety.distinct_share(self._db, self._meaning.space, self._lanes.some)
+        return math.ceil(self.scope_size * share)
+
+    def names(self) -> list[Term]:
+        """Lists the query's terms that the model has to spell out, such as "aiohttp"."""
+        if self.encoder != "english" or not self._embedding:
+            return []
+        ends = self._embedding.result().offsets
+        spelt = {
+            word[0].lower()
+            for word in WORD.finditer(self.query.text)
+            if sum(word.start() < end <= word.end() for end in ends) >= PIECES_OF_A_NAME
+        }
+        return [term for term in self.query.terms if term.word in spelt]
 
     def _collect(self, count: int) -> None:
         lanes = self._best_of(self._lanes, max(PER_LANE, count), everything_up_to=2 * PER_LANE)

@@ -45,7 +45,7 @@ CHOSEN = {
     "use": 0.1,
 }
 
-# The log odds that a scope holds an answer, by encoder. The columns are those of
+# The log odds that a scope holds something on the subject, by encoder. The columns are those of
 # `confidence.evidence`.
 CONFIDENCE = {
     "english": [10.4, 7.4, 5.8, 1.6, 4.4, -1.7, -3.8, -6.5, -4.8, 1.1],
@@ -53,3 +53,7 @@ CONFIDENCE = {
     "foreign": [0.2, 0.0, 5.1, 18.6, 6.4, -1.4, -8.5, -1.6, -0.2, 2.6],
     "no model": [4.6, 2.1, 4.3, 0.0, 8.9, 0.0, -4.3, -6.3, -0.1, 1.5],
 }
+
+# The chance that only about one in eight questions reaches, of those that are on a subject in the
+# scope and have no answer there.
+STRONG = {"english": 0.995, "multilingual": 0.995, "foreign": 0.995, "no model": 0.95}

@@ -3,7 +3,7 @@
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.projects.scope import Scope
 from memwell_daemon.search import hits, pipeline, sequels
-from memwell_daemon.search.confidence import EVERY_WORD
+from memwell_daemon.search.confidence import EVERY_WORD, ON_THE_SUBJECT
 from memwell_daemon.search.pipeline import Ranking, Request
 from memwell_daemon.search.ranking import Match
 from memwell_daemon.search.searcher import Searcher
@@ -36,7 +36,11 @@ def context(
         return ""
     wanted = Filter(projects=scope.projects, now=now_ms(), not_kinds=brief.NEVER_OFFERED)
     request = Request(
-        query=query, wanted=wanted, caller=caller, limit=MAX_MATCHES + 1, only_strong=True
+        query=query,
+        wanted=wanted,
+        caller=caller,
+        limit=MAX_MATCHES + 1,
+        least_chance=ON_THE_SUBJECT,
     )
     best, shown = _sure(pipeline.search(db, searcher, request)), attention.shown(db, session)
     sequels.widen([match for match in best if match.hit.id not in shown])
@@ -54,7 +58,7 @@ def context(
 
 
 def _sure(found: Ranking) -> list[Match]:
-    """`strong` says that some memory answers the prompt, not which. Unasked, that is too little."""
+    """The chance says that some memory is on the subject, not which. Unasked, that is little."""
     if not found.query:
         return []
     stands_out, has_words = len(found.matches) <= MAX_MATCHES, len(found.query.terms) > 1

@@ -15,7 +15,7 @@ from memwell_daemon.core.settings import Mode
 from memwell_daemon.graph.walk import Step
 from memwell_daemon.memories.arguments import Reference
 from memwell_daemon.search import hits, lookup, pipeline, related, when
-from memwell_daemon.search.confidence import Confidence
+from memwell_daemon.search.confidence import ON_THE_SUBJECT, Confidence
 from memwell_daemon.search.hits import Hit
 from memwell_daemon.search.pipeline import MAX_RANKED, Ranking, Request
 from memwell_daemon.search.ranking import Match
@@ -130,7 +130,7 @@ async def search(call: Call, asked: Search) -> Searched:
     found, reply = await (read_when_ready(call, searcher, read) if query else call.read(read))
     if found.pending:
         reply = await anyio.to_thread.run_sync(rerank)
-    if found.match_confidence == "strong" and not (asked.explain or asked.include_weak):
+    if found.verdict.chance >= ON_THE_SUBJECT and not (asked.explain or asked.include_weak):
         call.count_uses(hit.id for hit in reply.results[:1])
     return reply
 
