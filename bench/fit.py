@@ -31,7 +31,7 @@ def main() -> None:
             ranking_fit.put(before)
     fit(sets)
     show(sets, "seen")
-    for table in ("TEXT", "CONTEXT", "PLAIN", "CONFIDENCE"):
+    for table in ("TEXT", "CONTEXT", "PLAIN", "CONFIDENCE", "STRONG"):
         print(table, "=", getattr(weights, table))
 
 
@@ -68,6 +68,7 @@ def fit(sets: Sets) -> None:
     whole = {n: p for n, p in sets.items() if not any(x in n for x in (FOREIGN, SHORT, "-parts"))}
     ranking_fit.fit(whole, shares)
     confidence_fit.fit(sets, shares)
+    confidence_fit.fit_strong({n: p for n, p in sets.items() if SHORT not in n})
 
 
 def show(sets: Sets, heading: str) -> None:

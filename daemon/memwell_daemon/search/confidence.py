@@ -14,7 +14,7 @@ Confidence = Literal["strong", "weak", "none"]
 
 # Of the chance that the scope holds something on the query's subject. Hiding a match costs more
 # than showing a weak one, and more so with no model to see a paraphrase.
-WEAK = {"english": 0.2, "multilingual": 0.3, "foreign": 0.3, "no model": 0.2}
+WEAK = {"english": 0.23, "multilingual": 0.3, "foreign": 0.3, "no model": 0.2}
 ON_THE_SUBJECT = 0.75
 EVERY_WORD = 0.95  # coverage
 ENOUGH_PAIRS = 0.2  # coverage of a query without spaces, many of whose pairs straddle two words

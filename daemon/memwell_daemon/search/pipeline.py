@@ -174,6 +174,7 @@ def finish(searcher: Searcher, found: Ranking) -> None:
         found.reranked, notices = rerank.run(searcher, plan, found.matches)
         found.pending, found.notices = None, found.notices + notices
     sequels.promote(found.matches)
+    sequels.follow_turn(found.matches)
     ranking.apply_precedence(found.matches)
     found.matches = [match for match in found.matches if match.is_relevant or request.include_weak]
 

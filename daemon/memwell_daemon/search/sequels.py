@@ -26,6 +26,8 @@ PARALLEL = 0.4  # of a note's terms: one that shares as many is worded like it
 UPDATE_FROM, UPDATE_LEAD = 0.3, -0.02
 # It goes first if it bears on the query itself, and the older note is not better by so many points.
 BEARS_FROM, UPDATE_WITHIN = 0.15, 12.0
+# What the user said in a later conversation takes this place, if its words match nearly as well.
+LATER_TURN_PLACE, NEARLY = 3, 0.65
 MARGIN = 0.01
 
 Describe = Callable[[list[int]], list[Result]]
@@ -86,6 +88,37 @@ def promote(matches: list[Match]) -> None:
                     newer.candidate.credit("update", lift)
                 newer.is_relevant = True
     sort(matches)
+
+
+def follow_turn(matches: list[Match]) -> None:
+    """Lifts the best that the user has said on the query since the conversation of the best match.
+
+    A turn has several subjects, and a new value is often an aside in it. So the turn is not near
+    the earlier one as a whole, and only the query's tokens can find it.
+    """
+    if not (matches and (best := matches[0]).is_relevant and best.candidate.thread):
+        return
+
+    def closeness(match: Match) -> float:
+        return match.candidate.meaning["late"]
+
+    since = [
+        match
+        for match in matches
+        if match.candidate.thread not in (None, best.candidate.thread)
+        and match.revision.fields.origin == "user"
+        and match.revision.observed_at > best.revision.observed_at
+        and closeness(match) >= NEARLY * closeness(best)
+    ]
+    if newer := max(since, key=closeness, default=None):
+        newer.is_relevant = True
+        if matches.index(newer) >= LATER_TURN_PLACE:
+            gap = matches[LATER_TURN_PLACE - 1].candidate.score - newer.candidate.score
+            newer.candidate.credit("update", gap + MARGIN)
+            sort(matches)
+        others = [later for later in best.later if later.result is not newer]
+        best.later = [Later(newer, LIKELY, False), *others]
+        _keep(best, LIKELY, MOST_LIKELY)
 
 
 def brought_by(page: Sequence[Result]) -> list[Result]:
