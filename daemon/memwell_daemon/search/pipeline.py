@@ -21,8 +21,8 @@ from memwell_daemon.search import (
     workplace,
 )
 from memwell_daemon.search.candidates import Candidate, best_first
-from memwell_daemon.search.days import Entry
 from memwell_daemon.search.confidence import Confidence, Verdict
+from memwell_daemon.search.days import Entry
 from memwell_daemon.search.query import Query
 from memwell_daemon.search.ranking import Match, Result
 from memwell_daemon.search.searcher import Searcher

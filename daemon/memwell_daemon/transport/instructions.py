@@ -12,8 +12,8 @@ the later one if the two disagree.
 make the `link` call that the reply shows.
 - `search` before you ask the user something that they may have said before, or redo an \
 investigation. No result means that nothing relevant is stored.
-- Write one self-contained statement for each memory, and name its subject. Leave out what the code or git already \
-shows, passing chatter, and secrets.
+- Write one self-contained statement for each memory, and name its subject. Leave out what the \
+code or git already shows, passing chatter, and secrets.
 - Give a fact that may change a `key`, such as package-manager. Using the key again revises that \
 memory and keeps its history. Without a key, use `revise`.
 - Use project=global for what holds in every project. Otherwise leave `project` out.
