@@ -22,7 +22,8 @@ from memwell_daemon.text import times
 from tests.backup.machines import DERIVED, state_of, swap
 
 # Worked out afterwards, by a worker that follows `changes` or the pending marks.
-FOLLOWERS = "generations pending passages token_signs entity_cursor entities mentions subjects"
+FOLLOWERS = """generations pending passages token_signs entity_cursor entities mentions subjects
+    essentials"""
 BY_ARRIVAL = "heads"  # derived, but only where the last record to arrive is not the only head
 LOCAL = """store locations remotes receipts uses holds shown scratch conflicts credentials anchors
     trusted lint_errors transcripts hooked activity endpoint_requests patrol_runs patrol_entries

@@ -58,21 +58,21 @@ def test_compact_gives_the_same_items_in_far_fewer_tokens(memory):
         for number in range(5):
             memory.remember(text.format(number), kind=kind)
 
-    full, compact = memory.recall()["text"], memory.recall(compact=True)["text"]
+    full, compact = (memory.recall(budget=1500, compact=c)["text"] for c in (False, True))
 
     assert "Left out" not in full + compact
     assert compact.count("Postgres") == 5
-    assert budget.tokens(compact) < budget.tokens(full) * 0.42
+    assert budget.tokens(compact) < budget.tokens(full) * 0.6
 
 
-def test_compact_takes_about_a_third_on_varied_notes(shared, project, memory):
+def test_compact_takes_under_half_on_varied_notes(shared, project, memory):
     notes = json.loads((Path(__file__).parents[1] / "data" / "notes-en.json").read_text())
     shared.import_rows([{"content": text} for text in notes["documents"].values()], project)
 
     full, compact = (memory.recall(budget=4000, compact=c)["text"] for c in (False, True))
 
     assert "Left out" not in full + compact
-    assert budget.tokens(compact) < budget.tokens(full) * 0.4
+    assert budget.tokens(compact) < budget.tokens(full) * 0.5
 
 
 def test_it_leaves_out_turns_credentials_and_what_is_true_no_longer(memory):

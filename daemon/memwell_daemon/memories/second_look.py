@@ -14,7 +14,8 @@ import numpy as np
 from memwell_daemon.core.records import Notice, Revision
 from memwell_daemon.graph import conflicts
 from memwell_daemon.graph.conflicts import Conflict
-from memwell_daemon.index import subjects
+from memwell_daemon.index import essentials, subjects
+from memwell_daemon.index.essentials import Essential
 from memwell_daemon.index.generations import Generations
 from memwell_daemon.index.indexer import Indexer
 from memwell_daemon.index.space import Space
@@ -50,6 +51,7 @@ class Look(msgspec.Struct):
     pairs: list[Pair] = []
     conflicts: list[Conflict] = []
     similar: list[Revision] = []  # the earlier notes to show its writer
+    essential: Essential | None = None
 
 
 def advice(new: str, older: str = "ITS_ID") -> str:
@@ -183,11 +185,12 @@ class SecondLook(Worker):
             return Look(note.seq)
         query = "SELECT language, form FROM revisions WHERE seq = ?"
         language, form = db.execute(query, (note.seq,)).get or (None, "code")
-        if form == "code":
-            return Look(note.seq)
         by = None
         if space and vector and (language == ENGLISH or space.embedder.manifest.multilingual):
             by = (space, own) if is_read(own := np.frombuffer(vector, np.int8)) else None
+        essential = essentials.judge(note.fields, by)
+        if form == "code":
+            return Look(note.seq, note.memory, essential=essential)
         near = neighbours.of(db, note, by, self._postings)
         earlier = [other for other in near if other.is_earlier][:MOST_KEPT]
         later = [n for n in near if not n.is_earlier and subjects.has_subject(n.revision.fields)]
@@ -195,7 +198,7 @@ class SecondLook(Worker):
         pairs += [Pair(note.memory, n.revision.memory, n.nearness) for n in later[:MOST_KEPT]]
         notes = [other for other in near if other.revision.fields.kind != "turn"]
         found = _conflicts(note, notes) if by and note.state == "active" else []
-        return Look(note.seq, note.memory, pairs, found, _similar(note, notes))
+        return Look(note.seq, note.memory, pairs, found, _similar(note, notes), essential)
 
     def _save_all(self, looks: list[tuple[Look, str | None]], requeued: int | None, db: Db) -> None:
         for look, client in looks:
@@ -222,6 +225,7 @@ class SecondLook(Worker):
         ):
             return []
         subjects.save(db, look.memory, look.pairs)
+        essentials.save(db, look.seq, look.essential)
         existing = [
             c
             for c in look.conflicts

@@ -145,7 +145,7 @@ def fit(
 
 def line(hit: Hit, project: str) -> str:
     """Writes a hit as one line that begins with its id."""
-    labels = [hit.kind, f"{from_ms(parse_ms('observed_at', hit.observed_at) or 0):%Y-%m-%d}"]
+    labels = [hit.kind, day(hit)]
     labels += [f"in {hit.project}"] if hit.project != project else []
     labels += [f"key {hit.key}"] if hit.key else []
     labels += [" ".join(f"#{tag}" for tag in hit.tags[:SHOWN_TAGS])] if hit.tags else []
@@ -159,6 +159,10 @@ def line(hit: Hit, project: str) -> str:
         return text
     shares = " ".join(f"{name} {share:+.2f}" for name, share in hit.explain.items())
     return f"{text}\n  score {hit.score:.2f} = {shares}"
+
+
+def day(hit: Hit) -> str:
+    return f"{from_ms(parse_ms('observed_at', hit.observed_at) or 0):%Y-%m-%d}"
 
 
 def marks(hit: Hit) -> list[str]:

@@ -1,9 +1,8 @@
 """The brief: what an agent should know before it starts, the most needed first, within a budget."""
 
-import re
-from collections.abc import Iterator, Sequence
-from itertools import count
-from typing import Any, NamedTuple
+import math
+from collections.abc import Sequence
+from typing import Any
 
 import msgspec
 
@@ -11,14 +10,16 @@ from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import TO_BE_DONE
 from memwell_daemon.graph import outline
 from memwell_daemon.ledger.events import Checkpoint
+from memwell_daemon.projects import projects
 from memwell_daemon.projects.scope import Scope
-from memwell_daemon.search import hits, pipeline, ranking
+from memwell_daemon.search import pipeline, ranking
 from memwell_daemon.search.hits import Hit
 from memwell_daemon.search.pipeline import Request
 from memwell_daemon.search.ranking import Result
 from memwell_daemon.search.searcher import Searcher
-from memwell_daemon.sessions import instructions, situation
+from memwell_daemon.sessions import essentials, instructions, situation
 from memwell_daemon.sessions.instructions import Instruction
+from memwell_daemon.sessions.listing import Listing, Section, terse
 from memwell_daemon.sessions.roster import Roster
 from memwell_daemon.sessions.sessions import Session
 from memwell_daemon.sessions.situation import GOAL_TOKENS, Situation, Work
@@ -26,6 +27,7 @@ from memwell_daemon.store import filters, revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
 from memwell_daemon.text import budget
+from memwell_daemon.text.essentials import Topic
 from memwell_daemon.text.times import from_ms, now_ms
 
 NEVER_OFFERED = ("turn", "chunk", "credential")
@@ -36,12 +38,14 @@ LEAST_FOR_OUTLINE = 600  # in a smaller budget, memories need all the room
 INSTRUCTIONS_NOTE = "the user's standing instructions"
 INSTRUCTIONS_SHARE = 0.4  # of the budget, at most
 CHECKPOINT_SHARE = 0.6  # of what is left, at most
-PREVIEW_TOKENS = 80
-TERSE_TOKENS = 13
+ENOUGH_ESSENTIALS = 8  # with fewer, the project's first notes make up the number
+# Each topic's heading, its reason, and the budget for each note that it takes in a turn.
+_ESSENTIALS: dict[Topic, tuple[str, str, int]] = {
+    "purpose": ("Purpose", "says what the project is for", 1500),
+    "commands": ("Build and test", "says how to build, run or test it", 500),
+    "rules": ("Hard rules", "worded as a hard rule", 375),
+}
 _LEFT_OUT = "Left out: {} or more. `search` finds them."
-_REASON = re.compile(r",? (?:because|so that) .*|, since .*")
-_LEAD = re.compile(r"^(?:TODO:|FIXME:|Bug:|(?:We|I)(?: have)?(?: decided to)?|The user|The|An?) ")
-_FILLER = re.compile(r"(?<= )(?:the|an?|our|(?:is|are)(?= \w+ed )) (?=\S)")
 
 
 class Options(msgspec.Struct, frozen=True, kw_only=True):
@@ -55,14 +59,6 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     notices: Sequence[str] = ()  # lines to open with
 
 
-class _Section(NamedTuple):
-    heading: str
-    why: str
-    seqs: list[int]
-    pace: int = 1  # how many of its memories it may add each time that the sections take turns
-    is_ordered: bool = False  # or else the weightiest go first
-
-
 def compose(db: Db, searcher: Searcher, roster: Roster, options: Options) -> str:
     """Writes the brief, and notes that the session has been shown its memories."""
     scope, session, place = options.scope, options.session, options.caller.place
@@ -73,13 +69,16 @@ def compose(db: Db, searcher: Searcher, roster: Roster, options: Options) -> str
         page.add(line)
     page.add_instructions(instructions.of(db, scope.projects))
     branch = (session and session.branch) or (place and place.branch) or None
+    if len(scope.own) == 1 and (about := projects.by_seq(db, scope.own[0]).description):
+        page.add(f"About: {budget.preview(about, GOAL_TOKENS)}", "the project's description")
+    page.mark_opening()
     page.add_situation(situation.of(db, roster, scope.own, session, branch))
     if options.tokens >= LEAST_FOR_OUTLINE and not options.is_compact:
         for line in outline.lines(db, scope.own):
             page.add(line, "named most often")
-    page.add_memories(*_select(db, searcher, options))
+    shown = page.add_memories(*_select(db, searcher, options))
     if session:
-        roster.attention.show(db, session.id, {hit.id: hit.revision for hit in page.shown})
+        roster.attention.show(db, session.id, {hit.id: hit.revision for hit in shown})
     return page.text
 
 
@@ -88,7 +87,9 @@ def room_in(project: str, tokens: int) -> int:
     return tokens - budget.tokens(budget.fence("", project))
 
 
-def _select(db: Db, searcher: Searcher, options: Options) -> tuple[list[_Section], list[list[Hit]]]:
+def _select(
+    db: Db, searcher: Searcher, options: Options
+) -> tuple[list[Section], list[list[Result]]]:
     """The sections, and the memories of each. One that fits several belongs to the first."""
     wanted = Filter(projects=options.scope.projects, now=now_ms(), not_kinds=NEVER_OFFERED)
     for_task: list[Result] = []
@@ -100,8 +101,9 @@ def _select(db: Db, searcher: Searcher, options: Options) -> tuple[list[_Section
     known = {result.revision.seq: result for result in for_task}
     sections = _sections(db, wanted, list(known), options.tokens)
     loaded = revisions.by_seq(db, {seq for s in sections for seq in s.seqs} - known.keys())
-    for result in pipeline.describe(db, searcher, options.caller, loaded, wanted):
-        known[result.revision.seq] = result
+    described = pipeline.describe(db, searcher, options.caller, loaded, wanted)
+    pipeline.attach_later(db, searcher, options.caller, described, wanted)
+    known |= {result.revision.seq: result for result in described}
 
     offered: list[tuple[int, Result]] = []
     for index, section in enumerate(sections):
@@ -113,7 +115,7 @@ def _select(db: Db, searcher: Searcher, options: Options) -> tuple[list[_Section
             )
         for result in own:
             _offer(offered, index, result)
-    return sections, [[r.hit for at, r in offered if at == index] for index in range(len(sections))]
+    return sections, [[r for at, r in offered if at == index] for index in range(len(sections))]
 
 
 def _offer(offered: list[tuple[int, Result]], section: int, result: Result) -> None:
@@ -125,7 +127,7 @@ def _offer(offered: list[tuple[int, Result]], section: int, result: Result) -> N
     offered.append((section, result))
 
 
-def _sections(db: Db, wanted: Filter, for_task: Sequence[int], tokens: int) -> list[_Section]:
+def _sections(db: Db, wanted: Filter, for_task: Sequence[int], tokens: int) -> list[Section]:
     def latest(limit: int = PER_SECTION, **narrowing: Any) -> list[int]:
         return filters.listed(db, msgspec.structs.replace(wanted, **narrowing), "recent", limit)
 
@@ -136,13 +138,21 @@ def _sections(db: Db, wanted: Filter, for_task: Sequence[int], tokens: int) -> l
         kind for kind in filters.kinds_in(db, wanted.projects) if kind not in NEVER_OFFERED
     ]
     recent = latest(kinds=every_kind) if every_kind else []
+    by_topic, first = essentials.of(db, wanted)
+    needed = {seq for seqs in by_topic.values() for seq in seqs}
+    first = [seq for seq in first if seq not in needed][: max(ENOUGH_ESSENTIALS - len(needed), 0)]
     return [
-        _Section("Pinned", "pinned", latest(MAX_PINS, pinned=True), MAX_PINS),
-        _Section("For this task", "matches the task", list(for_task), 5, True),
-        _Section("Preferences", "a preference", of_kinds("preference"), 2),
-        _Section("Decisions", "a decision in force", of_kinds("decision", "architecture")),
-        _Section("Open bugs and todos", "not yet marked done", of_kinds(*TO_BE_DONE)),
-        _Section("Recent changes", "written lately", recent, 1, True),
+        Section("Pinned", "pinned", latest(MAX_PINS, pinned=True), MAX_PINS),
+        Section("For this task", "matches the task", list(for_task), 5, True),
+        *(
+            Section(heading, why, by_topic[topic], math.ceil(tokens / each), True, opens=True)
+            for topic, (heading, why, each) in _ESSENTIALS.items()
+        ),
+        Section("Preferences", "a preference", of_kinds("preference"), 2),
+        Section("Decisions", "a decision in force", of_kinds("decision", "architecture")),
+        Section("Open bugs and todos", "not yet marked done", of_kinds(*TO_BE_DONE)),
+        Section("Recent changes", "written lately", recent, 1, True),
+        Section("First notes", "written at the start", first, 1, True),
     ]
 
 
@@ -150,13 +160,13 @@ class _Page:
     """Takes lines for as long as the budget has room for them."""
 
     def __init__(self, options: Options) -> None:
-        self.shown: list[Hit] = []
         self._project = options.scope.name
         self._is_compact = options.is_compact
         self._explains = options.explains
         self.room = room_in(self._project, options.tokens)
         self._instructions: list[str] = []
         self._lines: list[str] = []
+        self._opening = 0  # the line before which the essentials go
 
     @property
     def text(self) -> str:
@@ -170,6 +180,10 @@ class _Page:
         if fits := self._take(line):
             self._lines.append(line)
         return fits
+
+    def mark_opening(self) -> None:
+        """The essentials will stand here, though they take their room after the checkpoint."""
+        self._opening = len(self._lines)
 
     def add_instructions(self, given: Sequence[Instruction]) -> None:
         """Adds each instruction whole or not at all: half of one may say the opposite."""
@@ -199,34 +213,20 @@ class _Page:
         for line, why in _others(current, self._is_compact):
             self.add(line, why)
 
-    def add_memories(self, sections: Sequence[_Section], listed: Sequence[Sequence[Hit]]) -> None:
-        if not (total := sum(map(len, listed))):
+    def add_memories(
+        self, sections: Sequence[Section], offered: Sequence[Sequence[Result]]
+    ) -> list[Hit]:
+        """Fills the rest of the page with memories, and returns those that it shows."""
+        if not (total := sum(map(len, offered))):
             self.add("No memories yet.")
-        self.room -= (reserve := budget.line_cost(_LEFT_OUT.format(total)))
-        chosen: list[list[str]] = [[] for _ in sections]
-        for index, hit in _in_turns(sections, listed):
-            item = self._item(hit) + self._because(sections[index].why)
-            lead = "" if chosen[index] else f"{sections[index].heading}:\n"
-            if self._take(lead + item + (";" if self._is_compact else "")):
-                chosen[index].append(item)
-                self.shown.append(hit)
-        for section, items in zip(sections, chosen, strict=True):
-            if items and self._is_compact:
-                self._lines.append(f"{section.heading}: {'; '.join(items)}")
-            elif items:
-                self._lines += [f"{section.heading}:", *items]
-        self.room += reserve
-        if total > len(self.shown):
-            self.add(_LEFT_OUT.format(total - len(self.shown)))
-
-    def _item(self, hit: Hit) -> str:
-        if not self._is_compact:
-            cut = budget.preview(hit.text, PREVIEW_TOKENS)
-            return hits.line(msgspec.structs.replace(hit, text=cut), self._project)
-        marks = ["disputed"] * bool(hit.contradicts) + ["stale"] * hit.stale + hit.review
-        whole = f"{hit.title}: {hit.text}" if hit.title else hit.text
-        text = _terse(whole, PREVIEW_TOKENS // 2 if hit.pinned else TERSE_TOKENS)
-        return text + (f" [{', '.join(marks)}]" if marks else "")
+        listing = Listing(sections, self._project, self._is_compact, self._explains)
+        reserve = budget.line_cost(_LEFT_OUT.format(total))
+        self.room = listing.fill(offered, self.room - reserve) + reserve
+        self._lines[self._opening : self._opening] = listing.lines(opening=True)
+        self._lines += listing.lines(opening=False)
+        if missing := sum(r.hit.id not in listing.shown for own in offered for r in own):
+            self.add(_LEFT_OUT.format(missing))
+        return list(listing.shown.values())
 
     def _because(self, why: str) -> str:
         return f" (why: {why})" if why and self._explains else ""
@@ -235,21 +235,6 @@ class _Page:
         if fits := (cost := budget.line_cost(line)) <= self.room:
             self.room -= cost
         return fits
-
-
-def _in_turns(
-    sections: Sequence[_Section], listed: Sequence[Sequence[Hit]]
-) -> Iterator[tuple[int, Hit]]:
-    """So that a long section cannot crowd out the others."""
-    for turn in count():
-        taken = [
-            (index, hit)
-            for index, section in enumerate(sections)
-            for hit in listed[index][turn * section.pace : (turn + 1) * section.pace]
-        ]
-        if not taken:
-            return
-        yield from taken
 
 
 def _checkpoint_heading(checkpoint: Checkpoint, session: Session | None) -> str:
@@ -264,7 +249,7 @@ def _others(current: Situation, is_compact: bool) -> list[tuple[str, str]]:
     def told(lead: str, work: Work) -> str:
         session, goal = work.session, budget.preview(work.goal, GOAL_TOKENS)
         if is_compact:
-            return f"{lead}: {session.agent}" + (goal and f": {_terse(work.goal, 12)}")
+            return f"{lead}: {session.agent}" + (goal and f": {terse(work.goal, 12)}")
         when = _moment(session.ended_at or session.started_at)
         labels = [f"session {session.id}", *_on(session.branch)]
         labels.append(f"last active {when}" if session.ended_at else f"since {when}")
@@ -292,18 +277,6 @@ def _others(current: Situation, is_compact: bool) -> list[tuple[str, str]]:
 
 def _on(branch: str | None) -> list[str]:
     return [f"branch {branch}"] if branch else []
-
-
-def _terse(text: str, tokens: int) -> str:
-    """The claim without its reason and its small words."""
-    claim = _REASON.sub("", budget.one_line(text[: tokens * 20]))
-    claim = _FILLER.sub("", _LEAD.sub("", claim)).rstrip(".")
-    length = budget.fitting_length(claim, tokens)
-    if length == len(claim):
-        return claim
-    clause_end = max(claim.rfind(mark, length * 2 // 3, length + 2) for mark in (", ", "; ", ". "))
-    word_end = max(claim.rfind(" ", 0, length + 1), length // 2)
-    return claim[: clause_end if clause_end > 0 else word_end] + "…"
 
 
 def _moment(ms: int) -> str:

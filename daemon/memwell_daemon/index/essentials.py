@@ -1,0 +1,79 @@
+"""Scores each note as something that a newcomer needs, so that the brief only looks up the best."""
+
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from memwell_daemon.core.records import TO_BE_DONE, Fields
+from memwell_daemon.index.space import Space
+from memwell_daemon.index.vector_index import Vector
+from memwell_daemon.models.embedder import above, cosines
+from memwell_daemon.store.database import Db, each
+from memwell_daemon.text import essentials
+from memwell_daemon.text.essentials import PROTOTYPES, Topic
+
+MEANING = 10.0  # points for being nearer to a topic's prototypes than to the ordinary ones
+IMPORTANCE, FROM_USER = 0.5, 0.5  # for each step above the default; for the user's own word
+LEAST_KEPT = 0.5
+
+_prototypes: WeakKeyDictionary[Space, dict[Topic | None, Vector]] = WeakKeyDictionary()
+
+
+class Essential(NamedTuple):
+    topic: Topic
+    score: float
+
+
+def judge(fields: Fields, by: tuple[Space, Vector] | None) -> Essential | None:
+    """Gives a note's likeliest topic, by its wording and, if it has one, by its vector."""
+    if fields.kind in ("turn", *TO_BE_DONE) or fields.private_to:
+        return None
+    scores = essentials.weigh(": ".join(filter(None, (fields.title, fields.content))))
+    if by:
+        nearness = _nearness(*by)
+        for topic in scores:
+            scores[topic] += MEANING * (nearness[topic] - nearness[None])
+    topic = max(scores, key=scores.__getitem__)
+    weight = IMPORTANCE * (fields.importance - 3) + FROM_USER * (fields.origin == "user")
+    return Essential(topic, scores[topic] + weight) if scores[topic] >= LEAST_KEPT else None
+
+
+def save(db: Db, seq: int, essential: Essential | None) -> None:
+    """Puts this in the place of what was stored for any revision of the same memory."""
+    db.execute(
+        """DELETE FROM essentials WHERE revision IN (SELECT seq FROM revisions
+            WHERE memory = (SELECT memory FROM revisions WHERE seq = ?))""",
+        (seq,),
+    )
+    if essential:
+        insert = "INSERT INTO essentials SELECT seq, project, ?, ? FROM revisions WHERE seq = ?"
+        db.execute(insert, (*essential, seq))
+
+
+def best(db: Db, project: int, topic: Topic, count: int, now: int) -> dict[str, float]:
+    """Gives the memories that score highest. A superseded one counts, for its successor."""
+    query = """SELECT memory, score FROM essentials e CROSS JOIN revisions r ON seq = revision
+        WHERE e.project = ? AND topic = ? AND replaced_at IS NULL AND state != 'archived'
+        AND coalesce(expires_at > ?, 1) ORDER BY score DESC LIMIT ?"""
+    return dict(db.execute(query, (project, topic, now, count)))
+
+
+def among(db: Db, seqs: list[int]) -> dict[int, tuple[str, Essential]]:
+    """Gives the memory, topic and score of those revisions that have them."""
+    query = """SELECT seq, memory, topic, score FROM json_each(?)
+        CROSS JOIN essentials ON revision = value CROSS JOIN revisions ON seq = revision"""
+    rows = db.execute(query, (each(seqs),))
+    return {seq: (memory, Essential(topic, score)) for seq, memory, topic, score in rows}
+
+
+def _nearness(space: Space, vector: Vector) -> dict[Topic | None, float]:
+    if space not in _prototypes:
+        _prototypes[space] = {
+            topic: np.array([space.embed_query(text).vector for text in texts])
+            for topic, texts in PROTOTYPES.items()
+        }
+    return {
+        topic: float(above(cosines(vector, matrix), space.embedder.vector_floor).mean())
+        for topic, matrix in _prototypes[space].items()
+    }

@@ -1,0 +1,59 @@
+"""What a newcomer needs: a project's purpose, commands and hard rules, as they now stand."""
+
+from typing import NamedTuple
+
+from memwell_daemon.core.records import Revision
+from memwell_daemon.index import essentials, subjects
+from memwell_daemon.projects.projects import GLOBAL
+from memwell_daemon.search import present
+from memwell_daemon.store import filters, revisions
+from memwell_daemon.store.database import Db
+from memwell_daemon.store.filters import Filter
+from memwell_daemon.text.essentials import Topic
+
+MOST: dict[Topic, int] = {"purpose": 2, "commands": 4, "rules": 6}
+LEAST_SCORE = 2.0
+# People say first what a project is and how it is run. The lift fades over so many notes.
+FIRST_NOTES, FIRST_LIFT = 12, 1.5
+
+
+class Essentials(NamedTuple):
+    by_topic: dict[Topic, list[int]]  # revisions, the likeliest first
+    first: list[int]  # the projects' first notes, whatever they say
+
+
+def of(db: Db, wanted: Filter, most: dict[Topic, int] = MOST) -> Essentials:
+    """Finds the essentials among what a filter lets through. The cost does not grow with size."""
+    scores: dict[Topic, dict[str, float]] = {topic: {} for topic in most}
+    first: list[int] = []
+    for project in wanted.projects:
+        for topic, count in most.items():
+            scores[topic] |= essentials.best(db, project, topic, 2 * count, wanted.now)
+        own = _first_notes(db, project, wanted.now) if project != GLOBAL else []
+        for seq, (memory, (topic, score)) in essentials.among(db, own).items():
+            if topic in scores:
+                scores[topic][memory] = score + FIRST_LIFT * (1 - own.index(seq) / FIRST_NOTES)
+        first += own
+    by_topic = {}
+    for topic, scored in scores.items():
+        likely = [memory for memory, score in scored.items() if score >= LEAST_SCORE]
+        heads = present.heads(db, sorted(likely, key=scored.__getitem__, reverse=True), wanted)
+        by_topic[topic] = list(dict.fromkeys(heads.values()))[: most[topic]]
+    return Essentials(by_topic, filters.passing(db, wanted, first))
+
+
+def hard_rules(db: Db, wanted: Filter, count: int = MOST["rules"]) -> list[Revision]:
+    """Lists the hard rules, the plainest first. A superseded one gives way to its successor.
+
+    Before showing them, let `pipeline.attach_later` add the notes that may have changed them.
+    """
+    found = revisions.by_seq(db, of(db, wanted, {"rules": count}).by_topic["rules"])
+    return [r for r in found if r.fields.valid_to is None or r.fields.valid_to > wanted.now]
+
+
+def _first_notes(db: Db, project: int, now: int) -> list[int]:
+    if not (kinds := [k for k in filters.kinds_in(db, [project]) if k not in subjects.NOT_NOTES]):
+        return []
+    where, parameters = Filter(projects=[project], now=now, kinds=kinds, state="all").sql()
+    query = f"SELECT r.seq FROM revisions r WHERE {where} ORDER BY r.observed_at, r.seq LIMIT ?"
+    return [seq for (seq,) in db.execute(query, (*parameters, FIRST_NOTES))]

@@ -1,0 +1,111 @@
+"""The brief opens with what a newcomer needs, and never shows a note without its later ones."""
+
+import re
+
+import pytest
+
+from memwell_daemon.text import budget, essentials
+
+PURPOSE = "Tern is a booking app for island ferries. The goal is to end the queues on the pier."
+TESTS = "To run the tests, use `just check` from the root."
+RULE = "Never store card numbers, not even in logs. It would be a breach of contract."
+OLD, NEW = "The default timeout is 10 seconds.", "Actually the default timeout is now 30s."
+
+
+def sections(text):
+    """Each heading's ids."""
+    found, heading = {}, None
+    for line in text.splitlines():
+        if re.fullmatch(r"[A-Z][a-z ]+:", line):
+            heading = line[:-1]
+        elif re.match(r"[a-z2-7]{13} ", line):
+            found.setdefault(heading, []).append(line[:13])
+    return found
+
+
+def fill(client, start, stop):
+    for number in range(start, stop):
+        client.remember(f"Pier {number} has {number + 40} parking places beside the ticket hut")
+
+
+@pytest.mark.parametrize("name", essentials.SIGNS)
+def test_each_sign_finds_its_example(name):
+    assert name in essentials.signs_in(essentials.SIGNS[name].example)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Live keys are prefixed lk_, and the cache is a plain dict.",
+        "I never wrote down the number of bands.",
+        "The curtain sticks, and nobody has worked out why.",
+        "The handler is in scripts/import/run.py.",
+        "No idea why the export is slow.",
+    ],
+)
+def test_an_ordinary_note_has_no_sign(text):
+    assert essentials.signs_in(text) == []
+
+
+@pytest.mark.parametrize("fixture", ["memory", "semantic"])
+def test_the_brief_opens_with_the_essentials_wherever_they_were_written(request, fixture):
+    client = request.getfixturevalue(fixture)
+    fill(client, 0, 13)
+    purpose, tests, rule = (client.remember(text)["id"] for text in (PURPOSE, TESTS, RULE))
+    fill(client, 13, 27)
+    client.checkpoint(goal="Add refunds")
+
+    for compact in (False, True):
+        text = client.recall(compact=compact)["text"]
+        opening = {"Purpose": [purpose], "Build and test": [tests], "Hard rules": [rule]}
+        assert sections(text[: text.index("Checkpoint by")]) == opening
+
+
+def test_first_notes_stand_in_where_no_essential_is_recognised(memory):
+    first = memory.remember("Lauttojen varaussovellus saariston asukkaille")["id"]
+    fill(memory, 0, 14)
+
+    assert sections(memory.recall()["text"])["First notes"][0] == first
+
+
+def test_a_changed_essential_gives_way_to_the_current_one(memory):
+    old = memory.remember(TESTS)["id"]
+    rule = memory.remember(RULE, key="cards")["id"]
+    new = memory.remember("It is `mise ci` from here on.", supersedes=[old])["id"]
+    assert sections(memory.recall()["text"]) == {"Build and test": [new], "Hard rules": [rule]}
+
+    memory.remember("Card numbers are in the vault.", key="cards")
+    memory.forget(new)
+    assert not {"Build and test", "Hard rules"} & set(sections(memory.recall()["text"]))
+
+
+def test_an_essential_brings_a_correction_that_nobody_settled(semantic):
+    old = semantic.remember(TESTS)["id"]
+    new = semantic.remember("We dropped just, so the tests now go through mise.")["id"]
+    fill(semantic, 0, 14)
+
+    text = semantic.recall()["text"]
+
+    assert sections(text)["Build and test"] == [old, new]
+    assert re.search(rf"^{new} \[\w+, \d{{4}}-\d\d-\d\d, later than {old}\]", text, re.M)
+
+
+@pytest.mark.parametrize("compact", [False, True])
+def test_no_budget_keeps_a_note_and_cuts_its_correction(semantic, compact):
+    old = semantic.remember(OLD, pinned=True)["id"]
+    new = semantic.remember(NEW)["id"]
+    seen = set()
+
+    for tokens in range(50, 170, 6):
+        text = semantic.recall(budget=tokens, compact=compact)["text"]
+        assert budget.tokens(text) <= tokens
+        seen.add(tuple(id for ids in sections(text).values() for id in ids))
+
+    assert seen == {(), (new,), (old, new)}
+
+
+def test_the_brief_gives_the_projects_description(memory, project):
+    memory.remember(OLD)
+    memory.call("project", {"action": "describe", "project": project, "description": "Ferries"})
+
+    assert "\nAbout: Ferries\n" in memory.recall()["text"]
