@@ -29,6 +29,7 @@ def describe(folder: str | os.PathLike[str]) -> Place | None:
                 "remote": _remote(common, _changed_at(common / "config")),
                 "root_commit": _root_commit(git_dir),
                 "branch": head.removeprefix("ref: refs/heads/") if head.startswith("ref") else None,
+                **({"folder": _text(start.relative_to(root))} if start != root else {}),
             }
     return {"root": _text(start)}
 

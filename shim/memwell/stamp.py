@@ -33,7 +33,7 @@ class Stamper:
         named = arguments.get("project") if isinstance(arguments, dict) else None
         folder = named if isinstance(named, str) and named.startswith("/") else None
         where = own = self.place or _describe(self._folder or self.root or self.working_folder)
-        if folder and (where := _describe(folder)) and where != own:
+        if folder and (where := _describe(folder)) and where["root"] != (own or {}).get("root"):
             where["is_hearsay"] = self._is_for_model
         meta = params.get("_meta")
         params["_meta"] = {

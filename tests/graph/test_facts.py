@@ -96,3 +96,35 @@ def test_a_first_name_is_enough(memory):
     assert objects(memory, "maria") == ["billing"]
     assert [f["object"] for f in memory.search("what does Maria work on")["facts"]] == ["billing"]
     assert "payments" in str(memory.explore("graph", entity="Maria"))
+
+
+def test_a_fact_goes_with_its_superseded_source_and_comes_back_with_it(memory, note):
+    def current():
+        found = [fact["object"] for fact in memory.fact("billing")["facts"]]
+        searched = [fact["object"] for fact in memory.search("billing").get("facts", ())]
+        nodes = memory.explore("graph", entity="billing", relations=["stored_in"])["nodes"]
+        assert found == searched == [node["id"] for node in nodes]
+        assert ("Stack: MySQL" in memory.recall()["text"]) == bool(found)
+        return found
+
+    old = note("Invoices are kept in MySQL")
+    memory.fact("billing", "stored_in", "MySQL", source=old)
+    new = note("Invoices are plain files", supersedes=[old])
+    assert current() == []
+    [past] = memory.fact("billing", valid_at="all")["facts"]
+    assert past["replaced_by"] == new
+    assert memory.fact("billing", valid_at="2020-01-01")["facts"] == [past]
+
+    memory.link(new, "supersedes", old, end=True)
+    assert current() == ["MySQL"]
+
+
+def test_a_fact_that_went_with_its_source_is_no_rival_and_can_be_stated_again(memory, note):
+    old = note("Invoices are kept in MySQL")
+    memory.fact("billing", "stored_in", "MySQL", source=old)
+    memory.fact("billing", "owner", "Ana", source=old)
+    note("Invoices are plain files", supersedes=[old])
+
+    assert memory.fact("billing", "stored_in", "files")["warnings"] == []
+    assert memory.fact("billing", "owner", "Ana")["status"] == "created"
+    assert [fact["object"] for fact in memory.fact("billing")["facts"]] == ["files", "Ana"]

@@ -109,3 +109,39 @@ def test_the_brief_gives_the_projects_description(memory, project):
     memory.call("project", {"action": "describe", "project": project, "description": "Ferries"})
 
     assert "\nAbout: Ferries\n" in memory.recall()["text"]
+
+
+def test_get_gives_the_later_notes_whatever_the_budget(semantic):
+    old = semantic.remember(OLD)
+    then = semantic.get(old["id"])["memories"][0]["recorded_at"]
+    new = semantic.remember(NEW)["id"]
+
+    for tokens in (None, 60):
+        [later] = semantic.get(old["id"], budget=tokens)["memories"][0]["later"]
+        assert (later["id"], later["earlier"]) == (new, [old["id"]])
+        assert "30s" in later["text"]
+    assert "later" not in semantic.get(old["id"], known_at=then)["memories"][0]
+    assert "later" not in semantic.get(new)["memories"][0]
+
+
+def test_in_every_reply_each_note_has_a_line_that_begins_with_its_id(agent, memory):
+    old = memory.remember("The cache_size of the export is 10 rows", key="size")["id"]
+    memory.remember("The cache_size of the export is 20 rows", key="size")
+    new = memory.remember("The cache_size of the export is 30 rows")["id"]
+
+    for tool, arguments in [
+        ("recall", {}),
+        ("recall", {"compact": True}),
+        ("get", {"ids": [old], "history": True}),
+        ("explore", {"id": old}),
+        ("explore", {"view": "timeline"}),
+        ("explore", {"view": "timeline", "entity": "cache_size"}),
+        ("explore", {"view": "conflicts"}),
+        ("explore", {"view": "review"}),
+    ]:
+        lines = agent.text(tool, **arguments).splitlines()
+        for id, value in ((old, "20 rows"), (new, "30 rows")):
+            own = [line for line in lines if value in line]
+            # `get` gives the whole text under the line with its id.
+            is_whole = (tool, id) == ("get", old) and lines[1].startswith(f"{id} ")
+            assert is_whole or (own and own[0].startswith(f"{id} ")), (tool, arguments, lines)

@@ -10,7 +10,6 @@ from memwell_daemon.projects import projects
 from memwell_daemon.sessions import checkpoints, instructions
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
-from memwell_daemon.store.filters import holds_sql
 from memwell_daemon.text.times import from_ms, now_ms
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>#&|~]")
@@ -37,9 +36,7 @@ def _of_project(db: Db, project: Project, now: int) -> Iterator[tuple[str, bool]
         False,
     )
     yield _list("Latest checkpoint", _checkpoint(db, project)), False
-    held = facts.select(
-        db, f"project = ?1 AND {holds_sql('?2')} {facts.OLDEST_FIRST}", project.seq, now
-    )
+    held = facts.find(db, facts.Wanted([project.seq], now), -1)
     said = [f"{fact.subject} {fact.predicate.replace('_', ' ')} {fact.object}" for fact in held]
     yield _list("Dated facts", said), False
     query = """SELECT seq FROM revisions WHERE project = ? AND replaced_at IS NULL

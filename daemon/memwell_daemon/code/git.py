@@ -41,6 +41,16 @@ def uncommitted(root: Path) -> list[str]:
     return []
 
 
+def entries(root: Path, *arguments: str) -> list[str]:
+    """Gives the NUL-separated output of a command that reads only git's objects, if it has any."""
+    return _ask(root, {}, *arguments)
+
+
+def lines(root: Path, *arguments: str) -> list[str]:
+    """Gives such a command's lines, without the empty ones."""
+    return [line for entry in entries(root, *arguments) for line in entry.split("\n") if line]
+
+
 def fields(root: Path, *arguments: str) -> Iterator[bytes]:
     """Streams the NUL-separated output of a command that reads only git's objects."""
     try:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from memwell_daemon.code import git
+from memwell_daemon.code.branches import Branches
 from memwell_daemon.code.declarations import Declarations
 from memwell_daemon.code.sources import Sources
 from memwell_daemon.code.syntax.outliner import Outliner
@@ -69,6 +70,7 @@ class Worktree:
         self.tree = Tree(root)
         self.sources = Sources(root, outliner)
         self.declarations = Declarations(root)
+        self.branches = Branches(root)
         self.leads = Slow[str | None]("leads", keep_s=2)  # where missing code has gone
         self.used_at = time.monotonic()
         self._uncommitted = Slow[list[str]]("git", keep_s=3)
@@ -105,6 +107,7 @@ class Worktree:
 
     def close(self) -> None:
         self.leads.close()
+        self.branches.close()
         self._uncommitted.close()
 
 

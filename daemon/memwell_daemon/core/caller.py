@@ -18,6 +18,7 @@ class Place(msgspec.Struct, frozen=True):
     remote: str | None = None
     root_commit: str | None = None
     branch: str | None = None
+    folder: str | None = None  # where it works, from `root`, unless that is the root itself
     is_hearsay: bool = False  # a model named it, and the client itself works elsewhere
     machine: str | None = None  # another one, so that its paths mean nothing here
 

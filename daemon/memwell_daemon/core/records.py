@@ -73,6 +73,7 @@ class Fields(msgspec.Struct, omit_defaults=True, kw_only=True):
     session: str | None = None
     window: str | None = None
     branch: str | None = None
+    folder: str | None = None  # where its writer worked, from the root of the checkout
 
     def observed(self, otherwise: int) -> int:
         return otherwise if self.observed_at is None else self.observed_at

@@ -15,6 +15,11 @@ from memwell_daemon.text.times import now_ms
 
 OLDEST_FIRST = "ORDER BY valid_from, recorded_at, id"
 _ALWAYS = 2**62
+# A column of the fact's source, if that is a superseded memory of the fact's own project.
+_OF_REPLACED_SOURCE = """(SELECT {} FROM revisions r INDEXED BY revisions_by_memory
+    WHERE r.memory = facts.source AND r.number = 1
+    AND r.state = 'superseded' AND r.project = facts.project)"""
+REPLACED_AT_SQL = _OF_REPLACED_SOURCE.format("superseded_at")
 
 
 class Fact(msgspec.Struct):
@@ -32,6 +37,7 @@ class Fact(msgspec.Struct):
     ended_at: int | None
     subject_key: str
     object_key: str
+    replaced_by: str | None  # the memory that superseded its source
 
 
 class Wanted(msgspec.Struct):
@@ -52,12 +58,18 @@ class Outcome(NamedTuple):
 
 
 def select(db: Db, where: str, *parameters: Value) -> list[Fact]:
-    query = f"SELECT {', '.join(Fact.__struct_fields__)} FROM facts WHERE {where}"
+    columns = [*Fact.__struct_fields__[:-1], _OF_REPLACED_SOURCE.format("superseded_by")]
+    query = f"SELECT {', '.join(columns)} FROM facts WHERE {where}"
     return [Fact(*row) for row in db.execute(query, parameters)]
 
 
+def source_stands_sql(moment: str) -> str:
+    """Gives the condition that a fact's source had not been superseded by then."""
+    return f"coalesce({REPLACED_AT_SQL} > {moment}, 1)"
+
+
 def find(db: Db, wanted: Wanted, limit: int, offset: int = 0, where: str = "1") -> list[Fact]:
-    """Oldest first."""
+    """Lists facts, oldest first. One holds no longer than the memory that is its source."""
     chosen = f"project IN {each_at(1)}"
     if wanted.keys is not None:
         side = f"SELECT rowid FROM facts WHERE {chosen} AND {{}} IN {each_at(2)}"
@@ -65,7 +77,8 @@ def find(db: Db, wanted: Wanted, limit: int, offset: int = 0, where: str = "1") 
     return select(
         db,
         f"""{chosen} AND {where} AND coalesce(predicate = ?3, 1) AND coalesce(object_key = ?4, 1)
-        AND (?5 IS NULL OR {filters.holds_sql("?5")}) {OLDEST_FIRST} LIMIT ?6 OFFSET ?7""",
+        AND (?5 IS NULL OR {filters.holds_sql("?5")} AND {source_stands_sql("?5")})
+        {OLDEST_FIRST} LIMIT ?6 OFFSET ?7""",
         *(each(wanted.projects), each(wanted.keys or ()), wanted.predicate, wanted.object_key),
         *(wanted.valid_at, limit, offset),
     )
@@ -133,7 +146,8 @@ def add(db: Db, project: int, new: FactAdded, author: str) -> Outcome:
         new.valid_to = None if stop == _ALWAYS else stop
         for fact in earlier:
             end(db, fact.id, start, author)
-    same = next((f for f in known if f.object_key == key and _covers(f, new, start)), None)
+    standing = [fact for fact in known if not fact.replaced_by or fact.source == new.source]
+    same = next((f for f in standing if f.object_key == key and _covers(f, new, start)), None)
     has_forerunner = any(fact.valid_to is not None and fact.valid_to <= start for fact in known)
     if (
         new.valid_from is None
@@ -142,7 +156,7 @@ def add(db: Db, project: int, new: FactAdded, author: str) -> Outcome:
     ):
         new.valid_from = start  # else it would seem to have held beside what came before it
     id = same.id if same else ledger.record(db, None, new, author).subject
-    ids = [fact.id for fact in earlier]
+    ids = [fact.id for fact in earlier if new.replaces or fact in standing]
     return Outcome(id, not same, ids if new.replaces else [], [] if new.replaces else ids)
 
 

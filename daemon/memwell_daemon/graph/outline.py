@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import islice
 
+from memwell_daemon.graph import facts
 from memwell_daemon.index import entities
 from memwell_daemon.store import filters
 from memwell_daemon.store.database import Db, each, each_at
@@ -46,11 +47,12 @@ def counts(
         AND EXISTS (SELECT 1 FROM revisions WHERE memory = source AND +{in_scope})
         AND EXISTS (SELECT 1 FROM revisions WHERE memory = target
                     AND +project IN ({", ".join(map(str, readable))}))"""
+    has_ended = f"valid_to <= ?2 OR NOT {facts.source_stands_sql('?2')}"
     return {
         "memories": count(state, current),
         "kinds": count("kind", f"{current} AND {state} = 'active'"),
         "links": count("relation", links),
-        "facts": count("iif(valid_to <= ?2, 'ended', 'open')", f"facts WHERE {in_scope}"),
+        "facts": count(f"iif({has_ended}, 'ended', 'open')", f"facts WHERE {in_scope}"),
         "entities": count("type", f"entities WHERE {in_scope} AND memories > 0"),
     }
 

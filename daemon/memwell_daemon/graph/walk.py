@@ -144,7 +144,9 @@ def _steps(db: Db, memories: Sequence[str], reach: Reach) -> dict[str, list[Step
 def _from_entity(db: Db, node: Node, key: str, reach: Reach, most: int) -> Iterator[Node]:
     """Its facts, then the notes that mention it, newest first, and then turns and chunks."""
     wanted = facts.Wanted(reach.projects, keys=[key])
-    for fact in facts.find(db, wanted, MOST_NODES, where=reach.holding_sql(str(reach.moment))):
+    moment = str(reach.moment)
+    holding = f"{reach.holding_sql(moment)} AND {facts.source_stands_sql(moment)}"
+    for fact in facts.find(db, wanted, MOST_NODES, where=holding):
         if reach.follows(fact.predicate, is_outward := fact.subject_key == key):
             name, other = (
                 (fact.object, fact.object_key) if is_outward else (fact.subject, fact.subject_key)

@@ -50,6 +50,7 @@ def draft(stated: Remember, caller: Caller, is_imported: bool = False) -> Draft:
     if is_imported and new.key and kinds.default_lifetime(new.kind):
         given.setdefault("expires_at", None)  # nor as the next revision of its key
     new.branch = redact(caller.place.branch)[0] if caller.place and caller.place.branch else None
+    new.folder = redact(caller.place.folder)[0] if caller.place and caller.place.folder else None
     return Draft(
         given,
         new,

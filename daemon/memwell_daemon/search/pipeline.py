@@ -213,10 +213,12 @@ def attach_later(
 def describe(
     db: Db, searcher: Searcher, caller: Caller, loaded: Sequence[Revision], wanted: Filter
 ) -> list[Result]:
-    """Makes results of revisions, marked with their conflicts, feedback and staleness."""
+    """Makes results of revisions, marked with their conflicts, feedback, staleness and branch."""
     drifts = searcher.anchors.drifts(db, caller, loaded) if loaded else {}
     described = hits.hits_of(db, loaded, wanted.moment, drifts)
-    return [Result(revision, hit, {}, []) for revision, hit in zip(loaded, described, strict=True)]
+    results = [Result(r, hit, {}, []) for r, hit in zip(loaded, described, strict=True)]
+    workplace.mark_branches(db, searcher.worktrees, caller, results)
+    return results
 
 
 def _load(db: Db, seqs: Sequence[int], wanted: Filter) -> list[Revision]:

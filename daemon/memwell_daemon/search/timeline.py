@@ -58,6 +58,7 @@ def _mentions(db: Db, known: Sequence[Entity], most: int) -> Iterator[Entry]:
 def _of_facts(told: list[facts.Fact]) -> Iterator[Entry]:
     for fact in told:
         text = f"{fact.subject} {fact.predicate} {fact.object}"
+        text += f" (its source was superseded by {fact.replaced_by})" if fact.replaced_by else ""
         if fact.valid_from is not None:
             yield Entry(fact.valid_from, "fact began", fact.id, text)
         elif fact.valid_to is None or fact.recorded_at <= fact.valid_to:

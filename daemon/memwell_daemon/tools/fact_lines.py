@@ -23,6 +23,7 @@ class FactShown(msgspec.Struct):
     valid_to: str | None
     author: str
     recorded_at: str
+    replaced_by: str | None = None  # the memory that superseded its source, and so ended it
 
 
 def shown(db: Db, call: Call, facts: Sequence[Fact]) -> list[FactShown]:
@@ -35,6 +36,7 @@ def shown(db: Db, call: Call, facts: Sequence[Fact]) -> list[FactShown]:
             None if fact.valid_from is None else iso(fact.valid_from),
             None if fact.valid_to is None else iso(fact.valid_to),
             *(fact.author, iso(fact.recorded_at)),
+            fact.replaced_by,
         )
         for fact in facts
     ]
@@ -47,6 +49,7 @@ def line(fact: FactShown, project: str) -> str:
     labels += [f"in {fact.project}"] if fact.project != project else []
     labels += [f"confidence {fact.confidence:g}"] if fact.confidence is not None else []
     labels += [f"source {fact.source}"] if fact.source else []
+    labels += [f"superseded by {fact.replaced_by}"] if fact.replaced_by else []
     return f"{fact.id} [{', '.join(labels)}] {fact.subject} {fact.predicate} {fact.object}"
 
 

@@ -13,10 +13,12 @@ from memwell_daemon.memories import credentials
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.memories.fields import normal_key
 from memwell_daemon.projects import projects
-from memwell_daemon.search import hits, turns
+from memwell_daemon.search import hits, pipeline, sequels, turns
+from memwell_daemon.search.hits import Hit
 from memwell_daemon.sessions import scratch
 from memwell_daemon.store import redirects, revisions
 from memwell_daemon.store.database import Db
+from memwell_daemon.store.filters import Filter
 from memwell_daemon.text import budget
 from memwell_daemon.text.content import as_json, text_of
 from memwell_daemon.text.times import iso, now_ms, parse_ms
@@ -25,6 +27,7 @@ from memwell_daemon.tools.operation import Operation, with_warnings
 
 DEFAULT_BUDGET = 4000
 SHORTEST_SHARE = 40
+LATER_TOKENS = 120
 _TIMES = ("valid_from", "valid_to", "expires_at", "review_at")
 _LISTS = ("tags", "files", "sources", "contradicts")
 _LABELS = ("key", "title", "confidence", "thread", "speaker", "private_to", "superseded_by")
@@ -81,6 +84,7 @@ class Memory(msgspec.Struct, omit_defaults=True, kw_only=True):
     session: str | None = None
     window: str | None = None
     branch: str | None = None
+    folder: str | None = None
     superseded_by: str | None = None
     merged_into: str | None = None
     duplicates: list[str] = []
@@ -91,6 +95,7 @@ class Memory(msgspec.Struct, omit_defaults=True, kw_only=True):
     contradicts: list[str] = []
     changed: list[str] = []  # what makes it stale
     moved: list[str] = []
+    later: list[Hit] = []  # later notes on its subject, which may have made it untrue
     next_offset: int | None = None  # set where the content was cut
     history: list["Memory"] | None = None  # oldest first, with this revision
     before: list["Memory"] | None = None
@@ -110,13 +115,8 @@ async def get(call: Call, asked: Get) -> Got:
     def read(db: Db) -> Got:
         found, warnings = _look_up(db, call, asked, known_at)
         got = Got([_with_context(db, revision, asked, known_at) for revision in found], warnings)
-        drifts = call.services.code.anchors.drifts(
-            db, call.caller, found if known_at is None else []
-        )
-        for memory in got.memories:
-            if drift := drifts.get(memory.id):
-                memory.stale, memory.changed = bool(drift.stale), drift.stale
-                memory.moved = drift.moved
+        if known_at is None:
+            _add_the_present(db, call, found, got.memories)
         if call.services.settings.secrets.keep_credentials and known_at is None:
             for memory, revision in zip(got.memories, found, strict=True):
                 if call.permits(db).allows(revision.project, "admin"):
@@ -127,7 +127,7 @@ async def get(call: Call, asked: Get) -> Got:
             _fit(call, got, tokens, asked.offset)
         return got
 
-    got = await call.read(read)
+    got = await call.read(read, first=call.services.searcher.compare_fresh)
     call.count_uses(memory.id for memory in got.memories)
     return got
 
@@ -195,6 +195,23 @@ def _with_context(db: Db, revision: Revision, asked: Get, known_at: int | None) 
     return memory
 
 
+def _add_the_present(db: Db, call: Call, found: list[Revision], memories: list[Memory]) -> None:
+    """Adds what the worktree says of each memory, and the later notes on its subject."""
+    searcher = call.services.searcher
+    wanted = Filter(projects=list({r.project for r in found}), now=now_ms(), privacy="any")
+    results = pipeline.describe(db, searcher, call.caller, found, wanted)
+    pipeline.attach_later(db, searcher, call.caller, results, wanted)
+    for memory, result in zip(memories, results, strict=True):
+        hit = result.hit
+        memory.stale, memory.changed, memory.moved = hit.stale, hit.changed, hit.moved
+        memory.review = hit.review
+        sequels.widen([result])
+        memory.later = [
+            msgspec.structs.replace(later.hit, text=budget.preview(later.hit.text, LATER_TOKENS))
+            for later in sequels.brought_by([result])
+        ]
+
+
 def _described(revision: Revision, project: str, now: int) -> Memory:
     stored = msgspec.structs.asdict(revision.fields)
     del stored["may_expire"]
@@ -233,6 +250,8 @@ def _cut(call: Call, memory: Memory, tokens: int, offset: int) -> None:
     others = [*(memory.history or ()), *(memory.before or ()), *(memory.after or ())]
     for other in others:
         other.content = budget.preview(_text(other), max(tokens // 2 // len(others), 12))
+    for hit in memory.later:  # they are shortened, but never left out
+        hit.text = budget.preview(hit.text, max(tokens // 3 // len(memory.later), 12))
     if budget.tokens(as_json(memory.metadata)) > tokens // 4:
         memory.metadata = {"…": budget.cut_mark(len(as_json(memory.metadata)))}
     whole, memory.content, memory.next_offset = (
@@ -279,6 +298,8 @@ def _block(memory: Memory) -> str:
         if value not in (None, "")
     ]
     lines.append(_text(memory))
+    if memory.later:
+        lines += ["later:", *(hits.line(hit, memory.project) for hit in memory.later)]
     for heading in ("before", "after", "history"):
         listed = getattr(memory, heading) or ()
         # The history holds this revision too, which has just been given.
@@ -290,7 +311,7 @@ def _block(memory: Memory) -> str:
 def _context_line(memory: Memory) -> str:
     when = memory.observed_at if memory.thread else memory.recorded_at
     labels = f"revision {memory.revision}, {when[:16]}Z, {memory.speaker or memory.author}"
-    return "- " + budget.one_line(f"{memory.id} [{labels}] {text_of(memory.content)}")
+    return budget.one_line(f"{memory.id} [{labels}] {text_of(memory.content)}")
 
 
 def _fenced(memory: Memory) -> str:

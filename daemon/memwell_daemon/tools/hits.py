@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from memwell_daemon.core.records import Revision
-from memwell_daemon.search import hits
+from memwell_daemon.search import hits, pipeline
 from memwell_daemon.search.hits import Hit, hits_of, line
 from memwell_daemon.store.database import Db
+from memwell_daemon.store.filters import Filter
 from memwell_daemon.text import budget
 from memwell_daemon.tools.call import Call
 
@@ -24,10 +25,10 @@ def preview(call: Call, text: str) -> str:
 
 
 def previews(db: Db, call: Call, revisions: Sequence[Revision], now: int) -> list[Hit]:
-    """Describes revisions briefly, and marks those that are stale in the caller's worktree."""
-    found = hits_of(
-        db, revisions, now, call.services.code.anchors.drifts(db, call.caller, revisions)
-    )
+    """Describes revisions briefly, with what the caller's worktree says of them."""
+    wanted = Filter(projects=(), now=now)
+    described = pipeline.describe(db, call.services.searcher, call.caller, revisions, wanted)
+    found = [result.hit for result in described]
     for hit in found:
         hit.text = preview(call, hit.text)
     return found

@@ -41,11 +41,13 @@ async def add(call: Call, result: msgspec.Struct) -> list[Notice]:
 
 def _shown_in(result: msgspec.Struct) -> dict[str, int]:
     match result:
-        case Searched(results=hits):
-            return {hit.id: hit.revision for hit in hits if _is_lasting(hit)}
+        case Searched(results=hits, later=later):
+            shown: list[Hit | Memory] = [*hits, *later]
         case Got(memories=memories):
-            return {memory.id: memory.revision for memory in memories if _is_lasting(memory)}
-    return {}
+            shown = [*memories, *(hit for memory in memories for hit in memory.later)]
+        case _:
+            shown = []
+    return {each.id: each.revision for each in shown if _is_lasting(each)}
 
 
 def _is_lasting(shown: Hit | Memory) -> bool:

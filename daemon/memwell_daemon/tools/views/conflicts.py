@@ -52,9 +52,8 @@ def render(listed: Conflicts) -> str:
         return f"No open conflicts in {listed.project}."
     lines = []
     for pair in listed.conflicts:
-        lines.append(f"{pair.kind}:")
-        lines.append(f"  newer {hits.line(pair.newer, listed.project)}")
-        lines.append(f"  older {hits.line(pair.older, listed.project)}")
+        lines.append(f"{pair.kind}, the newer first:")
+        lines += [hits.line(hit, listed.project) for hit in (pair.newer, pair.older)]
     fenced = budget.fence("\n".join(lines), listed.project)
     return f"{fenced}\n{_ADVICE}{more(listed.next_offset)}"
 

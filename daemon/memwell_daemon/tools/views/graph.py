@@ -108,12 +108,11 @@ def render(graph: Graph) -> str:
 
     lines = [shown(graph.start)]
     lines += [f"names: {', '.join(e.name for e in graph.entities)}"] if graph.entities else []
-    lines += [f"source of {fact_lines.line(fact, graph.project)}" for fact in graph.facts]
+    lines += [f"{fact_lines.line(fact, graph.project)} (rests on it)" for fact in graph.facts]
     for node in graph.nodes:
         step = node.path[-1]
         parent = step.source if step.target == node.id else step.target
-        lead = "" if node.depth == 1 else f"{'  ' * (node.depth - 1)}{parent} "
-        lines.append(f"{lead}{arrow(step, node.id)} {shown(node)}")
+        lines.append(f"{shown(node)} ({parent} {arrow(step, node.id)} it)")
     notes = [budget.fence("\n".join(lines), graph.project)]
     if not graph.nodes:
         notes.append("Nothing more is connected.")

@@ -104,10 +104,12 @@ def render(timeline: SessionTimeline) -> str:
         lines.append(sessions_view.line(session))
         lines += situation.progress_lines(session.checkpoint, 2000) if session.checkpoint else []
     for event in timeline.events:
-        id = event.id or ("" if session else event.session)
-        lines.append(
-            budget.one_line(f"{event.at[:16]}Z {event.what} {id} [{event.agent}] {event.text}")
-        )
+        when = f"{event.at[:16]}Z"
+        if event.id:
+            lead = f"{event.id} [{event.what}, {when}, {event.agent}]"
+        else:
+            lead = f"{when} {event.what} {'' if session else event.session} [{event.agent}]"
+        lines.append(budget.one_line(f"{lead} {event.text}"))
     if not lines:
         return f"Nothing has happened in {timeline.project}."
     return budget.fence("\n".join(lines), timeline.project) + more(timeline.next_offset)

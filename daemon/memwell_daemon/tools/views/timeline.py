@@ -47,7 +47,7 @@ def read(db: Db, call: Call, asked: Explore) -> Story:
 
 def render(story: Story) -> str:
     lines = [
-        f"{from_ms(parse_ms('at', event.at) or 0):%Y-%m-%d %H:%M} {event.id} [{event.event}] "
+        f"{event.id} [{event.event}, {from_ms(parse_ms('at', event.at) or 0):%Y-%m-%d %H:%M}] "
         + budget.one_line(event.text)
         for event in story.events
     ]
