@@ -49,6 +49,7 @@ def test_each_type():
         "See https://example.com/docs/setup_guide.html or write to first_last@example.com.",
         "Marketing asked for a new service, e.g. by 3.5 p.m.",
         "Copy it to deploy@web1, then re-queue it.",
+        "Keep @overload and @dataclass out of the docs, and mark the slow ones with @cached.",
         "",
     ],
 )

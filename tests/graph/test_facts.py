@@ -115,7 +115,7 @@ def test_a_fact_goes_with_its_superseded_source_and_comes_back_with_it(memory, n
     assert past["replaced_by"] == new
     assert memory.fact("billing", valid_at="2020-01-01")["facts"] == [past]
 
-    memory.link(new, "supersedes", old, end=True)
+    memory.link(new, "supersedes", old, action="end")
     assert current() == ["MySQL"]
 
 

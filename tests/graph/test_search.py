@@ -84,3 +84,33 @@ def test_the_brief_gives_the_stack_components_and_people(memory, note, user):
     expected = {"Stack: PostgreSQL, Redis", "Key components: billing service", "People: Priya Nair"}
     assert expected <= set(lines)
     assert any(doubted in line and "user says incorrect" in line for line in lines)
+
+
+def outline(client):
+    lines = [line.partition(": ") for line in client.recall()["text"].splitlines()]
+    return {head: set(names.split(", ")) for head, _, names in lines if head in ("Stack", "People")}
+
+
+def test_the_brief_lists_no_tool_that_was_dropped_and_nobody_who_has_left(memory):
+    for text in [
+        "Sessions are in Redis, and Priya looks after it",
+        "Orders are in PostgreSQL; ask @kwright about the schema",
+        "We tried MongoDB for the catalogue, but it was too slow",
+        "We got rid of Redis",
+        "Priya has left the team",
+        "Maria reviews the payment code",
+        "Omar took over the reviews from Maria",
+        "Keep @overload out of the public modules",
+    ]:
+        memory.remember(text)
+
+    assert outline(memory) == {"Stack": {"PostgreSQL"}, "People": {"kwright", "Omar"}}
+
+
+def test_the_stack_drops_a_tool_whose_successor_does_not_name_it(semantic):
+    semantic.remember("Orders are stored in PostgreSQL")
+    semantic.remember("The unit tests run on Jest")
+    assert outline(semantic)["Stack"] == {"PostgreSQL", "Jest"}
+
+    semantic.remember("All the unit tests are written for Vitest")
+    assert outline(semantic)["Stack"] == {"PostgreSQL", "Vitest"}

@@ -116,7 +116,7 @@ def _is_named_in_a_merge(root: Path, branch: str, bases: list[str]) -> bool:
 
 @lru_cache(maxsize=1024)
 def _has_landed(root: Path, tip: str, base: str) -> bool:
-    """Tells whether `base` holds a commit, or its changes, as it does after a squash or a rebase."""
+    """Tells whether `base` holds a commit, or its changes, as after a squash or a rebase."""
     if not (forks := git.lines(root, "merge-base", tip, base)) or forks[0] in (tip, base):
         return forks[:1] == [tip]
     paths = git.entries(root, "diff-tree", "-r", "-z", "--name-only", forks[0], tip)[:MOST_PATHS]

@@ -1,14 +1,19 @@
 """A project at a glance: what it is made of, who is in it, and how much it holds."""
 
 from collections.abc import Sequence
-from itertools import islice
 
 from memwell_daemon.graph import facts
-from memwell_daemon.index import entities
-from memwell_daemon.store import filters
-from memwell_daemon.store.database import Db, each, each_at
+from memwell_daemon.index import entities, subjects
+from memwell_daemon.index.entities import Entity
+from memwell_daemon.store import filters, revisions
+from memwell_daemon.store.database import EACH, Db, each, each_at
 from memwell_daemon.store.filters import Filter
+from memwell_daemon.text.content import text_of
 from memwell_daemon.text.entities.extraction import EntityType
+from memwell_daemon.text.updates import announces_change
+
+LATEST = 4  # of the notes that name a thing, by which it is judged
+SAME_SUBJECT = 0.3
 
 _LINES: tuple[tuple[str, EntityType, int], ...] = (
     ("Stack", "technology", 8),
@@ -22,13 +27,38 @@ def lines(db: Db, projects: Sequence[int]) -> list[str]:
     found = []
     for heading, type, most in _LINES:
         named = entities.commonest(db, projects, type, 2 * most)
-        in_use = (entity.name for entity in named if entities.is_in_use(db, entity))
-        names = list(islice(in_use, None if type == "person" else most))
+        names = [entity.name for entity in _current(db, named)]
         if type == "person":  # "Priya" is "Priya Nair"
             names = [name for name in names if not any(n.startswith(f"{name} ") for n in names)]
         if names:
             found.append(f"{heading}: {', '.join(names[:most])}")
     return found
+
+
+def _current(db: Db, named: Sequence[Entity]) -> list[Entity]:
+    """Leaves out what the latest note drops, and what was last named in overtaken notes."""
+    latest = entities.latest_mentions(db, named, LATEST)
+    overtaken = _overtaken(db, {memory for own in latest.values() for memory, _ in own})
+    return [
+        entity
+        for entity in named
+        if (own := latest[entity.seq]) and own[0][1] != "deprecates"
+        if own[0][0] not in overtaken or sum(id in overtaken for id, _ in own) < len(own) / 2
+    ]
+
+
+def _overtaken(db: Db, memories: set[str]) -> set[str]:
+    """Finds the notes whose subject has a later note that tells of a change or of another tool.
+
+    "We moved to Vitest" need not name Jest. A wrong guess only shortens a list of names.
+    """
+    found = subjects.sequels(db, memories)
+    pairs = [(s.older, s.newer) for s in found if s.nearness >= SAME_SUBJECT and s.lead >= 0]
+    where = f"r.memory IN {EACH} AND r.replaced_at IS NULL AND +r.state != 'archived'"
+    later = revisions.select(db, where, each(newer for _, newer in pairs))
+    changes = {r.memory for r in later if announces_change(text_of(r.fields.content))}
+    told = {older for older, newer in pairs if newer in changes}
+    return told | entities.with_another_technology(db, pairs)
 
 
 def counts(

@@ -4,8 +4,10 @@ import difflib
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import msgspec
+
 from memwell_daemon.store.database import EACH, Db, Value, each
-from memwell_daemon.text.entities.extraction import BULK_KINDS, EntityType, Mention
+from memwell_daemon.text.entities.extraction import BULK_KINDS, EntityType, Mention, Role
 
 MOST_COMPARED = 2000
 
@@ -43,11 +45,26 @@ def commonest(db: Db, projects: Sequence[int], type: EntityType, limit: int) -> 
     return sorted(totals.values(), key=lambda entity: -entity.memories)[:limit]
 
 
-def is_in_use(db: Db, entity: Entity) -> bool:
-    """False if the latest word on it is that it was dropped or turned down."""
-    query = """SELECT role FROM mentions WHERE entity = ? AND is_note = 1 AND counts
-        ORDER BY position DESC LIMIT 1"""
-    return bool(db.execute(query, (entity.seq,)).get != "deprecates")
+def latest_mentions(
+    db: Db, named: Sequence[Entity], count: int
+) -> dict[int, list[tuple[str, Role | None]]]:
+    """Gives the last active notes that name each entity, newest first, with its role in each."""
+    query = """SELECT json_group_object(given.value, (
+        SELECT json_group_array(json_array(memory, role)) FROM (
+            SELECT memory, role FROM mentions WHERE entity = given.value AND is_note = 1 AND counts
+            ORDER BY position DESC LIMIT ?)))
+        FROM json_each(?) given"""
+    answer = db.execute(query, (count, each(entity.seq for entity in named))).get
+    return msgspec.json.decode(answer, type=dict[int, list[tuple[str, Role | None]]])
+
+
+def with_another_technology(db: Db, pairs: Sequence[tuple[str, str]]) -> set[str]:
+    """Gives each pair's first memory if the second, still active, names another technology."""
+    query = """SELECT value ->> 0 FROM json_each(?)
+        CROSS JOIN mentions m ON m.memory = value ->> 1 AND counts
+        CROSS JOIN entities e ON e.seq = entity AND e.type = 'technology'
+        WHERE NOT EXISTS (SELECT 1 FROM mentions WHERE memory = value ->> 0 AND entity = e.seq)"""
+    return {memory for (memory,) in db.execute(query, (msgspec.json.encode(pairs).decode(),))}
 
 
 def similar(db: Db, projects: Sequence[int], key: str) -> list[str]:

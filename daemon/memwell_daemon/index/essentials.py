@@ -15,6 +15,7 @@ from memwell_daemon.text.essentials import PROTOTYPES, Topic
 
 MEANING = 10.0  # points for being nearer to a topic's prototypes than to the ordinary ones
 IMPORTANCE, FROM_USER = 0.5, 0.5  # for each step above the default; for the user's own word
+PASSING = -1.0  # for a bug or a todo; older stores guessed those kinds freely
 LEAST_KEPT = 0.5
 
 _prototypes: WeakKeyDictionary[Space, dict[Topic | None, Vector]] = WeakKeyDictionary()
@@ -27,7 +28,7 @@ class Essential(NamedTuple):
 
 def judge(fields: Fields, by: tuple[Space, Vector] | None) -> Essential | None:
     """Gives a note's likeliest topic, by its wording and, if it has one, by its vector."""
-    if fields.kind in ("turn", *TO_BE_DONE) or fields.private_to:
+    if fields.kind == "turn" or fields.private_to:
         return None
     scores = essentials.weigh(": ".join(filter(None, (fields.title, fields.content))))
     if by:
@@ -36,6 +37,7 @@ def judge(fields: Fields, by: tuple[Space, Vector] | None) -> Essential | None:
             scores[topic] += MEANING * (nearness[topic] - nearness[None])
     topic = max(scores, key=scores.__getitem__)
     weight = IMPORTANCE * (fields.importance - 3) + FROM_USER * (fields.origin == "user")
+    weight += PASSING * (fields.kind in TO_BE_DONE)
     return Essential(topic, scores[topic] + weight) if scores[topic] >= LEAST_KEPT else None
 
 

@@ -93,7 +93,9 @@ def apply_precedence(matches: list[Match]) -> None:
         for below in places[index + 1 :]:
             upper, lower = matches[above], matches[below]
             gap = upper.candidate.score - lower.candidate.score
-            if overrules(lower, upper) and gap >= CLEARLY_BETTER:
+            # Each package of a monorepo may have its own answer.
+            is_apart = upper.shares.get("folder", 0) > 0 > lower.shares.get("folder", 0)
+            if overrules(lower, upper) and (gap >= CLEARLY_BETTER or is_apart):
                 lower.is_relevant |= upper.is_relevant
             elif overrules(lower, upper):
                 upper.candidate.credit("conflict", -gap)

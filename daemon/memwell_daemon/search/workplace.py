@@ -14,27 +14,10 @@ from memwell_daemon.search.ranking import Match, Result, sort
 from memwell_daemon.store.database import Db
 from memwell_daemon.text.entities.extraction import BULK_KINDS
 
-IN_PLAY, STALE, IN_FOLDER = 0.4, -0.2, 1.0  # these only break ties
+IN_PLAY, STALE, IN_FOLDER, ELSEWHERE = 0.4, -0.2, 1.0, -0.1  # these only break ties
 READ_CHARACTERS = 2000
 # Folders that hold packages or their parts, and so name none themselves.
-_COMMON = frozenset(
-    [
-        "src",
-        "lib",
-        "libs",
-        "app",
-        "apps",
-        "packages",
-        "services",
-        "crates",
-        "modules",
-        "cmd",
-        "pkg",
-        "internal",
-        "test",
-        "tests",
-    ]
-)
+_COMMON = re.compile(r"src|libs?|apps?|packages|services|crates|modules|cmd|pkg|internal|tests?")
 
 
 def weigh_files(db: Db, worktrees: Worktrees, caller: Caller, matches: list[Match]) -> None:
@@ -56,7 +39,7 @@ def weigh_files(db: Db, worktrees: Worktrees, caller: Caller, matches: list[Matc
         match.candidate.credit("stale", STALE * match.hit.stale)
     if folder := caller.place and caller.place.folder:
         for match in matches:
-            match.candidate.credit("folder", IN_FOLDER * _belonging(folder, match, paths))
+            match.candidate.credit("folder", _belonging(folder, match, paths[match.revision.seq]))
     sort(matches)
 
 
@@ -76,20 +59,21 @@ def mark_branches(db: Db, worktrees: Worktrees, caller: Caller, results: Sequenc
                 result.hit.review = [*result.hit.review, f"from {fate} branch {branch}"]
 
 
-def _belonging(folder: str, result: Result, paths: dict[int, list[str]]) -> float:
-    """Gives 1 for a memory that names the folder or a file in it, and less for one written there.
+def _belonging(folder: str, result: Result, paths: Sequence[str]) -> float:
+    """Scores a memory that names the folder or a file in it, and a little less one written there.
 
-    Above the folder, each step towards the root counts half as much.
+    Above the folder, each step towards the root counts half as much. One that was written in
+    another folder, or names only files of others, is below 0.
     """
     parts, text = folder.split("/"), result.hit.text[:READ_CHARACTERS]
-    weight, written_in = 1.0, f"{result.revision.fields.folder}/"
+    weight, written_in = IN_FOLDER, f"{result.revision.fields.folder}/"
     for depth in range(len(parts), 0, -1):
-        if (name := parts[depth - 1]) not in _COMMON:
+        if not _COMMON.fullmatch(name := parts[depth - 1]):
             prefix = "/".join(parts[:depth]) + "/"
             is_named = re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text, re.I)
-            if is_named or any(path.startswith(prefix) for path in paths[result.revision.seq]):
+            if is_named or any(path.startswith(prefix) for path in paths):
                 return weight
             if written_in.startswith(prefix):
                 return weight * 0.75
             weight /= 2
-    return 0.0
+    return ELSEWHERE if result.revision.fields.folder or any("/" in p for p in paths) else 0.0

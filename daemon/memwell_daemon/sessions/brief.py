@@ -41,9 +41,9 @@ CHECKPOINT_SHARE = 0.6  # of what is left, at most
 ENOUGH_ESSENTIALS = 8  # with fewer, the project's first notes make up the number
 # Each topic's heading, its reason, and the budget for each note that it takes in a turn.
 _ESSENTIALS: dict[Topic, tuple[str, str, int]] = {
-    "purpose": ("Purpose", "says what the project is for", 1500),
-    "commands": ("Build and test", "says how to build, run or test it", 500),
-    "rules": ("Hard rules", "worded as a hard rule", 375),
+    "purpose": ("Purpose", "says what the project is for", 750),
+    "commands": ("Build and test", "says how to build, run or test it", 375),
+    "rules": ("Hard rules", "worded as a hard rule", 250),
 }
 _LEFT_OUT = "Left out: {} or more. `search` finds them."
 

@@ -14,6 +14,7 @@ from memwell_daemon.text import budget
 
 PREVIEW_TOKENS = 80
 TERSE_TOKENS = 13
+DOUBTFUL_TOKENS = 25  # for a later note that is more likely not to replace the one that brings it
 _REASON = re.compile(r",? (?:because|so that) .*|, since .*")
 _LEAD = re.compile(r"^(?:TODO:|FIXME:|Bug:|(?:We|I)(?: have)?(?: decided to)?|The user|The|An?) ")
 _FILLER = re.compile(r"(?<= )(?:the|an?|our|(?:is|are)(?= \w+ed )) (?=\S)")
@@ -41,12 +42,17 @@ class Listing:
         self._explains = explains
         self._chosen: list[list[tuple[Hit, str]]] = [[] for _ in sections]  # with their reasons
         self._known: dict[str, Hit] = {}
+        self._doubtful: set[str] = set()
         self._room = 0
 
     def fill(self, offered: Sequence[Sequence[Result]], room: int) -> int:
         """Chooses among each section's memories, and returns the room that is left."""
         results = [result for own in offered for result in own]
-        self._known = {r.hit.id: r.hit for r in [*results, *sequels.brought_by(results)]}
+        brought = sequels.brought_by(results)
+        self._known = {result.hit.id: result.hit for result in [*results, *brought]}
+        later = [each for result in [*results, *brought] for each in result.later]
+        likely = {each.result.hit.id for each in later if each.is_update or each.odds >= 0}
+        self._doubtful = {result.hit.id for result in brought} - likely
         self._room = room
         for index, hit in self._in_turns(offered):
             if hit.id not in self.shown and not self._take(index, hit):
@@ -99,13 +105,15 @@ class Listing:
     def _line(self, hit: Hit, why: str, section: Section) -> str:
         because = f" (why: {why})" if self._explains else ""
         if not self._is_compact:
-            cut = msgspec.structs.replace(hit, text=budget.preview(hit.text, PREVIEW_TOKENS))
+            tokens = DOUBTFUL_TOKENS if hit.id in self._doubtful else PREVIEW_TOKENS
+            cut = msgspec.structs.replace(hit, text=budget.preview(hit.text, tokens))
             return hits.line(cut, self._project) + because
         marks = [f"{hits.day(hit)}, later than {hit.earlier[0]}"] if hit.earlier else []
         marks += ["disputed"] * bool(hit.contradicts) + ["stale"] * hit.stale + hit.review
         whole = f"{hit.title}: {hit.text}" if hit.title else hit.text
         # Half of a command or of a rule is of no use.
-        text = terse(whole, PREVIEW_TOKENS // 2 if hit.pinned or section.opens else TERSE_TOKENS)
+        is_needed = hit.pinned or (section.opens and hit.id not in self._doubtful)
+        text = terse(whole, PREVIEW_TOKENS // 2 if is_needed else TERSE_TOKENS)
         return f"{hit.id} " + (f"[{', '.join(marks)}] " if marks else "") + text + because
 
 

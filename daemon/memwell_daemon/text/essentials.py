@@ -13,6 +13,7 @@ class Sign(NamedTuple):
     weight: float
     example: str  # the tests hold the pattern to it
     pattern: str
+    only_adds: bool = False  # it counts only beside another sign
 
 
 _OPENING = r"(?:^|[.!:;] |\n[-* ]*)(?:please |so,? )?"
@@ -109,6 +110,7 @@ SIGNS = {
         "It would be a breach of contract.",
         r"\b(?:(?:il)?legal\w*|law|breach|complian\w+|regulat\w+|safety|security|privacy|gdpr"
         r"|contract|insurance|irreversibl\w|secrets?|credentials|personal data|prod(?:uction)?)\b",
+        only_adds=True,
     ),
     "is about a passing matter": Sign(
         TOPICS,
@@ -161,4 +163,8 @@ def signs_in(text: str) -> list[str]:
 def weigh(text: str) -> dict[Topic, float]:
     """Adds up a text's signs for each topic."""
     found = [SIGNS[name] for name in signs_in(text)]
-    return {topic: sum(sign.weight for sign in found if topic in sign.topics) for topic in TOPICS}
+    own = {topic: [sign for sign in found if topic in sign.topics] for topic in TOPICS}
+    return {
+        topic: sum(sign.weight for sign in signs if len(signs) > 1 or not sign.only_adds)
+        for topic, signs in own.items()
+    }

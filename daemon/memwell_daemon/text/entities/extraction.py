@@ -16,14 +16,30 @@ _DROPPED_BEFORE = re.compile(
     rf"""\b(?:deprecat\w+|remov(?:e|ed|ing)|dropp?(?:ed|ing)?|retir\w+|replac(?:e|es|ed|ing)
     |delet(?:e|ed)|rejected|abandoned|instead\ of|rather\ than|(?:away|migrat\w+|mov\w+|switch\w*)
     \ (?:\w+\ ){{0,3}}?(?:from|off)|(?:chose|picked|prefers?)\ (?:\S+\ ){{1,3}}over
-    |stop(?:ped)?\ using|(?:no\ longer|never|not|n't)\ uses?|decided\ against|,\ not)\ {_FILLER}""",
+    |stop(?:ped)?\ using|(?:no\ longer|never|not|n't)\ uses?|decided\ against|,\ not
+    |ditched|scrapped|uninstalled|g[eo]t\ rid\ of|gave\ up\ on|ruled\ out|ripped\ out|no\ more)\ {_FILLER}""",
     re.I | re.X,
 )
 _DROPPED_AFTER = re.compile(
     r"""(?:\(\))?`?\ (?:is|are|was|were|has\ been)\ (?:now\ )?
-    (?:deprecated|obsolete|removed|retired|replaced|dropped|gone|no\ longer\ used)""",
+    (?:deprecated|obsolete|removed|retired|replaced|dropped|gone|no\ longer\ used
+    |decommissioned|shut\ down|ruled\ out|rejected)""",
     re.I | re.X,
 )
+# "Maria has left the team", and "Omar took over from Maria".
+_LEFT_AFTER = re.compile(
+    r""",?\ (?:who\ )?(?:(?:has\ |just\ )?(?:quit|resigned|retired)\b
+    |(?:has\ |just\ )?left(?=\ (?:the\ (?:team|company|project)|us|last|in|on)\b|[.,;]|$)
+    |(?:is\ )?no\ longer\ (?:works|with\ us|here|on\ the\ (?:team|project))
+    |(?:has\ )?moved\ to\ (?:another|the\ \w+)\ team)""",
+    re.X,
+)
+_LEFT_BEFORE = re.compile(r"\bt(?:ook|akes|aken|aking) over (?:\S+ ){0,4}from $")
+# "We tried orjson, but it rejects large integers."
+_TRIED_BEFORE = re.compile(
+    rf"\b(?:tried|considered|evaluated|looked\ (?:at|into))\ {_FILLER}", re.I | re.X
+)
+_BUT_AFTER = re.compile(r"[^.]{0,80}\bbut\b")
 _NEEDED_BEFORE = re.compile(
     rf"""\b(?:depends?\ on|rel(?:y|ies)\ on|requires?|needs?|calls|imports|built\ on|backed\ by
     |reads\ from|blocked\ (?:by|on))\ {_FILLER}""",
@@ -60,7 +76,14 @@ def of_mention(text: str, start: int, stop: int) -> Role | None:
     lead = max(start - 60, 0)
     if _DROPPED_BEFORE.search(text, lead, start) or _DROPPED_AFTER.match(text, stop):
         return "deprecates"
+    if _TRIED_BEFORE.search(text, lead, start) and _BUT_AFTER.match(text, stop):
+        return "deprecates"
     return "depends_on" if _NEEDED_BEFORE.search(text, lead, start) else None
+
+
+def _of_person(text: str, start: int, stop: int) -> Role | None:
+    has_left = _LEFT_AFTER.match(text, stop) or _LEFT_BEFORE.search(text, max(start - 60, 0), start)
+    return "deprecates" if stop and has_left else None
 
 
 def relation(source: Side, target: Side) -> Role | None:
@@ -97,9 +120,6 @@ _WORD = re.compile(
     rf"[@.]?[{_LETTER}](?:[{_LETTER}]|(?:[./#-]|::|/\.|'(?!s\b))(?=[{_LETTER}]))*(?:\+\+|#)?"
 )
 _HANDLE = re.compile(r"@[a-z][a-z0-9_-]{2,}")
-_DECORATORS = frozenset(
-    ("@param", "@property", "@override", "@media", "@here", "@channel", "@todo")
-)
 _KEYWORDS = frozenset(("true", "false", "null", "none", "main", "master", "any", "self", "this"))
 _BRANDS = frozenset(
     ("YouTube", "LinkedIn", "WhatsApp", "TikTok", "MacBook", "PowerPoint", "DevOps")
@@ -279,10 +299,14 @@ class _Reader:
 
     def _person(self, at: int, word: str) -> _Found | None:
         match = self._matches[at]
-        if _HANDLE.fullmatch(word) and word not in _DECORATORS:
+        if _HANDLE.fullmatch(word):
             is_code = self._is_code(at) or self._text.startswith("(", match.end())
             is_host = self._text[match.start() - 1 : match.start()].isalnum()  # as in user@host
-            return None if is_code or is_host else _Found("person", word[1:])
+            # Decorators, annotations and CSS rules look just the same.
+            is_person = _is_given(re.split("[_0-9-]", word[1:])[0]) or _is_treated_as_person(
+                self._text, *match.span()
+            )
+            return _Found("person", word[1:]) if is_person and not (is_code or is_host) else None
         if word in self._full_names:
             return _Found("person", self._full_names[word])
         if not _could_be_name(word):
@@ -333,7 +357,7 @@ def mentions_in(fields: Fields) -> list[Mention]:
     for type, name, start, stop in [*_stated(fields), *_Reader(text).entities()]:
         if len(name) <= LONGEST_NAME:
             role = of_mention(text, start, stop) if stop and not is_bulk else None
-            role = None if type == "person" else role or overall
+            role = _of_person(text, start, stop) if type == "person" else role or overall
             key = names.key_of(name)
             if key not in found or found[key].role == overall:
                 found[key] = Mention(type, name, key, role)

@@ -24,11 +24,12 @@ ADVICE = (
 Entry = tuple[Revision, list[str], str]  # with the reasons, and their detail
 
 
-class Item(msgspec.Struct):
+class Item(msgspec.Struct, omit_defaults=True):
     id: str
     reasons: list[str]
     detail: str
     memory: Hit
+    rival: Hit | None = None  # the older memory of a conflict
 
 
 class Review(msgspec.Struct, omit_defaults=True):
@@ -47,13 +48,17 @@ def read(db: Db, call: Call, asked: Explore) -> Review:
     entries = _with_stale(db, call, scope.projects, entries, now)
     total = len(entries) + conflicts.count(db, scope.projects)
     stop = asked.offset + view.page_size(call, asked)
-    entries += _conflicts(db, call, scope.projects, max(stop - len(entries), 0))
+    pairs = _conflicts(db, call, scope.projects, max(stop - len(entries), 0))
+    rivals = [*(None for _ in entries), *(older for _, older in pairs)][asked.offset : stop]
+    entries += [entry for entry, _ in pairs]
     page = entries[asked.offset : stop]
     found = hits.previews(db, call, [revision for revision, *_ in page], now)
     items = [
         Item(hit.id, reasons, budget.preview(detail, DETAIL_TOKENS), hit)
         for hit, (_, reasons, detail) in zip(found, page, strict=True)
     ]
+    for item, rival in zip(items, rivals, strict=True):
+        item.rival = hits.previews(db, call, [rival], now)[0] if rival else None
     return Review(scope.name, items, total, stop if total > stop else None)
 
 
@@ -72,14 +77,14 @@ def _with_stale(
     return list(merged.values())
 
 
-def _conflicts(db: Db, call: Call, projects: list[int], most: int) -> list[Entry]:
-    """Each under its newer memory."""
+def _conflicts(db: Db, call: Call, projects: list[int], most: int) -> list[tuple[Entry, Revision]]:
+    """Lists each conflict under its newer memory, with the older one."""
     entries = []
     for pair in conflicts.open_in(db, projects, most):
         newer, older = (call.memory(db, id, "id") for id in (pair.newer, pair.older))
         verb = "nearly repeats" if pair.kind == "duplicate" else "may contradict"
         detail = f"{verb} {older.memory}: {text_of(older.fields.content)}"
-        entries.append((newer, [str(pair.kind)], detail))
+        entries.append(((newer, [str(pair.kind)], detail), older))
     return entries
 
 
@@ -102,7 +107,10 @@ def render(listed: Review) -> str:
     lines = []
     for item in listed.items:
         line, detail = hits.line(item.memory, listed.project), budget.one_line(item.detail)
-        lines.append(line if detail in line else f"{line}\n  {detail}")
+        if item.rival:
+            lines += [line, f"  {detail.partition(':')[0]}:", hits.line(item.rival, listed.project)]
+        else:
+            lines.append(line if detail in line else f"{line}\n  {detail}")
     fenced = budget.fence("\n".join(lines), listed.project)
     return f"{fenced}\n{listed.total} to review. {ADVICE}{more(listed.next_offset)}"
 
