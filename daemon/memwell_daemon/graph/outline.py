@@ -36,9 +36,10 @@ def lines(db: Db, projects: Sequence[int]) -> list[str]:
 
 
 def _current(db: Db, named: Sequence[Entity]) -> list[Entity]:
-    """Leaves out what the latest note drops, and what was last named in overtaken notes."""
+    """Leaves out what the latest note drops, and a tool last named in overtaken notes."""
     latest = entities.latest_mentions(db, named, LATEST)
-    overtaken = _overtaken(db, {memory for own in latest.values() for memory, _ in own})
+    tools = [entity.seq for entity in named if entity.type == "technology"]
+    overtaken = _overtaken(db, {id for seq in tools for id, _ in latest[seq]}) if tools else set()
     return [
         entity
         for entity in named

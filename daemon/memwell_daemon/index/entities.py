@@ -49,10 +49,10 @@ def latest_mentions(
     db: Db, named: Sequence[Entity], count: int
 ) -> dict[int, list[tuple[str, Role | None]]]:
     """Gives the last active notes that name each entity, newest first, with its role in each."""
-    query = """SELECT json_group_object(given.value, (
+    query = """SELECT json_group_object(given.value, json((
         SELECT json_group_array(json_array(memory, role)) FROM (
             SELECT memory, role FROM mentions WHERE entity = given.value AND is_note = 1 AND counts
-            ORDER BY position DESC LIMIT ?)))
+            ORDER BY position DESC LIMIT ?))))
         FROM json_each(?) given"""
     answer = db.execute(query, (count, each(entity.seq for entity in named))).get
     return msgspec.json.decode(answer, type=dict[int, list[tuple[str, Role | None]]])

@@ -17,7 +17,8 @@ _DROPPED_BEFORE = re.compile(
     |delet(?:e|ed)|rejected|abandoned|instead\ of|rather\ than|(?:away|migrat\w+|mov\w+|switch\w*)
     \ (?:\w+\ ){{0,3}}?(?:from|off)|(?:chose|picked|prefers?)\ (?:\S+\ ){{1,3}}over
     |stop(?:ped)?\ using|(?:no\ longer|never|not|n't)\ uses?|decided\ against|,\ not
-    |ditched|scrapped|uninstalled|g[eo]t\ rid\ of|gave\ up\ on|ruled\ out|ripped\ out|no\ more)\ {_FILLER}""",
+    |ditched|scrapped|uninstalled|g[eo]t\ rid\ of|gave\ up\ on|ruled\ out|ripped\ out
+    |no\ more)\ {_FILLER}""",
     re.I | re.X,
 )
 _DROPPED_AFTER = re.compile(
