@@ -40,6 +40,7 @@ class Merge:
         self._subjects: dict[str, None] = {}
         self._dropped: set[str] = set()  # the ids of records of what is erased
         self._latest_ms = 0
+        self._may_wake = inbox.counts(db).waiting > 0
 
     @property
     def is_busy(self) -> bool:
@@ -85,7 +86,9 @@ class Merge:
         elif verdict == "erased":
             self._dropped.add(record.id)
             tally.skipped[ERASED_HERE] = tally.skipped.get(ERASED_HERE, 0) + 1
-        elif verdict == "set_aside":
+        elif verdict == "waiting":
+            self._may_wake = True
+        else:
             self._reject(Rejected(read.line, f"Set aside. {inbox.problem_of(db, record)}"))
         self.has_erased |= verdict == "erased" or (verdict == "new" and record.action == "erase")
         self._subjects[record.subject] = None
@@ -104,6 +107,8 @@ class Merge:
         if record.store == self._store:  # so another store has this one's id
             rebuild.take_new_id(db)
             self._store = None
+        if not self._may_wake:
+            return
         for woken in changes.select(db, "seq > ? AND store != ''", record.seq):
             self._count(woken, woken.id == woken.subject)
             self._subjects[woken.subject] = None
@@ -125,12 +130,16 @@ class Merge:
         insert = "INSERT OR IGNORE INTO selves SELECT value FROM json_each(?)"
         db.execute(insert, (each(self._header.persons),))
         remotes.learn(db, self._header.remotes)
-        for subject in dict.fromkeys(self._header.remotes) | self._subjects:
-            self._warn(*settlement.join_projects(db, subject))
+        subjects = list(dict.fromkeys(self._header.remotes) | self._subjects)
+        starts = range(0, len(subjects), SETTLED_AT_ONCE)
+        parts = [subjects[start : start + SETTLED_AT_ONCE] for start in starts]
+        for part in parts:
+            for project in settlement.projects_among(db, part):
+                self._warn(*settlement.join_projects(db, project))
+                yield True
             yield True
-        subjects = list(self._subjects)
-        for start in range(0, len(subjects), SETTLED_AT_ONCE):
-            self._warn(*settlement.settle_memories(db, subjects[start : start + SETTLED_AT_ONCE]))
+        for part in parts:
+            self._warn(*settlement.settle_memories(db, part))
             yield True
         self.tally.waiting = inbox.counts(db).waiting
         waiting = [notice for notice in inbox.notices(db) if notice.code == "records_waiting"]

@@ -55,6 +55,11 @@ class Clashes(NamedTuple):
             yield Notice("fact_clash", message, [fact])
 
 
+def projects_among(db: Db, subjects: Sequence[str]) -> list[str]:
+    query = "SELECT value FROM json_each(?) WHERE value IN (SELECT id FROM projects) ORDER BY key"
+    return [id for (id,) in db.execute(query, (each(subjects),))]
+
+
 def join_projects(db: Db, id: str) -> list[Notice]:
     """Joins a project with those of its repository, or of its name if that may be the same one."""
     if not db.execute("SELECT 1 FROM projects WHERE id = ?", (id,)).get:

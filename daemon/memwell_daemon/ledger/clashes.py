@@ -57,15 +57,21 @@ def settle(db: Db, memory: str) -> None:
         db.execute("INSERT OR REPLACE INTO overruled VALUES (?, 'active', NULL, ?)", row)
     for each in dict.fromkeys([*first, memory, *former]):  # in this order no redirect is a circle
         _show(db, each)
-    for each in [memory, *_overruled(db, memory)]:
+    copies = _overruled(db, memory)
+    settle_copies(db, memory, is_overruled=False)
+    for each in copies:
         settle_copies(db, each)
 
 
-def settle_copies(db: Db, memory: str) -> None:
-    """Leaves one of the memories that different stores made of the same words."""
+def settle_copies(db: Db, memory: str, is_overruled: bool = True) -> None:
+    """Leaves one of the memories that different stores made of the same words.
+
+    `is_overruled` is False where the caller knows that the memory is not hidden as a copy.
+    """
     seqs = [seq for (seq,) in db.execute(_ALIKE, (memory,))]
     if len(seqs) < 2:
-        _overrule_copy(db, memory, None)
+        if is_overruled:
+            _overrule_copy(db, memory, None)
         return
     query = """SELECT (SELECT store FROM changes WHERE seq = position), digest
         FROM revisions WHERE seq = ?"""
@@ -134,7 +140,8 @@ def _circle(db: Db, memory: str) -> list[str] | None:
 def _show(db: Db, memory: str) -> None:
     query = """SELECT state, superseded_by, iif(superseded_by IS NULL, NULL, since)
         FROM overruled WHERE memory = ?"""
-    state, by, since = db.execute(query, (memory,)).get or own_state(db, memory)[:3]
+    own = own_state(db, memory)
+    state, by, since = db.execute(query, (memory,)).get or own[:3]
     db.execute(
         """UPDATE revisions SET (state, superseded_by, superseded_at) = (?2, ?3, ?4)
         WHERE memory = ?1 AND (state, superseded_by, superseded_at) IS NOT (?2, ?3, ?4)""",
@@ -142,8 +149,7 @@ def _show(db: Db, memory: str) -> None:
     )
     update = "UPDATE mentions SET counts = ?2 WHERE memory = ?1 AND is_note AND counts != ?2"
     db.execute(update, (memory, state == "active"))
-    is_replaced = state != "active" and own_state(db, memory).state != "active"
-    graph.enforce_merges(db, memory, is_replaced)
+    graph.enforce_merges(db, memory, is_replaced="active" not in (state, own.state))
 
 
 def _overrule_copy(db: Db, memory: str, original: Revision | None) -> None:

@@ -37,6 +37,7 @@ class Tip(NamedTuple):
     sort: Sort | None  # None once it is erased
     project: str
     heads: str  # the ids of the records that no other follows, with spaces
+    is_in_heads: bool = False  # the table has a row for it
 
 
 def record(
@@ -52,16 +53,13 @@ def record(
     Without a subject it begins one, under the record's own id. `entries` are those of a new memory,
     where the caller has worked them out already.
     """
-    id = id or new_id()
     tip = _tip(db, subject) if subject else None
     if subject and tip and tip.sort == "memory" and not isinstance(event, events.Used):
         if confirmations := clashes.confirmations(db, subject):
             for other, said in confirmations:
                 _append(db, other, _tip(db, other), said, MEMWELL)
             tip = _tip(db, subject)
-    elif (named := getattr(event, "project", None)) and (founding := projects.founding(db, named)):
-        _append(db, named, None, founding, MEMWELL)
-    return _append(db, subject or id, tip, event, author, id, entries)
+    return _append(db, subject, tip, event, author, id, entries)
 
 
 def receive(db: Db, record: Record, entries: Entries | None = None) -> Verdict:
@@ -73,10 +71,12 @@ def receive(db: Db, record: Record, entries: Entries | None = None) -> Verdict:
 
 def judge(db: Db, record: Record) -> Verdict:
     """Tells whether the log lacks a record, and changes nothing."""
-    if changes.is_erased(db, record.subject):
+    query = """SELECT (SELECT action = 'erase' FROM changes WHERE subject = ?2 LIMIT 1),
+        EXISTS (SELECT 1 FROM changes WHERE id = ?1 AND subject = ?2 AND store = ?3)"""
+    is_erased, is_known = db.execute(query, (record.id, record.subject, record.store)).get
+    if is_erased:
         return "known" if record.action == "erase" else "erased"
-    query = "SELECT 1 FROM changes WHERE id = ? AND subject = ? AND store = ?"
-    return "known" if db.execute(query, (record.id, record.subject, record.store)).get else "new"
+    return "known" if is_known else "new"
 
 
 def apply(
@@ -123,7 +123,7 @@ def admit_all(db: Db, records: list[Record]) -> None:
 
 def _append(
     db: Db,
-    subject: str,
+    subject: str | None,
     tip: Tip | None,
     event: Event | Fields,
     author: str,
@@ -131,13 +131,22 @@ def _append(
     entries: Entries | None = None,
 ) -> Record:
     (action, data), now = events.encode(event), now_ms()
-    store, person, clock = db.execute("SELECT id, person, clock FROM store").get
+    named = None if tip and tip.sort == "memory" else getattr(event, "project", None)
+    query = f"SELECT id, person, clock, ({projects.UNFOUNDED_NAME_SQL}) FROM store"
+    store, person, clock, heir = db.execute(query, (named,)).get
+    if heir:  # its first use gives it a record
+        _append(db, named, None, events.ProjectSaved(heir), MEMWELL)
+        return _append(db, subject, tip, event, author, id, entries)
+    # No other store can have made, or named, a record whose id is drawn here.
+    is_unheard_of = not id and action != "erase" and bool(tip.heads if tip else not subject)
+    id = id or new_id()
+    subject = subject or id
     clock = max(now << COUNTER_BITS, clock + 1)  # it never goes back, though the wall clock may
     parents = tip.heads if tip and action != "erase" else ""
     project = tip.project if tip else _project_of(db, subject, event)
-    said = id or new_id(), subject, action, parents, author, store, clock, now, project, person
+    said = id, subject, action, parents, author, store, clock, now, project, person
     made = Record(*said, data)
-    admit_all(db, _enter(db, made, event, tip, entries))
+    admit_all(db, _enter(db, made, event, tip, entries, is_unheard_of))
     return made
 
 
@@ -169,11 +178,16 @@ def _admit(db: Db, record: Record, entries: Entries | None = None) -> tuple[Verd
 
 
 def _enter(
-    db: Db, record: Record, event: Any, tip: Tip | None, entries: Entries | None
+    db: Db,
+    record: Record,
+    event: Any,
+    tip: Tip | None,
+    entries: Entries | None,
+    is_unheard_of: bool = False,
 ) -> list[Record]:
     """Puts a record in the log, and applies it. Returns the records to try next."""
     is_next = set(record.parents.split()) == set(tip.heads.split() if tip else ())
-    if tip and is_next:  # unless another store has made a record with the same id
+    if tip and is_next and not is_unheard_of:  # unless another store has made a record with the same id
         is_next = not changes.select(db, "id = ? AND subject = ?", record.id, record.subject)
     db.execute(
         f"""UPDATE OR FAIL store SET clock = max(clock, ?);
@@ -181,16 +195,18 @@ def _enter(
         (record.clock, *msgspec.structs.astuple(record)[:-1]),
     )
     record.seq = db.last_insert_rowid()
-    if tip:
+    if tip and tip.is_in_heads:
         db.execute("DELETE FROM heads WHERE subject = ?", (record.subject,))
-    return apply(db, record, event, is_next, entries) + inbox.take_woken(db, record)
+    following = apply(db, record, event, is_next, entries)
+    return following if is_unheard_of else following + inbox.take_woken(db, record)
 
 
 def _tip(db: Db, subject: str) -> Tip | None:
-    query = """SELECT action, project, coalesce((SELECT ids FROM heads WHERE subject = ?1), id)
+    query = """SELECT action, project, id, (SELECT ids FROM heads WHERE subject = ?1)
         FROM changes WHERE subject = ?1 ORDER BY seq DESC LIMIT 1"""
     if row := db.execute(query, (subject,)).get:
-        return Tip(ACTIONS[row[0]].sort, *row[1:])
+        action, project, last, heads = row
+        return Tip(ACTIONS[action].sort, project, heads or last, bool(heads))
     return Tip("project", GLOBAL_ID, "") if subject == GLOBAL_ID else None
 
 

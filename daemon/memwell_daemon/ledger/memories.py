@@ -42,8 +42,8 @@ def extend(db: Db, record: Record, event: Any, prepared: Entries | None) -> None
                 _add_state(db, record)
         if before:
             clashes.settle(db, memory)
-        else:
-            clashes.settle_copies(db, memory)
+        elif event.key or event.kind != "turn":
+            clashes.settle_copies(db, memory, is_overruled=False)
     else:
         _add_state(db, record)
         clashes.settle(db, memory)

@@ -21,6 +21,10 @@ from memwell_daemon.store.database import EACH, Db, each
 from memwell_daemon.text.content import as_json
 from memwell_daemon.text.project_names import MAX_NAME_LENGTH, bare
 
+# The name of the project ?1, if it is an heir that has no records yet.
+UNFOUNDED_NAME_SQL = """SELECT name FROM projects WHERE id = ?1 AND id != 'global'
+    AND NOT EXISTS (SELECT 1 FROM changes WHERE subject = ?1)"""
+
 _GLOBAL = ProjectSaved(GLOBAL_ID, "What applies everywhere")
 _UNFOUNDED = 0  # in place of a first record's clock; global's is less still
 # The tables that have a project, and how each row's records are found.
@@ -53,9 +57,7 @@ def heir_name(erased: str) -> str:
 
 def founding(db: Db, id: str) -> ProjectSaved | None:
     """Gives the first event of an heir that has no records yet, or else None."""
-    query = """SELECT name FROM projects WHERE id = ?1 AND id != 'global'
-        AND NOT EXISTS (SELECT 1 FROM changes WHERE subject = ?1)"""
-    return ProjectSaved(name) if (name := db.execute(query, (id,)).get) else None
+    return ProjectSaved(name) if (name := db.execute(UNFOUNDED_NAME_SQL, (id,)).get) else None
 
 
 def add_global(db: Db) -> None:
