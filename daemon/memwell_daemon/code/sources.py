@@ -1,6 +1,5 @@
 """Reading a project's files, and what is worked out from their text."""
 
-import codecs
 import heapq
 import os
 import time
@@ -13,6 +12,7 @@ from memwell_daemon.code import folders
 from memwell_daemon.code.syntax import grammars
 from memwell_daemon.code.syntax.fingerprints import Outline
 from memwell_daemon.code.syntax.outliner import Outliner
+from memwell_daemon.core.files import as_utf8
 from memwell_daemon.core.records import digest
 
 MAX_BYTES = 1 << 20  # of a larger file, only this much and its size are looked at
@@ -96,19 +96,14 @@ def read(root: Path, path: str) -> Source | None:
 
 def as_text(data: bytes) -> bytes | None:
     """Converts to UTF-8 with plain line ends, however it was saved. None if it is binary."""
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        data = data.decode("utf-32", errors="replace").encode()
-    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        data = data.decode("utf-16", errors="replace").encode()
-    if b"\0" in data:
+    if b"\0" in (data := b"".join(as_utf8(iter([data])))):
         return None
-    if not data.isascii():
-        try:
-            data.decode()
-        except UnicodeDecodeError:
-            data = data.decode("cp1252", errors="replace").encode()
-    plain = data.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
-    return plain.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        # Never a guess, which an edit elsewhere in the file could change, and each fingerprint too.
+        data = data.decode("cp1252", errors="replace").encode()
+    return data.removesuffix(b"\x1a").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def line_hashes(text: bytes) -> set[int]:

@@ -1,12 +1,15 @@
 """Reading a file as it was saved, and replacing one so that a crash never leaves half of it."""
 
+import codecs
 import fcntl
+import json
 import os
 import re
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
 _PREFIX, _SUFFIX = ".memwell-", ".partial"
@@ -63,6 +66,18 @@ def _locked(folder: Path, how: int) -> Iterator[bool]:
             fcntl.flock(descriptor, how)
             is_held = True
         yield is_held
+
+
+def as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """Recodes UTF-16 and UTF-32, and drops the byte order mark."""
+    head = next(chunks, b"")
+    encoding = json.detect_encoding(head)
+    if encoding.startswith("utf-8") or not any(head[:4]):  # a crash can leave NULs at the start
+        yield head.removeprefix(codecs.BOM_UTF8)
+        yield from chunks
+    else:
+        texts = codecs.iterdecode(chain([head], chunks), encoding, errors="replace")
+        yield from (text.encode() for text in texts)
 
 
 def code_page(sample: bytes) -> str | None:

@@ -1,7 +1,6 @@
 """Streams a text file as UTF-8, however it was encoded, compressed or broken into lines."""
 
 import codecs
-import json
 import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from memwell.errors import MemwellError
-from memwell_daemon.core.files import code_page
+from memwell_daemon.core.files import as_utf8, code_page
 from memwell_daemon.importers.rows import Progress
 
 keys: dict[Path, bytes] = {}
@@ -95,18 +94,6 @@ def file_chunks(path: Path, progress: Progress | None = None) -> Iterator[bytes]
 
 def chunks_of(stream: IO[bytes]) -> Iterator[bytes]:
     return iter(partial(stream.read, CHUNK_BYTES), b"")
-
-
-def as_utf8(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """Recodes UTF-16 and UTF-32, and drops the byte order mark."""
-    head = next(chunks, b"")
-    encoding = json.detect_encoding(head)
-    if encoding.startswith("utf-8") or not any(head[:4]):  # a crash can leave NULs at the start
-        yield head.removeprefix(codecs.BOM_UTF8)
-        yield from chunks
-    else:
-        texts = codecs.iterdecode(chain([head], chunks), encoding, errors="replace")
-        yield from (text.encode() for text in texts)
 
 
 def _decompress(file: IO[bytes], path: Path) -> Iterator[bytes]:

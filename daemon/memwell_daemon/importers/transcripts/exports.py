@@ -5,8 +5,9 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from memwell_daemon.core.files import as_utf8
 from memwell_daemon.importers.readers.json_records import Record, objects, stem
-from memwell_daemon.importers.readers.lines import as_utf8, chunks_of, file_chunks
+from memwell_daemon.importers.readers.lines import chunks_of, file_chunks
 from memwell_daemon.importers.rows import Progress, Skipped
 from memwell_daemon.importers.transcripts.events import Event
 
