@@ -1,7 +1,10 @@
 """Writes docs/reference/ from the registry of operations, the settings and the command line."""
 
+import argparse
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +18,7 @@ from memwell_daemon.tools.registry import OPERATIONS
 
 FOLDER = Path(__file__).parents[1] / "docs" / "reference"
 NOTICE = "<!-- Written by `make docs` from the code. -->"
+FLAG = re.compile(r"^  (?:-\w, )?(--[\w-]+)(?: \S+)?\s+(\w.*)", re.MULTILINE)  # in --help
 TOOL_SETS = {
     "core": "The default tools",
     "admin": "With `memwell-shim --tools admin`",
@@ -88,10 +92,9 @@ def _commands() -> Iterator[str]:
     for parser in shim._parser(), memwelld._parser():
         yield f"## `{parser.prog}`"
         yield parser.description or ""
-        flags = (action for action in parser._actions if action.option_strings and action.help)
-        yield _table(
-            ["Argument", "Meaning"], ([f"`{a.option_strings[-1]}`", a.help] for a in flags)
-        )
+        parser.formatter_class = partial(argparse.HelpFormatter, width=1000)  # one line for each
+        flags = FLAG.findall(parser.format_help())
+        yield _table(["Argument", "Meaning"], ([f"`{flag}`", meaning] for flag, meaning in flags))
     yield "## `memwell-hook`"
     yield f"```\n{hook.USAGE}\n```"
 
