@@ -1,12 +1,17 @@
 """What one store does on purpose outlasts what another does by itself, or with a wrong clock."""
 
+import json
 import shutil
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
+import msgspec
 import pytest
 import time_machine
 
+from memwell_daemon.core.records import derived_id
+from memwell_daemon.ledger import events
+from memwell_daemon.ledger.memories import EDITED_TWICE
 from memwell_daemon.memories import lifecycle
 from memwell_daemon.projects.projects import create
 from tests.backup.machines import Machine, state_of, swap
@@ -67,6 +72,20 @@ def test_edits_of_different_fields_both_stand(pair, shared_note):
     desk.call("revise", id=id, tags=[])
     assert agree(*pair) == []
     assert (laptop.get(id)["content"], laptop.get(id).get("tags", [])) == ("Port 81", [])
+
+
+@pytest.mark.parametrize("flag_comes_first", [True, False])
+def test_an_edit_that_format_1_has_flagged_is_flagged_once(pair, shared_note, flag_comes_first):
+    id = shared_note()
+    for number, store in enumerate(pair):
+        later()
+        store.call("revise", id=id, content=f"Port {81 + number}")
+    lost, won = (store.records()[-1] for store in pair)
+    subject = derived_id("edited twice", lost.id)
+    said = events.FeedbackGiven(won.id, "contradicted", "agent", EDITED_TWICE)
+    flag = msgspec.structs.replace(events.consequence(subject, said, won), id=subject)
+    pair[1].receive([flag, lost] if flag_comes_first else [lost, flag])
+    assert pair[1].query("SELECT signal FROM feedback") == [("contradicted",)]
 
 
 def test_a_tag_neither_restores_nor_revives(pair):
@@ -154,13 +173,14 @@ def test_a_capsule_loses_to_an_edit_and_stops_quoting_the_old_words(pair, old_no
         assert {id for (id,) in held} == set(old_notes[1:])
 
 
-def test_of_two_replacing_facts_the_later_holds_and_the_import_says_so(pair):
+@pytest.mark.parametrize("first", [0, 1])
+def test_of_two_replacing_facts_the_later_holds_and_the_import_says_so_once(pair, first):
     def values(store, **more):
         facts = store.call("fact", subject="shed", project="shop", **more)["facts"]
         return [fact["object"] for fact in facts]
 
     told = {"subject": "shed", "predicate": "colour", "project": "shop", "replace": True}
-    pair[0].call("fact", object="bare", **told)
+    pair[first].call("fact", object="bare", **told)
     swap(*pair)
     for store, colour in zip(pair, ("red", "blue"), strict=True):
         later()
@@ -202,6 +222,34 @@ def test_a_clock_that_was_once_a_year_ahead_spoils_no_later_date(pair):
     pair[1].call("revise", id=ahead, content="Port 81")
     assert agree(*pair) == []
     assert pair[0].get(ahead)["content"] == "Port 81"
+
+
+def as_format_1(store, path):
+    """Its export as format 1 wrote it, with only the logical clock."""
+    lines = [json.loads(line) for line in store.export().read_bytes().splitlines()]
+    for line in lines[1:-1]:
+        at = datetime.fromisoformat(line["at"]) + timedelta(milliseconds=line.pop("lead", 0))
+        line["at"] = at.isoformat()
+    path.write_text("\n".join(map(json.dumps, [{"memwell_export": 1}, *lines[1:]])))
+    return path
+
+
+def test_stores_that_each_dated_a_jumped_record_come_to_agree(pair, machine, tmp_path):
+    with in_days(365):
+        id = pair[0].remember("Port 80")
+    swap(*pair)
+    files = []
+    for number, store in enumerate(pair):
+        store.call("revise", id=id, content=f"Port {81 + number}")
+        files.append(as_format_1(store, tmp_path / f"{number}.jsonl"))
+    upgraded = machine(), machine()
+    for store, order in zip(upgraded, (files, files[::-1]), strict=True):
+        for file in order:
+            later()
+            store.merge(file)
+    assert [store.get(id)["content"] for store in upgraded] == ["Port 82", "Port 81"]
+    swap(*upgraded)
+    assert [store.get(id)["content"] for store in upgraded] == ["Port 82"] * 2
 
 
 def test_a_copied_home_takes_an_id_of_its_own_and_its_edits_are_flagged(machine, tmp_path):

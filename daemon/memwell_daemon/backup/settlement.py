@@ -32,7 +32,8 @@ class Clashes(NamedTuple):
     @classmethod
     def of(cls, db: Db) -> "Clashes":
         edits = f"SELECT id, memory FROM feedback WHERE signal IN {DOUBTS} AND author = '{MEMWELL}'"
-        facts = "SELECT id FROM facts WHERE valid_to IS NOT own_valid_to"
+        # A value that both stores replaced only ends a little sooner, which is no news.
+        facts = "SELECT id FROM facts WHERE valid_to IS NOT own_valid_to AND own_ended_at IS NULL"
         held = " + ".join(
             f"(SELECT count(*) FROM {table} WHERE project = p.seq)"
             for table in ("revisions", "facts", "instructions")

@@ -26,7 +26,7 @@ from memwell_daemon.ledger.events import ACTIONS, Event, Sort
 from memwell_daemon.store import changes
 from memwell_daemon.store.changes import COLUMNS, COUNTER_BITS, Record
 from memwell_daemon.store.database import Db
-from memwell_daemon.text.times import now_ms
+from memwell_daemon.text.times import DAY_MS, now_ms
 
 Verdict = Literal["new", "known", "erased", "waiting", "set_aside"]
 
@@ -54,11 +54,11 @@ def record(
     where the caller has worked them out already.
     """
     tip = _tip(db, subject) if subject else None
-    if subject and tip and tip.sort == "memory" and not isinstance(event, events.Used):
-        if confirmations := clashes.confirmations(db, subject):
-            for other, said in confirmations:
-                _append(db, other, _tip(db, other), said, MEMWELL)
-            tip = _tip(db, subject)
+    is_edit = tip and tip.sort == "memory" and not isinstance(event, events.Used)
+    if subject and is_edit and (confirmations := clashes.confirmations(db, subject)):
+        for other, said in confirmations:
+            _append(db, other, _tip(db, other), said, MEMWELL)
+        tip = _tip(db, subject)
     return _append(db, subject, tip, event, author, id, entries)
 
 
@@ -153,6 +153,8 @@ def _append(
 def _admit(db: Db, record: Record, entries: Entries | None = None) -> tuple[Verdict, list[Record]]:
     """Returns the verdict, and the records to try next."""
     if (verdict := judge(db, record)) != "new":
+        if verdict == "known":
+            _take_earlier_date(db, record)
         return verdict, []
     tip = _tip(db, record.subject)
     try:
@@ -177,6 +179,21 @@ def _admit(db: Db, record: Record, entries: Entries | None = None) -> tuple[Verd
     return "new", following
 
 
+def _take_earlier_date(db: Db, known: Record) -> None:
+    """Keeps the earliest of the dates that stores have given one record of format 1.
+
+    Each store dates such a record when it reads it, if its clock is far ahead. Were those dates
+    left to differ, the stores would disagree for good on which of two edits is the later.
+    """
+    if known.logical_ms - known.recorded_at <= DAY_MS or known.action == "erase":
+        return
+    where = "id = ? AND subject = ? AND store = ? AND recorded_at > ?"
+    for held in changes.select(db, where, known.id, known.subject, known.store, known.recorded_at):
+        held.recorded_at = known.recorded_at
+        db.execute("UPDATE changes SET recorded_at = ? WHERE seq = ?", (held.recorded_at, held.seq))
+        apply(db, held, events.decode(held))
+
+
 def _enter(
     db: Db,
     record: Record,
@@ -187,7 +204,7 @@ def _enter(
 ) -> list[Record]:
     """Puts a record in the log, and applies it. Returns the records to try next."""
     is_next = set(record.parents.split()) == set(tip.heads.split() if tip else ())
-    if tip and is_next and not is_unheard_of:  # unless another store has made a record with the same id
+    if tip and is_next and not is_unheard_of:  # unless another store has used the same id
         is_next = not changes.select(db, "id = ? AND subject = ?", record.id, record.subject)
     db.execute(
         f"""UPDATE OR FAIL store SET clock = max(clock, ?);

@@ -218,8 +218,9 @@ def _flag_lost_edits(db: Db, memory: str, steps: list[Step]) -> None:
     for step in steps:
         winner, *losers = step.rivals.get("content", [step.record])
         for loser in losers:
+            if changes.knows(db, id := derived_id("edited twice", loser.id)):
+                continue  # format 1 wrote its flag as a record, under this id
             said = events.FeedbackGiven(winner.id, "contradicted", "agent", EDITED_TWICE)
             later = max(winner, loser, key=lambda record: record.clock)
-            id = derived_id("edited twice", loser.id, winner.id)
             flag = msgspec.structs.replace(later, subject=id, author=MEMWELL, clock=later.clock + 1)
             graph.save_feedback(db, flag, said, winner)
