@@ -147,3 +147,14 @@ def test_status_shows_agents_counts_and_latency(box):
     assert status["latency"]["remember"]["calls"] == 2
     shown = text(box, "status")
     assert f"{listed['name']} in harbour" in shown and "remember " in shown
+
+
+def test_a_record_that_is_set_aside_is_foreseen_and_then_reported_once(box):
+    id, file = "a" * 13, box.folder / "newer.jsonl"
+    record = {"id": id, "subject": id, "action": "polish", "at": "2026-01-08T09:00:00Z"}
+    lines = [{"memwell_export": 2}, record | {"author": "a", "store": "b"}, {"records": 1}]
+    file.write_text("\n".join(map(json.dumps, lines)))
+    for flags in (["--dry-run"], []):
+        done = box.memctl("import", file, *flags)
+        assert done.returncode == 1 and "'polish' is not known" in done.stdout + done.stderr
+    assert box.memctl("doctor").stdout.count("'polish' is not known") == 1

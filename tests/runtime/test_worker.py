@@ -124,3 +124,13 @@ def test_a_stop_leaves_no_thread_child_or_descriptor(tmp_path):
     assert after[0] <= threads
     assert after[1] <= children
     assert after[2] <= descriptors
+
+
+def test_only_a_failure_whose_cause_was_mended_is_forgotten():
+    with Scripted() as worker:
+        worker.script.put(KeyError())
+        eventually(worker.warnings)
+        worker.forget_failure(OSError)
+        assert [warning.code for warning in worker.warnings()] == ["worker_failed"]
+        worker.forget_failure(KeyError)
+        assert worker.warnings() == []

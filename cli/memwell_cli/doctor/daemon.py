@@ -36,7 +36,10 @@ def checks(home: Home) -> list[Finding]:
     if _are_in_the_way([finding for finding in found if finding.check in ("database", "sqlite")]):
         return found
     found.append(_round_trip(home))
-    return [*found, *_work()] if found[-1].level == "ok" else found
+    if found[-1].level != "ok":
+        return found
+    said = {finding.message for finding in found}  # the daemon warns of the inbox too
+    return [*found, *(finding for finding in _work() if finding.message not in said)]
 
 
 def _are_in_the_way(findings: list[Finding]) -> bool:

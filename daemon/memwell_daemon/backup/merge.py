@@ -14,7 +14,7 @@ from memwell_daemon.core.records import Notice
 from memwell_daemon.importers.formats import own_export
 from memwell_daemon.importers.importer import MAX_REPORTED, Imported
 from memwell_daemon.importers.rows import Rejected
-from memwell_daemon.ledger import inbox, rebuild
+from memwell_daemon.ledger import checks, inbox, rebuild
 from memwell_daemon.projects import remotes
 from memwell_daemon.store import changes, revisions
 from memwell_daemon.store.changes import EVERY_STORE, Record
@@ -74,6 +74,9 @@ class Merge:
             verdict = "erased"
         elif tally.dry_run:
             verdict = ledger.judge(db, record)
+            if verdict == "new" and (problem := checks.problem_with(record)):
+                self._reject(Rejected(read.line, f"Would be set aside. {problem}"))
+                return
         else:
             verdict = ledger.receive(db, record, read.entries)
         if verdict == "new":

@@ -36,6 +36,15 @@ def event_of(record: Record) -> Any:
     return event
 
 
+def problem_with(record: Record) -> str | None:
+    """Says why the record would be set aside, as far as that shows without the log."""
+    try:
+        event_of(record)
+    except ValueError as problem:
+        return str(problem)
+    return None
+
+
 def _check_values(data: dict[str, Any]) -> None:
     for name, value in data.items():
         check_value(name, value)

@@ -30,6 +30,7 @@ class Worker:
     def __init__(self, threads: int = 1) -> None:
         self.stopping = threading.Event()  # a long round looks at it, and waits on it
         self.failure: Notice | None = None  # of the latest round
+        self._failed_with: type[Exception] = Exception
         self._notified = threading.Condition()
         self._notifications, self._answered = 1, 0
         self._threads = [
@@ -55,6 +56,11 @@ class Worker:
     def warnings(self) -> list[Notice]:
         """Returns what `status` should say about this job."""
         return [failure] if (failure := self.failure) else []
+
+    def forget_failure(self, cause: type[Exception]) -> None:
+        """Stops warning of a failure of this sort, whose cause has been mended."""
+        if issubclass(self._failed_with, cause):
+            self.failure = None
 
     def explain(self, error: Exception) -> Notice:
         """Words a failure for `status`. An error's own message might quote a memory."""
@@ -94,8 +100,8 @@ class Worker:
                 due_s = self.work()
             except Exception as error:
                 if not self.stopping.is_set():
+                    self._failed_with, self.failure = type(error), self.explain(error)
                     log.error("%s failed", self.job, exc_info=error)
-                    self.failure = self.explain(error)
                 self.stopping.wait(pause_s)  # deaf to notifications, which would flood the log
                 pause_s = min(pause_s * 2, max(LONGEST_RETRY_S, self.retry_s))
             else:

@@ -1,6 +1,7 @@
 """`check`: what `memctl doctor` asks a running daemon."""
 
 import anyio
+import apsw
 import msgspec
 
 from memwell_daemon.backup import health
@@ -23,6 +24,8 @@ async def check(call: Call, asked: Check) -> Checked:
     services = call.services
     if asked.mend:
         await call.write(lambda db: health.mend(db, services.home))
+        for worker in services.workers:  # or the damage is warned of until each has tried again
+            worker.forget_failure(apsw.CorruptError)
     return Checked(await anyio.to_thread.run_sync(_examine, services))
 
 

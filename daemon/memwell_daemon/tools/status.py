@@ -176,7 +176,7 @@ def _warnings(db: Db, services: Services) -> list[Notice]:
     if (latest := changes.latest_ms(db)) > now_ms() + CLOCK_SLACK_MS:
         message = (
             f"The clock is behind the latest record, of {iso(latest)[:16]} UTC. "
-            "If this clock is right, nothing needs doing: new records get its date."
+            "If this clock is right, nothing needs doing: new records are dated by it."
         )
         warnings.append(Notice("clock_behind", message))
     wanted = services.searcher.generations.wanted
