@@ -21,6 +21,7 @@ def text(path: str) -> str:
 
 
 def json_object(name: str, source: str) -> dict[str, Any]:
+    """Parses an argument that must be a JSON object."""
     hint = """Write it like '{"name": "value"}', in single quotes."""
     try:
         value = json.loads(source)
@@ -48,4 +49,5 @@ def _decoded(stream: IO[bytes], name: str) -> str:
 
 
 def words_or_stdin(words: list[str] | None) -> str:
+    """Joins the words, or reads stdin if there are none or they are just `-`."""
     return " ".join(words) if words and words != [STDIN] else text(STDIN).rstrip("\r\n")

@@ -33,6 +33,7 @@ def home_arguments(home: Home) -> list[str]:
 
 
 def environment() -> dict[str, str]:
+    """Gives the variables that a daemon needs to find the models, if they have been moved."""
     is_moved = os.environ.get("MEMWELL_MODEL_DIR") or os.environ.get("XDG_CACHE_HOME")
     return {"MEMWELL_MODEL_DIR": str(model_folder())} if is_moved else {}
 

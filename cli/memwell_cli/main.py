@@ -60,7 +60,7 @@ class Commands(TyperGroup):
 
 
 def command() -> Any:
-    """The whole command line. Its `list_commands` loads every command."""
+    """Builds the whole command line. Its `list_commands` loads every command."""
     app = typer.Typer(cls=Commands, rich_markup_mode=None, context_settings=options.CONTEXT)
     app.callback(invoke_without_command=True)(_memctl)
     return options.with_shared(typer.main.get_command(app))

@@ -25,12 +25,13 @@ def call(tool: str, /, **arguments: Any) -> Result:
 
 
 def call_with_progress(label: str, tool: str, /, **arguments: Any) -> Result:
+    """Calls an operation, and shows its progress in a bar."""
     with client() as connected, output.progress(label) as advance:
         return connected.call(tool, given(arguments), on_progress=advance)
 
 
 def offline(*arguments: str) -> Any:
-    """What `memwelld ARGUMENTS` prints."""
+    """Runs `memwelld ARGUMENTS`, and returns the JSON that it prints."""
     done = connection.run_memwelld(Home(), list(arguments))
     if done.returncode == 0:
         return json.loads(done.stdout)
@@ -44,4 +45,5 @@ def offline(*arguments: str) -> Any:
 
 
 def given(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Leaves out the arguments that are None."""
     return {name: value for name, value in arguments.items() if value is not None}

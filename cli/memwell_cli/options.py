@@ -204,6 +204,7 @@ def _shared() -> list[Any]:
 
 
 def note_more(result: Result) -> None:
+    """Says how to get the next page, if there is one."""
     if "next_offset" in result and not output.as_json:
         pinned = f" --known-at {result['known_at']}" if "known_at" in result else ""
         output.note(f"More: --offset {result['next_offset']}{pinned}")

@@ -24,7 +24,7 @@ _UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def show(result: Any, text: str | Callable[[], str]) -> None:
-    """A command's result: as JSON under --json, or else `text` and the result's warnings."""
+    """Prints a result: as JSON under --json, or else `text` and the result's warnings."""
     if as_json:
         print_json(result)
         return
@@ -36,12 +36,13 @@ def show(result: Any, text: str | Callable[[], str]) -> None:
 
 
 def say(text: str) -> None:
-    """A line on stdout, unless that is kept for JSON."""
+    """Prints a line on stdout, unless that is kept for JSON."""
     if not as_json:
         _write(sys.stdout, safe(text))
 
 
 def note(text: str) -> None:
+    """Prints a line on stderr."""
     _write(sys.stderr, safe(text))
 
 
@@ -53,6 +54,7 @@ def print_json(value: Any) -> None:
 
 
 def fail(error: MemwellError, status: int = 1) -> NoReturn:
+    """Reports an error, and exits."""
     if as_json:
         print_json({"error": error.as_dict()})
     else:
@@ -66,7 +68,7 @@ def safe(text: str) -> str:
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]], wrap: str = "") -> str:
-    """Aligned columns. In a terminal, the one headed `wrap` (or the last) gives way to the rest."""
+    """Aligns columns. In a terminal, the one headed `wrap` (or the last) gives way to the rest."""
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
@@ -85,7 +87,7 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]], wrap: str = 
 
 
 def details(values: Mapping[str, object]) -> str:
-    """A label and its value on each line. Empty values are left out."""
+    """Puts a label and its value on each line. Empty values are left out."""
     shown = {label: value for label, value in values.items() if value not in (None, "")}
     width = max(map(len, shown), default=0)
     return "\n".join(f"{label:{width}}  {one_line(str(value))}" for label, value in shown.items())
@@ -97,6 +99,7 @@ def one_line(text: str, longest: int | None = None) -> str:
 
 
 def counted(count: int, one: str, many: str | None = None) -> str:
+    """Writes a number with its noun, as in `2 memories`."""
     return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
@@ -112,7 +115,7 @@ def local_time(iso: str | None, *, day_only: bool = False) -> str:
 
 @contextmanager
 def progress(label: str) -> Iterator[OnProgress]:
-    """A bar on stderr, if that is a terminal. Yields a function of the share done and a message."""
+    """Shows a bar on stderr, if a terminal. Yields a function of the share done and a message."""
     if not is_terminal(sys.stderr):
         yield lambda share, message: None
         return

@@ -23,6 +23,7 @@ def url() -> str | None:
 
 
 def refuse_if_local(command: str) -> None:
+    """Refuses a command that works only on the daemon's machine, if the daemon is remote."""
     if url() and command in LOCAL_COMMANDS:
         raise MemwellError(
             "local_only",

@@ -13,6 +13,7 @@ _PLAIN = ("superseded_by", "title", "key", "confidence", "thread", "speaker", "s
 
 
 def content(value: Any) -> str:
+    """Formats a memory's content, which may be JSON."""
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
 
 
@@ -35,6 +36,7 @@ def hits(found: Sequence[Result], project: str) -> str:
 
 
 def whole(memory: Result) -> str:
+    """Formats a memory with all its details."""
     labels = [memory["kind"], f"revision {memory['revision']}", memory["state"]]
     labels += [flag for flag in ("pinned", "stale") if memory.get(flag)]
     labels += memory.get("review", ())
@@ -65,6 +67,7 @@ def whole(memory: Result) -> str:
 
 
 def written(result: Result) -> str:
+    """Says what a write did."""
     verb = {"created": "Stored", "revised": "Revised", "duplicate": "Already stored as"}
     text = (
         f"{verb[result['status']]} {result['id']} "
@@ -76,6 +79,7 @@ def written(result: Result) -> str:
 
 
 def summary(hit: Result) -> str:
+    """Formats a hit's text and marks, for a table's cell."""
     lead = "".join(f"{hit[name]}: " for name in ("speaker", "title") if hit.get(name))
     marks = [f"#{tag}" for tag in hit.get("tags", ())]
     marks += [f"[key {hit['key']}]"] if hit.get("key") else []
@@ -112,6 +116,7 @@ def _time_label(name: str) -> str:
 
 
 def facts(found: list[Result]) -> str:
+    """Formats facts as a table."""
     rows = [
         [
             fact["id"],

@@ -30,9 +30,9 @@ from memwell_daemon.models.pool import ModelPool
 from memwell_daemon.models.reranker import Reranker
 from memwell_daemon.patrol import condenser, run_snapshots
 from memwell_daemon.patrol.idle import IdlePatrol
+from memwell_daemon.runtime.footprint import Trimmer
 from memwell_daemon.runtime.foreground import Foreground
 from memwell_daemon.runtime.lock import Lock
-from memwell_daemon.runtime.trimmer import Trimmer
 from memwell_daemon.search.searcher import Searcher
 from memwell_daemon.search.statistics import PostingsCache
 from memwell_daemon.search.uses import Uses

@@ -36,10 +36,12 @@ class Status:
 
 
 def available() -> Manager | None:
+    """Finds the service manager that can be reached on this machine."""
     return next((m for m in MANAGERS if shutil.which(m.program) and m.is_reachable()), None)
 
 
 def rendered(manager: Manager, home: Home) -> dict[Path, bytes]:
+    """Gives the content of each of the service's files."""
     command = [installation.command("memwelld"), "--home", str(home.folder)]
     texts = manager.render(home, command, installation.environment())
     return dict(zip(manager.paths(), texts, strict=True))

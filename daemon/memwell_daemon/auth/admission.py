@@ -17,9 +17,11 @@ class Admission:
         self._tokens: dict[bytes, int] = {}
 
     def invite(self, now: int) -> str:
+        """Makes the code for a link."""
         return _issue(self._codes, now, LINK_MS)
 
     def enter(self, code: str, now: int) -> str:
+        """Trades a link's code for a token. Raises: MemwellError."""
         if self._codes.pop(_digest(code), 0) <= now:
             raise MemwellError("unauthorized", "This link has been used, or has expired.", _HINT)
         return _issue(self._tokens, now, IDLE_MS)
@@ -32,6 +34,7 @@ class Admission:
         self._tokens[digest] = now + IDLE_MS
 
     def leave(self, token: str) -> None:
+        """Ends a token."""
         self._tokens.pop(_digest(token), None)
 
 

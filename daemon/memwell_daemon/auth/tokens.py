@@ -40,6 +40,7 @@ def create(db: Db, name: str, grants: Grants, expires_at: int | None) -> str:
 
 
 def every(db: Db) -> list[Token]:
+    """Lists the tokens by name."""
     return _select(db, "1 ORDER BY name")
 
 

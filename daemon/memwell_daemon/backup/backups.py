@@ -80,6 +80,7 @@ class Daily(Worker):
 
 
 def sweep_leftovers(home: Home) -> None:
+    """Deletes the unfinished files that killed processes have left in the home."""
     for folder in (home.folder, *home.folder.glob("*/"), *home.patrol.glob("*/")):
         files.sweep(folder)
 
@@ -116,6 +117,7 @@ def taken(home: Home) -> list[Path]:
 
 
 def described(path: Path) -> BackupFile:
+    """Reads a backup's date, size and number of memories."""
     found, memories = path.stat(), None
     with suppress(apsw.Error), closing(snapshots.open_to_read(path)) as db:
         memories = count_memories(db)
@@ -127,6 +129,7 @@ def count_memories(db: Db) -> int:
 
 
 def take(home: Home, target: Path) -> BackupFile:
+    """Backs the home's database up to `target`."""
     try:
         _date_before_now(kept(home))
         with closing(snapshots.open_to_read(home.database)) as db:
@@ -157,6 +160,7 @@ def way_back(home: Home) -> str:
 
 
 def with_way_back(home: Home, error: MemwellError) -> MemwellError:
+    """Gives the error with a hint that says how to restore."""
     return MemwellError(error.code, error.message, way_back(home))
 
 

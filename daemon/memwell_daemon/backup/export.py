@@ -85,6 +85,7 @@ def lines(db: Db, chosen: list[int] | None, written: Written) -> Iterator[bytes]
 
 
 def unwritable(path: str, error: OSError) -> MemwellError:
+    """Makes the error for an export that cannot be written."""
     message = f"{path} cannot be written: {error.strerror}."
     return MemwellError("storage", message, "Check the path and the free space.")
 

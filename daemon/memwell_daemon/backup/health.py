@@ -35,7 +35,7 @@ class Finding(msgspec.Struct):
 
 
 def examine(home: Home, settings: Settings) -> list[Finding]:
-    """It only reads, on a connection of its own."""
+    """Runs all the checks. It only reads, on a connection of its own."""
     found = [_sqlite(), *_models(settings)]
     try:
         snapshots.refuse_if_lost(home.database)
@@ -53,7 +53,7 @@ def examine(home: Home, settings: Settings) -> list[Finding]:
 
 
 def mend(db: Db, home: Home) -> None:
-    """In a write. Nothing here touches what a user or an agent has stored."""
+    """Derives again what is damaged or missing, and nothing that was stored. Call it in a write."""
     if _keyword_faults(snapshots.faults(db)):
         db.execute("INSERT INTO terms (terms) VALUES ('rebuild')")
     unlisted = [revision.memory for revision in revisions.by_seq(db, numbers(db, _UNLISTED))]

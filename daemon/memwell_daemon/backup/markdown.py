@@ -18,7 +18,7 @@ _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def pages(db: Db, chosen: list[int] | None) -> Iterator[tuple[str, bool]]:
-    """The text in pieces, each with whether it is a memory."""
+    """Yields the text in pieces, each with whether it is a memory."""
     now = now_ms()
     yield f"{EXPORT_TITLE}\n\nActive memories on {_day(now)}, without imported code.\n", False
     for project in sorted(projects.select(db), key=lambda project: project.name.casefold()):

@@ -47,11 +47,13 @@ class Merge:
         return bool(self._records) or self._has_ended
 
     def add(self, batch: Batch) -> None:
+        """Queues a batch of the export's records."""
         self._header = batch.header or self._header
         self._records += batch.records
         self._reject(*batch.rejected)
 
     def end(self) -> None:
+        """Says that no more batches come, so that settling can begin."""
         self._has_ended = True
 
     def step(self, db: Db) -> None:

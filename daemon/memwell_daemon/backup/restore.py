@@ -29,7 +29,7 @@ class Restored(msgspec.Struct):
 
 
 def restore(home: Home, source: Path | None) -> Restored:
-    """Without a source, the store starts empty. Nothing stops until the copy proves good."""
+    """Puts a backup, or else an empty store, in place. Nothing stops until the copy proves good."""
     home.create()
     with files.workroom(home.folder) as folder:
         memories = _prepare(source, copy := Path(folder, home.database.name))

@@ -45,6 +45,7 @@ class Clashes(NamedTuple):
         return cls(set(db.execute(edits)), ended, dict(db.execute(rescued)))
 
     def since(self, before: "Clashes") -> Iterator[Notice]:
+        """Yields a warning for each clash that is new since `before`."""
         for name, count in self.rescued.items():
             if count > before.rescued.get(name, 0):
                 yield _rescue(name)

@@ -41,6 +41,7 @@ class _Copy(NamedTuple):
 
 
 def own_state(db: Db, memory: str) -> OwnState:
+    """Reads the state that follows from a memory's own records, whatever overrules it."""
     query = f"""SELECT {", ".join(OwnState._fields)} FROM states WHERE memory = ?
         ORDER BY number DESC LIMIT 1"""
     return OwnState(*db.execute(query, (memory,)).get or ())

@@ -48,6 +48,7 @@ def derive_merge(db: Db, records: list[Record]) -> str:
 
 
 def remove_merge(db: Db, id: str) -> None:
+    """Deletes a merge's row, and gives its duplicate back its links."""
     query = "SELECT duplicate FROM merges WHERE id = ? AND ended_at IS NULL"
     duplicate = db.execute(query, (id,)).get
     led_to = duplicate and redirects.canonical(db, duplicate)
@@ -128,6 +129,7 @@ def derive_feedback(db: Db, records: list[Record]) -> None:
 
 
 def judged_record(db: Db, said: events.FeedbackGiven) -> Record | None:
+    """Finds the revision's record that feedback is about."""
     where = """id = ?1 AND action = 'revise' AND coalesce(subject = ?2, 1)
         ORDER BY id != subject, subject, clock, store LIMIT 1"""
     return next(iter(changes.select(db, where, said.revision, said.memory)), None)

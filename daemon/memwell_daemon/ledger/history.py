@@ -85,6 +85,7 @@ class History:
             self._changed.append(changed)
 
     def steps(self) -> Iterator[Step]:
+        """Yields how the subject stands after each record."""
         for at, record in enumerate(self.records):
             yield Step(record, *self._merged((2 << at) - 1))
 

@@ -16,6 +16,7 @@ class Counts(NamedTuple):
 
 
 def put(db: Db, record: Record, *, awaits: str | None = None, problem: str | None = None) -> None:
+    """Keeps a record that awaits another, or that is set aside with its problem."""
     row = *msgspec.structs.astuple(record)[:-1], awaits, problem
     insert = f"INSERT OR REPLACE INTO inbox ({COLUMNS}, awaits, problem)"
     db.execute(f"{insert} VALUES (?{', ?' * (len(row) - 1)})", row)

@@ -61,6 +61,7 @@ def founding(db: Db, id: str) -> ProjectSaved | None:
 
 
 def add_global(db: Db) -> None:
+    """Adds the rows of the project `global`, which exists without any record."""
     _add_row(db, GLOBAL_ID, GLOBAL_ID)
     db.execute("INSERT OR IGNORE INTO project_claims VALUES (?1, ?1, -1)", (GLOBAL_ID,))
     _assign_names(db, [GLOBAL_ID])

@@ -71,6 +71,7 @@ def redo(db: Db, left: list[str]) -> None:
 
 
 def finish(db: Db) -> None:
+    """Ends a rebuild, by counting the full-text index's totals again."""
     entries.recount(db)
 
 

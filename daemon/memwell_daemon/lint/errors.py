@@ -45,11 +45,13 @@ def paths_with_errors(db: Db, root: Path) -> set[str]:
 
 
 def removed_roots(db: Db) -> list[str]:
+    """Lists the worktrees that have errors on record, and no longer exist."""
     roots = db.execute("SELECT DISTINCT root FROM lint_errors")
     return [root for (root,) in roots if not os.path.isdir(root)]
 
 
 def close_root(db: Db, root: str) -> None:
+    """Closes all the errors of a worktree."""
     _close(db, "root = ?", root)
 
 

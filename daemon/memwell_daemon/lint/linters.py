@@ -47,6 +47,7 @@ class Planner(NamedTuple):
     search_path: str
 
     def jobs(self, saved: Collection[str], command: str | None) -> Iterator[Job]:
+        """Yields the runs that the saved files call for: of `command`, or of built-in linters."""
         if command:
             yield from self._configured(shlex.split(command), sorted(saved))
             return

@@ -39,6 +39,7 @@ def is_granted_anywhere(db: Db) -> bool:
 
 
 def of(db: Db, where: Place) -> Trust | None:
+    """Gives the trust that the user has granted to this checkout, if any."""
     query = """SELECT coalesce(p.merged_into, p.seq), command, search_path
         FROM trusted JOIN projects p ON p.seq = project WHERE location = ?"""
     row, project = db.execute(query, (_location(where),)).get, locations.match(db, where)

@@ -38,4 +38,5 @@ class Action(msgspec.Struct, omit_defaults=True):
 
 
 def versions(*notes: Note) -> dict[str, str]:
+    """Maps each note's id to its version, for an action that relies on them."""
     return {note.id: note.version for note in notes}

@@ -35,18 +35,21 @@ class Patrol(msgspec.Struct, kw_only=True):
     limit: Annotated[int, about("Items to list", ge=0, le=MOST_LISTED)] = 20
 
     def picks(self) -> list[Pick] | None:
+        """Parses the agent's plan of themes, if one was given."""
         if self.themes is None:
             return None
         is_text = isinstance(self.themes, str)
         return themes.parse(parse_json("themes", self.themes) if is_text else self.themes)
 
     def rules(self, chosen: settings.Patrol) -> Rules:
+        """Makes the rules for the steps that were asked for."""
         steps: list[Step] = list(self.steps or (USUAL_STEPS if self.themes is None else ()))
         if self.themes is not None and "themes" not in steps:
             steps.append("themes")
         return msgspec.structs.replace(rules_of(chosen, self.now), steps=tuple(steps))
 
     def named_run(self) -> str:
+        """Gives `run`, which is required here."""
         if not self.run:
             raise invalid("run", "is required", "Pass a run's id, or last.")
         return self.run
@@ -67,6 +70,7 @@ class Distil(msgspec.Struct, kw_only=True):
     ) = None
 
     def finished(self) -> tuple[str, list[str]]:
+        """Gives the batch to finish, and the ids of the memories that were made of it."""
         if not self.batch:
             raise invalid("batch", "is required", "Pass the id that the status gave.")
         if self.memories is None:
@@ -75,6 +79,7 @@ class Distil(msgspec.Struct, kw_only=True):
 
 
 def rules_of(chosen: settings.Patrol, now: str | None = None) -> Rules:
+    """Makes the planners' rules from the settings."""
     return Rules(
         now=parse_ms("now", now) or now_ms(),
         condense_days=chosen.condense_days,

@@ -20,7 +20,7 @@ _FINISHED = """SELECT turn.value FROM patrol_batches, json_each(turns) turn
 
 
 def waiting(db: Db, project: int) -> tuple[list[Turn], int]:
-    """The oldest of a project's turns that are yet to be distilled, and how many there are."""
+    """Gives the oldest of a project's turns that are yet to be distilled, and counts them all."""
     query = f"""SELECT json_group_array(seq) FROM (
         SELECT seq FROM revisions WHERE project = ? AND kind = 'turn' AND replaced_at IS NULL
         AND state = 'active' AND private_to IS NULL AND memory NOT IN ({_FINISHED})
@@ -40,7 +40,7 @@ def finished_turns(db: Db) -> set[str]:
 def status(
     db: Db, scope: str, name: str, turns: Sequence[Turn], count: int, now: int, force: bool
 ) -> Backlog:
-    """In a write to the journal."""
+    """Hands out the next batch if one is due, or says why not. Call it inside a write."""
     batches = select(db, scope)
     if batches and batches[-1].finished_at and {t.id for t in turns} & set(batches[-1].turns):
         return Backlog(name, "busy", "a batch has just been finished; ask again", count)
@@ -55,14 +55,14 @@ def status(
 
 
 def finish(db: Db, batch: str, written: Mapping[str, int | None], now: int) -> None:
-    """In a write to the journal."""
+    """Marks a batch as distilled into these memories. Call it inside a write."""
     if backlog.finish(batch, select(db, scope_of(db, batch)), written):
         update = "UPDATE patrol_batches SET memories = ?, finished_at = ? WHERE id = ?"
         db.execute(update, (each(written), now, batch))
 
 
 def select(db: Db, scope: str | None = None) -> list[Batch]:
-    """The oldest first."""
+    """Lists the batches, oldest first."""
     query = """SELECT id, turns, memories, taken_at, has_more, finished_at FROM patrol_batches
         WHERE scope = coalesce(?, scope) ORDER BY seq"""
     decode = msgspec.json.decode

@@ -25,7 +25,7 @@ T = TypeVar("T")
 def apply_some(
     db: Db, actions: Sequence[Action], start: int, *, run: str, author: str
 ) -> tuple[int, Tally]:
-    """One slice of them. Returns where to go on."""
+    """Applies actions from `start` on, for one slice of time. Returns where to go on."""
 
     def apply(action: Action, tally: Tally) -> None:
         if not _still_stands(db, action):
@@ -45,6 +45,8 @@ def apply_some(
 def undo_some(
     db: Db, groups: Sequence[list[Entry]], start: int, *, author: str
 ) -> tuple[int, Tally]:
+    """Undoes groups from `start` on, for one slice of time. Returns where to go on."""
+
     def undo(group: list[Entry], tally: Tally) -> None:
         try:
             with db:

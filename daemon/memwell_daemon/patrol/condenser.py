@@ -56,7 +56,7 @@ def release(db: Db, memories: Iterable[str], author: str) -> list[str]:
 
 
 def release_superseded(db: Db, successor: Revision, author: str) -> None:
-    """Or their capsule would go on saying what has been corrected."""
+    """Takes what a memory superseded out of its capsule, which would go on saying it."""
     query = "SELECT DISTINCT memory FROM revisions WHERE superseded_by = ?"
     release(db, [id for (id,) in db.execute(query, (successor.memory,))], author)
 
@@ -76,7 +76,7 @@ def release_edited(db: Db, memories: Iterable[str]) -> None:
 
 @contextmanager
 def remade(db: Db, erased: Sequence[Revision]) -> Iterator[None]:
-    """Around an erasure, which destroys the capsules that quote it. The rest get a new one."""
+    """Wraps an erasure, which destroys the capsules that quote it, and condenses the rest anew."""
     ids = {revision.memory for revision in erased}
     groups = [
         (capsule, capsules.originals(db, capsule.memory))

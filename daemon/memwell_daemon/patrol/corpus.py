@@ -59,13 +59,14 @@ class Note(msgspec.Struct, kw_only=True, dict=True):
         return not is_kept and self.expires_at is None
 
     def idle_days(self, now: int) -> int:
+        """Counts the days since it was last written, changed or seen."""
         if self.written_at is None:
             return 0
         since = max(t for t in (self.written_at, self.changed_at, self.seen_at) if t is not None)
         return (now - since) // DAY_MS
 
     def has_lain_for(self, days: int, now: int) -> bool:
-        """Each use earns it that long again."""
+        """Tells whether it has been idle for so long. Each use earns it that long again."""
         return self.idle_days(now) >= days * (1 + min(self.uses, MOST_USES_COUNTED))
 
 

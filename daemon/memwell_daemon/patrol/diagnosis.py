@@ -9,7 +9,7 @@ import msgspec
 from memwell_daemon.memories.checks import NOT_STATEMENTS, OVERSIZED_TOKENS
 from memwell_daemon.patrol.actions import Rules
 from memwell_daemon.patrol.corpus import Corpus, Note, by_scope
-from memwell_daemon.patrol.planners import duplicates, expiry, orphans, plans
+from memwell_daemon.patrol.planners import duplicates, expiry, plans
 from memwell_daemon.text import budget, likeness
 from memwell_daemon.text.times import DAY_MS
 
@@ -68,7 +68,7 @@ class Diagnosis(msgspec.Struct):
 def diagnose(
     project: str, corpus: Corpus, rules: Rules, known: Mapping[str, Sequence[str]]
 ) -> Diagnosis:
-    """`known` is the evidence, by code, that only the store itself can give."""
+    """Lists the findings. `known` is the evidence, by code, that only the store can give."""
     evidence = {code: dict.fromkeys(known.get(code, ())) for code in CODES}
     for code, item in _evidence(corpus, rules):
         evidence[code][item] = None
@@ -82,13 +82,14 @@ def diagnose(
 
 
 def pair(one: str, other: str) -> str:
+    """Names two memories as one piece of evidence, in either order alike."""
     return " ".join(sorted((one, other)))
 
 
 def _evidence(corpus: Corpus, rules: Rules) -> Iterator[tuple[str, str]]:
     yield from (("broken_links", link) for link in corpus.broken_links)
     yield from (("bare_entities", entity) for entity in corpus.bare_entities)
-    yield from (("unfinished_pass", note.id) for note in orphans.left_behind(corpus, rules.now))
+    yield from (("unfinished_pass", note.id) for note in plans.left_behind(corpus, rules.now))
     for note in corpus.notes:
         is_long = budget.tokens(note.text[: OVERSIZED_TOKENS * 4 + 1]) > OVERSIZED_TOKENS
         if is_long and note.is_prose and note.kind not in NOT_STATEMENTS:

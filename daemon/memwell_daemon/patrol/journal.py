@@ -33,7 +33,7 @@ class Run(msgspec.Struct):
 
 
 def record(db: Db, run: str, author: str, done: Iterable[Entry]) -> None:
-    """A run is recorded with its first change."""
+    """Records changes, and with the first of them their run."""
     db.execute("INSERT OR IGNORE INTO patrol_runs VALUES (?, ?, ?)", (run, now_ms(), author))
     db.executemany(
         """INSERT INTO patrol_entries (run, step, verb, subject, reason, version, target, before)
@@ -43,7 +43,7 @@ def record(db: Db, run: str, author: str, done: Iterable[Entry]) -> None:
 
 
 def runs(db: Db, limit: int, among: Sequence[str] | None = None) -> list[Run]:
-    """The latest first."""
+    """Lists the runs, latest first."""
     rows = db.execute(
         f"""SELECT id, started_at, author, (SELECT count(*) FROM patrol_entries WHERE run = id),
             (SELECT count(*) FROM patrol_entries WHERE run = id AND undone)
@@ -55,7 +55,7 @@ def runs(db: Db, limit: int, among: Sequence[str] | None = None) -> list[Run]:
 
 
 def runs_within(db: Db, projects: Sequence[int], author: str) -> list[str]:
-    """The author's runs that have changed no memory outside these projects."""
+    """Lists the author's runs that have changed no memory outside these projects."""
     query = f"""SELECT id FROM patrol_runs WHERE author = ? AND NOT EXISTS (
         SELECT 1 FROM patrol_entries CROSS JOIN revisions ON memory = subject
         WHERE run = id AND +project NOT IN {EACH})"""
@@ -81,7 +81,7 @@ def entries(db: Db, where: str, *parameters: Value) -> list[Entry]:
 
 
 def to_undo(db: Db, run: str) -> list[list[Entry]]:
-    """The latest first. What went into one memory or capsule stays together."""
+    """Groups a run's entries, latest first. What went into one memory or capsule is one group."""
     groups: dict[object, list[Entry]] = {}
     for entry in entries(db, "run = ? AND NOT undone ORDER BY seq DESC", run):
         groups.setdefault((entry.verb, entry.target or entry.seq), []).append(entry)

@@ -21,7 +21,7 @@ _decode_fields = msgspec.json.Decoder(Fields).decode
 
 
 def corpus(db: Db, seqs: Sequence[int]) -> Corpus:
-    """Of these projects, without their turns and chunks."""
+    """Reads these projects for the planners, without their turns and chunks."""
     scope = (each(seqs),)
     broken = f"""SELECT id FROM links l WHERE ended_at IS NULL
         AND NOT (EXISTS (SELECT 1 FROM revisions WHERE memory = l.source)
@@ -42,7 +42,7 @@ def corpus(db: Db, seqs: Sequence[int]) -> Corpus:
 
 
 def bulk(db: Db, seqs: Sequence[int]) -> list[Note]:
-    """Turns and chunks, which are only counted, and so come without their text."""
+    """Reads turns and chunks, which are only counted, and so come without their text."""
     names = projects.names(db, seqs)
     query = f"""SELECT r.memory, r.project, r.kind, r.observed_at, coalesce(u.count, 0)
         FROM revisions r LEFT JOIN uses u USING (memory) WHERE {_IS_LIVE} AND r.kind IN {_BULK}"""
@@ -53,7 +53,7 @@ def bulk(db: Db, seqs: Sequence[int]) -> list[Note]:
 
 
 def evidence(db: Db, seqs: Sequence[int], now: int) -> dict[str, list[str]]:
-    """What the conflict log and the review list hold, by the code of its finding."""
+    """Lists what the conflict log and the review list hold, by the code of its finding."""
     codes = ("conflicts", "duplicates", "overdue", "doubted", "guessed_expiry")
     found: dict[str, list[str]] = {code: [] for code in codes}
     for conflict in conflicts.open_in(db, seqs, -1):
@@ -66,7 +66,7 @@ def evidence(db: Db, seqs: Sequence[int], now: int) -> dict[str, list[str]]:
 
 
 def version(db: Db, memory: str) -> str:
-    """It changes with the memory, and with each use of it."""
+    """Gives a stamp that changes with the memory, and with each use of it."""
     query = """SELECT (SELECT max(seq) FROM changes WHERE subject = ?1),
         coalesce((SELECT count FROM uses WHERE memory = ?1), 0),
         (SELECT max(recorded_at) FROM feedback WHERE memory = ?1)"""
@@ -74,7 +74,7 @@ def version(db: Db, memory: str) -> str:
 
 
 def as_note(revision: Revision) -> Note:
-    """As much as a capsule's text needs."""
+    """Makes a note with just as much as a capsule's text needs."""
     text = text_of(revision.fields.content)
     return Note(id=revision.memory, text=text, written_at=revision.observed_at)
 

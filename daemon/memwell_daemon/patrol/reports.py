@@ -109,6 +109,7 @@ def of_plan(
     limit: int,
     seen: list[str] | None,
 ) -> Plan:
+    """Reports a plan: its counts, and its first actions."""
     by_id = {note.id: note for note in notes}
     counts: Counter[str] = Counter()
     for action in actions:
@@ -120,6 +121,7 @@ def of_plan(
 
 
 def of_themes(project: str, notes: list[Note]) -> Themes:
+    """Reports the recent notes, with the themes that they suggest."""
     recent = [
         Recent(n.id, n.scope, str(n.day or ""), budget.preview(n.text, THEME_TOKENS))
         for n in themes.window(notes)
@@ -128,6 +130,7 @@ def of_themes(project: str, notes: list[Note]) -> Themes:
 
 
 def of_runs(db: Db, id: str | None, limit: int, among: Sequence[str] | None = None) -> Runs:
+    """Reports the latest runs, or one run with its changes."""
     if not id:
         return Runs(journal.runs(db, limit, among))
     run = journal.require(db, id, among)

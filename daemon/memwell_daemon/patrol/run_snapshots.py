@@ -13,7 +13,7 @@ FOLDER = "snapshots"
 
 
 def take(source: Db, folder: Path, run: str) -> Path:
-    """It closes `source`."""
+    """Writes a run's snapshot, deletes the oldest ones, and closes `source`."""
     target = folder / FOLDER / f"{run}.db"
     try:
         with closing(source):
@@ -29,7 +29,7 @@ def take(source: Db, folder: Path, run: str) -> Path:
 
 
 def destroy(folder: Path) -> None:
-    """After an erasure, since each of them holds what was erased."""
+    """Deletes all the snapshots. After an erasure, each of them holds what was erased."""
     for path in (folder / FOLDER).glob("*"):
         if path.is_dir():  # of one that is unfinished
             shutil.rmtree(path, ignore_errors=True)

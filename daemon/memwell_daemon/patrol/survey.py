@@ -43,10 +43,12 @@ class Part(msgspec.Struct, omit_defaults=True):
 
 
 def parts(request: Request) -> Generator[Part, None, None]:
+    """Runs a survey in a child process, and yields its answer in parts."""
     return child.run(__name__, [request], Part)
 
 
 def joined(some: Iterable[Part]) -> Part:
+    """Puts a survey's parts together."""
     whole, *rest = some
     whole.actions = [action for part in rest for action in part.actions]
     return whole

@@ -23,12 +23,13 @@ _EMPTY_CHARACTERS = frozenset("的了是在和与及我你他她它们这那就�
 
 
 def terms_of(text: str) -> tuple[str, ...]:
+    """Lists the distinct terms of a text's opening."""
     return tuple(dict.fromkeys(filter(None, map(term, words(text[:OPENING])))))
 
 
 @lru_cache(maxsize=1 << 17)
 def term(word: str) -> str:
-    """Empty for a word that tells nothing."""
+    """Gives a word's term, which is empty if the word tells nothing."""
     if word in _EMPTY_WORDS or (len(word) < 2 and not word.isdigit()):
         return ""
     if is_unspaced(word):
@@ -37,17 +38,17 @@ def term(word: str) -> str:
 
 
 def names_in(text: str) -> set[str]:
-    """The terms that it uses as names: with a capital, or after an article or a preposition."""
+    """Finds the terms used as names: with a capital, or after an article or a preposition."""
     return {term(fold(name)) for name in _NAME.findall(text, 0, OPENING)}
 
 
 def spellings(texts: Iterable[str]) -> dict[str, str]:
-    """The word that these texts most often write for each term."""
+    """Maps each term to the word that these texts most often write for it."""
     counted = Counter(word for text in texts for word in words(text[:OPENING]))
     return {term(word): word for word, _ in reversed(counted.most_common())}
 
 
 def overlap(one: Iterable[str], other: Iterable[str]) -> float:
-    """The share of all their terms that both have."""
+    """Gives the share of all their terms that both have."""
     ours, theirs = set(one), set(other)
     return len(ours & theirs) / (len(ours | theirs) or 1)

@@ -31,6 +31,7 @@ def place_at(folder: str | Path) -> Place | None:
 
 
 def match(db: Db, place: Place) -> Project | None:
+    """Finds the project that a folder belongs to, if it has one."""
     for location in _remote_matches(db, place) if place.machine else _matches(db, place):
         return projects.by_seq(db, location.project)
     told = _told_remotes(db)
@@ -46,6 +47,7 @@ def match(db: Db, place: Place) -> Project | None:
 
 
 def record(db: Db, place: Place, project: Project) -> None:
+    """Notes that a folder belongs to a project."""
     if place.machine:
         remote_locations.record(db, place, project.seq)
         return
@@ -57,11 +59,15 @@ def record(db: Db, place: Place, project: Project) -> None:
 
 
 def roots(db: Db, project: Project) -> list[str]:
+    """Lists a project's folders on this machine."""
     return list(dict.fromkeys(found.root for found in _where(db, "project", project.seq)))
 
 
 def may_read(db: Db, place: Place) -> bool:
-    """A model's word counts only for a folder or repository that a client has worked in."""
+    """Tells whether the daemon may read a folder's files.
+
+    A model's word counts only for a folder or repository that a client has worked in.
+    """
     if place.machine:
         return False
     known = _where(db, "path", place.git_dir or place.root) if place.is_hearsay else []
@@ -69,11 +75,12 @@ def may_read(db: Db, place: Place) -> bool:
 
 
 def readable_roots(db: Db, project: int) -> list[str]:
+    """Lists those of a project's folders that a client has worked in."""
     return [found.root for found in _where(db, "project", project) if not found.is_hearsay]
 
 
 def unused_name(db: Db, place: Place) -> str:
-    """The folder's name; if that is taken, its parent's name goes before it."""
+    """Names a new project for its folder. If that is taken, the parent's name goes before it."""
     name = folder_name(place)
     if not projects.find(db, name):
         return name

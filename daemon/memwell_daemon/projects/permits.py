@@ -35,12 +35,12 @@ class Permits:
         return revision is not None and not self.allows(revision.project)
 
     def allows_name(self, name: str, level: Level) -> bool:
-        """Whether a project of this name may be made, or a project be given it."""
+        """Tells whether a project of this name may be made, or a project be given it."""
         named = self.granted_as(name)
         return covers(self._named[named] if named else self._elsewhere, level)
 
     def granted_as(self, name: str) -> str | None:
-        """How a grant of its own spells this name, whether or not such a project exists."""
+        """Gives this name as a grant of its own spells it, whether or not the project exists."""
         bare = project_names.bare(name)
         return next((n for n in reversed(self._named) if project_names.bare(n) == bare), None)
 
@@ -58,13 +58,14 @@ class Permits:
         return project
 
     def check(self, project: int, level: Level, field: str = "project") -> None:
-        """For a project that the caller is known to be able to read."""
+        """Refuses a caller who lacks `level` in a project that it is known to be able to read."""
         if not self.allows(project, level):
             raise self.refusal(projects.by_seq(self._db, project).name, level, field)
 
     def refusal(
         self, name: str, level: Level, field: str = "project", is_of_folder: bool = False
     ) -> MemwellError:
+        """Makes the error for a level that the caller lacks."""
         hint = "The user decides that."
         if others := [named for named, at in self._named.items() if covers(at, level)]:
             hint = "If this folder belongs there, name it as `project`." if is_of_folder else hint

@@ -48,6 +48,7 @@ def find(db: Db, name: str) -> Project | None:
 
 
 def unknown(name: str, known: Iterable[Project], field: str) -> MemwellError:
+    """Makes the error for a project that does not exist, with the closest names."""
     close = similar(name, known, cutoff=0.6)
     listing = "`explore`, or `memctl project list`, lists the projects."
     hint = f"Did you mean {' or '.join(close)}?" if close else listing
@@ -55,12 +56,13 @@ def unknown(name: str, known: Iterable[Project], field: str) -> MemwellError:
 
 
 def similar(name: str, known: Iterable[Project], cutoff: float) -> list[str]:
+    """Lists up to three projects' names that are close to this one."""
     names = {bare(project.name): project.name for project in known}
     return [names[close] for close in difflib.get_close_matches(bare(name), names, 3, cutoff)]
 
 
 def came_in_a_merge(db: Db, project: Project, name: str) -> bool:
-    """Whether `name` leads to `project` only because another was merged into it."""
+    """Tells whether `name` leads to `project` only because another was merged into it."""
     if bare(name) == bare(project.name):
         return False
     query = """SELECT name FROM projects WHERE merged_into = ?1
@@ -83,7 +85,7 @@ def save(db: Db, project: Project, author: str) -> None:
 
 
 def rename(db: Db, project: Project, name: str, author: str) -> None:
-    """The old name stays as an alias, so that whatever is set up with it keeps working."""
+    """Renames a project. The old name stays as an alias, so what is set up with it still works."""
     former = [project.name, *project.aliases]
     project.name = checked(name, "name")
     project.aliases = [alias for alias in former if bare(alias) != bare(name)]

@@ -20,14 +20,14 @@ class Known(NamedTuple):
 
 
 def on_its_machine(db: Db, place: Place) -> Iterator[Known]:
-    """What is known of the place's own folder, and of the one that it was cloned from."""
+    """Yields what is known of the place's own folder, and of the one that it was cloned from."""
     paths = [place.git_dir, place.remote] if place.git_dir else []
     for path in filter(None, [*paths, place.root]):
         yield from _select(db, "machine = ? AND path = ?", place.machine, path)
 
 
 def by_history(db: Db, place: Place) -> Iterator[int]:
-    """The projects of the other checkouts that begin with the same commit, and seem to be its own.
+    """Yields the projects of checkouts that begin with the same commit, and seem to be its own.
 
     Forks and the children of a template begin alike too. Their remotes or their names differ.
     """
@@ -46,6 +46,7 @@ def by_history(db: Db, place: Place) -> Iterator[int]:
 
 
 def record(db: Db, place: Place, project: int) -> None:
+    """Notes that a folder on another machine belongs to a project."""
     path = place.git_dir or place.root
     known = Known(place.machine, path, place.main_root, place.remote, place.root_commit, project)
     if _select(db, "machine = ? AND path = ?", place.machine, path) == [known]:
@@ -66,11 +67,12 @@ def record(db: Db, place: Place, project: int) -> None:
 
 
 def has_any(db: Db, project: int) -> bool:
+    """Tells whether a project has a folder on another machine."""
     return bool(_select(db, "? IN (seq, merged_into) LIMIT 1", project))
 
 
 def is_address(remote: str | None) -> bool:
-    """Whether a repository's remote means the same on every machine, which a path does not."""
+    """Tells whether a remote means the same on every machine, which a path does not."""
     return remote is not None and remote[:1] not in "/.~"
 
 

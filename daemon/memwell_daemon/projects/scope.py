@@ -22,7 +22,10 @@ class Scope(NamedTuple):
 
 
 def for_reading(db: Db, caller: Caller, argument: str | None, level: Level = "read") -> Scope:
-    """The caller must have `level` in each project that it names; `*` is all where it has."""
+    """Finds the projects that a call reads.
+
+    The caller must have `level` in each one that it names; `*` is all where it has.
+    """
     permits = Permits(db, caller.identity)
     name, own = _asked_for(db, permits, caller, (argument or "").strip(), level)
     for seq in own:
@@ -34,6 +37,7 @@ def for_reading(db: Db, caller: Caller, argument: str | None, level: Level = "re
 def for_writing(
     db: Db, caller: Caller, argument: str | None, level: Level = "write"
 ) -> tuple[Project, list[Notice]]:
+    """Finds the project that a call writes to, or creates it."""
     permits, asked = Permits(db, caller.identity), (argument or "").strip()
     name = asked or caller.project or _default_name(caller, level)
     place = _place(caller, asked)
@@ -59,7 +63,7 @@ def for_writing(
 
 
 def name_to_write_to(db: Db, caller: Caller) -> str:
-    """Of its default project, which need not exist yet, nor be open to it."""
+    """Names the caller's default project, which need not exist yet, nor be open to it."""
     return _asked_for(db, Permits(db, caller.identity), caller, "", "write")[0]
 
 

@@ -2,12 +2,27 @@
 
 import ctypes
 import gc
-import os
-import sys
-import threading
+import time
 from contextlib import suppress
 
+from memwell_daemon.runtime.worker import TICK_S, Worker
+
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
+BUSY_S = 0.2  # of processor time
+
+
+class Trimmer(Worker):
+    """Hands freed memory back to the system, once a burst of work is over."""
+
+    job, period_s = "Trimming memory", TICK_S
+    _last_round = _last_trim = 0.0
+
+    def work(self) -> None:
+        used = time.process_time()
+        if used - self._last_round < BUSY_S < used - self._last_trim:
+            trim_heaps()
+            self._last_trim = used
+        self._last_round = used
 
 
 def release_memory() -> None:
@@ -46,9 +61,3 @@ def trim_heaps() -> None:
 def _glibc(function: str, *arguments: int) -> None:
     with suppress(AttributeError):  # another C library
         getattr(ctypes.CDLL(None), function)(*arguments)
-
-
-def lower_thread_priority() -> None:
-    if sys.platform == "linux":  # elsewhere, priority belongs to the whole process
-        with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 10)

@@ -1,11 +1,13 @@
 """The life cycle that every background job shares."""
 
 import logging
+import os
+import sys
 import threading
+from contextlib import suppress
 from typing import Self
 
 from memwell_daemon.core.records import Notice
-from memwell_daemon.runtime.footprint import lower_thread_priority
 
 TICK_S = 2.0  # the period of whatever has to be looked at, because it cannot notify
 LONGEST_RETRY_S = 30.0
@@ -92,7 +94,7 @@ class Worker:
 
     def _work_until_stopped(self) -> None:
         if self.is_low_priority:
-            lower_thread_priority()
+            _lower_thread_priority()
         pause_s = self.retry_s
         while not self.stopping.wait(self.delay_s):
             seen = self._notifications
@@ -113,3 +115,9 @@ class Worker:
             self._answered = max(self._answered, seen)
             if seen == self._notifications and not self.stopping.is_set():
                 self._notified.wait(seconds)
+
+
+def _lower_thread_priority() -> None:
+    if sys.platform == "linux":  # elsewhere, priority belongs to the whole process
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 10)

@@ -27,6 +27,7 @@ class Sort(NamedTuple):
 
 
 def by_sort(db: Db, projects: Sequence[int], now: int) -> Counter[Sort]:
+    """Counts the memories by project, kind and state."""
     counts: Counter[Sort] = Counter()
     for project, kind, count in db.execute(_EVERY_REVISION, (each(projects),)):
         counts[Sort(project, kind, "active")] = count
@@ -38,12 +39,13 @@ def by_sort(db: Db, projects: Sequence[int], now: int) -> Counter[Sort]:
 
 
 def passing(db: Db, wanted: Filter) -> int:
+    """Counts the revisions that a filter lets through."""
     where, parameters = wanted.sql()
     return int(db.execute(f"SELECT count(*) FROM revisions r WHERE {where}", parameters).get)
 
 
 def by_tag(db: Db, seqs: Sequence[int], most: int) -> dict[str, int]:
-    """The commonest tags of these revisions."""
+    """Counts the commonest tags of these revisions."""
     query = """SELECT tag, count(*) FROM json_each(?) CROSS JOIN tags ON revision = value
         GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ?"""
     return dict(db.execute(query, (each(seqs), most)))

@@ -58,7 +58,10 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
         return min(t for t in (self.now, self.known_at, self.valid_at) if t is not None)
 
     def sql(self, *, scanning: bool = True) -> tuple[str, Parameters]:
-        """`scanning` is for a query that this filter drives; else it tests rows found otherwise."""
+        """Writes the filter as a condition on the revision `r`.
+
+        `scanning` is for a query that this filter drives; else it tests rows found otherwise.
+        """
         # The + makes SQLite start from the list of tagged or dated rows, not from the project.
         has_list = self.tags or self.dated or self.among is not None or self.state == "former"
         project = "+r.project" if scanning and has_list else "r.project"
@@ -161,6 +164,7 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def listed(db: Db, wanted: Filter, order: Order, limit: int, offset: int = 0) -> list[int]:
+    """Lists the seqs of the revisions that a filter lets through, a page at a time."""
     where, parameters = wanted.sql()
     by = _TURN_ORDER_SQL if wanted.thread and order == "recent" else _ORDER_SQL[order]
     query = f"SELECT r.seq FROM revisions r WHERE {where} ORDER BY {by} LIMIT ?, ?"
@@ -168,7 +172,7 @@ def listed(db: Db, wanted: Filter, order: Order, limit: int, offset: int = 0) ->
 
 
 def passing(db: Db, wanted: Filter, seqs: Sequence[int]) -> list[int]:
-    """Those of `seqs` that the filter lets through, in the same order."""
+    """Keeps those of `seqs` that the filter lets through, in the same order."""
     where, parameters = wanted.sql(scanning=False)
     query = f"""SELECT json_group_array(r.seq)
         FROM json_each(?) CROSS JOIN revisions r ON r.seq = value WHERE {where}"""
@@ -176,7 +180,7 @@ def passing(db: Db, wanted: Filter, seqs: Sequence[int]) -> list[int]:
 
 
 def kinds_in(db: Db, projects: Sequence[int]) -> list[str]:
-    """Named kinds go by the index, where `NOT IN` would pass over every turn and chunk."""
+    """Lists the kinds in use. Named kinds go by the index, where `NOT IN` would pass every turn."""
     query = """WITH RECURSIVE present (project, kind) AS (
         SELECT value, '' FROM json_each(?) UNION ALL
         SELECT project, (SELECT min(kind) FROM revisions r
@@ -187,5 +191,8 @@ def kinds_in(db: Db, projects: Sequence[int]) -> list[str]:
 
 
 def holds_sql(moment: str) -> str:
-    """Validity runs from `valid_from` up to, but not including, `valid_to`. `moment` is SQL."""
+    """Writes the condition that a row is valid at `moment`, which is SQL.
+
+    Validity runs from `valid_from` up to, but not including, `valid_to`.
+    """
     return f"coalesce(valid_from <= {moment}, 1) AND coalesce(valid_to > {moment}, 1)"

@@ -223,6 +223,7 @@ def resolve(db: Db, given: Any = None) -> Mapping:
 
 
 def quoted(name: str) -> str:
+    """Quotes a table's or a column's name, and refuses one that is unsafe."""
     if not _SAFE_NAME.fullmatch(name):
         hint = "A name has only letters, digits and _. For any other, map a view."
         raise invalid("schema", f"has the unsafe name {name[:80]!r}", hint)
@@ -333,6 +334,7 @@ def reading(path: Path) -> Iterator[apsw.Connection]:
 
 @contextmanager
 def writing(path: Path) -> Iterator[apsw.Connection]:
+    """Opens another program's database to change it."""
     with _explaining(path, "changed"), closing(_open(path, "mode=rw")) as db:
         yield db
 

@@ -24,9 +24,11 @@ class Placement:
         self._opened = {name: os.stat(name) for name in names}
 
     def displaced(self) -> str | None:
+        """Names an open file that has been deleted or replaced, if there is one."""
         return next((name for name in self._opened if not self._is_in_place(name)), None)
 
     def require(self) -> None:
+        """Refuses to go on once a file is displaced."""
         if name := self.displaced():
             message = f"{name} was deleted or replaced while the daemon had it open."
             hint = "Nothing was stored. The daemon saves what it holds, and stops; then try again."

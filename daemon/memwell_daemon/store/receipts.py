@@ -15,6 +15,7 @@ def find(db: Db, client: str, number: int) -> str | None:
 
 
 def issue(db: Db, client: str, number: int, result: str) -> None:
+    """Keeps a call's result, to answer with if the call is sent again."""
     db.execute("INSERT INTO receipts VALUES (?, ?, ?, ?)", (client, number, result, now_ms()))
 
 
@@ -23,6 +24,6 @@ def prune(db: Db) -> None:
 
 
 def erase_of_project(db: Db, names: Sequence[str]) -> None:
-    """A receipt holds no memory's text, but it does name the project."""
+    """Deletes the receipts that name a project. They hold no memory's text."""
     delete = f"DELETE FROM receipts WHERE result ->> 'project' IN {EACH}"
     db.execute(delete, (each(names),))

@@ -18,7 +18,7 @@ class Merge(msgspec.Struct):
 
 
 def canonical(db: Db, memory: str) -> str:
-    """The end of its chain of merges: the memory itself, if it is no duplicate."""
+    """Follows a memory's merges to their end, which is itself if it is no duplicate."""
     query = "SELECT canonical FROM merges WHERE duplicate = ? AND ended_at IS NULL LIMIT 1"
     seen = {memory}
     while (following := db.execute(query, (memory,)).get) and following not in seen:
@@ -32,6 +32,7 @@ def merges(db: Db, where: str, *parameters: Value) -> list[Merge]:
 
 
 def merged_into(db: Db, revision: Revision) -> str | None:
+    """Gives the canonical memory of a duplicate, or None for any other."""
     if revision.state == "active":
         return None
     id = canonical(db, revision.memory)
@@ -39,12 +40,13 @@ def merged_into(db: Db, revision: Revision) -> str | None:
 
 
 def followed(db: Db, revision: Revision) -> Revision:
+    """Gives the revision itself, or for a duplicate the canonical memory's."""
     id = merged_into(db, revision)
     return revisions.require(db, id, "id") if id else revision
 
 
 def duplicates(db: Db, memory: str) -> list[str]:
-    """Those that were merged straight into it."""
+    """Lists the memories that were merged straight into this one."""
     query = "SELECT duplicate FROM merges WHERE canonical = ? AND ended_at IS NULL ORDER BY clock"
     return [id for (id,) in db.execute(query, (memory,))]
 

@@ -29,7 +29,7 @@ def select(db: Db, where: str, *parameters: Value) -> list[Revision]:
 
 
 def by_seq(db: Db, seqs: Iterable[int]) -> list[Revision]:
-    """In the order given."""
+    """Reads revisions, in the order given."""
     order = list(seqs)
     found = {r.seq: r for r in select(db, f"r.seq IN {EACH}", each(order))}
     return [found[seq] for seq in order if seq in found]
@@ -53,6 +53,7 @@ def require(db: Db, memory: str, field: str) -> Revision:
 
 
 def unknown(memory: str, field: str) -> MemwellError:
+    """Makes the error for a memory that does not exist."""
     message = f"No memory has the id {memory[:40]!r}."
     hint = "Use an id that `search` gave."
     hint += "" if ID.fullmatch(memory) else " A key goes in `key`, of `get` or `remember`."
@@ -60,7 +61,7 @@ def unknown(memory: str, field: str) -> MemwellError:
 
 
 def by_key(db: Db, project: int, key: str, member: str | None = None) -> Revision | None:
-    """Each member of a chat has keys of their own."""
+    """Finds the memory that has a key. Each member of a chat has keys of their own."""
     # Merging two projects or two stores can leave a key on several memories.
     where = """r.project = ? AND r.key = ? AND +r.private_to IS ? AND r.replaced_at IS NULL
         ORDER BY r.state = 'active' DESC, r.recorded_at DESC, r.memory DESC LIMIT 1"""
@@ -69,7 +70,7 @@ def by_key(db: Db, project: int, key: str, member: str | None = None) -> Revisio
 
 
 def history(db: Db, memory: str) -> list[Revision]:
-    """Oldest first: the revisions of this memory, and of all in its chain of supersessions."""
+    """Lists the revisions of a memory, and of all in its chain of supersessions, oldest first."""
     return select(
         db,
         """r.memory IN (
@@ -86,6 +87,7 @@ def history(db: Db, memory: str) -> list[Revision]:
 
 
 def as_known_at(db: Db, memory: str, moment: int) -> Revision | None:
+    """Reads a memory as it was recorded at that moment."""
     found = select(
         db, "r.memory = ? AND r.recorded_at <= ? ORDER BY r.number DESC LIMIT 1", memory, moment
     )

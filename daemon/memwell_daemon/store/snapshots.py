@@ -25,7 +25,7 @@ def open_to_read(path: Path) -> apsw.Connection:
 
 
 def stamped(folder: Path, label: str, suffix: str = ".db") -> Path:
-    """A name that is not taken, and that sorts by time."""
+    """Makes a file's name that is not taken, and that sorts by time."""
     moment = datetime.now(UTC)
     path = folder / f"{label}-{moment:%Y%m%d-%H%M%S}{suffix}"
     return path.with_stem(f"{path.stem}.{moment:%f}") if path.exists() else path
@@ -33,7 +33,7 @@ def stamped(folder: Path, label: str, suffix: str = ".db") -> Path:
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
-    """A private file beside `target`, which takes its place if the block ends well."""
+    """Yields a private file beside `target`, which takes its place if the block ends well."""
     target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with files.workroom(target.parent) as room:
         descriptor = os.open(aside := room / "unfinished", os.O_CREAT | os.O_RDWR, 0o600)
@@ -47,7 +47,7 @@ def replacing(target: Path) -> Iterator[Path]:
 
 
 def write(source: apsw.Connection, target: Path) -> None:
-    """One moment of `source`, whose writers carry on. `target` appears only if it is sound."""
+    """Copies one moment of `source`, whose writers carry on. `target` appears only if sound."""
     with replacing(target) as aside, closing(apsw.Connection(str(aside))) as copy:
         copy.pragma("synchronous", "off")
         copy.pragma("journal_mode", "off")
@@ -63,6 +63,7 @@ def write(source: apsw.Connection, target: Path) -> None:
 
 
 def before_migration(db: apsw.Connection, newest_format: int) -> None:
+    """Backs up a database that is about to change its format, unless that has been done."""
     if 0 < db.pragma("user_version") < newest_format:
         folder, label = Path(db.filename).with_name(FOLDER), f"before-format-{newest_format}"
         # An upgrade that is cut short is tried again at each start, and must not fill the disk.
@@ -76,7 +77,7 @@ def before_migration(db: apsw.Connection, newest_format: int) -> None:
 
 
 def faults(db: apsw.Connection, *, thorough: bool = False) -> list[str]:
-    """`thorough` also compares each index with its table."""
+    """Lists a database's damage. `thorough` also compares each index with its table."""
     try:
         rows = db.execute(f"PRAGMA {'integrity' if thorough else 'quick'}_check(5)")
         found = [" ".join(fault.split()) for (fault,) in rows if fault != "ok"]
@@ -86,9 +87,9 @@ def faults(db: apsw.Connection, *, thorough: bool = False) -> list[str]:
 
 
 def refuse_if_lost(path: Path) -> None:
-    """SQLite takes no file, or one of no bytes, for a new database, and deletes its log.
+    """Raises CorruptError for a database that is missing or empty, if its log or a backup remains.
 
-    A new home has the same, but with nothing beside it.
+    SQLite would take it for a new one, and delete its log. A new home has nothing beside it.
     """
     if not (path.exists() and path.stat().st_size):
         remains = [*path.parent.glob(f"{path.name}-wal"), *path.with_name(FOLDER).glob("*.db")]

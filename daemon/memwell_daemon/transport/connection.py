@@ -36,7 +36,7 @@ class Hello(Options):
     pid: int | None = None
 
     def identity(self) -> Identity:
-        """The socket is the user's own, so a client is confined only if it asks to be."""
+        """Gives the caller's identity. On the user's own socket, only one that asks is confined."""
         return Identity(name=self.name, grants=parse_grants(self.grants) or OWNER.grants)
 
 
@@ -74,6 +74,7 @@ class Connection:
         self._reading.cancel()
 
     async def refuse(self, error: MemwellError) -> None:
+        """Answers the client's hello with an error."""
         with anyio.move_on_after(1):
             await anext(self._lines(), b"")  # closing with the hello unread would reset the socket
             await self._answer_hello(error=error.as_dict())

@@ -40,13 +40,14 @@ class WebOnDemand:
             tasks.start_soon(self._listener.serve)
 
     def viewer_url(self) -> str:
+        """Gives the viewer's address, and starts a listener for it if there is none."""
         if not self._listener:
             self._listener = self._listening(is_for_viewer=True)
             self._tasks.start_soon(self._listener.serve)
         return self._listener.site.url
 
     def revoke(self, credential: str) -> None:
-        """From any thread."""
+        """Ends a credential's open connections. Any thread may call it."""
         if self._listener:
             self._loop.call_soon_threadsafe(self._listener.site.revoke, credential)
 

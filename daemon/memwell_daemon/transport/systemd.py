@@ -29,6 +29,7 @@ def inherited_socket(path: Path) -> socket.socket | None:
 
 
 def notify(state: str) -> None:
+    """Tells systemd the daemon's state, if it has asked to be told."""
     if not (address := os.environ.get("NOTIFY_SOCKET")):
         return
     try:

@@ -45,12 +45,13 @@ class UnixSocket:
         self._tasks.start_soon(self._accept, listener, self._accepting)
 
     async def mend(self) -> None:
+        """Makes the socket again, if its file was deleted or replaced."""
         if not (self._file and self._path.exists() and samestat(self._file, self._path.stat())):
             log.warning("the socket was deleted or replaced, and is made again")
             await self.listen()
 
     def drain(self, owns_path: bool) -> None:
-        """What is still unanswered after that, a client sends again to the next daemon."""
+        """Stops accepting, and gives the calls in hand a while. Clients send the rest again."""
         self._accepting.cancel()
         if owns_path and not self._is_inherited:  # systemd holds calls for the next daemon
             self._path.unlink(missing_ok=True)

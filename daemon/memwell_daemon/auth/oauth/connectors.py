@@ -33,6 +33,7 @@ class Replayed(NamedTuple):
 
 
 def redeem(db: Db, consent: Consent) -> Issued | Replayed | None:
+    """Trades an approved request for its first tokens. A second try cuts the app off."""
     if not (connector := _in_force(db, consent.connector)):
         return None
     if is_redeemed(db, consent):

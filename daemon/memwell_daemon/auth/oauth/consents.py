@@ -97,6 +97,7 @@ def _find(db: Db, where: str, value: str) -> Consent | None:
 
 
 def require_waiting(db: Db, code: str | None) -> Consent:
+    """Finds the request that waits under the code on its page. Raises: MemwellError."""
     if not (consent := _waiting(db, code or "")):
         hint = "Check it against the page. If that has expired, connect from the app again."
         raise MemwellError("not_found", "No app is waiting with that code.", hint, "code")
@@ -108,6 +109,7 @@ def applicant(consent: Consent) -> Applicant:
 
 
 def free_name(db: Db, consent: Consent) -> str:
+    """Makes a token's name from the app's, with a number if that is taken."""
     words = re.findall(r"[a-z0-9]+", consent.client_name.lower())
     stem = "-".join(words)[:40].rstrip("-") or "app"
     names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))

@@ -26,6 +26,7 @@ def by_id(found: list[Row]) -> dict[str, Row]:
 
 
 def active(found: Iterable[Row]) -> list[Note]:
+    """Makes notes of the rows that have text and are not archived."""
     return [note_of(row) for row in found if not row.is_archived and row.text("content")]
 
 
@@ -60,6 +61,7 @@ def state(row: Row) -> str:
 
 
 def evidence(found: list[Row], sound: dict[str, Row], table: str) -> dict[str, list[str]]:
+    """Lists the ids of faulty rows, by the code of their finding."""
     known: dict[str, list[str]] = {"empty": [] if found else [table]}
     for row in found:
         for code in _faults(row) if row.id in sound else ["bad_id"]:

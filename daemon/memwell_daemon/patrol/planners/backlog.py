@@ -72,11 +72,13 @@ def finish(id: str, batches: Sequence[Batch], written: Mapping[str, int | None])
 
 
 def unknown(id: str) -> MemwellError:
+    """Makes the error for a batch that does not exist."""
     message = f"No batch has the id {id[:40]!r}."
     return MemwellError("not_found", message, "Use the id that the status gave.", "batch")
 
 
 def is_leased(batch: Batch, now: int) -> bool:
+    """Tells whether the batch is out with an agent, whose time for it is not up."""
     return batch.finished_at is None and 0 <= now - batch.taken_at < LEASE_MS
 
 

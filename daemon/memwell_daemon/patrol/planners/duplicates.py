@@ -48,6 +48,7 @@ def plan(notes: list[Note], apart: set[frozenset[str]], rules: Rules) -> Iterato
 
 
 def statements_in(notes: list[Note]) -> list[Note]:
+    """Picks the notes that are short statements in prose, and so can be compared."""
     return [
         note
         for note in notes
@@ -79,6 +80,7 @@ def close_pairs(notes: list[Note], least: float) -> Iterator[tuple[Note, Note]]:
 
 
 def are_of_one_occasion(one: Note, other: Note) -> bool:
+    """Tells whether two notes concern the same days, files and title."""
     return _circumstances(one) == _circumstances(other)
 
 

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Iterator
 
 from memwell_daemon.patrol.actions import Action, Rules, Step, versions
 from memwell_daemon.patrol.corpus import UNIMPORTANT, Corpus, Note
-from memwell_daemon.patrol.planners import capsules, duplicates, expiry, orphans, themes
+from memwell_daemon.patrol.planners import backlog, capsules, duplicates, expiry, themes
 from memwell_daemon.patrol.planners.themes import Pick
 
 
 def plan(corpus: Corpus, rules: Rules, picks: list[Pick] | None = None) -> list[Action]:
     """Runs each step's planner in turn, and returns all their actions."""
     planners: dict[Step, Callable[[list[Note]], Iterable[Action]]] = {
-        "orphans": lambda _: orphans.plan(corpus, rules),
+        "orphans": lambda _: _orphans(corpus, rules),
         "expiry": lambda notes: expiry.plan(notes, rules),
         "themes": lambda notes: themes.plan(notes, picks),
         "duplicates": lambda notes: duplicates.plan(in_force(notes, rules), corpus.apart, rules),
@@ -35,6 +35,7 @@ def only(actions: list[Action], fingerprints: list[str] | None) -> list[Action]:
 
 
 def in_force(notes: list[Note], rules: Rules) -> list[Note]:
+    """Leaves out the notes that have expired."""
     return [note for note in notes if note.expires_at is None or note.expires_at > rules.now]
 
 
@@ -50,3 +51,35 @@ def _decay(notes: list[Note], rules: Rules) -> Iterator[Action]:
             yield Action("decay", "archive", [note.id], reason, versions(note))
         elif note.importance > 1 and note.has_lain_for(rules.decay_days, rules.now):
             yield Action("decay", "lower", [note.id], reason, versions(note), importance=1)
+
+
+def _orphans(corpus: Corpus, rules: Rules) -> Iterator[Action]:
+    """Clears links and entities that lead nowhere, and what an unfinished pass left behind."""
+    for link in corpus.broken_links:
+        yield Action("orphans", "unlink", [link], "one of its ends does not exist")
+    for entity in corpus.bare_entities:
+        yield Action("orphans", "drop_entity", [entity], "no memory mentions it")
+    # Until its turns have been distilled again, what is left is the best that there is.
+    done = _distilled_turns(corpus)
+    redone = {batch.id for batch in corpus.batches if done.issuperset(batch.turns)}
+    for note in left_behind(corpus, rules.now):
+        if note.batch in redone and not note.is_pinned and note.changed_at is None:
+            reason = f"the batch {note.batch} was never finished, and has been distilled again"
+            yield Action("orphans", "archive", [note.id], reason, versions(note))
+
+
+def left_behind(corpus: Corpus, now: int) -> list[Note]:
+    """Lists the notes that were made of a batch which was never finished."""
+    owned = {memory for batch in corpus.batches for memory in batch.memories}
+    done = _distilled_turns(corpus)
+    abandoned = {
+        batch.id
+        for batch in corpus.batches
+        if batch.finished_at is None
+        and (not backlog.is_leased(batch, now) or not done.isdisjoint(batch.turns))
+    }
+    return [note for note in corpus.notes if note.batch in abandoned and note.id not in owned]
+
+
+def _distilled_turns(corpus: Corpus) -> set[str]:
+    return {turn for batch in corpus.batches if batch.finished_at for turn in batch.turns}

@@ -48,6 +48,7 @@ def write(topic: str, originals: list[Note]) -> str:
 
 
 def is_written_here(text: str) -> bool:
+    """Tells whether a text begins as a capsule's does."""
     return bool(_HEADING.match(text))
 
 

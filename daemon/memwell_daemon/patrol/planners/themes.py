@@ -29,6 +29,7 @@ class Pick(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def window(notes: list[Note]) -> list[Note]:
+    """Picks each scope's latest passing notes, in which to look for themes."""
     passing = [note for note in notes if note.kind in PASSING_KINDS and note.is_prose]
     return [note for scope in by_scope(passing) for note in oldest_first(scope)[-WINDOW:]]
 

@@ -71,6 +71,7 @@ def bind(http: Http) -> socket.socket:
 
 
 def url_of(http: Http, listening: socket.socket) -> str:
+    """Gives the URL at which clients reach this listener."""
     if http.public_url:
         return http.public_url.rstrip("/")
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(http.host, http.host)

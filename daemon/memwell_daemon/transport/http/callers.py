@@ -68,6 +68,7 @@ class Guest:
 
     @contextmanager
     def visiting(self) -> Iterator[None]:
+        """Counts a request as under way, for as long as the block lasts."""
         self.visits += 1
         try:
             yield
@@ -75,6 +76,7 @@ class Guest:
             self.visits, self.seen_at = self.visits - 1, now_ms()
 
     async def sessions(self, server: Server[Peer]) -> StreamableHTTPSessionManager:
+        """Gives this guest's manager of MCP sessions, which is started at first use."""
         async with self._starting:
             if server not in self._managers:
                 self._managers[server] = await self._tasks.start(_manage_sessions, server)
@@ -121,6 +123,7 @@ class Callers:
         return HttpPeer(await self.guest(request), credential.identity, query)
 
     async def guest(self, request: Request) -> Guest:
+        """Gives what is kept for the request's credential, and sets that up if need be."""
         id = credential_of(request.scope).id
         if not (guest := self._guests.get(id)) or guest.is_leaving:
             guest = self._guests[id] = Guest(self._site)
@@ -194,6 +197,7 @@ class Seats:
 
     @contextmanager
     def streaming(self, conversation: str) -> Iterator[None]:
+        """Keeps a conversation from counting as unused while its stream is open."""
         self._streams[conversation] += 1
         try:
             yield
@@ -201,6 +205,7 @@ class Seats:
             self._streams -= Counter([conversation])
 
     def leave_unused(self) -> None:
+        """Gives up the seats whose lease has run out, unless they have a stream open."""
         for id, seat in list(self._seats.items()):
             if seat.conversation not in self._streams and now_ms() - seat.used_at > LEASE_MS:
                 self._leave(id)

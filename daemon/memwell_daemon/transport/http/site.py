@@ -71,6 +71,7 @@ class Site:
 
     @contextmanager
     def until_revoked(self, credential: str) -> Iterator[anyio.CancelScope]:
+        """Cancels the block if the credential is revoked."""
         with anyio.CancelScope() as cut:
             self._cuts[credential].add(cut)
             if credential in self._revoked:
@@ -84,6 +85,7 @@ class Site:
 
     @contextmanager
     def working(self) -> Iterator[None]:
+        """Counts a call as under way, for as long as the block lasts."""
         self.busy += 1
         try:
             yield
@@ -133,6 +135,7 @@ class Uses:
         self._noted_at: dict[str, int] = {}
 
     def note(self, digest: str) -> None:
+        """Records a token's use, unless that was done a short while ago."""
         if now_ms() - self._noted_at.get(digest, 0) > USE_NOTED_EVERY_MS:
             self._noted_at[digest] = now_ms()
             self._database.write_if_room(lambda db: tokens.note_use(db, digest))
@@ -152,6 +155,7 @@ class Limits:
 
     @contextmanager
     def request(self, caller: str) -> Iterator[None]:
+        """Counts a request against the caller's limits, or refuses it."""
         allowance = self._refilled(caller)
         if allowance.left < 1:
             message = f"This caller is over its limit of {self._per_second} requests a second."
@@ -182,6 +186,7 @@ class Pacer:
         self._turn = anyio.Lock(fast_acquire=True)
 
     async def wait(self) -> None:
+        """Holds a refusal back, so that they go out slowly and one at a time."""
         async with self._turn:
             await anyio.sleep(REFUSAL_GAP_S)
 

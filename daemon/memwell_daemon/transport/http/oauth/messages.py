@@ -47,6 +47,7 @@ class Parameters:
         return value
 
     def check_resource(self, public_url: str) -> None:
+        """Refuses a request for a resource that is not this server."""
         named = (value for key, value in self._pairs if key == "resource")
         if not all(addresses.is_this_server(resource, public_url) for resource in named):
             message = f"The resource asked for is not this server, which is {public_url}/mcp."

@@ -14,6 +14,7 @@ PRIVATE = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer"}
 
 
 def consent(asked: Consent, cancel_url: str) -> HTMLResponse:
+    """Renders the page that tells the owner how to approve an app."""
     body = f"""
 <dl>
   <dt>Calls itself</dt><dd><bdi>{escape(asked.client_name)}</bdi></dd>
