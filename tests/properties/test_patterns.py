@@ -16,7 +16,6 @@ REACH = {
     "clients.formats.markdown._BLOCK": 100,  # slow only on marks that do not pair up
     "code.syntax.definitions._RECEIVER": 200,
     "chat.messages._CLAUSE": 2000,
-    "text.kinds.scoring._phrase_tree": 5000,  # the product's own tables
     "importers.formats.peers.mem0._HEADER": 2000,
     "importers.formats.spreadsheet._plain": 100,
 }

@@ -38,6 +38,8 @@ def test_with_no_link_the_write_names_the_conflict_and_the_newer_ranks_first(mem
         "CI caches node_modules by the hash of the lock file; bump CACHE_VERSION to invalidate it.",
         "The API returns 404 when the tenant is unknown",
         "The session times out after 15 minutes of inactivity",
+        "Bug: totals were off by a cent. Fixed by rounding each line.",
+        "Reminder: releases need two approvals",
         "CI fails if coverage drops below 80%",
         "Pagination is by cursor, not offset, because offsets were slow past page 500.",
         "The outage in March was caused by a race condition in the scheduler.",

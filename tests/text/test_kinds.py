@@ -2,7 +2,14 @@ from datetime import timedelta
 
 import pytest
 
-from memwell_daemon.text.kinds import default_importance, default_lifetime, infer_kind
+from memwell_daemon.text.kinds import (
+    default_importance,
+    default_lifetime,
+    infer_kind,
+    marked_kind,
+    rule_for,
+)
+from memwell_daemon.text.kinds.rules import LOOSE, PLAIN
 
 EXAMPLES = {
     "fact": ["Priya owns the billing service", "Our account is in EUR", "生产数据库在法兰克福"],
@@ -59,8 +66,34 @@ def test_infer_kind(kind, text):
         "Restart the worker with systemctl",
     ],
 )
-def test_lasting_notes_do_not_expire(text):
-    assert default_lifetime(infer_kind(text)) is None
+def test_lasting_notes_are_not_taken_for_bugs_or_todos(text):
+    assert infer_kind(text) not in ("bug", "todo")
+
+
+@pytest.mark.parametrize("rule", PLAIN + LOOSE, ids=lambda rule: rule.name)
+def test_each_rule_decides_its_example(rule):
+    assert rule_for(rule.example) is rule
+    assert infer_kind(rule.example) == rule.kind
+
+
+@pytest.mark.parametrize(
+    ("kind", "text"),
+    [
+        ("todo", "TODO: we chose the wrong name"),
+        ("todo", "// FIXME(ann): flaky"),
+        ("todo", "- [ ] renew the domain"),
+        ("todo", "待办：续费域名"),
+        ("bug", "**Bug:** totals are off"),
+        ("bug", "Bug #12: totals are off"),
+        ("decision", "ADR-12: adopt tracing"),
+        (None, "Bug reports: send them to Ann"),
+        (None, "Each TODO: comment needs an owner"),
+        (None, "TODO.md has the roadmap"),
+        (None, "- [x] renew the domain"),
+    ],
+)
+def test_a_marker_states_the_kind(kind, text):
+    assert marked_kind(text) == kind
 
 
 def test_a_long_text_is_judged_by_its_opening():

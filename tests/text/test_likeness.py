@@ -1,6 +1,15 @@
 import pytest
 
-from memwell_daemon.text.likeness import compare, compare_paraphrases
+from memwell_daemon.text.likeness import compare
+from memwell_daemon.text.likeness.rules import RULES, rule_for
+
+NEAR = 0.95
+
+
+@pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
+def test_each_rule_decides_its_example(rule):
+    a, b = rule.example
+    assert rule_for(a, b, NEAR) is rule_for(b, a, NEAR) is rule
 
 
 @pytest.mark.parametrize(
@@ -19,6 +28,14 @@ from memwell_daemon.text.likeness import compare, compare_paraphrases
         ("We use Jest for tests", "We use Vitest for tests because it is faster"),
         ("Node 18 is required", "Node 20 is required"),
         ("The timeout is 30 seconds", "The timeout is 2 minutes"),
+        (
+            "Retry calls to the gateway at most 3 times",
+            "Retry calls to the gateway at most 5 times",
+        ),
+        ("apps/web uses port 8081", "apps/web uses port 8082"),
+        ("The pool holds 20 connections", "The pool holds 50 connections"),
+        ("Logs are kept for 30 days", "Logs are kept for 90 days"),
+        ("The default timeout is 10 seconds.", "Actually the default timeout is now 30s."),
         ("timeout: 30", "timeout: 60"),
         ("Ann owns the billing service", "Bob owns the billing service"),
         ("The default branch is master", "The default branch is main"),
@@ -56,6 +73,24 @@ def test_duplicates(a, b):
     [
         ("staging listens on 8081", "production listens on 443"),
         ("staging listens on 8081", "production listens on 8081"),
+        (
+            "Retry calls to the payment gateway at most 3 times",
+            "Retry calls to the email provider at most 5 times",
+        ),
+        (
+            "The dev server of apps/web is on port 3000",
+            "The dev server of apps/docs is on port 3001",
+        ),
+        ("In packages/api the port is 4000", "In packages/admin the port is 4100"),
+        ("Staging has 2 replicas", "Production has 12 replicas"),
+        ("The timeout is 30 seconds", "The upload timeout is 60 seconds"),
+        ("Sprint 4 ends on Friday", "Sprint 5 ends on Friday"),
+        ("Released version 1.2", "Released version 1.3"),
+        ("Publish the Python SDK by hand", "Publish the Ruby SDK by hand"),
+        ("The import job is slow", "The import job is idempotent"),
+        ("The app is available in French", "The app is available in German"),
+        ("Use mocks in tests", "Don't use mocks in integration tests"),
+        ("The analytics database is Postgres", "We moved the database from Postgres to SQLite"),
         ("test note 17", "test note 18"),
         (
             "We chose Postgres for the ledger of region 1",
@@ -80,7 +115,7 @@ def test_duplicates(a, b):
     ],
 )
 def test_parallel_and_unrelated_notes(a, b):
-    assert compare(a, b) is compare(b, a) is None
+    assert compare(a, b) is compare(b, a) is compare(a, b, NEAR) is None
 
 
 def test_only_the_opening_is_read():
@@ -91,7 +126,7 @@ def test_only_the_opening_is_read():
 def test_a_question_neither_repeats_nor_contradicts_its_answer():
     answer = "The nightly backup does not cover the uploads folder"
     claim = "Uploads are included in each night's backup"
-    assert compare_paraphrases(answer, claim) == "contradiction"
+    assert compare(answer, claim, NEAR) == "contradiction"
     for question in ("Are uploads included in each night's backup?", "Why is it not backed up? "):
-        assert compare_paraphrases(answer, question) is None
-        assert compare_paraphrases(question, answer) is None
+        assert compare(answer, question, NEAR) is None
+        assert compare(question, answer, NEAR) is None

@@ -2,19 +2,14 @@
 
 from typing import Literal
 
+from memwell_daemon.text import kinds
 from memwell_daemon.text.distil import cues
 from memwell_daemon.text.distil.statements import LONGEST, topic
-from memwell_daemon.text.kinds import kind_scores
 
 Role = Literal["user", "assistant"] | None
 
-_LEAST_SCORE = {"milestone": 3, "decision": 5, "preference": 5, "todo": 5, "bug": 4}
-# A statement that reads more like one of these is still of the kind that is kept.
-_KINDRED: dict[str | None, tuple[str, ...]] = {
-    "decision": ("architecture", "pattern", "intent"),
-    "preference": ("pattern",),
-    "bug": ("pattern", "problem"),
-}
+_KEPT = ("milestone", "decision", "preference", "todo", "bug")
+_FULL_REPORT = 5  # words of substance, with which a user's loose wording of a fault is enough
 
 
 def kind_worth_keeping(statement: str, role: Role) -> str | None:
@@ -53,24 +48,20 @@ def _has_substance(statement: str, role: Role) -> bool:
 
 
 def _kind(statement: str, role: Role) -> str | None:
-    scores = kind_scores(statement)
-    if cues.RULE.search(statement):
-        scores["preference"] = scores.get("preference", 0) + 5
-    if role != "assistant" and scores.get("bug") == 3 and len(topic(statement)) >= 6:
-        scores["bug"] = 4  # One cue is enough in a user's full report.
+    """Gives the kind of a statement whose wording leaves little doubt, if it is one to keep."""
     if cues.DEFERRED.search(statement):
         return "todo"
-    if cues.PROPOSAL.match(statement) or (
-        scores.get("decision", 0) >= 3 and cues.CHOICE.match(statement)
-    ):
-        scores["decision"] = scores.get("decision", 0) + 5
-    if scores.get("todo") in (3, 4):  # A bare imperative: "Fix the crash" is an order, not a bug.
-        scores.pop("bug", None)
-        scores.pop("milestone", None)
-    strong = [kind for kind, least in _LEAST_SCORE.items() if scores.get(kind, 0) >= least]
-    kind = max(strong, key=scores.__getitem__, default=None)
-    rivals = (score for name, score in scores.items() if name not in _KINDRED.get(kind, ()))
-    return kind if kind and scores[kind] >= max(rivals) else None
+    rule = kinds.rule_for(statement)
+    if plain := kinds.marked_kind(statement) or (rule and rule in kinds.PLAIN and rule.kind):
+        return plain if plain in _KEPT else None
+    if cues.RULE.search(statement):
+        return "preference"
+    guessed = rule and rule.kind
+    if cues.PROPOSAL.match(statement) or (guessed == "decision" and cues.CHOICE.match(statement)):
+        return "decision"
+    is_fault = rule and guessed == "bug" and rule.least == 1
+    is_report = role != "assistant" and len(topic(statement)) >= _FULL_REPORT
+    return "bug" if is_fault and is_report else None
 
 
 def _outlasts_the_turn(statement: str, kind: str, role: Role) -> bool:

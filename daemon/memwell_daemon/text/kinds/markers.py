@@ -3,8 +3,8 @@
 import re
 
 MARKERS = {
-    "todo": "todo, to-do, to do, fixme, action item, reminder, à faire, pendiente, 待办",
-    "bug": "bug, known bug, defect, regression, bogue, fehler, 缺陷",
+    "todo": "todo, to-do, to do, fixme, action item, à faire, pendiente, 待办",
+    "bug": "bug, known bug, open bug, defect, regression, bogue, 缺陷",
     "problem": "problem, blocker, blocked, risk, concern, problème, problema",
     "intent": "goal, plan, roadmap, intent, objective, target, vision",
     "decision": "decision, decided, adr, décision, entscheidung, decisión",

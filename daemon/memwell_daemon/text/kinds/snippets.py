@@ -2,8 +2,6 @@
 
 import re
 
-from memwell_daemon.text.kinds.shapes import STATEMENT
-
 _COMMAND = re.compile(
     r"""(?:\$\ |\#!|\./\w|[A-Z_]+=\S+\ [a-z]+\ |
     (?:sudo|git|docker|kubectl|npm|npx|pnpm|yarn|pip|uv|cargo|curl|ssh|psql|make|helm
@@ -38,7 +36,7 @@ def _is_code(text: str) -> bool:
         return "\n" in text or not (is_prose or is_plain)
     flags = len(_FLAG.findall(text))
     if flags and len(text.split()) <= 6 + 4 * flags:
-        return not STATEMENT.search(text) or text[0].islower()
+        return text[0].islower()
     if "=" not in text and "{" not in text and ";" not in text and "[" not in text:
         return False
     return sum(map(text.count, "{}()[];=<>|^$*+")) * 9 > len(text)

@@ -1,9 +1,9 @@
-"""Tells from their words alone whether two notes repeat or contradict each other.
+"""Tells whether two notes repeat or contradict each other.
 
-Two notes contradict when they share a subject and differ in one value, or in polarity. A
-difference in the subject makes them parallel facts, which are left alone.
+Two notes contradict when they are the same claim but for one value, or for a negation. Any other
+difference may be one of subject, so such look-alikes are left alone.
 """
 
-from memwell_daemon.text.likeness.comparing import Relation, compare, compare_paraphrases
+from memwell_daemon.text.likeness.rules import Relation, compare
 
-__all__ = ["Relation", "compare", "compare_paraphrases"]
+__all__ = ["Relation", "compare"]

@@ -39,18 +39,23 @@ LINKS = _stems(
     """is are was were be been has have on in at to with by for via from under into est ist es sont
     sind 是 为 在 到 用 使用 采用 监听"""
 )
-USING = _stems("use using prefer like want chose choose picked decided went")
+USING = _stems("use using prefer like want chose choose picked decided went 用 采用")
 VERBS = USING | _stems("listen run running live expire take require return cost start")
 CHANGES = _stems(
-    "move switch migrate change replace upgrade downgrade bump raise lower rename 改 迁移"
+    """move switch migrate change replace upgrade downgrade bump raise lower rename set actually
+    改 迁移"""
 )
 OWNING = _stems("own maintain lead manage")
-SEVERAL = _stems("support has have include contain need call depend add accept send fix")
-NUMBERED = _stems(
-    """note issue ticket pr item step task bug test case row entry phase sprint 第 tenant customer
-    client region area zone warehouse store shard partition chapter section invoice order"""
+KEEPING = _stems("is are live deployed hosted stored kept located")  # somewhere
+# What has one value at a time, and words that lead up to an amount.
+SETTINGS = _stems(
+    """port version size limit timeout count rate level default branch name host url address
+    database provider owner contact most least every after about within"""
 )
+NUMBERED = _stems("note issue ticket pr step task test case phase sprint shard section 第")
+UNITS = _stems("ms second sec minute min hour day week month year time kb mb gb tb percent")
 SCOPES = _stems("staging production prod dev development local ci linux macos windows ios android")
+# Each line lists things of which a project picks one.
 ALTERNATIVES = {
     stem(word): family
     for family, line in enumerate(
@@ -69,7 +74,6 @@ ALTERNATIVES = {
         rest graphql grpc
         tabs spaces
         merge rebase squash
-        before after
         dark light
         hourly daily nightly weekly monthly
         monday tuesday wednesday thursday friday saturday sunday""".splitlines()
@@ -78,5 +82,5 @@ ALTERNATIVES = {
 }
 SPELLINGS = {"postgresql": "postgres", "using": "use", "running": "run", "使用": "用"} | {
     word: str(number)
-    for number, word in enumerate(("two", "three", "four", "five", "six", "seven", "eight"), 2)
+    for number, word in enumerate("two three four five six seven eight nine ten".split(), 2)  # noqa: SIM905
 }
