@@ -9,11 +9,15 @@ import msgspec
 import pytest
 import time_machine
 
+from memwell_daemon import ledger
 from memwell_daemon.core.records import derived_id
 from memwell_daemon.ledger import events
 from memwell_daemon.ledger.memories import EDITED_TWICE
+from memwell_daemon.ledger.projects import home
 from memwell_daemon.memories import lifecycle
 from memwell_daemon.projects.projects import create
+from memwell_daemon.sessions import checkpoints
+from memwell_daemon.text.times import DAY_MS, now_ms
 from tests.backup.machines import Machine, state_of, swap
 from tests.ledger.test_merging import agree, later
 from tests.support import aging
@@ -222,6 +226,27 @@ def test_a_clock_that_was_once_a_year_ahead_spoils_no_later_date(pair):
     pair[1].call("revise", id=ahead, content="Port 81")
     assert agree(*pair) == []
     assert pair[0].get(ahead)["content"] == "Port 81"
+
+
+def test_a_clock_that_was_once_ahead_leaves_the_latest_checkpoint_first(machine):
+    store = machine()
+
+    def save(session, goal, age_ms):
+        def write(db):
+            [(project,)] = db.execute("SELECT id FROM projects WHERE name = 'shop'")
+            ledger.record(db, session, events.SessionSaved(project, "a", "ended", 0), "a")
+            saved = events.Checkpoint(session, "a", now_ms() - age_ms, events.Progress(goal=goal))
+            ledger.record(db, session, saved, "a")
+            return checkpoints.latest(db, [home(db, project)]).progress.goal
+
+        return store.write(write)
+
+    with in_days(365):
+        store.remember("Port 80")
+    assert save("a" * 13, "Stated by an agent", 0) == "Stated by an agent"
+    with in_days(4):
+        assert save("b" * 13, "Read by a hook", 30_000) == "Read by a hook"
+        assert save("c" * 13, "From an old transcript", 30 * DAY_MS) == "Read by a hook"
 
 
 def as_format_1(store, path):

@@ -6,6 +6,7 @@ from memwell_daemon.ledger import events, projects
 from memwell_daemon.store import changes
 from memwell_daemon.store.changes import Record
 from memwell_daemon.store.database import Db
+from memwell_daemon.text.times import DAY_MS
 
 JUST_NOW_MS = 1000
 
@@ -36,7 +37,10 @@ def _save_session(db: Db, id: str) -> None:
 def _add_checkpoint(db: Db, record: Record, checkpoint: events.Checkpoint) -> None:
     saved_at = min(checkpoint.saved_at, record.recorded_at)
     age_ms = record.recorded_at - saved_at  # one from a transcript tells of an earlier moment
-    ordered_at = record.logical_ms - (age_ms if age_ms > JUST_NOW_MS else 0)
+    # While the logical clock is ahead it stands still, so any age would put this before them all.
+    is_ahead = record.logical_ms - record.recorded_at > age_ms
+    is_current = age_ms <= (DAY_MS if is_ahead else JUST_NOW_MS)
+    ordered_at = record.logical_ms - (0 if is_current else age_ms)
     where = record.seq, record.subject, projects.home(db, record.project), checkpoint.branch
     is_blank = checkpoint.progress == events.Progress()
     db.execute(
