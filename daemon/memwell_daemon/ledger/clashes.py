@@ -49,19 +49,24 @@ def own_state(db: Db, memory: str) -> OwnState:
 
 def settle(db: Db, memory: str) -> None:
     """Works out the states that a changed memory, and those that it clashes with, show."""
-    former = _overruled(db, None)
+    query = """SELECT memory, superseded_by FROM overruled
+        WHERE superseded_by IS NULL OR superseded_by = ?1 OR memory = ?1"""
+    overruled: dict[str, str | None] = dict(db.execute(query, (memory,)))
+    former = [each for each, by in overruled.items() if not by]
     circles = filter(None, (_circle(db, each) for each in [memory, *former]))
     first = {min(circle, key=lambda each: (own_state(db, each)[3:], each)) for circle in circles}
-    db.execute("DELETE FROM overruled WHERE superseded_by IS NULL OR memory = ?", (memory,))
+    if overruled:
+        db.execute("DELETE FROM overruled WHERE superseded_by IS NULL OR memory = ?", (memory,))
     for each in first:
         row = each, own_state(db, each).recorded_at
         db.execute("INSERT OR REPLACE INTO overruled VALUES (?, 'active', NULL, ?)", row)
-    for each in dict.fromkeys([*first, memory, *former]):  # in this order no redirect is a circle
-        _show(db, each)
-    copies = _overruled(db, memory)
-    settle_copies(db, memory, is_overruled=False)
-    for each in copies:
-        settle_copies(db, each)
+    # In this order no redirect is a circle.
+    shown = {each: _show(db, each) for each in dict.fromkeys([*first, memory, *former])}
+    if shown[memory] == "active":
+        settle_copies(db, memory, is_overruled=False)
+    for each, by in overruled.items():
+        if by == memory:
+            settle_copies(db, each)
 
 
 def settle_copies(db: Db, memory: str, is_overruled: bool = True) -> None:
@@ -122,11 +127,6 @@ def confirmations(db: Db, memory: str) -> list[tuple[str, events.Event]]:
     return [(subject, said[clash]) for clash, subject in db.execute(query, (memory,))]
 
 
-def _overruled(db: Db, successor: str | None) -> list[str]:
-    query = "SELECT memory FROM overruled WHERE superseded_by IS ?"
-    return [memory for (memory,) in db.execute(query, (successor,))]
-
-
 def _circle(db: Db, memory: str) -> list[str] | None:
     path: dict[str, None] = {}
     following: str | None = memory
@@ -138,7 +138,8 @@ def _circle(db: Db, memory: str) -> list[str] | None:
     return list(path) if following == memory else None
 
 
-def _show(db: Db, memory: str) -> None:
+def _show(db: Db, memory: str) -> str:
+    """Gives the memory's rows its own state, or the one that overrules it. Returns that."""
     query = """SELECT state, superseded_by, iif(superseded_by IS NULL, NULL, since)
         FROM overruled WHERE memory = ?"""
     own = own_state(db, memory)
@@ -151,6 +152,7 @@ def _show(db: Db, memory: str) -> None:
     update = "UPDATE mentions SET counts = ?2 WHERE memory = ?1 AND is_note AND counts != ?2"
     db.execute(update, (memory, state == "active"))
     graph.enforce_merges(db, memory, is_replaced="active" not in (state, own.state))
+    return str(state)
 
 
 def _overrule_copy(db: Db, memory: str, original: Revision | None) -> None:

@@ -49,9 +49,10 @@ def derive_merge(db: Db, records: list[Record]) -> str:
 
 def remove_merge(db: Db, id: str) -> None:
     """Deletes a merge's row, and gives its duplicate back its links."""
-    query = "SELECT duplicate FROM merges WHERE id = ? AND ended_at IS NULL"
-    duplicate = db.execute(query, (id,)).get
-    led_to = duplicate and redirects.canonical(db, duplicate)
+    query = "SELECT duplicate, ended_at FROM merges WHERE id = ?"
+    if not (row := db.execute(query, (id,)).get):
+        return
+    led_to = redirects.canonical(db, row[0]) if row[1] is None else None
     db.execute("DELETE FROM merges WHERE id = ?", (id,))
     if led_to:
         _move_links(db, led_to)
