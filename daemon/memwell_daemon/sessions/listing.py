@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import count
 from typing import NamedTuple
 
 import msgspec
@@ -14,7 +13,7 @@ from memwell_daemon.text import budget
 
 PREVIEW_TOKENS = 80
 TERSE_TOKENS = 13
-DOUBTFUL_TOKENS = 25  # for a later note that is more likely not to replace the one that brings it
+DOUBTFUL_TOKENS = 20  # for a later note that is more likely not to replace the one that brings it
 _REASON = re.compile(r",? (?:because|so that) .*|, since .*")
 _LEAD = re.compile(r"^(?:TODO:|FIXME:|Bug:|(?:We|I)(?: have)?(?: decided to)?|The user|The|An?) ")
 _FILLER = re.compile(r"(?<= )(?:the|an?|our|(?:is|are)(?= \w+ed )) (?=\S)")
@@ -74,16 +73,19 @@ class Listing:
         return lines
 
     def _in_turns(self, offered: Sequence[Sequence[Result]]) -> Iterator[tuple[int, Hit]]:
-        """Lets the sections take turns, so that a long one cannot crowd out the others."""
-        for turn in count():
-            taken = [
-                (index, result.hit)
-                for index, section in enumerate(self._sections)
-                for result in offered[index][turn * section.pace : (turn + 1) * section.pace]
-            ]
-            if not taken:
-                return
-            yield from taken
+        """Lets the sections take turns, so that a long one cannot crowd out the others.
+
+        Those that open the brief also alternate within a turn, as each takes many at once.
+        """
+        first_opening = next((at for at, each in enumerate(self._sections) if each.opens), 0)
+        places = {}
+        for index, section in enumerate(self._sections):
+            for at in range(len(offered[index])):
+                turn, step = divmod(at, section.pace)
+                group = first_opening if section.opens else index
+                places[index, at] = turn, group, step / section.pace
+        for index, at in sorted(places, key=places.__getitem__):
+            yield index, offered[index][at].hit
 
     def _take(self, index: int, first: Hit) -> bool:
         section, ids = self._sections[index], [first.id]

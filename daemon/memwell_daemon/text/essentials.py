@@ -28,7 +28,7 @@ SIGNS = {
         ("purpose",),
         1.5,
         "Tern is a booking app for ferries.",
-        r"^(?!the |an? |there |it )(?:\S+ ){1,3}(?:is (?:an?|our|the)|=|[—–-]) "
+        r"^(?!the |an? |our |my |there |it )(?:\S+ ){1,3}(?:is (?:an?|our|the)|=|[—–-]) "
         r"|^(?:this|the|our) (?:\w+ )?(?:project|repo\w*|product|app|library|tool|company) "
         r"(?:is (?:an?|our|the|for)|\w+[^i\W]s) |^this is (?:an?|our|the) ",
     ),
