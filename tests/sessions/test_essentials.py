@@ -1,10 +1,15 @@
 """The brief opens with what a newcomer needs, and never shows a note without its later ones."""
 
 import re
+from contextlib import closing
 
+import apsw
 import pytest
 
+from memwell_daemon.sessions.essentials import hard_rules
+from memwell_daemon.store.filters import Filter
 from memwell_daemon.text import budget, essentials
+from memwell_daemon.text.times import now_ms
 
 PURPOSE = "Tern is a booking app for island ferries. The goal is to end the queues on the pier."
 TESTS = "To run the tests, use `just check` from the root."
@@ -65,7 +70,7 @@ def test_first_notes_stand_in_where_no_essential_is_recognised(memory):
     first = memory.remember("Lauttojen varaussovellus saariston asukkaille")["id"]
     fill(memory, 0, 14)
 
-    assert sections(memory.recall()["text"])["First notes"][0] == first
+    assert sections(memory.recall()["text"])["Background"][0] == first
 
 
 def test_a_changed_essential_gives_way_to_the_current_one(memory):
@@ -77,6 +82,33 @@ def test_a_changed_essential_gives_way_to_the_current_one(memory):
     memory.remember("Card numbers are in the vault.", key="cards")
     memory.forget(new)
     assert not {"Build and test", "Hard rules"} & set(sections(memory.recall()["text"]))
+
+
+def test_the_hard_rules_can_be_asked_for_alone(shared, project, memory):
+    for text in (PURPOSE, TESTS, RULE, OLD):
+        memory.remember(text)
+    memory.remember("Never sail in fog.", valid_to="2020-01-01")
+    memory.remember("Never tell Ana about the party.", private_to="bo")
+
+    with closing(apsw.Connection(str(shared.home.database), apsw.SQLITE_OPEN_READONLY)) as db:
+        seq = db.execute("SELECT seq FROM projects WHERE name = ?", (project,)).get
+        rules = hard_rules(db, Filter(projects=[seq], now=now_ms()))
+
+    assert [rule.fields.content for rule in rules] == [RULE]
+
+
+def test_long_essentials_leave_room_for_the_latest_work(memory):
+    reason = " The reason is a long story about the harbour office and its paperwork." * 4
+    for number, deed in enumerate(
+        ["sail", "moor", "fuel", "load", "paint", "weld", "anchor", "tow"]
+    ):
+        memory.remember(f"Never {deed} a ferry alone.{reason}")
+        memory.remember(f"To test the {deed} step, run `make test-{number}`.{reason}")
+    memory.remember("The kiosk prints tickets")
+
+    found = sections(memory.recall(budget=1000)["text"])
+
+    assert {"Build and test", "Hard rules", "Recent changes"} <= set(found)
 
 
 def test_an_essential_brings_a_correction_that_nobody_settled(semantic):
@@ -101,7 +133,7 @@ def test_no_budget_keeps_a_note_and_cuts_its_correction(semantic, compact):
         assert budget.tokens(text) <= tokens
         seen.add(tuple(id for ids in sections(text).values() for id in ids))
 
-    assert seen == {(), (new,), (old, new)}
+    assert seen == {(), (new,), (new, old)}
 
 
 def test_the_brief_gives_the_projects_description(memory, project):

@@ -38,7 +38,7 @@ LEAST_FOR_OUTLINE = 600  # in a smaller budget, memories need all the room
 INSTRUCTIONS_NOTE = "the user's standing instructions"
 INSTRUCTIONS_SHARE = 0.4  # of the budget, at most
 CHECKPOINT_SHARE = 0.6  # of what is left, at most
-ENOUGH_ESSENTIALS = 8  # with fewer, the project's first notes make up the number
+ENOUGH_ESSENTIALS = 10  # with fewer, the notes that may be such make up the number
 # Each topic's heading, its reason, and the budget for each note that it takes in a turn.
 _ESSENTIALS: dict[Topic, tuple[str, str, int]] = {
     "purpose": ("Purpose", "says what the project is for", 750),
@@ -138,21 +138,28 @@ def _sections(db: Db, wanted: Filter, for_task: Sequence[int], tokens: int) -> l
         kind for kind in filters.kinds_in(db, wanted.projects) if kind not in NEVER_OFFERED
     ]
     recent = latest(kinds=every_kind) if every_kind else []
-    by_topic, first = essentials.of(db, wanted)
-    needed = {seq for seqs in by_topic.values() for seq in seqs}
-    first = [seq for seq in first if seq not in needed][: max(ENOUGH_ESSENTIALS - len(needed), 0)]
+    by_topic, possible = essentials.of(db, wanted)
+    possible = possible[: max(ENOUGH_ESSENTIALS - sum(map(len, by_topic.values())), 0)]
     return [
-        Section("Pinned", "pinned", latest(MAX_PINS, pinned=True), MAX_PINS),
+        Section("Pinned", "pinned", latest(MAX_PINS, pinned=True), MAX_PINS, is_needed=True),
         Section("For this task", "matches the task", list(for_task), 5, True),
         *(
-            Section(heading, why, by_topic[topic], math.ceil(tokens / each), True, opens=True)
+            Section(
+                heading,
+                why,
+                by_topic[topic],
+                math.ceil(tokens / each),
+                is_ordered=True,
+                opens=True,
+                is_needed=True,
+            )
             for topic, (heading, why, each) in _ESSENTIALS.items()
         ),
         Section("Preferences", "a preference", of_kinds("preference"), 2),
         Section("Decisions", "a decision in force", of_kinds("decision", "architecture")),
         Section("Open bugs and todos", "not yet marked done", of_kinds(*TO_BE_DONE)),
         Section("Recent changes", "written lately", recent, 1, True),
-        Section("First notes", "written at the start", first, 1, True),
+        Section("Background", "may be essential, or was written first", possible, 3, True),
     ]
 
 

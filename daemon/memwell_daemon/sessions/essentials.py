@@ -12,14 +12,14 @@ from memwell_daemon.store.filters import Filter
 from memwell_daemon.text.essentials import Topic
 
 MOST: dict[Topic, int] = {"purpose": 2, "commands": 4, "rules": 6}
-LEAST_SCORE = 2.0
+LIKELY, POSSIBLE = 2.0, 1.0
 # People say first what a project is and how it is run. The lift fades over so many notes.
 FIRST_NOTES, FIRST_LIFT = 12, 1.5
 
 
 class Essentials(NamedTuple):
     by_topic: dict[Topic, list[int]]  # revisions, the likeliest first
-    first: list[int]  # the projects' first notes, whatever they say
+    possible: list[int]  # those that score less, and then the first notes, whatever they say
 
 
 def of(db: Db, wanted: Filter, most: dict[Topic, int] = MOST) -> Essentials:
@@ -34,12 +34,17 @@ def of(db: Db, wanted: Filter, most: dict[Topic, int] = MOST) -> Essentials:
             if topic in scores:
                 scores[topic][memory] = score + FIRST_LIFT * (1 - own.index(seq) / FIRST_NOTES)
         first += own
-    by_topic = {}
-    for topic, scored in scores.items():
-        likely = [memory for memory, score in scored.items() if score >= LEAST_SCORE]
-        heads = present.heads(db, sorted(likely, key=scored.__getitem__, reverse=True), wanted)
-        by_topic[topic] = list(dict.fromkeys(heads.values()))[: most[topic]]
-    return Essentials(by_topic, filters.passing(db, wanted, first))
+
+    def best(scored: dict[str, float], least: float) -> list[int]:
+        ranked = sorted(scored, key=scored.__getitem__, reverse=True)
+        heads = present.heads(db, (id for id in ranked if scored[id] >= least), wanted)
+        return list(dict.fromkeys(heads.values()))
+
+    by_topic = {topic: best(scored, LIKELY)[: most[topic]] for topic, scored in scores.items()}
+    taken = {seq for seqs in by_topic.values() for seq in seqs}
+    rest = best({id: n for scored in scores.values() for id, n in scored.items()}, POSSIBLE)
+    rest += filters.passing(db, wanted, first)
+    return Essentials(by_topic, [seq for seq in dict.fromkeys(rest) if seq not in taken])
 
 
 def hard_rules(db: Db, wanted: Filter, count: int = MOST["rules"]) -> list[Revision]:

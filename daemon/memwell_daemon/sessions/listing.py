@@ -13,7 +13,9 @@ from memwell_daemon.text import budget
 
 PREVIEW_TOKENS = 80
 TERSE_TOKENS = 13
-DOUBTFUL_TOKENS = 20  # for a later note that is more likely not to replace the one that brings it
+DOUBTFUL_TOKENS = 24  # for a later note that is more likely not to replace the one that brings it
+OPENING_SHARE = 0.65  # of the room; past that, the other sections go first
+_LATER = "a later note on the subject"
 _REASON = re.compile(r",? (?:because|so that) .*|, since .*")
 _LEAD = re.compile(r"^(?:TODO:|FIXME:|Bug:|(?:We|I)(?: have)?(?: decided to)?|The user|The|An?) ")
 _FILLER = re.compile(r"(?<= )(?:the|an?|our|(?:is|are)(?= \w+ed )) (?=\S)")
@@ -26,6 +28,13 @@ class Section(NamedTuple):
     pace: int = 1  # how many of its memories it may add each time that the sections take turns
     is_ordered: bool = False  # or else the weightiest go first
     opens: bool = False  # it stands before the checkpoint
+    is_needed: bool = False  # its memories stay in it, at length, even as another's later notes
+
+
+class _Item(NamedTuple):
+    hit: Hit
+    why: str
+    tokens: int  # of its text, at most
 
 
 class Listing:
@@ -39,24 +48,26 @@ class Listing:
         self._project = project
         self._is_compact = is_compact
         self._explains = explains
-        self._chosen: list[list[tuple[Hit, str]]] = [[] for _ in sections]  # with their reasons
-        self._known: dict[str, Hit] = {}
-        self._doubtful: set[str] = set()
+        self._chosen: list[list[_Item]] = [[] for _ in sections]
+        self._known: dict[str, Result] = {}
+        self._homes: dict[str, int] = {}  # the section that offers each memory
         self._room = 0
 
     def fill(self, offered: Sequence[Sequence[Result]], room: int) -> int:
         """Chooses among each section's memories, and returns the room that is left."""
         results = [result for own in offered for result in own]
-        brought = sequels.brought_by(results)
-        self._known = {result.hit.id: result.hit for result in [*results, *brought]}
-        later = [each for result in [*results, *brought] for each in result.later]
-        likely = {each.result.hit.id for each in later if each.is_update or each.odds >= 0}
-        self._doubtful = {result.hit.id for result in brought} - likely
-        self._room = room
+        self._known = {r.hit.id: r for r in [*results, *sequels.brought_by(results)]}
+        self._homes = {r.hit.id: index for index, own in enumerate(offered) for r in own}
+        self._room, spent_on_opening, waiting = room, 0, []
         for index, hit in self._in_turns(offered):
-            if hit.id not in self.shown and not self._take(index, hit):
-                for id in hit.later:
-                    self._take(index, self._known[id])
+            if not self._sections[index].opens:
+                self._offer(index, hit)
+            elif spent_on_opening < room * OPENING_SHARE:
+                spent_on_opening += self._offer(index, hit)
+            else:
+                waiting.append((index, hit))
+        for index, hit in waiting:
+            self._offer(index, hit)
         return self._room
 
     def lines(self, *, opening: bool) -> list[str]:
@@ -65,11 +76,10 @@ class Listing:
         for section, chosen in zip(self._sections, self._chosen, strict=True):
             if chosen and section.opens == opening:
                 lines.append(f"{section.heading}:")
-                for hit, why in chosen:
-                    earlier = [id for id in hit.earlier if id in self.shown]
-                    lines.append(
-                        self._line(msgspec.structs.replace(hit, earlier=earlier), why, section)
-                    )
+                for item in chosen:
+                    earlier = [id for id in item.hit.earlier if id in self.shown]
+                    hit = msgspec.structs.replace(item.hit, earlier=earlier)
+                    lines.append(self._line(item._replace(hit=hit)))
         return lines
 
     def _in_turns(self, offered: Sequence[Sequence[Result]]) -> Iterator[tuple[int, Hit]]:
@@ -87,35 +97,70 @@ class Listing:
         for index, at in sorted(places, key=places.__getitem__):
             yield index, offered[index][at].hit
 
-    def _take(self, index: int, first: Hit) -> bool:
-        section, ids = self._sections[index], [first.id]
-        for id in ids:
-            ids += [later for later in self._known[id].later if later not in ids]
+    def _offer(self, index: int, hit: Hit) -> int:
+        """Takes a memory with its later notes, or else those alone. Returns the cost."""
+        room = self._room
+        if hit.id not in self.shown and not self._take(index, hit.id):
+            for id in hit.later:
+                self._take(index, id)
+        return room - self._room
+
+    def _take(self, index: int, first: str) -> bool:
         group = [
-            (self._known[id], section.why if id == first.id else "a later note on the subject")
-            for id in ids
-            if id not in self.shown
+            placed for placed in self._group(index, first) if placed[1].hit.id not in self.shown
         ]
-        cost = 0 if self._chosen[index] or not group else budget.line_cost(f"{section.heading}:")
-        cost += sum(budget.line_cost(self._line(hit, why, section)) for hit, why in group)
+        headings = {self._sections[at].heading for at, _ in group if not self._chosen[at]}
+        cost = sum(budget.line_cost(f"{heading}:") for heading in headings)
+        cost += sum(budget.line_cost(self._line(item)) for _, item in group)
         if fits := cost <= self._room:
             self._room -= cost
-            self._chosen[index] += group
-            self.shown |= {hit.id: hit for hit, _ in group}
+            for at, item in group:
+                self._chosen[at].append(item)
+                self.shown[item.hit.id] = item.hit
         return fits
 
-    def _line(self, hit: Hit, why: str, section: Section) -> str:
-        because = f" (why: {why})" if self._explains else ""
+    def _group(self, index: int, first: str) -> list[tuple[int, _Item]]:
+        """Lists a memory and its later notes, each with its section.
+
+        A later note that probably replaces nothing is shortened. It brings only the notes that
+        probably replace it, or else one guess after another would fill the brief.
+        """
+        group = [(index, self._item(first, index))]
+        for at, item in group:
+            for later in self._known[item.hit.id].later:
+                id = later.result.hit.id
+                if id not in item.hit.later or any(other.hit.id == id for _, other in group):
+                    continue
+                if (home := self._homes.get(id)) is not None and self._sections[home].is_needed:
+                    group.append((home, self._item(id, home)))
+                elif later.odds >= 0:
+                    group.append((at, self._item(id, at)._replace(why=_LATER)))
+                else:
+                    group.append((at, self._doubtful(id)))
+        return group
+
+    def _item(self, id: str, index: int) -> _Item:
+        section, tokens = self._sections[index], PREVIEW_TOKENS
+        if self._is_compact:  # half of a command or of a rule is of no use
+            tokens = PREVIEW_TOKENS // 2 if section.is_needed else TERSE_TOKENS
+        return _Item(self._known[id].hit, section.why, tokens)
+
+    def _doubtful(self, id: str) -> _Item:
+        result = self._known[id]
+        likely = [later.result.hit.id for later in result.later if later.odds >= 0]
+        hit = msgspec.structs.replace(
+            result.hit, later=[i for i in result.hit.later if i in likely]
+        )
+        return _Item(hit, _LATER, TERSE_TOKENS if self._is_compact else DOUBTFUL_TOKENS)
+
+    def _line(self, item: _Item) -> str:
+        hit, because = item.hit, f" (why: {item.why})" if self._explains else ""
         if not self._is_compact:
-            tokens = DOUBTFUL_TOKENS if hit.id in self._doubtful else PREVIEW_TOKENS
-            cut = msgspec.structs.replace(hit, text=budget.preview(hit.text, tokens))
+            cut = msgspec.structs.replace(hit, text=budget.preview(hit.text, item.tokens))
             return hits.line(cut, self._project) + because
         marks = [f"{hits.day(hit)}, later than {hit.earlier[0]}"] if hit.earlier else []
         marks += ["disputed"] * bool(hit.contradicts) + ["stale"] * hit.stale + hit.review
-        whole = f"{hit.title}: {hit.text}" if hit.title else hit.text
-        # Half of a command or of a rule is of no use.
-        is_needed = hit.pinned or (section.opens and hit.id not in self._doubtful)
-        text = terse(whole, PREVIEW_TOKENS // 2 if is_needed else TERSE_TOKENS)
+        text = terse(f"{hit.title}: {hit.text}" if hit.title else hit.text, item.tokens)
         return f"{hit.id} " + (f"[{', '.join(marks)}] " if marks else "") + text + because
 
 

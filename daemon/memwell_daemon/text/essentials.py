@@ -29,7 +29,7 @@ SIGNS = {
         1.5,
         "Tern is a booking app for ferries.",
         r"^(?!the |an? |our |my |there |it )(?:\S+ ){1,3}(?:is (?:an?|our|the)|=|[—–-]) "
-        r"|^(?:this|the|our) (?:\w+ )?(?:project|repo\w*|product|app|library|tool|company) "
+        r"|^(?:this|the|our) (?:\w+ )?(?:project|repo\w*|product|app|library|tool|company|game),? "
         r"(?:is (?:an?|our|the|for)|\w+[^i\W]s) |^this is (?:an?|our|the) ",
     ),
     "says what we do": Sign(
@@ -44,7 +44,7 @@ SIGNS = {
         1.5,
         "The goal is to halve waiting times.",
         r"\b(?:purpose|goal|aim|mission|point)\b(?: \w+){0,4}(?: is\b|:)|\bexists? (?:to|so)\b"
-        r"|\b(?:overview|what this is|in a nutshell|newcomers?)\b",
+        r"|\b(?:overview|what this is|in a nutshell|newcomers?)\b|^(?:project|about)\b[\w ]{0,12}:",
     ),
     "gives a command": Sign(
         ("commands",),
@@ -52,6 +52,7 @@ SIGNS = {
         "It is `zig build -Drelease`.",
         r"`[a-z][\w.-]* [\w./-][^`]*`"
         r"|(?<![\w./])(?:\./|scripts?/|bin/)[\w-]+(?:\.sh)?(?![\w/]|\.\w)"
+        r"|\w --[a-z]{2}|\w && \w"
         rf"|\b(?:{_RUNNERS}) (?:-\w+ )?(?:{_CHORE}|dev|sync|ci|compose|all)\b"
         r"|\b(?:run|with) `?(?:pytest|tox|make|rspec|ctest)\b",
     ),
@@ -67,7 +68,7 @@ SIGNS = {
         1.0,
         "The unit tests run with Vitest.",
         r"\b(?:buil[dt]s?|compiled?|installed|tests?|suite|runs?)\b"
-        r"(?: \w+){0,2} (?:with|via|using)\b"
+        r"(?: \w+){0,2} (?:with|via|using|through)\b"
         r"|\bbefore (?:\w+ ){0,2}(?:push|commit|merg|open|report)",
     ),
     "forbids outright": Sign(
@@ -78,6 +79,7 @@ SIGNS = {
         r"|\b(?:must|may|shall|should|we|you|is|are)(?: must)? never\b(?! \w+ed\b)"
         r"|\b(?:must|shall) ?(?:not|n't)\b|\b(?:must|is|are) never\b|\bno\b[^.]{1,60}\bever\b"
         r"|\b(?:forbid\w*|prohibited|banned|off[ -]limits|not (?:allowed|permitted))\b"
+        r"|\b(?:unacceptable|out of the question|not (?:ok|okay|acceptable))\b"
         r"|\bunder no circ|\bon no account|\b(?:not|n't) ever\b"
         r"|禁止|严禁|\b(?:jamais|interdit|niemals|verboten|nunca|prohibido|никогда|запрещено)\b",
     ),
@@ -86,7 +88,8 @@ SIGNS = {
         1.5,
         "Don't edit the vendored files.",
         rf"{_OPENING}(?:do not|don'?t|no (?!idea|longer|more|need))\b|, (?:and )?(?:never|no)\b"
-        r"|\b(?:doesn't|does not) want\b|\bwithout (?:asking|approval|permission|sign-?off)",
+        r"|\b(?:doesn't|does not) want\b"
+        r"|\bwithout (?:\S+ )?(?:asking|approval|permission|sign-?off)",
     ),
     "obliges": Sign(
         ("rules",),
@@ -101,7 +104,8 @@ SIGNS = {
         r"\b(?:hard|golden|house|firm|strict|absolute|iron|cardinal) "
         r"(?:rule|requirement|constraint)"
         r"|^(?:rule|policy|important|critical|invariant)\b[^.]{0,12}:|\bnon-?negotiable"
-        r"|\bno exceptions?\b|\b(?:mandatory|sacred|red line)\b"
+        r"|\b(?:no exceptions?|at all costs|whatever happens)\b"
+        r"|\b(?:mandatory|sacred|red line)\b"
         r"|(?-i:\b(?:NEVER|ALWAYS|NOT|MUST)\b)",
     ),
     "names what is at stake": Sign(
