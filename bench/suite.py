@@ -13,6 +13,7 @@ from bench.datasets import Dataset, Question
 from bench.harness import Memwell, memwell
 
 OWN_SETS = Path(__file__).parents[1] / "tests" / "data"
+FAMILIES = ("longmemeval_s", "locomo", "cosqa", "gitbugs", "xquad")
 FOREIGN_FROM_EACH = 40
 PART_SIZES = (2, 8, 30)
 
@@ -26,7 +27,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 class Suite:
     def __init__(self, options: argparse.Namespace) -> None:
         own = {n: path for n, path in datasets.files(OWN_SETS).items() if n.startswith("notes-")}
-        self._files = (datasets.files(options.data) if options.data else {}) | own
+        public = datasets.files(options.data) if options.data else {}
+        self._files = {n: path for n, path in public.items() if _family(n) in FAMILIES} | own
         self._keep: Path | None = options.keep
         self.names = [name for name in self._files if name.startswith(tuple(options.sets or [""]))]
         self.load = cache(self._load)

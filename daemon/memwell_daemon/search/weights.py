@@ -56,4 +56,4 @@ CONFIDENCE = {
 
 # The chance that only about one in eight questions reaches, of those that are on a subject in the
 # scope and have no answer there.
-STRONG = {"english": 0.995, "multilingual": 0.995, "foreign": 0.995, "no model": 0.95}
+STRONG = {"english": 0.995, "multilingual": 0.96, "foreign": 0.98, "no model": 0.75}
