@@ -6,9 +6,9 @@ from typing import Any
 
 import msgspec
 
-from memwell_daemon.core.records import Revision
+from memwell_daemon.core.records import CAPTURED_FROM, EXCHANGE, Revision
 from memwell_daemon.graph import links
-from memwell_daemon.importers.captured import CAPTURED_FROM, plain
+from memwell_daemon.importers.captured import plain
 from memwell_daemon.projects.permits import Permits
 from memwell_daemon.projects.projects import GLOBAL
 from memwell_daemon.sessions import checkpoints, sessions
@@ -86,7 +86,7 @@ def _wording(erased: Sequence[Revision]) -> re.Pattern[str] | None:
 
 
 def with_statements(db: Db, memories: Sequence[Revision]) -> list[Revision]:
-    """Adds what was distilled from the turns among them, unless it has been revised since."""
+    """Adds the exchanges and statements that quote the turns among them."""
     copies = (
         (revisions.current(db, link.source), turn)
         for turn in memories
@@ -96,7 +96,8 @@ def with_statements(db: Db, memories: Sequence[Revision]) -> list[Revision]:
     unchanged = [
         c
         for c, turn in copies
-        if c and c.project == turn.project and (c.number == 1 or _quotes(c.fields.content, turn))
+        if c and c.project == turn.project
+        if c.number == 1 or c.fields.kind == EXCHANGE or _quotes(c.fields.content, turn)
     ]
     return list({revision.memory: revision for revision in [*memories, *unchanged]}.values())
 

@@ -224,7 +224,8 @@ class Follower(Worker):
     def _refine(self, batch: Batch, project: Project) -> None:
         if self._extractor.is_on:
             with self._database.reading() as db:
-                ids = {derived_id(project.id, item.identity): item for item in batch.items}
+                turns = (item for item in batch.items if not item.is_exchange)
+                ids = {derived_id(project.id, item.identity): item for item in turns}
                 new = [item for id, item in ids.items() if not changes.knows(db, id)]
             self._extractor.refine(new)
 

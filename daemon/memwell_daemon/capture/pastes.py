@@ -25,6 +25,7 @@ from memwell_daemon.importers.transcripts import (
 )
 from memwell_daemon.importers.transcripts.content import element_text, joined, text_blocks
 from memwell_daemon.importers.transcripts.events import Role
+from memwell_daemon.importers.transcripts.exchanges import Exchanges
 
 _ROLES: dict[str, Role] = {
     **dict.fromkeys(("user", "human", "me"), "user"),
@@ -63,9 +64,13 @@ def rows(turns: list[Said], thread: str | None) -> Iterator[Read]:
     opening = digest(turns[0].text.encode()).hex() if turns else ""
     conversation = Conversation("", thread or opening)
     chain = conversation.id.encode()
+    exchanges = Exchanges(None)
     for role, text, at in turns:
         chain = digest(chain + f"{role}\0{text}".encode())
-        yield from conversations.rows_of(Turn(conversation, chain.hex(), role, text, at), [], None)
+        turn = Turn(conversation, chain.hex(), role, text, at)
+        yield from conversations.rows_of(turn, [], None)
+        yield from exchanges.see(turn)
+    yield from exchanges.flush()
 
 
 def _from_speakers(text: str) -> Iterator[Said]:

@@ -25,11 +25,14 @@ KINDS = (
     "turn",
 )
 CHUNK = "chunk"  # the kind of imported code, documents and commits
+EXCHANGE = "exchange"  # the kind of a request in a conversation, with how it ended
+CONVERSATION = ("turn", EXCHANGE)  # the kinds that record a conversation, and are no notes
 CAPSULE = "capsule"  # the kind of a summary that patrol has made of old memories
 PATROL = "patrol"  # the author of what patrol changes
 MEMWELL = "memwell"  # the author of what follows by rule: an expiry, or a clash that is settled
 GLOBAL_ID = "global"  # the id and the name of the project that applies everywhere
 CONDENSES = "condenses"  # the relation of a capsule to each of its originals
+CAPTURED_FROM = "captured_from"  # the relation of a statement or an exchange to a turn it quotes
 MAX_BYTES = 1 << 20  # of a memory's content, and of its metadata
 KIND = re.compile(r"[^\W\d_][\w-]{0,39}")
 EXPORT_TITLE = "# Memwell export"  # the first line of an export as Markdown

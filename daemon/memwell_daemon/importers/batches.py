@@ -10,6 +10,7 @@ import msgspec
 from memwell.errors import MemwellError
 from memwell_daemon.core import arguments
 from memwell_daemon.core.caller import Caller, Place
+from memwell_daemon.core.records import EXCHANGE
 from memwell_daemon.importers.formats import registry
 from memwell_daemon.importers.readers import lines
 from memwell_daemon.importers.rows import (
@@ -59,6 +60,11 @@ class Item(msgspec.Struct, array_like=True):
     ignored: int = 0
     ties: list[Edge | Triple] = []
     is_archived: bool = False
+
+    @property
+    def is_exchange(self) -> bool:
+        """Whether it was taken from turns, and is no row that only gives that kind."""
+        return self.draft.fields.kind == EXCHANGE and self.identity.startswith(f"{EXCHANGE}/")
 
 
 class Batch(msgspec.Struct):

@@ -1,10 +1,12 @@
-"""Stores the statements that were distilled from a turn, and links them to it."""
+"""Stores the statements and exchanges that were taken from turns, and links them to those."""
 
 from collections.abc import Iterator
 
-from memwell_daemon.core.records import Project, Revision, derived_id
+from memwell_daemon import ledger
+from memwell_daemon.core.records import CAPTURED_FROM, CONVERSATION, Project, Revision, derived_id
 from memwell_daemon.graph import links
 from memwell_daemon.importers.batches import Item
+from memwell_daemon.importers.rows import Edge
 from memwell_daemon.ledger import events
 from memwell_daemon.memories import checks, writes
 from memwell_daemon.memories.writes import Draft, Outcome
@@ -16,7 +18,6 @@ from memwell_daemon.text.budget import one_line
 from memwell_daemon.text.content import text_of
 from memwell_daemon.text.times import now_ms
 
-CAPTURED_FROM = "captured_from"
 CONTINUES = "continues"
 
 
@@ -36,6 +37,32 @@ def complete(db: Db, project: Project, item: Item, turn: str, permits: Permits) 
         if outcomes[-1].status == "created":
             links.add(db, events.Linked(id, CAPTURED_FROM, turn), author)
     return outcomes
+
+
+def keep_exchange(db: Db, project: Project, item: Item) -> Outcome | None:
+    """Stores an exchange, or what it has grown into, unless someone has put it or a turn aside."""
+    id, draft = derived_id(project.id, item.identity), item.draft
+    quoted = [derived_id(project.id, tie.target) for tie in item.ties if isinstance(tie, Edge)]
+    turns = [turn for turn in quoted if changes.knows(db, turn)]
+    if not all(revisions.current(db, turn) for turn in turns):
+        return None
+    if not changes.knows(db, id):
+        outcome = writes.remember(db, project, draft, id)
+    elif (before := revisions.current(db, id)) and _is_untouched(before, draft):
+        grown = {name: getattr(draft.fields, name) for name in ("content", "files", "observed_at")}
+        outcome = writes.next_revision(db, before, grown, draft.author)
+    else:
+        return None
+    for turn in turns if outcome.status != "duplicate" else ():
+        if not changes.knows(db, link := derived_id(id, CAPTURED_FROM, turn)):
+            ledger.record(db, None, events.Linked(id, CAPTURED_FROM, turn), draft.author, link)
+    return outcome
+
+
+def _is_untouched(before: Revision, draft: Draft) -> bool:
+    """A forked transcript holds the start of an exchange, and must not shrink it."""
+    is_behind = (draft.fields.observed_at or before.observed_at) < before.observed_at
+    return before.state == "active" and before.author == draft.author and not is_behind
 
 
 def keep(
@@ -64,8 +91,8 @@ def _worded_alike(db: Db, among: tuple[int, int], draft: Draft) -> Iterator[Revi
     if not draft.entries.body:
         return
     phrase = 'body: ^"{}"'.format(draft.entries.body.replace('"', '""'))
-    where = """r.seq IN (SELECT rowid FROM terms WHERE terms MATCH ?)
-        AND +r.project IN (?, ?) AND +r.kind != 'turn' AND +r.private_to IS NULL"""
+    where = f"""r.seq IN (SELECT rowid FROM terms WHERE terms MATCH ?)
+        AND +r.project IN (?, ?) AND +r.kind NOT IN {CONVERSATION} AND +r.private_to IS NULL"""
     for known in revisions.select(db, where, phrase, *among):
         if plain(text_of(known.fields.content)) == plain(draft.fields.content):
             yield known

@@ -39,6 +39,7 @@ class Imported(msgspec.Struct):
     dry_run: bool = False
     created: int = 0
     distilled: int = 0  # statements, among those created
+    exchanges: int = 0  # beside those created
     revised: int = 0
     duplicates: int = 0
     removed: int = 0  # chunks whose source is gone, which were archived
@@ -105,6 +106,10 @@ class Importer:
 
     def _store_item(self, db: Db, item: Item, project: Project) -> None:
         id, tally = derived_id(project.id, item.identity), self.tally
+        if item.is_exchange:
+            kept = captured.keep_exchange(db, project, item)
+            tally.exchanges += bool(kept and kept.status == "created")
+            return
         if item.replaces:
             self._count(self.replacing.store(db, project, item.draft, id))
             return

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from memwell_daemon.core.records import CAPSULE, CHUNK, Fields
+from memwell_daemon.core.records import CAPSULE, CHUNK, CONVERSATION, Fields
 from memwell_daemon.store.database import Db, each
 from memwell_daemon.text.updates import announces_change
 
-NOT_NOTES = ("turn", CHUNK, CAPSULE, "credential")
+NOT_NOTES = (*CONVERSATION, CHUNK, CAPSULE, "credential")
 LONGEST_NOTE = 2000  # characters; a longer text is a document, with many subjects
 FARTHEST = 0.2  # the nearness below which two notes have nothing to do with each other
 WORDS = 0  # in place of a generation

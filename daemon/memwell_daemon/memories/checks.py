@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import msgspec
 
-from memwell_daemon.core.records import Notice, Revision
+from memwell_daemon.core.records import CONVERSATION, Notice, Revision
 from memwell_daemon.graph import conflicts
 from memwell_daemon.graph.conflicts import Conflict
 from memwell_daemon.memories.writes import Outcome
@@ -16,7 +16,7 @@ from memwell_daemon.text.languages import STOP_WORDS
 from memwell_daemon.text.terms import stem, words
 from memwell_daemon.text.times import now_ms
 
-NOT_STATEMENTS = ("turn", "chunk", "credential", "snippet")
+NOT_STATEMENTS = (*CONVERSATION, "chunk", "credential", "snippet")
 LONGEST_STATEMENT = 2000  # characters
 OVERSIZED_TOKENS = 1000
 MAX_TERMS = 6

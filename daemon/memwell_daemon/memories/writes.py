@@ -7,7 +7,7 @@ import msgspec
 from memwell.errors import MemwellError, invalid
 from memwell_daemon import ledger
 from memwell_daemon.core.caller import Caller
-from memwell_daemon.core.records import SCRATCH, Fields, Notice, Project, Revision
+from memwell_daemon.core.records import CONVERSATION, SCRATCH, Fields, Notice, Project, Revision
 from memwell_daemon.index import entries
 from memwell_daemon.index.entries import Entries
 from memwell_daemon.memories import fields, lifecycle, states
@@ -74,7 +74,7 @@ def remember(db: Db, project: Project, draft: Draft, id: str | None = None) -> O
         before = None  # its successor had another key, so this one is free
     _check_expected(draft.expected_revision, before, now)
     if before:
-        outcome = _next_revision(db, before, draft.given, draft.author, id)
+        outcome = next_revision(db, before, draft.given, draft.author, id)
     elif repeated := _exact_repeat(db, project, draft, now):
         outcome = Outcome("duplicate", repeated, _unapplied(repeated, draft.given))
     else:
@@ -109,7 +109,7 @@ def revise(db: Db, before: Revision, stated: Revise, caller: Caller) -> Outcome:
     _check_expected(stated.expected_revision, before, now_ms())
     if not given:
         return Outcome("duplicate", before, [])
-    outcome = _next_revision(db, before, given, _author(stated, caller))
+    outcome = next_revision(db, before, given, _author(stated, caller))
     outcome.notices += notices
     return outcome
 
@@ -120,13 +120,14 @@ def restore(db: Db, revision: Revision, author: str) -> bool:
     if revision.state != "active":
         states.reactivate(db, revision, author)
     if revision.state_at(now) == "expired":
-        _next_revision(db, revision, {"expires_at": None}, author)
+        next_revision(db, revision, {"expires_at": None}, author)
     return state != "active"
 
 
-def _next_revision(
+def next_revision(
     db: Db, before: Revision, given: dict[str, Any], author: str, id: str | None = None
 ) -> Outcome:
+    """Revises a memory with fields that have been checked."""
     now = now_ms()
     after = fields.following(given, before.fields, now)
     was_archived = before.state == "archived"
@@ -141,7 +142,7 @@ def _next_revision(
 
 def _exact_repeat(db: Db, project: Project, draft: Draft, now: int) -> Revision | None:
     new = draft.fields
-    if new.kind == "turn" or new.key or draft.given.get("kind") == "credential":
+    if new.kind in CONVERSATION or new.key or draft.given.get("kind") == "credential":
         return None
     found = revisions.select(
         db,

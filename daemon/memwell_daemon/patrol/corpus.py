@@ -5,12 +5,12 @@ from functools import cached_property
 
 import msgspec
 
-from memwell_daemon.core.records import CAPSULE, CHUNK, TO_BE_DONE
+from memwell_daemon.core.records import CAPSULE, CHUNK, CONVERSATION, TO_BE_DONE
 from memwell_daemon.patrol import vocabulary
 from memwell_daemon.text.times import DAY_MS, from_ms
 
 UNIMPORTANT, ORDINARY = 2, 3
-LASTING = ("preference", "decision", "architecture", "credential", "turn", CHUNK, CAPSULE)
+LASTING = ("preference", "decision", "architecture", "credential", *CONVERSATION, CHUNK, CAPSULE)
 OPEN = (*TO_BE_DONE, "intent")  # these end by being done, or by a date
 MOST_USES_COUNTED = 3
 BATCH_TAG = "batch:"

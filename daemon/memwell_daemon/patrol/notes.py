@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from memwell_daemon.core.records import CAPSULE, CHUNK, PATROL, Fields, Revision
+from memwell_daemon.core.records import CAPSULE, CHUNK, CONVERSATION, PATROL, Fields, Revision
 from memwell_daemon.graph import capsules, conflicts, feedback
 from memwell_daemon.graph.feedback import DOUBTS
 from memwell_daemon.patrol import batches, diagnosis
@@ -16,7 +16,7 @@ from memwell_daemon.text.content import as_json, text_of
 
 _IN_SCOPE = f"project IN {EACH}"
 _IS_LIVE = f"r.{_IN_SCOPE} AND r.replaced_at IS NULL AND r.state = 'active'"
-_BULK = ("turn", CHUNK)
+_BULK = (*CONVERSATION, CHUNK)
 _decode_fields = msgspec.json.Decoder(Fields).decode
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from memwell_daemon.core.records import CAPSULE, CHUNK
+from memwell_daemon.core.records import CAPSULE, CHUNK, CONVERSATION
 from memwell_daemon.search import when
 from memwell_daemon.search.when import Period, When
 from memwell_daemon.store import filters
@@ -56,7 +56,7 @@ def _sorts(db: Db, wanted: Filter) -> Iterator[tuple[int, Filter]]:
         yield NOTES, wanted
         return
     kinds = filters.kinds_in(db, wanted.projects)
-    if notes := [kind for kind in kinds if kind not in ("turn", CHUNK, CAPSULE)]:
+    if notes := [kind for kind in kinds if kind not in (*CONVERSATION, CHUNK, CAPSULE)]:
         yield NOTES, msgspec.structs.replace(wanted, kinds=notes)
     if CHUNK in kinds:
         yield COMMITS, msgspec.structs.replace(wanted, kinds=[CHUNK], tags=[*wanted.tags, "commit"])

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from memwell_daemon.core.records import Revision
+from memwell_daemon.core.records import CONVERSATION, Revision
 from memwell_daemon.graph import facts, feedback, links
 from memwell_daemon.index.entities import Entity
 from memwell_daemon.store import redirects, revisions
@@ -38,7 +38,7 @@ def latest_notes(db: Db, projects: Sequence[int], session: str | None, most: int
     """Lists the public memories of the projects, or of one session, but for turns."""
     of_session = "AND r.session = ?2" if session else ""
     where = f"""r.project IN ({", ".join(map(str, projects))}) {of_session}
-        AND r.replaced_at IS NULL AND r.kind != 'turn' AND r.private_to IS NULL
+        AND r.replaced_at IS NULL AND r.kind NOT IN {CONVERSATION} AND r.private_to IS NULL
         ORDER BY r.observed_at DESC LIMIT ?1"""
     return revisions.select(db, where, most, *filter(None, [session]))
 

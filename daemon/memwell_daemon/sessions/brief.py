@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from memwell_daemon.core.caller import Caller
-from memwell_daemon.core.records import TO_BE_DONE
+from memwell_daemon.core.records import CONVERSATION, TO_BE_DONE
 from memwell_daemon.graph import outline
 from memwell_daemon.ledger.events import Checkpoint
 from memwell_daemon.projects import projects
@@ -30,7 +30,7 @@ from memwell_daemon.text import budget
 from memwell_daemon.text.essentials import Topic
 from memwell_daemon.text.times import from_ms, now_ms
 
-NEVER_OFFERED = ("turn", "chunk", "credential")
+NEVER_OFFERED = (*CONVERSATION, "chunk", "credential")
 PER_SECTION = 12
 MAX_PINS = 100
 TOKENS_FOR_EACH = 75  # of the budget, for each memory that a section offers

@@ -157,7 +157,8 @@ async def _transcript(
     call: Call, asked: Capture, project: Project, turns: list[Said], result: Captured
 ) -> None:
     def unknown(db: Db, items: list[batches.Item]) -> list[batches.Item]:
-        return [i for i in items if not changes.knows(db, derived_id(project.id, i.identity))]
+        turns = (item for item in items if not item.is_exchange)
+        return [i for i in turns if not changes.knows(db, derived_id(project.id, i.identity))]
 
     def write(db: Db, items: list[batches.Item]) -> tuple[int, list[Outcome]]:
         new, outcomes = unknown(db, items), []
@@ -165,6 +166,9 @@ async def _transcript(
             id = derived_id(project.id, item.identity)
             writes.remember(db, project, _stamped(item.draft, call), id)
             outcomes += captured.complete(db, project, item, id, call.permits(db))
+        for item in filter(lambda item: item.is_exchange, items):
+            _stamped(item.draft, call)
+            captured.keep_exchange(db, project, item)
         call.services.writer.anchor(db, call.caller, *outcomes)
         return len(new), outcomes
 
@@ -180,7 +184,7 @@ async def _transcript(
         stored, outcomes = await call.write(partial(write, items=batch.items))
         result.count(outcomes)
         result.turns += stored
-        result.known += len(batch.items) - stored
+        result.known += sum(not item.is_exchange for item in batch.items) - stored
         result.ignored += sum(batch.skipped.values()) + len(batch.rejected)
         result.ignored += sum(item.ignored for item in batch.items)
 

@@ -26,14 +26,14 @@ from memwell_daemon.code.anchors.maker import Maker
 from memwell_daemon.code.anchors.table import Anchor
 from memwell_daemon.code.worktrees import Worktree, Worktrees
 from memwell_daemon.core.caller import Caller
-from memwell_daemon.core.records import CHUNK, Notice, Revision
+from memwell_daemon.core.records import CHUNK, CONVERSATION, Notice, Revision
 from memwell_daemon.runtime.worker import Worker
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Database, Db
 from memwell_daemon.text import references
 from memwell_daemon.text.references import Named
 
-UNANCHORED_KINDS = ("turn", CHUNK)
+UNANCHORED_KINDS = (*CONVERSATION, CHUNK)
 MAX_JOBS = 2000  # beyond this, a memory keeps the anchors that its write gave it
 RECENT_MS = 30 * 60_000
 LINGER_S = 5  # a reader's view of the database may be older than a finished job

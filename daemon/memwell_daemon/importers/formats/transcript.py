@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from memwell.errors import MemwellError
 from memwell_daemon.importers import transcripts
 from memwell_daemon.importers.rows import Mark, Read, Rejected, Row, Skipped, Source
-from memwell_daemon.importers.transcripts import Plan, Step, Turn, conversations
+from memwell_daemon.importers.transcripts import Command, Plan, Step, Turn, conversations
+from memwell_daemon.importers.transcripts.exchanges import Exchanges
 from memwell_daemon.importers.transcripts.marks import signature
 from memwell_daemon.importers.transcripts.progress import ProgressTracker
 from memwell_daemon.text.redaction import redact
@@ -57,7 +58,7 @@ def _filed(row: Row, otherwise: str | None, path: Path) -> Row:
 
 def _rows_after(client: str, source: Source, known: Mark | None) -> Generator[Read, None, bool]:
     """False, with nothing yielded, if the file no longer begins as `known` says."""
-    path, tracker = source.path, ProgressTracker()
+    path, tracker, exchanges = source.path, ProgressTracker(), Exchanges(source.project)
     mark = Mark(str(path), signature(path) or "")
     at = datetime.fromtimestamp(path.stat().st_mtime, UTC)  # for a client that records no times
     stored = known.turns if known else 0
@@ -72,12 +73,16 @@ def _rows_after(client: str, source: Source, known: Mark | None) -> Generator[Re
                 yield from conversations.rows_of(event, secrets, source.project)
         elif isinstance(event, Plan):
             event = Plan([Step(conversations.cleaned(s.text)[0], s.status) for s in event.steps])
+        elif isinstance(event, Command):
+            event = Command(redact(event.text)[0], event.error and redact(event.error)[0])
         elif isinstance(event, Skipped) and mark.turns >= stored:
             yield event
+        yield from exchanges.see(event, mark.turns > stored)
         if source.marks is not None:
             tracker.see(event)
     if mark.turns < stored:
         return False
+    yield from exchanges.flush()
     if source.marks is not None:
         mark.handover = tracker.handover()
         yield mark

@@ -2,10 +2,19 @@
 
 from memwell_daemon.importers.rows import Skipped
 from memwell_daemon.importers.transcripts.clients import CLIENTS, find_transcripts, read, recognise
-from memwell_daemon.importers.transcripts.events import Conversation, Edit, Event, Plan, Step, Turn
+from memwell_daemon.importers.transcripts.events import (
+    Command,
+    Conversation,
+    Edit,
+    Event,
+    Plan,
+    Step,
+    Turn,
+)
 
 __all__ = [
     "CLIENTS",
+    "Command",
     "Conversation",
     "Edit",
     "Event",

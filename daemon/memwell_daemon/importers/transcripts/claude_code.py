@@ -29,12 +29,14 @@ from memwell_daemon.importers.transcripts.content import (
 )
 from memwell_daemon.importers.transcripts.events import (
     MAX_STEPS,
+    Command,
     Conversation,
     Edit,
     Event,
     Role,
     TodoList,
     Turn,
+    answer,
     edited_file,
 )
 from memwell_daemon.importers.transcripts.locations import User, session_files
@@ -56,6 +58,10 @@ _INJECTED = opening_tags(
     *("system-reminder", "task-notification", "teammate-message", "user-prompt-submit-hook"),
     *("local-command-[a-z]{1,20}", "bash-(?:input|stdout|stderr)", "ide_[a-z_]{1,20}"),
 )
+_ANSWERED = "User has answered your questions: "
+_ANSWER = re.compile(r'"(.+?)"="(.*?)"(?=, "|\. You can now continue|\.?\s*$)', re.S)
+_REFUSED = re.compile(r"The user doesn't want to proceed .{0,300}?the user said:\s*(.+)", re.S)
+_FAILED = re.compile(r"Exit code \d+\s*")
 _TASK_CREATED = re.compile(r"Task #(\w+) created")
 
 
@@ -92,6 +98,8 @@ class _Session:
         self._task_keys: dict[str, str] = {}  # by the number that the client gave the task
         self._awaited_tasks: dict[str, str] = {}  # by call id
         self._awaited_edits: dict[str, list[Edit]] = {}  # by call id: the user may refuse them
+        self._awaited_commands: dict[str, str] = {}  # by call id
+        self._awaited_question: str | None = None  # any other tool could print an "answer"
 
     def events(self, record: Record) -> Iterator[Event]:
         fields = record.fields
@@ -138,17 +146,21 @@ class _Session:
             yield from self._turn(record, role, _prompt(content))
         elif role == "assistant" and message.get("model") != "<synthetic>":
             yield from self._turn(record, role, joined(text_blocks(content)))
+        said = []
         for block in mappings(content):
             if block.get("type") == "tool_use":
                 yield from self._call(block)
             elif block.get("type") == "tool_result":
+                said += self._said_in(block)
                 yield from self._result(block)
+        yield from self._turn(record, "user", joined(said), "#said")
 
-    def _turn(self, record: Record, role: Role, text: str) -> Iterator[Event]:
+    def _turn(self, record: Record, role: Role, text: str, part: str = "") -> Iterator[Event]:
         if text:
             yield from self.unanswered_edits()
             own = string(record.fields.get("uuid")) or f"{self._conversation.id}:#{record.position}"
-            yield Turn(self._conversation, own, role, text, moment(record.fields.get("timestamp")))
+            at = moment(record.fields.get("timestamp"))
+            yield Turn(self._conversation, own + part, role, text, at)
 
     def _call(self, block: Fields) -> Iterator[Event]:
         name, call = block.get("name"), string(block.get("id"))
@@ -157,6 +169,12 @@ class _Session:
             if len(self._awaited_edits) > MAX_STEPS or call in self._awaited_edits:
                 yield from self.unanswered_edits()
             self._awaited_edits[call] = edited_file(arguments)
+        elif name == "AskUserQuestion":
+            self._awaited_question = call
+        elif name == "Bash":
+            if len(self._awaited_commands) > MAX_STEPS:
+                self._awaited_commands.clear()
+            self._awaited_commands[call] = string(arguments.get("command"))
         elif name == "TodoWrite" and isinstance(arguments.get("todos"), list):
             yield self._todos.write(mappings(arguments["todos"]))
         elif name == "TaskCreate":
@@ -170,17 +188,35 @@ class _Session:
             self._todos.put(self._task_keys.get(number, number), change)
             yield self._todos.plan()
 
+    def _said_in(self, result: Fields) -> list[str]:
+        """Gives the user's words in a tool's result: answers, or the reason for a refusal."""
+        call, output = string(result.get("tool_use_id")), _output(result)
+        if call == self._awaited_question:
+            pairs = _ANSWER.findall(output) if output.startswith(_ANSWERED) else ()
+            return [answer(question, said) for question, said in pairs]
+        refused = result.get("is_error") and _REFUSED.match(output)
+        return [_prompt(refused[1])] if refused else []
+
     def _result(self, block: Fields) -> Iterator[Event]:
         call = string(block.get("tool_use_id"))
         edits = self._awaited_edits.pop(call, [])
         key = self._awaited_tasks.pop(call, None)
+        command = self._awaited_commands.pop(call, "")
+        if command and not block.get("is_error"):
+            yield Command(command)
+        elif command and (failed := _FAILED.match(output := _output(block))):
+            yield Command(command, output[failed.end() :])
         if not block.get("is_error"):
             yield from edits
-            if key and (created := _TASK_CREATED.match(joined(text_blocks(block.get("content"))))):
+            if key and (created := _TASK_CREATED.match(_output(block))):
                 self._task_keys[created[1]] = key
         elif key:
             self._todos.put(key, {"status": "deleted"})
             yield self._todos.plan()
+
+
+def _output(block: Fields) -> str:
+    return joined(text_blocks(block.get("content")))
 
 
 def _is_queued_prompt(attachment: Fields) -> bool:

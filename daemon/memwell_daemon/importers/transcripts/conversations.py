@@ -33,16 +33,11 @@ def rows_of(turn: Turn, secrets: list[str], project: str | None) -> Iterator[Row
         yield Skipped(0, CHATTER)
         return
     conversation = turn.conversation
-    where = None if project else _known_place(conversation.folder)
     author = {"author": conversation.client or None}
     as_turn = {
-        "project": where and where.root,
-        "observed_at": turn.at and turn.at.isoformat(),
         "thread": f"{conversation.client or 'capture'}:{redact(conversation.id)[0][:200]}",
         "speaker": turn.role,
-        "metadata": {"conversation": conversation.title} if conversation.title else None,
     }
-    branch = conversation.branch and redact(conversation.branch)[0]
     parts = list(chunks(turn.text))
     distilled = distil.distil(turn.text, turn.role)
     found = distilled.kept
@@ -50,19 +45,32 @@ def rows_of(turn: Turn, secrets: list[str], project: str | None) -> Iterator[Row
     for number, chunk in enumerate(parts):
         own = [item for item in found if item.text[:30] in chunk or number == len(parts) - 1]
         found = [item for item in found if item not in own]
-        identity = f"{conversation.client}/{turn.id}/{number}"
-        yield Row(
-            0,
-            identity,
-            {"content": chunk, **as_turn, **author},
-            branch=branch,
-            place=where,
+        identity = identity_of(turn, number)
+        yield row_at(turn, identity, {"content": chunk, **as_turn}, project)._replace(
             secrets=() if number else secrets,
             follows=previous,
             statements=[each | author for each in statements(own, turn.role, turn.at)],
             ignored=0 if number else distilled.ignored,
         )
         previous = identity
+
+
+def identity_of(turn: Turn, chunk: int = 0) -> str:
+    return f"{turn.conversation.client}/{turn.id}/{chunk}"
+
+
+def row_at(turn: Turn, identity: str, arguments: dict[str, Any], project: str | None) -> Row:
+    """Makes a row with a turn's time, folder, branch and client."""
+    conversation = turn.conversation
+    where = None if project else _known_place(conversation.folder)
+    setting = {
+        "project": where and where.root,
+        "observed_at": turn.at and turn.at.isoformat(),
+        "metadata": {"conversation": conversation.title} if conversation.title else None,
+        "author": conversation.client or None,
+    }
+    branch = conversation.branch and redact(conversation.branch)[0]
+    return Row(0, identity, arguments | setting, branch=branch, place=where)
 
 
 def statements(

@@ -1,4 +1,4 @@
-"""What a transcript holds, whichever client wrote it: turns, plans and edited files.
+"""What a transcript holds, whichever client wrote it: turns, plans, edits and commands.
 
 A turn's id stays the same as its transcript grows or is forked.
 """
@@ -65,7 +65,14 @@ class Edit(msgspec.Struct, frozen=True):
     path: str
 
 
-Event = Turn | Plan | Edit | Skipped
+class Command(msgspec.Struct, frozen=True):
+    """A shell command that the agent ran."""
+
+    text: str
+    error: str | None = None  # its output, if it failed
+
+
+Event = Turn | Plan | Edit | Command | Skipped
 
 
 def global_id(value: object) -> str:
@@ -107,6 +114,11 @@ class TodoList:
 
     def plan(self) -> Plan:
         return Plan(list(self._steps.values()))
+
+
+def answer(question: str, said: str) -> str:
+    """Words the user's answer as a turn. The question is quoted, since it is the agent's."""
+    return f"> {' '.join(question.split())}\n\n{said}" if question else said
 
 
 def edited_file(arguments: Fields) -> list[Edit]:

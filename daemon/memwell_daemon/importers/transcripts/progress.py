@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import PurePosixPath, PureWindowsPath
 
 import msgspec
 
 from memwell_daemon.importers.rows import Handover
 from memwell_daemon.importers.transcripts import Edit, Event, Plan, Step, Turn
 from memwell_daemon.importers.transcripts.content import SLASH_COMMAND
+from memwell_daemon.importers.transcripts.exchanges import relative
 
 TEXT_LENGTH = 300
 ITEM_LENGTH = 160
@@ -79,7 +79,7 @@ class ProgressTracker:
             case Plan():
                 self._see_plan(event.steps)
             case Edit():
-                path = _relative(event.path, self._folder)
+                path = relative(event.path, self._folder)
                 self._files = [*(file for file in self._files if file != path), path][-MAX_FILES:]
 
     def handover(self) -> Handover | None:
@@ -209,15 +209,6 @@ def _cut(text: str, length: int) -> str:
     # A script without spaces, or a long address, is cut where the room ends.
     space = text.rfind(" ", length // 2, length)
     return text[: space if space > 0 else length - 1].rstrip(",;:") + "…"
-
-
-def _relative(path: str, folder: str | None) -> str:
-    # The transcript may come from another operating system.
-    flavour = PureWindowsPath if PureWindowsPath(folder or path).drive else PurePosixPath
-    file = flavour(path)
-    if folder and file.is_relative_to(folder):
-        return file.relative_to(folder).as_posix()
-    return str(file) if file.is_absolute() else file.as_posix()
 
 
 _DONE_HEADING = _pattern(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from memwell_daemon.core.records import Fields
+from memwell_daemon.core.records import CONVERSATION, Fields
 from memwell_daemon.text.content import text_of
 from memwell_daemon.text.entities import names
 from memwell_daemon.text.terms import fold
@@ -108,7 +108,7 @@ def relation(source: Side, target: Side) -> Role | None:
 EntityType = Literal["technology", "file", "symbol", "component", "person"]
 
 # Kinds that come by the thousand. They are read briefly, and neither link nor reach the brief.
-BULK_KINDS = ("turn", "chunk")
+BULK_KINDS = (*CONVERSATION, "chunk")
 READ_CHARACTERS, MOST_ENTITIES = 8000, 24
 BULK_READ_CHARACTERS, BULK_MOST_ENTITIES = 400, 4
 LONGEST_NAME = 80

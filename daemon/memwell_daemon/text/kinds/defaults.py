@@ -2,9 +2,13 @@
 
 from datetime import timedelta
 
-_IMPORTANCE = {"architecture": 5, "todo": 2, "snippet": 2, "turn": 2} | dict.fromkeys(
-    ("decision", "preference", "pattern", "milestone"), 4
-)
+_IMPORTANCE = {
+    "architecture": 5,
+    "todo": 2,
+    "snippet": 2,
+    "turn": 2,
+    "exchange": 2,
+} | dict.fromkeys(("decision", "preference", "pattern", "milestone"), 4)
 LIFETIMES = {"bug": timedelta(days=90), "todo": timedelta(days=30)}
 
 
