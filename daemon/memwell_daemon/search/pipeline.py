@@ -5,18 +5,16 @@ from collections.abc import Sequence
 import msgspec
 
 from memwell_daemon.core.caller import Caller
-from memwell_daemon.core.records import ID, Notice, Revision
+from memwell_daemon.core.records import CHUNK, ID, Notice, Revision
 from memwell_daemon.core.settings import Mode
 from memwell_daemon.search import (
     chunks,
-    confidence,
     days,
     excerpts,
     hits,
     lookup,
     ranking,
     rerank,
-    scores,
     sequels,
     workplace,
 )
@@ -133,21 +131,22 @@ def _rank(db: Db, searcher: Searcher, found: Ranking) -> None:
     count = min(count, MAX_RANKED)
     space, found.notices = searcher.space(db, request.caller)
 
-    shortlist = Shortlist(db, dates, wanted, space, searcher.postings, count)
-    scored = scores.rank(shortlist.candidates, shortlist.usual, shortlist.encoder, wanted.now)
-    found.query = shortlist.query
-    _, chance, relevant = found.verdict = confidence.judge(scored, shortlist)
+    def shortlist(among: Filter) -> Shortlist:
+        return Shortlist(db, dates, among, space, searcher.postings, count)
+
+    found.query, scored, found.verdict = chunks.rank(shortlist, wanted, dates.rest)
+    _, chance, relevant = found.verdict
     if chance < request.least_chance or not (relevant or request.include_weak):
         return
 
     # The adjustments, here and in `finish`, come after the judging: none can hide a match.
-    chunks.lift_notes(relevant)
     ranking.weigh_links_and_facts(db, wanted, scored)
 
     # Text is read only for those that the later steps could still bring onto the page.
     count = max(count, rerank.MANY if request.mode == "quality" else rerank.SOME)
     scored, relevant_seqs = best_first(scored), {candidate.seq for candidate in relevant}
-    kept = {candidate.seq for candidate in [*scored[:count], *best_first(relevant)[:count]]}
+    notes = [c for c in scored if c.kind != CHUNK]  # chunks must not displace a note's update
+    kept = {c.seq for ranked in (scored, notes, best_first(relevant)) for c in ranked[:count]}
     best = [candidate for candidate in scored if candidate.seq in kept]
 
     def matches(chosen: list[Candidate]) -> list[Match]:

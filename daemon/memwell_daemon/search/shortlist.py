@@ -103,7 +103,7 @@ class Shortlist:
             for dated in when.narrowed(self._wanted, period):
                 seqs += self._best_dated(dated, max(PER_SIDE_LANE, count))
         self._add(seqs)
-        if notes := self._without_chunks():
+        if notes := self.without_chunks():
             lanes = self._best_of(Lanes(self._db, notes), PER_SIDE_LANE, PER_SIDE_LANE)
             self._add(seq for lane in lanes for seq in lane)
         self._add_former()
@@ -158,7 +158,7 @@ class Shortlist:
             best += filters.listed(self._db, dated, "recent", count)
         return best
 
-    def _without_chunks(self) -> Filter | None:
+    def without_chunks(self) -> Filter | None:
         """If chunks took some of the places, the filter with which to look for notes alone."""
         if not any(candidate.kind == CHUNK for candidate in self.candidates):
             return None
