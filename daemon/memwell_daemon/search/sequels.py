@@ -11,7 +11,8 @@ from memwell_daemon.search import present
 from memwell_daemon.search.ranking import Later, Match, Result, sort
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
-from memwell_daemon.text.terms import terms
+from memwell_daemon.text import languages
+from memwell_daemon.text.terms import stem, terms, words
 from memwell_daemon.text.updates import announces_change
 
 LONGEST_CHAIN = 3
@@ -48,7 +49,7 @@ def attach(
         heads = present.heads(db, (sequel.newer for sequel in found), reach)
         new = describe([seq for seq in dict.fromkeys(heads.values()) if seq not in known])
         known |= {result.revision.seq: result for result in new}
-        updates = set()
+        updates: set[str] = set()
         for sequel in found:
             older, newer = by_id[sequel.older], known.get(heads.get(sequel.newer, 0))
             if newer and (later := _judged(sequel, older, newer, wanted, asked_terms)):
@@ -172,6 +173,13 @@ def _is_parallel(older: str, newer: str, asked: Collection[str]) -> bool:
 
     Asked about Atlas, "Omar leads Borealis" does not follow from "Priya leads Atlas".
     """
-    ours, theirs = ({t for t in terms(text)[0] if not t.isdigit()} for text in (older, newer))
+    ours, theirs = _telling(older), _telling(newer)
     is_alike = len(ours & theirs) >= PARALLEL * min(len(ours), len(theirs))
     return is_alike and bool(theirs - ours) and not (ours - theirs).isdisjoint(asked)
+
+
+def _telling(text: str) -> set[str]:
+    """Gives a text's terms without numbers and stop words, which make no two notes alike."""
+    language = languages.detect(said := words(text))
+    empty = languages.stop_words(language)
+    return {stem(word, language) for word in said if word not in empty and not word.isdigit()}

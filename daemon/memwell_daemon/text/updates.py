@@ -28,7 +28,8 @@ RULES = {
     "an end": (
         "Stop using tenacity.",
         r"\b(?:dropped|ditched|removed|retired|deprecated|abandoned|cancell?ed|scrapped)\b"
-        r"|\bstop(?:ped)? \w+ing\b|\b(?:is|are) gone\b|\bhas left\b",
+        r"|\bstop(?:ped)? \w+ing\b|\b(?:is|are) gone\b|\bhas left\b"
+        r"|\bleft the (?:company|team|project)\b",
     ),
     "the same in other languages": (
         "超时现在改为30秒。",
