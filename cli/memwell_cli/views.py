@@ -88,6 +88,7 @@ def summary(hit: Result) -> str:
     marks += [f"[{flag}]" for flag in ("pinned", "stale") if hit.get(flag)]
     state = f"in capsule {hit['capsule']}" if "capsule" in hit else hit.get("state", "active")
     marks += [f"[{state}]"] if state != "active" else []
+    marks += [f"[see the later {' '.join(hit['later'])}]"] if "later" in hit else []
     marks += [f"[conflicts with {' '.join(hit['contradicts'])}]"] if "contradicts" in hit else []
     marks += [f"[{mark}]" for mark in hit.get("review", ())]
     text = " ".join([output.one_line(lead + hit["text"], PREVIEW), *marks])

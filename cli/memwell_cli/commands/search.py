@@ -89,9 +89,14 @@ def search(
 
 def _listed(result: Result) -> str:
     found = result["results"]
-    linked = [item["memory"] for item in result.get("related", ())]
+    linked = [
+        hit
+        for item in result.get("related", ())
+        for hit in (item["memory"], *item.get("later", ()))
+    ]
     parts = {
         **(_days(result) if "days" in result else {"": views.hits(found, result["project"])}),
+        "Later notes:\n": views.hits(result.get("later", []), result["project"]),
         "Facts:\n": views.facts(result.get("facts", [])),
         "Related:\n": views.hits(linked, result["project"]),
     }
@@ -108,7 +113,7 @@ def _days(result: Result) -> dict[str, str]:
             lines.append(output.one_line(f"{work['agent']}: {'; '.join(filter(None, said))}", 400))
         lines.append(views.hits([by_id[id] for id in day.get("ids", ())], result["project"]))
         parts[f"{day['date']}:\n"] = "\n".join(filter(None, lines))
-    return parts | {"Later notes:\n": views.hits(result.get("later", []), result["project"])}
+    return parts
 
 
 def _remarks(result: Result, could_include_weak: bool) -> list[str]:
