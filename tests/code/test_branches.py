@@ -112,3 +112,18 @@ def test_in_a_monorepo_the_agents_folder_breaks_the_tie(shared, shop, wording):
         with shared.client(shop.root / "packages" / name / "src") as agent:
             first = agent.search("Which port does the dev server listen on?")["results"][0]
         assert str(port) in first["text"]
+
+
+def test_a_note_from_another_package_says_so_and_is_no_conflict(shared, shop):
+    shop.write({f"packages/{name}/src/main.ts": "" for name in ("api", "web")})
+    with shared.client(shop.root / "packages/api") as api:
+        theirs = api.remember("The dev server listens on port 3100")["id"]
+    with shared.client(shop.root / "packages/web") as web:
+        written = web.remember("The dev server listens on port 3200")
+        assert written["warnings"] == []
+        assert [hit["review"] for hit in written["similar"]] == [["written in packages/api"]]
+        found = {hit["id"]: hit.get("review") for hit in web.search("dev server port")["results"]}
+        assert found == {written["id"]: None, theirs: ["written in packages/api"]}
+    with shared.client(shop.root / "packages/web/src") as below:
+        [warning] = below.remember("The dev server listens on port 3300")["warnings"]
+        assert warning["code"] == "contradiction"

@@ -6,6 +6,7 @@ import pytest
 
 from memwell_daemon.text import updates
 from memwell_daemon.text.times import now_ms, parse_ms
+from tests.cli import commands
 from tests.support.agents import Agent
 from tests.support.results import ids, texts
 from tests.support.sandbox import eventually
@@ -140,6 +141,37 @@ def test_a_parallel_note_about_something_else_is_not_brought(client):
     client.remember("Omar leads the Borealis project.")
     first = client.search("Who leads Atlas?")["results"][0]
     assert (first["id"], first.get("later")) == (atlas, None)
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ("The frontend is written in Vue with Pinia.", "We rewrote the frontend in Svelte."),
+        ("Ingrid owns the timetable service.", "Ingrid left the company, Priya has timetables."),
+    ],
+)
+def test_a_question_in_the_older_notes_words_still_brings_the_later(semantic, older, newer):
+    semantic.remember(older)
+    id = semantic.remember(newer)["id"]
+    assert id in semantic.recall_block(f"Is it true that {older[:-1]}?")["ids"]
+
+
+def test_a_related_note_brings_its_correction(home, project, client, old):
+    new = client.remember(NEW)["id"]
+    linked = client.remember("Parking is behind the bakery.")["id"]
+    client.call("link", {"source": linked, "relation": "depends_on", "target": old})
+    agent = home.shim("--project", project)
+    assert lines(agent.text("search", query="parking bakery")) == [linked, old, new]
+    for budget in range(80, 220, 10):
+        shown = lines(agent.text("search", query="parking bakery", budget=budget))
+        assert (old in shown) == (new in shown)
+
+
+def test_memctl_shows_the_correction_that_a_filter_leaves_out(home, project, client, old):
+    new = client.remember(NEW)["id"]
+    listed = commands.text(home, "search", ASKED, "-p", project, "--until", "2026-02-01")
+    assert lines(listed) == [old, new]
+    assert f"[see the later {new}]" in listed
 
 
 def test_an_agents_update_does_not_go_above_what_the_user_said(client):

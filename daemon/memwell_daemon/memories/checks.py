@@ -8,6 +8,7 @@ from memwell_daemon.core.records import CONVERSATION, Notice, Revision
 from memwell_daemon.graph import conflicts
 from memwell_daemon.graph.conflicts import Conflict
 from memwell_daemon.memories.writes import Outcome
+from memwell_daemon.search import workplace
 from memwell_daemon.store import filters, revisions
 from memwell_daemon.store.database import Db, each
 from memwell_daemon.store.filters import Filter
@@ -63,10 +64,12 @@ def neighbourhood(revision: Revision) -> Filter:
 
 
 def may_conflict(one: Revision, other: Revision) -> bool:
-    """Two keys name two facts, and statements about different times can both be true."""
+    """Two keys name two facts, and statements of different times or packages can both be true."""
     if one.memory == other.memory or not is_statement(other):
         return False
     if one.fields.private_to != other.fields.private_to:
+        return False
+    if workplace.is_from_apart(one, other.fields.folder):
         return False
     return not (one.fields.key and other.fields.key) and not (
         _ends_before(one, other) or _ends_before(other, one)

@@ -217,6 +217,8 @@ def describe(
     described = hits.hits_of(db, loaded, wanted.moment, drifts)
     results = [Result(r, hit, {}, []) for r, hit in zip(loaded, described, strict=True)]
     workplace.mark_branches(db, searcher.worktrees, caller, results)
+    for result in results:
+        workplace.mark_folder(caller, result.revision, result.hit)
     return results
 
 

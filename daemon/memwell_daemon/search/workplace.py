@@ -9,7 +9,10 @@ from memwell_daemon.code import folders
 from memwell_daemon.code.branches import TRUNKS
 from memwell_daemon.code.worktrees import Worktrees
 from memwell_daemon.core.caller import Caller
+from memwell_daemon.core.records import Revision
 from memwell_daemon.index import named_files
+from memwell_daemon.projects.projects import GLOBAL
+from memwell_daemon.search.hits import Hit
 from memwell_daemon.search.ranking import Match, Result, sort
 from memwell_daemon.store.database import Db
 from memwell_daemon.text.entities.extraction import BULK_KINDS
@@ -57,6 +60,19 @@ def mark_branches(db: Db, worktrees: Worktrees, caller: Caller, results: Sequenc
         for branch, result in own:
             if (fate := fates.get(branch, "merged")) != "merged":
                 result.hit.review = [*result.hit.review, f"from {fate} branch {branch}"]
+
+
+def is_from_apart(note: Revision, folder: str | None) -> bool:
+    """Tells whether a note was written in a folder that is neither above nor below this one."""
+    if not (folder and (own := note.fields.folder)) or note.project == GLOBAL:
+        return False
+    return not (f"{own}/".startswith(f"{folder}/") or folder.startswith(f"{own}/"))
+
+
+def mark_folder(caller: Caller, note: Revision, hit: Hit) -> None:
+    """Marks a note from another part of the repository, where "this package" is another."""
+    if caller.place and is_from_apart(note, caller.place.folder):
+        hit.review = [*hit.review, f"written in {note.fields.folder}"]
 
 
 def _belonging(folder: str, result: Result, paths: Sequence[str]) -> float:

@@ -12,7 +12,7 @@ from memwell_daemon.memories import second_look, writes
 from memwell_daemon.memories.arguments import FieldArguments, Remember, Revise
 from memwell_daemon.memories.writes import Draft, Outcome, Status
 from memwell_daemon.projects import projects
-from memwell_daemon.search import hits
+from memwell_daemon.search import hits, workplace
 from memwell_daemon.search.hits import Hit
 from memwell_daemon.sessions import scratch
 from memwell_daemon.store.database import Db
@@ -89,7 +89,8 @@ async def _with_similar(call: Call, written: Written) -> Written:
         written.warnings += notices
         with services.database.reading() as db:
             shown = hits.hits_of(db, similar, now_ms())
-        for hit in shown:
+        for note, hit in zip(similar, shown, strict=True):
+            workplace.mark_folder(call.caller, note, hit)
             hit.text = budget.preview(hit.text, SIMILAR_TOKENS)
         written.similar = shown
 

@@ -14,7 +14,7 @@ from memwell_daemon.core.records import Notice
 from memwell_daemon.core.settings import Mode
 from memwell_daemon.graph.walk import Step
 from memwell_daemon.memories.arguments import Reference
-from memwell_daemon.search import hits, lookup, pipeline, related, when
+from memwell_daemon.search import hits, lookup, pipeline, related, sequels, when
 from memwell_daemon.search.confidence import ON_THE_SUBJECT, Confidence
 from memwell_daemon.search.hits import Hit
 from memwell_daemon.search.pipeline import MAX_RANKED, Ranking, Request
@@ -32,7 +32,7 @@ from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.day_lines import Day
 from memwell_daemon.tools.fact_lines import FactShown
 from memwell_daemon.tools.filters import FilterArguments, filter_of
-from memwell_daemon.tools.hits import previews
+from memwell_daemon.tools.hits import preview
 from memwell_daemon.tools.operation import Operation, counted, with_warnings
 from memwell_daemon.tools.views import graph, view
 
@@ -77,11 +77,12 @@ class Dates(msgspec.Struct, omit_defaults=True):
     known_at: str | None = None
 
 
-class Related(msgspec.Struct):
+class Related(msgspec.Struct, omit_defaults=True):
     id: str
     to: str  # the result that brought it
     path: list[Step]
     memory: Hit
+    later: list[Hit] = []  # later notes on its subject, unless the reply has them already
 
 
 class Searched(msgspec.Struct, omit_defaults=True):
@@ -173,8 +174,17 @@ def _add_related(db: Db, call: Call, found: Ranking, reply: Searched) -> None:
     nodes = related.memories(db, likely, wanted, partial(view.readable, db, call, *wanted.projects))
     if nodes:
         loaded = revisions.by_seq(db, [node.revision or 0 for node in nodes])
-        for node, hit in zip(nodes, previews(db, call, loaded, wanted.moment), strict=True):
-            reply.related.append(Related(node.name, related.origin(node), list(node.path), hit))
+        searcher = call.services.searcher
+        described = pipeline.describe(db, searcher, call.caller, loaded, wanted)
+        reach = msgspec.structs.replace(wanted, projects=[r.project for r in loaded], among=None)
+        pipeline.attach_later(db, searcher, call.caller, described, reach)
+        for node, result in zip(nodes, described, strict=True):
+            hit, *later = (
+                msgspec.structs.replace(each.hit, text=preview(call, each.hit.text))
+                for each in (result, *sequels.brought_by([result]))
+            )
+            to = related.origin(node)
+            reply.related.append(Related(node.name, to, list(node.path), hit, later))
     reply.facts = fact_lines.shown(db, call, related.facts_about(db, request.query, wanted))
 
 
@@ -234,15 +244,18 @@ def _fit_related(
             reply.facts.append(fact)
     for item in linked:
         is_wanted = item.to in shown and item.id not in shown
+        item.later = [hit for hit in item.later if hit.id not in shown]
         if is_wanted and (cost := call.cost(item, lambda i: _related_line(i, project))) <= room:
             room -= cost
             reply.related.append(item)
+            shown.update([item.id, *(hit.id for hit in item.later)])
 
 
 def _related_line(item: Related, project: str) -> str:
     step = item.path[-1]
     parent = step.source if step.target == item.id else step.target
-    return f"{hits.line(item.memory, project)} ({parent} {graph.arrow(step, item.id)} it)"
+    own = f"{hits.line(item.memory, project)} ({parent} {graph.arrow(step, item.id)} it)"
+    return "\n".join([own, *(hits.line(hit, project) for hit in item.later)])
 
 
 def _budget(call: Call, asked: Search) -> int:
