@@ -10,27 +10,36 @@ import signal
 import sys
 import time
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from memwell import spool
+from memwell import spool, tool_calls
 from memwell.client import Client
 from memwell.errors import MemwellError
 from memwell.paths import Home
+from memwell.tool_calls import text
 from memwell.version import __version__
 
-CLIENTS = ("claude-code", "codex", "gemini", "cursor")
+if TYPE_CHECKING:
+    from memwell.remote.address import Address
+
+CLIENTS = ("claude-code", "codex", "gemini", "cursor", "copilot")
 EVENTS = {
     "sessionstart": "start",
-    **dict.fromkeys(("userpromptsubmit", "beforeagent", "beforesubmitprompt"), "prompt"),
-    **dict.fromkeys(("stop", "afteragent"), "stop"),
+    **dict.fromkeys(("userpromptsubmit", "userpromptsubmitted"), "prompt"),
+    **dict.fromkeys(("beforeagent", "beforesubmitprompt"), "prompt"),
+    **dict.fromkeys(("posttooluse", "posttoolusefailure", "aftertool"), "action"),
+    "pretooluse": "call",
+    "subagentstart": "start",
+    **dict.fromkeys(("stop", "afteragent", "agentstop"), "stop"),
     **dict.fromkeys(("precompact", "precompress"), "compact"),
     "sessionend": "end",
 }
 PATIENCE_S = 1.6
-END_PATIENCE_S = 0.6  # Codex allows a second
+SHORT_PATIENCE_S = 0.6  # at an action, and at the end, for which Codex allows a second
+UUID_LENGTH = 36
 PROMPT_CHARACTERS = 20_000
-USAGE = f"""usage: memwell-hook {{{",".join(CLIENTS)}}} [--home DIR] [--version]
-                    [--url URL [--token-file FILE] [--allow-http]]
+USAGE = f"""usage: memwell-hook {{{",".join(CLIENTS)}}} [--event NAME]
+                    [--home DIR] [--version] [--url URL [--token-file FILE] [--allow-http]]
 
 Reads an agent's hook event on stdin. `memctl setup` installs it."""
 
@@ -59,61 +68,131 @@ def _run(arguments: list[str]) -> str:
     if not (client := next((name for name in arguments if name in CLIENTS), None)):
         print(USAGE, file=sys.stderr, flush=True)
         return ""
-    given: Json = {}
-    context = ""
+    name, context = _option("--event", arguments) or "", ""
     try:
         given = dict(json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace")))
-        if client == "claude-code" and "cursor_version" in given:  # Cursor runs those hooks too
-            if _cursor_has_its_own():
-                return ""
-            client = "cursor"
-        if event := _event(client, given):
-            if event["event"] == "end":
-                signal.setitimer(signal.ITIMER_REAL, END_PATIENCE_S)
-            home, prompt = Home(_option("--home", arguments)), _text(given.get("prompt"))
+        name = text(given.get("hook_event_name") or given.get("hookEventName")) or name
+        if not (sender := _sender(client, given)):
+            return ""
+        client = sender
+        if event := _event(client, name.lower(), given):
+            if event["event"] == "end" or _is_passing(event):
+                signal.setitimer(signal.ITIMER_REAL, SHORT_PATIENCE_S)
+            home, prompt = Home(_option("--home", arguments)), text(given.get("prompt"))
             words = prompt[:PROMPT_CHARACTERS] if event["event"] == "prompt" else None
-            if url := _option("--url", arguments) or os.environ.get("MEMWELL_URL"):
+            url = _option("--url", arguments) or os.environ.get("MEMWELL_URL")
+            if _is_passing(event):
+                context = _ask_remotely(home, url, arguments, event) if url else _ask(home, event)
+            elif url:
                 context = _deliver_remotely(home, url, arguments, event, words)
             else:
                 context = _deliver(home, event, words)
     except (Exception, _Late) as error:
         reason = error if isinstance(error, MemwellError) else type(error).__name__
         print(f"memwell-hook: nothing was done ({reason})", file=sys.stderr, flush=True)
-    return _reply(client, _text(given.get("hook_event_name")), context)
+    return _reply(client, name, context)
 
 
-def _event(client: str, given: Json) -> Json | None:
-    name = EVENTS.get(_text(given.get("hook_event_name")).lower())
-    session = _text(given.get("conversation_id") or given.get("session_id"))
-    if not name or not session:
+def _sender(client: str, given: Json) -> str | None:
+    """Names the client that is really calling, or None if it also runs a hook of its own."""
+    if client == "claude-code" and "cursor_version" in given:
+        return None if _is_installed_in("~/.cursor/hooks.json") else "cursor"
+    # VS Code runs Claude Code's hooks and Copilot CLI's. Claude Code sends no timestamp.
+    if client == "claude-code" and "timestamp" in given:
+        return None if _is_installed_in(f"{_copilot_home()}/hooks/memwell.json") else "vscode"
+    is_vscode = "copilot-chat" in text(given.get("transcript_path"))
+    return "vscode" if client == "copilot" and is_vscode else client
+
+
+def _event(client: str, name: str, given: Json) -> Json | None:
+    moment = EVENTS.get(name)
+    ids = (given.get(key) for key in ("conversation_id", "session_id", "sessionId"))
+    if not moment or not (session := text(next(filter(None, ids), None))[:200]):
         return None
     # Gemini CLI announces a compression before every request, and only then sees if one is due.
-    if client == "gemini" and name == "compact" and given.get("trigger") != "manual":
-        name = "stop"
-    transcript = _text(given.get("transcript_path"))
-    return {
+    if client == "gemini" and moment == "compact" and given.get("trigger") != "manual":
+        return None
+    event: Json = {
         "client": client,
-        "event": name,
-        "session": session[:200],
-        "transcript": transcript and os.path.abspath(os.path.expanduser(transcript)),
+        "event": moment,
+        "session": session,
         "folder": os.path.abspath(_folder(client, given)),
         "at": time.time_ns() // 1_000_000,
     }
+    transcript = _transcript(client, session, given)
+    if subagent := _subagent(client, session, transcript, given):
+        event["subagent"] = subagent
+    if moment == "action":
+        action = tool_calls.action(client, given, has_failed=name.endswith("failure"))
+        return action and event | {"action": action}
+    if moment == "call":
+        return event | {"call": text(given.get("tool_use_id"))[:200]} if subagent else None
+    if subagent or name == "subagentstart":  # its transcript is not the session's
+        return event if subagent and moment in ("start", "compact") else None
+    if moment == "start" and given.get("source") in ("resume", "fork"):
+        event["source"] = given["source"]
+    return event | {"transcript": transcript and os.path.abspath(os.path.expanduser(transcript))}
+
+
+def _is_passing(event: Json) -> bool:
+    """Tells whether the event only matters now, so that it starts no daemon and is not kept."""
+    return "action" in event or "subagent" in event
+
+
+def _transcript(client: str, session: str, given: Json) -> str:
+    if client == "vscode":
+        return ""  # Memwell has no reader for those
+    path = text(given.get("transcript_path") or given.get("transcriptPath"))
+    if client == "copilot" and not path:
+        return f"{_copilot_home()}/session-state/{os.path.basename(session)}/events.jsonl"
+    return path
+
+
+def _subagent(client: str, session: str, transcript: str, given: Json) -> str:
+    if agent := text(given.get("agent_id")):
+        return agent[:200]
+    # Codex names a transcript after its thread, and a subagent's thread is not the session's.
+    name = os.path.basename(transcript).partition(".jsonl")[0]
+    is_another = client == "codex" and name.startswith("rollout-") and session not in name
+    return name[-UUID_LENGTH:] if is_another and len(session) == UUID_LENGTH else ""
 
 
 def _folder(client: str, given: Json) -> str:
     if client == "cursor":  # which runs its hooks in ~/.cursor
         root = next(iter(given.get("workspace_roots") or ()), None)
-        return _text(root or os.environ.get("CURSOR_PROJECT_DIR") or given.get("cwd")) or "/"
+        return text(root or os.environ.get("CURSOR_PROJECT_DIR") or given.get("cwd")) or "/"
     # Claude Code's `cwd` follows the agent's shell.
     opened = os.environ.get("CLAUDE_PROJECT_DIR") if client == "claude-code" else None
-    return _text(opened or given.get("cwd")) or os.getcwd()
+    return text(opened or given.get("cwd")) or os.getcwd()
+
+
+def _ask(home: Home, event: Json) -> str:
+    # "/" is no project, which spares this process running git: the daemon has that cached.
+    with Client("/", home=home.folder, name=event["client"], start=False) as client:
+        try:
+            return str(client.call("hook", event)["context"])
+        except MemwellError as error:
+            if error.code != "not_running":
+                raise
+    return ""
+
+
+def _ask_remotely(home: Home, url: str, arguments: list[str], event: Json) -> str:
+    from memwell.remote.hook import ask
+
+    return ask(home, _address(url, arguments), event)
+
+
+def _address(url: str, arguments: list[str]) -> "Address":
+    from memwell.remote.address import Address
+
+    token_file, allow_http = _option("--token-file", arguments), "--allow-http" in arguments
+    return Address(url, token_file=token_file, allow_http=allow_http)
 
 
 def _deliver(home: Home, event: Json, words: str | None) -> str:
     injects = event["event"] in ("start", "prompt")
     try:
-        # "/" is no project, which spares this process running git: the daemon has that cached.
         with Client("/", home=home.folder, name=event["client"], start=injects) as client:
             context: str = client.call("hook", {**event, "prompt": words})["context"]
         signal.setitimer(signal.ITIMER_REAL, 0)
@@ -129,11 +208,9 @@ def _deliver_remotely(
 ) -> str:
     left_s, _ = signal.setitimer(signal.ITIMER_REAL, PATIENCE_S)
     due = time.monotonic() + left_s  # running out before the event is noted would lose it
-    from memwell.remote.address import Address
     from memwell.remote.hook import Delivery
 
-    token_file, allow_http = _option("--token-file", arguments), "--allow-http" in arguments
-    delivery = Delivery(home, Address(url, token_file=token_file, allow_http=allow_http), event)
+    delivery = Delivery(home, _address(url, arguments), event)
     try:
         signal.setitimer(signal.ITIMER_REAL, max(due - time.monotonic(), 0.001))
         context = delivery.deliver(words)
@@ -160,6 +237,8 @@ def _reply(client: str, event_name: str, context: str) -> str:
     if client == "cursor":
         reply = {"continue": True} if EVENTS.get(event_name.lower()) == "prompt" else {}
         reply |= {"additional_context": context} if context else {}
+    elif context and client == "copilot":
+        reply = {"additionalContext": context}
     elif context:
         reply = {"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": context}}
     return json.dumps(reply) + "\n" if reply or client in ("gemini", "cursor") else ""
@@ -173,16 +252,14 @@ def _option(wanted: str, arguments: list[str]) -> str | None:
     return None
 
 
-def _cursor_has_its_own() -> bool:
-    with suppress(OSError), open(os.path.expanduser("~/.cursor/hooks.json"), "rb") as file:
+def _is_installed_in(settings: str) -> bool:
+    with suppress(OSError), open(os.path.expanduser(settings), "rb") as file:
         return b"memwell-hook" in file.read()
     return False
 
 
-def _text(value: object) -> str:
-    """Without what cannot be stored or name a file."""
-    text = value if isinstance(value, str) else ""
-    return text.encode(errors="replace").decode().replace("\0", "")
+def _copilot_home() -> str:
+    return os.environ.get("COPILOT_HOME") or "~/.copilot"
 
 
 def _give_up(*_: object) -> None:

@@ -49,7 +49,8 @@ def test_the_hook_imports_no_more_than_the_shim(box):
         code = f"import sys, memwell.{module}; print(*sys.modules)"
         return set(box.run(sys.executable, "-c", code).stdout.split())
 
-    assert imported("hook") - imported("shim") == {"memwell.hook", "memwell.spool"}
+    own = {"memwell.hook", "memwell.spool", "memwell.tool_calls"}
+    assert imported("hook") - imported("shim") == own
 
 
 @pytest.mark.daemon_process

@@ -15,11 +15,18 @@ EVENTS = {
     "gemini": ["SessionStart", "BeforeAgent", "AfterAgent", "PreCompress", "SessionEnd"],
     "cursor": ["sessionStart", "beforeSubmitPrompt", "stop", "preCompact", "sessionEnd"],
 }
+_COPILOT = ["sessionStart", "userPromptSubmitted", "agentStop", "preCompact", "sessionEnd"]
+_AFTER_TOOL = {"gemini": "AfterTool", "copilot": "postToolUse"}
 _MOMENTS = ["start", "prompt", "stop", "compact", "end"]
 _HOST = """
 import json, subprocess, sys
 for line in sys.stdin:
-    done = subprocess.run(sys.argv[1:], input=line, capture_output=True, text=True)
+    event, more = json.loads(line), []
+    if sys.argv[2] == "copilot":  # whose events do not bear their names
+        more = ["--event", event.pop("hook_event_name")]
+    done = subprocess.run(
+        sys.argv[1:] + more, input=json.dumps(event), capture_output=True, text=True
+    )
     print(json.dumps([done.returncode, done.stdout, done.stderr]), flush=True)
 """
 
@@ -33,6 +40,7 @@ def settle(sandbox):
 class Agent:
     def __init__(self, sandbox, client, folder):
         self.client, self.folder, self.id = client, folder, os.urandom(12).hex()
+        self.sandbox = sandbox
         self.transcript = sandbox.folder / f"{self.id}.jsonl"
         self._numbers = count()
         self._process = subprocess.Popen(
@@ -48,8 +56,11 @@ class Agent:
             self.log(records.GEMINI_HEADER | {"sessionId": self.id})
 
     def event(self, moment, **more):
-        name = EVENTS[self.client][_MOMENTS.index(moment)]
+        names = dict(zip(_MOMENTS, EVENTS.get(self.client, _COPILOT), strict=True))
+        name = names.get(moment, moment)
         where = {"session_id": self.id, "cwd": str(self.folder)}
+        if self.client == "copilot":
+            where = {"sessionId": self.id, "cwd": str(self.folder), "timestamp": 1}
         if self.client == "cursor":
             where = {"conversation_id": self.id, "workspace_roots": [str(self.folder)]}
         return {"hook_event_name": name, "transcript_path": str(self.transcript), **where, **more}
@@ -66,9 +77,17 @@ class Agent:
             return reply.get("additional_context", "")
         if not reply:
             return ""
+        if self.client == "copilot":
+            return reply["additionalContext"]
         assert reply.keys() == {"hookSpecificOutput"}
         assert reply["hookSpecificOutput"]["hookEventName"] == event["hook_event_name"]
         return reply["hookSpecificOutput"]["additionalContext"]
+
+    def act(self, tool, arguments, name=None, **more):
+        """What the hook injects after a tool call."""
+        keys = ("toolName", "toolArgs") if self.client == "copilot" else ("tool_name", "tool_input")
+        called = dict(zip(keys, (tool, arguments), strict=True))
+        return self.fire(name or _AFTER_TOOL.get(self.client, "PostToolUse"), **called, **more)
 
     def start(self, **more):
         """The brief. On a machine too busy to give it in time, it comes with the next prompt."""

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 
+from memwell.remote.switches import PARTS
 from memwell_daemon.capture import switches
 from memwell_daemon.capture.uploads import Uploads
 from memwell_daemon.core.caller import Caller, Label
@@ -16,21 +17,33 @@ from memwell_daemon.sessions.presence import Process
 from memwell_daemon.sessions.roster import Roster
 from memwell_daemon.sessions.sessions import Session
 from memwell_daemon.store.database import Db, Value
-from memwell_daemon.text.redaction import redact
 
 RECENT_SESSIONS = 10
 
 AbsolutePath = Annotated[str, msgspec.Meta(max_length=4096, pattern=r"^(/[^\x00]*)?$")]
-ClientName = Literal["claude-code", "codex", "gemini", "cursor"]
+ClientName = Literal["claude-code", "codex", "gemini", "cursor", "copilot", "vscode"]
 ExternalId = Annotated[str, msgspec.Meta(max_length=256)]  # the client's own id for a session
 Moment = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
 Names = Annotated[list[str], msgspec.Meta(max_length=256)]
 
 
+class Action(msgspec.Struct, kw_only=True):
+    """A tool call that has finished. It is looked up, and never stored."""
+
+    folder: AbsolutePath = ""
+    files: Annotated[list[AbsolutePath], msgspec.Meta(max_length=100)] = []
+    command: Annotated[str, msgspec.Meta(max_length=20_000)] = ""
+    error: Annotated[str, msgspec.Meta(max_length=20_000)] = ""
+
+
 class Event(msgspec.Struct, kw_only=True):
     client: ClientName
-    event: Literal["start", "prompt", "stop", "compact", "end"]
+    event: Literal["start", "prompt", "stop", "compact", "end", "action", "call"]
     session: ExternalId
+    subagent: ExternalId = ""
+    source: Literal["", "resume", "fork"] = ""  # of a start that keeps the agent's context
+    action: Action | None = None
+    call: ExternalId = ""  # the client's id for a call of Memwell's that is about to be made
     transcript: AbsolutePath = ""
     folder: AbsolutePath = ""
     at: Moment = 0
@@ -42,6 +55,7 @@ class Event(msgspec.Struct, kw_only=True):
     inject: bool = True
     capture_except: Names = []
     inject_except: Names = []
+    off: Names = []
 
 
 class Hooked(msgspec.Struct):
@@ -62,6 +76,17 @@ class Heard(NamedTuple):
     session: Session
     injects: bool
     owes_brief: bool
+    away_since: int | None  # when the context that it has resumed was last heard from
+
+
+def switched(chosen: Hooks, event: Event) -> Hooks:
+    """Gives the settings, less the parts that the sender's machine has switched off."""
+    return msgspec.structs.replace(chosen, **dict.fromkeys(set(event.off) & set(PARTS), False))
+
+
+def may_inject(db: Db, chosen: Hooks, event: Event, caller: Caller) -> bool:
+    is_on = chosen.inject and event.inject
+    return is_on and not _is_listed(db, chosen.inject_except, event.inject_except, caller)
 
 
 def hear(
@@ -74,16 +99,10 @@ def hear(
     pid: Process | None = None,
 ) -> Heard | None:
     """Records a hook's event, or returns None. A late one does not show that the agent is there."""
-
-    def is_listed(own: list[str], sent: list[str]) -> bool:
-        names = [name for name in sent if not name.startswith(("/", "~"))]
-        return switches.is_listed(db, own + names, caller)
-
     place, is_late = caller.place, event.late
-    captures, injects = chosen.capture and event.capture, chosen.inject and event.inject
-    captures = captures and not is_listed(chosen.capture_except, event.capture_except)
-    injects = injects and not is_listed(chosen.inject_except, event.inject_except)
-    own_id = _external_id(caller, event.session)
+    captures, injects = chosen.capture and event.capture, may_inject(db, chosen, event, caller)
+    captures = captures and not _is_listed(db, chosen.capture_except, event.capture_except, caller)
+    own_id = sessions.external_id(caller, event.session)
     session = session_of(db, caller, event.client, event.session)
     before = of(db, session.id) if session else None
     if not (captures or injects or before) or (is_late and before and event.at < before.heard_at):
@@ -98,7 +117,8 @@ def hear(
     if path and caller.machine:
         path = str(uploads.path_of(session.id, PurePosixPath(path).name))
     path = (path or (before.path if before else None)) if captures else None
-    is_fresh = event.event in ("start", "compact")
+    resumed = _resumed(db, session, before, event)
+    is_fresh = event.event in ("start", "compact") and not resumed
     owes_brief = injects and (is_fresh or bool(before and before.owes_brief))
     db.execute(
         """INSERT INTO hooked (session, path, heard_at, owes_brief) VALUES (?1, ?2, ?3, ?4)
@@ -107,6 +127,8 @@ def hear(
     )
     if is_fresh:
         roster.attention.reset(db, session.id)
+    elif resumed:
+        roster.attention.resume(db, session.id, resumed.session)
     if (event.event in ("stop", "compact", "end") or is_late) and not caller.machine:
         request_reading(db, session.id)
     if event.event == "end" and session.state != "ended":
@@ -115,11 +137,11 @@ def hear(
         roster.sweep(db)
         if captures and not caller.machine:
             _request_unread(db, session.project)
-    return Heard(session, injects, owes_brief)
+    return Heard(session, injects, owes_brief, resumed.heard_at if resumed else None)
 
 
 def session_of(db: Db, caller: Caller, client: str, external_id: str) -> Session | None:
-    return sessions.by_external_id(db, client, _external_id(caller, external_id))
+    return sessions.by_external_id(db, client, sessions.external_id(caller, external_id))
 
 
 def request_reading(db: Db, session: str) -> bool:
@@ -144,9 +166,20 @@ def has_grown(row: Hooked) -> bool:
     return bool(row.path) and signature(row.path or "") not in (None, row.signature)
 
 
-def _external_id(caller: Caller, given: str) -> str:
-    """A remote caller cannot take over a session of this machine's, or of another caller's."""
-    return redact(f"{caller.identity.name}/{given}" if caller.machine else given)[0]
+def _is_listed(db: Db, own: list[str], sent: list[str], caller: Caller) -> bool:
+    names = [name for name in sent if not name.startswith(("/", "~"))]
+    return switches.is_listed(db, own + names, caller)
+
+
+def _resumed(db: Db, session: Session, before: Hooked | None, event: Event) -> Hooked | None:
+    """Finds the session whose context a start goes on in, if that has had its brief.
+
+    No client says what it has forked. It is taken to be its latest session in the project.
+    """
+    if event.source == "fork" and not before:
+        where = "s.project = ? AND s.agent = ? ORDER BY h.heard_at DESC LIMIT 1"
+        before = next(iter(select(db, where, session.project, session.agent)), None)
+    return before if event.source and before and not before.owes_brief else None
 
 
 def _request_unread(db: Db, project: int) -> None:

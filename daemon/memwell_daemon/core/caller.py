@@ -50,3 +50,5 @@ class Caller(msgspec.Struct, frozen=True):
     place: Place | None = None
     identity: Identity = OWNER
     machine: str | None = None  # of a remote caller
+    conversation: str | None = None  # its client's own id for the session, where calls bear that
+    is_subagent: bool = False

@@ -70,7 +70,12 @@ class Search(msgspec.Struct, frozen=True):
 
 class Hooks(msgspec.Struct, frozen=True):
     capture: Annotated[bool, about("Store agents' transcripts, and checkpoints from them")] = True
-    inject: Annotated[bool, about("Give agents the brief, and matches for a prompt")] = True
+    inject: Annotated[bool, about("Give agents the brief, and all else that hooks recall")] = True
+    at_files: Annotated[bool, about("Give a file's notes when it is first read or edited")] = True
+    at_failures: Annotated[bool, about("Give what fixed a command that fails again")] = True
+    at_subagents: Annotated[bool, about("Give a subagent the hard rules")] = True
+    past_exchanges: Annotated[bool, about("Give a prompt the outcome of an earlier one")] = True
+    suggest_remember: Annotated[bool, about("Suggest `remember` after a correction")] = True
     capture_except: Annotated[list[str], about("Projects or folders without capture")] = []
     inject_except: Annotated[list[str], about("Projects or folders without injection")] = []
 

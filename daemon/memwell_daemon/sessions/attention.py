@@ -7,6 +7,8 @@ from collections.abc import Callable, Collection, Mapping
 import msgspec
 
 from memwell_daemon.core.records import Notice
+from memwell_daemon.sessions import injections
+from memwell_daemon.sessions.injections import Context, Injection
 from memwell_daemon.store import changes, redirects
 from memwell_daemon.store.database import EACH, Db, each
 
@@ -18,6 +20,7 @@ class _Seen(msgspec.Struct):
     numbers: dict[str, int]  # the revision of each memory
     checked_to: int = 0  # the seq of the last change that has been looked at
     notices: list[Notice] = []
+    met: set[str] = set()  # the files and errors that its hook has asked about
 
 
 class Attention:
@@ -26,11 +29,12 @@ class Attention:
     def __init__(self) -> None:
         self._seen: dict[str, _Seen] = {}
         self._unsaved: defaultdict[str, set[str]] = defaultdict(set)
+        self._injections: list[Injection] = []  # not yet saved
         self._lock = threading.RLock()
 
     @property
     def has_unsaved(self) -> bool:
-        return bool(self._unsaved)
+        return bool(self._unsaved or self._injections)
 
     def shown(self, db: Db, session: str) -> set[str]:
         with self._lock:
@@ -53,6 +57,29 @@ class Attention:
             known = self._of(db, session).numbers
             self._unsaved[session].update(known)
             known.clear()
+            self._of(db, session).met.clear()
+
+    def resume(self, db: Db, session: str, earlier: str) -> None:
+        """Lets a session know what hooks have put into an earlier one's context, or its own."""
+        self.save(db)
+        self.show(db, session, injections.in_context(db, earlier) | self.context(db, session).shown)
+
+    def context(self, db: Db, session: str) -> Context:
+        """Gives what the session has in its context. Its `shown` is a copy."""
+        with self._lock:
+            seen = self._of(db, session)
+            return Context(dict(seen.numbers), seen.met)
+
+    def note_injection(self, injection: Injection) -> None:
+        with self._lock:
+            self._injections.append(injection)
+
+    def injected(self, db: Db, sessions: Collection[str], most: int) -> list[Injection]:
+        """Lists the latest injections into these sessions, saved or not, the earliest first."""
+        with self._lock:
+            unsaved = [each for each in self._injections if each.session in sessions]
+        saved = injections.latest(db, sessions, most)
+        return [*saved, *(each for each in unsaved if each not in saved)][-most:]
 
     def keep_to(self, db: Db, session: str, projects: Collection[int]) -> None:
         """Forgets what it was shown elsewhere. Once that is erased, nothing says where it was."""
@@ -101,11 +128,13 @@ class Attention:
     def save(self, db: Db) -> None:
         with self._lock:
             unsaved, self._unsaved = self._unsaved, defaultdict(set)
+            injected, self._injections = self._injections, []
             rows = [
                 (session, memory, self._seen[session].numbers.get(memory))
                 for session, memories in unsaved.items()
                 for memory in memories
             ]
+        injections.save(db, injected)
         db.executemany(
             "DELETE FROM shown WHERE session = ? AND memory = ?", [row[:2] for row in rows]
         )

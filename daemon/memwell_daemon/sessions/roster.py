@@ -13,7 +13,9 @@ from memwell_daemon.runtime.worker import TICK_S, Worker
 from memwell_daemon.sessions import checkpoints, sessions
 from memwell_daemon.sessions.attention import Attention
 from memwell_daemon.sessions.presence import LEASE, Hold, Presence, Process, machine_of
+from memwell_daemon.sessions.remedies import Remedies
 from memwell_daemon.sessions.sessions import Session
+from memwell_daemon.sessions.subagents import Subagents
 from memwell_daemon.store.database import Database, Db
 from memwell_daemon.text.redaction import redact
 from memwell_daemon.text.times import now_ms
@@ -28,6 +30,8 @@ class Roster(Worker):
         super().__init__()
         self.presence = Presence()
         self.attention = Attention()
+        self.subagents = Subagents()
+        self.remedies = Remedies()
         # Each is run, in the transaction, before a session's checkpoint and before its end.
         self.flushers: list[Callable[[Db, Session], object]] = []
         self._database = database
@@ -37,6 +41,11 @@ class Roster(Worker):
     def find(self, db: Db, caller: Caller, project: int | None = None) -> Session | None:
         """The caller's latest open session, which may be one that its hook has opened."""
         holds = _holds(db)
+        if caller.conversation:  # Codex runs all its terminals in one process
+            its = _of_conversation(db, caller)
+            if its and its.state == "open" and project in (None, its.project):
+                return its
+            holds = [hold for hold in holds if not sessions.require(db, hold.session).external_id]
         own = [hold for hold in holds if hold.client == caller.client]
         leases = [hold for hold in holds if hold.client == LEASE]
         shim = self.presence.shims.get(caller.client or LEASE)
@@ -64,12 +73,16 @@ class Roster(Worker):
     def open(self, db: Db, caller: Caller, project: int, named: Session | None = None) -> Session:
         """Resumes the session that is named, or else the caller's, or else begins one."""
         where = "window = ? AND project = ? AND state = 'interrupted' ORDER BY started_at DESC"
+        its = _of_conversation(db, caller)
         session = (
             named
             or self.find(db, caller, project)
+            or (its if its and its.project == project else None)
             or next(iter(sessions.select(db, where, caller.client, project)), None)
             or Session(new_id(), project, caller.author, "open", now_ms())
         )
+        if caller.conversation and not (its or named or session.external_id):
+            session.external_id = sessions.external_id(caller, caller.conversation)
         if self._is_connected(caller):
             session.window = session.window or caller.client
         _resume(db, session, caller.place.branch if caller.place else None)
@@ -92,7 +105,7 @@ class Roster(Worker):
         """
         session = (
             sessions.by_external_id(db, agent, external_id)
-            or self._opened_by_its_shim(db, project, agent, pid)
+            or self._opened_by_its_shim(db, project, agent, external_id, pid)
             or Session(new_id(), project, agent, "open", now_ms())
         )
         session.agent, session.external_id = agent, external_id
@@ -180,16 +193,23 @@ class Roster(Worker):
         return caller.client in self.presence.shims and caller.author != COMMAND_LINE
 
     def _opened_by_its_shim(
-        self, db: Db, project: int, agent: str, pid: Process | None
+        self, db: Db, project: int, agent: str, external_id: str, pid: Process | None
     ) -> Session | None:
         for hold in _holds(db):
             shim = self.presence.shims.get(hold.client)
             if shim and pid in (None, shim.host) and machine_of(pid) == machine_of(shim.pid):
                 session = sessions.require(db, hold.session)
-                is_free = session.project == project and not session.external_id
+                is_free = session.project == project and session.external_id in (None, external_id)
                 if is_free and _is_same_agent(agent, shim.agent or session.agent):
                     return session
         return None
+
+
+def _of_conversation(db: Db, caller: Caller) -> Session | None:
+    if not caller.conversation:
+        return None
+    own_id = sessions.external_id(caller, caller.conversation)
+    return next(iter(sessions.select(db, "external_id = ? ORDER BY started_at DESC", own_id)), None)
 
 
 def _holds(db: Db) -> list[Hold]:

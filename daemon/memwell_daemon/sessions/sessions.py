@@ -4,9 +4,11 @@ import msgspec
 
 from memwell.errors import MemwellError
 from memwell_daemon import ledger
+from memwell_daemon.core.caller import Caller
 from memwell_daemon.ledger.events import Erased, SessionSaved, SessionState
 from memwell_daemon.projects import projects
 from memwell_daemon.store.database import Db, Value
+from memwell_daemon.text.redaction import redact
 
 
 class Session(msgspec.Struct):
@@ -30,6 +32,11 @@ def select(db: Db, where: str, *parameters: Value) -> list[Session]:
 
 def by_id(db: Db, id: str) -> Session | None:
     return next(iter(select(db, "id = ?", id.strip().lower())), None)
+
+
+def external_id(caller: Caller, given: str) -> str:
+    """Gives a client's id as it is stored. A remote caller cannot name another caller's session."""
+    return redact(f"{caller.identity.name}/{given}" if caller.machine else given)[0]
 
 
 def by_external_id(db: Db, agent: str, external_id: str) -> Session | None:

@@ -18,6 +18,12 @@ from memwell_daemon.tools.operation import Operation, with_warnings
 Text = Annotated[str, msgspec.Meta(max_length=4000)]
 Steps = Annotated[list[Text], msgspec.Meta(max_length=100)]
 
+_NOT_SAVED = Notice(
+    "subagent",
+    "Nothing was saved: the session's checkpoint belongs to the agent that started you. "
+    "Put this in your report to it.",
+)
+
 
 class SaveCheckpoint(msgspec.Struct, kw_only=True):
     goal: Text | None = None
@@ -49,6 +55,9 @@ async def checkpoint(call: Call, asked: SaveCheckpoint) -> Saved:
     def write(db: Db) -> Saved:
         roster = call.services.roster
         session, notices = call.open_session(db, asked.project, asked.session)
+        project = projects.by_seq(db, session.project).name
+        if call.caller.is_subagent:
+            return Saved(session.id, project, session.state, [*notices, _NOT_SAVED])
         roster.flush(db, session)
         is_first = not checkpoints.of_session(db, session.id)
         before = (
@@ -60,12 +69,14 @@ async def checkpoint(call: Call, asked: SaveCheckpoint) -> Saved:
         if asked.end:
             roster.end(db, session)
             call.attendance.leave()
-        return Saved(session.id, projects.by_seq(db, session.project).name, session.state, notices)
+        return Saved(session.id, project, session.state, notices)
 
     return await call.write_once(write, Saved)
 
 
 def render(saved: Saved) -> str:
+    if _NOT_SAVED in saved.warnings:
+        return _NOT_SAVED.message
     ending = ", which has ended" if saved.state == "ended" else ""
     text = f"checkpoint saved in {saved.project} for session {saved.session}{ending}"
     return with_warnings(text, saved.warnings)

@@ -1,18 +1,24 @@
 """`hook`: an agent's event, from `memwell-hook`, and what to put before the agent in return."""
 
+import re
 from functools import partial
 
 import anyio
 import msgspec
 
 from memwell_daemon.capture import hooks
-from memwell_daemon.capture.hooks import Event, Heard
+from memwell_daemon.capture.hooks import Action, Event, Heard
 from memwell_daemon.core.caller import Place
+from memwell_daemon.core.settings import Hooks
 from memwell_daemon.importers.transcripts import conversations
 from memwell_daemon.projects import projects
-from memwell_daemon.sessions import prompts
+from memwell_daemon.sessions import prompts, resumption
+from memwell_daemon.sessions.actions import Recaller
+from memwell_daemon.sessions.injections import Injection, Moment
 from memwell_daemon.sessions.presence import Process, remote_process
 from memwell_daemon.store.database import Db
+from memwell_daemon.text import budget, shell
+from memwell_daemon.text.times import now_ms
 from memwell_daemon.tools import recall
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation
@@ -26,6 +32,9 @@ class Injected(msgspec.Struct):
 async def hook(call: Call, event: Event) -> Injected:
     """Takes in an event, and gives the context to inject. One sent twice changes nothing more."""
     services, follower = call.services, call.services.capture.follower
+    chosen, attention = hooks.switched(services.settings.hooks, event), services.roster.attention
+    if event.subagent or event.event in ("action", "call"):
+        return await call.read(partial(_in_passing, call=call, chosen=chosen, event=event))
 
     def look_around() -> tuple[Place | None, Process | None]:
         if machine := call.caller.machine:
@@ -36,21 +45,34 @@ async def hook(call: Call, event: Event) -> Injected:
 
     def write(db: Db) -> Heard | None:
         author = msgspec.structs.replace(caller, author=event.client)
-        chosen, uploads = services.settings.hooks, follower.uploads
-        heard = hooks.hear(db, services.roster, chosen, event, author, uploads, pid)
+        heard = hooks.hear(db, services.roster, chosen, event, author, follower.uploads, pid)
         if heard:
             follower.callers[heard.session.id] = caller
         return heard
 
-    def read(db: Db) -> str:
+    def recalled(db: Db) -> tuple[Moment, str]:
         agents_call.attendance.join(db, session)
         project = projects.by_seq(db, session.project).name
         if owes_brief:
-            return recall.briefed(db, agents_call, recall.Recall(project=project)).text
-        scope, attention = agents_call.scope(db, project), services.roster.attention
-        return prompts.context(
-            db, call.services.searcher, attention, caller, scope, session.id, event.prompt
+            return "brief", recall.briefed(db, agents_call, recall.Recall(project=project)).text
+        scope = agents_call.scope(db, project)
+        if away_since is not None:
+            news = agents_call.attendance.take_news(db, resumption.TOKENS // 2)
+            is_fork = event.source == "fork"
+            return "resume", resumption.context(
+                db, attention, scope, session, away_since, news, is_fork=is_fork
+            )
+        return "prompt", prompts.context(
+            db, services.searcher, attention, caller, scope, session.id, event.prompt
         )
+
+    def read(db: Db) -> str:
+        moment, text = recalled(db)
+        if text:
+            shown, words = attention.context(db, session.id).shown, set(re.findall(r"\w+", text))
+            numbers = {id: number for id, number in shown.items() if id in words}
+            attention.note_injection(Injection(session.id, now_ms(), moment, False, numbers))
+        return text
 
     # The work is done in a call of the agent's. The hook's own has no session, and so gets no news.
     place, pid = await anyio.to_thread.run_sync(look_around)
@@ -63,12 +85,55 @@ async def hook(call: Call, event: Event) -> Injected:
         follower.look_again(heard.session.id)
     if not heard or not heard.injects or event.late or event.event not in ("start", "prompt"):
         return Injected(heard.session.id if heard else None)
-    session, owes_brief = heard.session, heard.owes_brief
+    session, _, owes_brief, away_since = heard
     is_current = owes_brief and await anyio.to_thread.run_sync(follower.wait, session.project)
     context = await agents_call.read(read, first=services.searcher.catch_up)
     if owes_brief and (is_current or event.event == "prompt"):  # else a prompt gets a better one
         await agents_call.write(partial(hooks.briefed, session=session.id))
-    return Injected(session.id, context)
+    return Injected(session.id, _as_taken_by(event.client, context))
+
+
+def _in_passing(db: Db, call: Call, chosen: Hooks, event: Event) -> Injected:
+    """Answers an action or a subagent's event. It only reads, since an agent has many of those."""
+    services, caller, roster = call.services, call.caller, call.services.roster
+    if event.event == "call":
+        if event.subagent and event.call:
+            roster.subagents.expect(caller, event.call)
+        return Injected()
+    if not (session := hooks.session_of(db, caller, event.client, event.session)):
+        return Injected()
+    place = caller.place if caller.machine else conversations.place_of(event.folder)
+    caller = msgspec.structs.replace(caller, project=None, place=place)
+    if event.event == "compact":
+        roster.subagents.compact(session.id, event.subagent)
+    if event.event not in ("start", "action") or not hooks.may_inject(db, chosen, event, caller):
+        return Injected(session.id)
+    project = projects.by_seq(db, session.project).name
+    scope = msgspec.structs.replace(call, caller=caller).scope(db, project)
+    recaller = Recaller(db, services.searcher, roster, caller, scope, session, event.subagent)
+    text = recaller.rules() if event.subagent and chosen.at_subagents else ""
+    if action := event.action:
+        if not text and chosen.at_failures and action.error:
+            text = recaller.remedy(action.command, action.error)
+        if not text and chosen.at_files:
+            text = recaller.notes(_files(action, place))
+    return Injected(session.id, _as_taken_by(event.client, text))
+
+
+def _files(action: Action, place: Place | None) -> list[str]:
+    """Lists the project's files that an action read or edited, by their paths from its root."""
+    if not place:
+        return []
+    paths = [*action.files, *shell.files_opened(action.command, action.folder)]
+    # The agent may have moved on into another worktree of the same repository.
+    here = place if place.machine or not paths else conversations.place_of(action.folder)
+    root = here.root if here and here.git_dir and here.git_dir == place.git_dir else place.root
+    return [path.removeprefix(f"{root}/") for path in paths if path.startswith(f"{root}/")]
+
+
+def _as_taken_by(client: str, context: str) -> str:
+    """Gemini CLI escapes angle brackets, after which a fence looks like one quoted in a note."""
+    return budget.in_square_brackets(context) if client == "gemini" else context
 
 
 HOOK = Operation(

@@ -17,7 +17,9 @@ async def add(call: Call, result: msgspec.Struct) -> list[Notice]:
     """
     warnings = getattr(result, "warnings", None)
     has_room = warnings is not None or not call.as_json
-    session, attention = call.session, call.services.roster.attention
+    # What a subagent is shown or told never reaches its parent's context.
+    session = None if call.caller.is_subagent else call.session
+    attention = call.services.roster.attention
 
     def follow(db: Db, session: str) -> list[Notice]:
         news = call.attendance.take_news(db, None if has_room else 0)

@@ -97,9 +97,11 @@ async def _call_tool(context: Context, params: types.CallToolRequestParams) -> t
 async def _call(context: Context, name: str, given: dict[str, Any], **options: Any) -> str:
     opening = context.session.client_params
     client_name = opening.client_info.name if opening else "unknown"
-    stamp = dict(context.meta or {}).get(wire.STAMP)
+    meta = dict(context.meta or {})
     peer = _peer(context)
-    return await peer.call(name, given, client_name=client_name, stamp=stamp, **options)
+    return await peer.call(
+        name, given, client_name=client_name, stamp=meta.get(wire.STAMP), meta=meta, **options
+    )
 
 
 async def _list_resources(context: Context, _: object) -> types.ListResourcesResult:

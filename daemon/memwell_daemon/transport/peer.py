@@ -43,6 +43,7 @@ class Peer:
         *,
         client_name: str = "unknown",
         stamp: object = None,
+        meta: dict[str, Any] | None = None,
         progress: OnProgress = ignore_progress,
         as_json: bool = False,
     ) -> str:
@@ -51,6 +52,7 @@ class Peer:
         Raises: MemwellError, whatever goes wrong.
         """
         caller = self._caller(client_name, checked := _checked(stamp))
+        caller = self.services.roster.subagents.placed(caller, client_name, meta or {})
         if caller.machine and caller.client and checked.host:
             presence = self.services.roster.presence
             if name == wire.GOODBYE:

@@ -19,6 +19,19 @@ RETRY_S = 0.2  # an agent waits for this at every prompt while its machine is of
 SPARE_S = 0.1
 
 
+def ask(home: Home, address: Address, event: dict[str, Any]) -> str:
+    """Gives what to inject at an action or for a subagent. Nothing is kept, or tried again."""
+    where = place.describe(event["folder"])
+    chosen = switches.of(home, event["folder"], where)
+    if not chosen["inject"] and "call" not in event:
+        return ""
+    if (action := event.get("action")) and "at_failures" in chosen.get("off", ()):
+        event = event | {"action": action | {"error": ""}}
+    if action and {"at_files", "at_failures"} <= set(chosen.get("off", ())):
+        return ""
+    return _tell(home, address, event | chosen | {"place": where}, 0)
+
+
 class Delivery:
     def __init__(self, home: Home, address: Address, event: dict[str, Any]) -> None:
         """First notes the transcript, which is then sent whatever becomes of this hook."""
@@ -45,10 +58,7 @@ class Delivery:
         if is_behind and event["event"] in ("start", "prompt"):
             self._send_the_rest(CATCH_UP_S)
         told = event | {"prompt": prompt if event["inject"] else None}
-        # In a thread, since the alarm cannot interrupt the look-up of a name.
-        asking = ThreadPoolExecutor(1).submit(sender.tell, self._home, self._address, told, RETRY_S)
-        context: str = asking.result()["context"]
-        return context
+        return _tell(self._home, self._address, told, RETRY_S)
 
     def follow_up(self) -> None:
         """After a delivery. At a session's end it waits, as a CI job may stop right after."""
@@ -81,6 +91,12 @@ class Delivery:
         )
         assert process.stdout
         select.select([process.stdout], [], [], min(patience_s, _time_left()))
+
+
+def _tell(home: Home, address: Address, event: dict[str, Any], patience_s: float) -> str:
+    # In a thread, since the alarm cannot interrupt the look-up of a name.
+    asking = ThreadPoolExecutor(1).submit(sender.tell, home, address, event, patience_s)
+    return str(asking.result()["context"])
 
 
 def _time_left() -> float:

@@ -10,6 +10,8 @@ from memwell.errors import MemwellError
 from memwell.paths import Home
 from memwell.place import Place
 
+PARTS = ("at_files", "at_failures", "at_subagents", "past_exchanges", "suggest_remember")
+
 _ON = ("true", "1", "yes", "on")
 
 
@@ -22,11 +24,13 @@ def of(home: Home, folder: str, place: Place | None) -> dict[str, Any]:
     try:
         chosen = _in_file(home)
         for name in ("capture", "inject"):
-            is_on = str(_setting(chosen, name, True)).strip().lower() in _ON
+            is_on = _is_on(chosen, name)
             listed = _as_list(_setting(chosen, f"{name}_except", []))
             folders = [entry for entry in listed if entry.startswith(("/", "~"))]
             switches[name] = is_on and not any(_holds(entry, folder, place) for entry in folders)
             switches[f"{name}_except"] = [entry for entry in listed if entry not in folders]
+        if off := [name for name in PARTS if not _is_on(chosen, name)]:
+            switches["off"] = off
     except (OSError, ValueError, TypeError) as error:
         message = f"The hooks' settings in {home.config} cannot be read: {error}."
         raise MemwellError("bad_setting", message, "Correct them.") from None
@@ -40,6 +44,10 @@ def _in_file(home: Home) -> dict[str, Any]:
         return {}
     text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
     return dict(tomllib.loads(text).get("hooks", {}))
+
+
+def _is_on(chosen: dict[str, Any], key: str) -> bool:
+    return str(_setting(chosen, key, True)).strip().lower() in _ON
 
 
 def _setting(chosen: dict[str, Any], key: str, default: object) -> Any:

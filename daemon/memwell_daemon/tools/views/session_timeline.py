@@ -8,6 +8,7 @@ from memwell_daemon.core.records import Revision
 from memwell_daemon.ledger.events import Progress
 from memwell_daemon.search.timeline import latest_notes
 from memwell_daemon.sessions import situation
+from memwell_daemon.sessions.injections import Moment
 from memwell_daemon.sessions.sessions import Session
 from memwell_daemon.store.database import Db
 from memwell_daemon.text import budget
@@ -21,7 +22,15 @@ from memwell_daemon.tools.views.view import Explore, View, more
 CHECKPOINT_TOKENS = 120
 MEMORY_TOKENS = 30
 
-What = Literal["started", "checkpoint", "memory", "ended", "interrupted"]
+What = Literal["started", "checkpoint", "memory", "injected", "ended", "interrupted"]
+_MOMENTS: dict[Moment, str] = {
+    "brief": "the brief",
+    "resume": "on resuming",
+    "prompt": "at a prompt",
+    "file": "at a file",
+    "failure": "at a failed command",
+    "rules": "the rules",
+}
 
 
 class Event(msgspec.Struct, omit_defaults=True):
@@ -32,6 +41,7 @@ class Event(msgspec.Struct, omit_defaults=True):
     text: str
     id: str | None = None  # the memory's
     checkpoint: Progress | None = None
+    ids: list[str] = []  # of what a hook injected
 
 
 class SessionTimeline(msgspec.Struct, omit_defaults=True):
@@ -55,6 +65,7 @@ def read(db: Db, call: Call, asked: Explore) -> SessionTimeline:
         timeline.project, written = scope.name, latest_notes(db, scope.own, None, most)
     events = [
         *(_boundary(session, "started", session.started_at) for session in found),
+        *(_injections(db, call, found[0], most) if asked.session else ()),
         *_memories(written),
         *_checkpoints(db, found, most),
         *(_boundary(s, s.state, s.ended_at) for s in found if s.state != "open" and s.ended_at),
@@ -82,6 +93,16 @@ def _memories(written: list[Revision]) -> list[Event]:
         )
         for revision in written
     ]
+
+
+def _injections(db: Db, call: Call, session: Session, most: int) -> list[Event]:
+    events, hides = [], call.permits(db).hides
+    for each in call.services.roster.attention.injected(db, [session.id], most):
+        ids = [id for id in each.numbers if not hides(id)]
+        lead = _MOMENTS[each.moment] + (", for a subagent" if each.is_subagent else "")
+        text = f"{lead}: {' '.join(ids)}" if ids else lead
+        events.append(Event(iso(each.at), "injected", session.agent, session.id, text, ids=ids))
+    return events
 
 
 def _checkpoints(db: Db, found: list[Session], most: int) -> list[Event]:

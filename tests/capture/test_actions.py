@@ -1,0 +1,150 @@
+"""What hooks recall at a file, at a failed command, for a subagent, and on resuming."""
+
+import pytest
+
+from memwell_daemon.text import budget
+from tests.support.agents import settle
+
+NOTE = "Amounts in src/ledger.py are whole cents, never floats."
+RULE = "Never commit to the stable branch."
+ERROR = "ImportError: libpq.so.5: cannot open shared object file"
+FIX = {"command": "pytest", "error": ERROR, "remedy": "ran `apt install libpq5` first"}
+PATCH = "*** Begin Patch\n*** Update File: src/ledger.py\n@@\n-a\n+b\n*** End Patch"
+
+
+@pytest.fixture
+def started(launch, memory):
+    """Starts an agent before there is anything that its brief could give away."""
+    memory.remember("The project exists")
+
+    def started(client="claude-code"):
+        agent = launch(client)
+        agent.start()
+        return agent
+
+    return started
+
+
+def read(agent, path="src/ledger.py", **more):
+    return agent.act("Read", {"file_path": str(agent.folder / path)}, **more)
+
+
+def fail(agent, command="pytest -x", error=f"Exit code 1\n{ERROR}"):
+    return agent.act("Bash", {"command": command}, "PostToolUseFailure", error=error)
+
+
+@pytest.mark.parametrize(
+    ("client", "tool", "arguments"),
+    [
+        ("claude-code", "Edit", {"file_path": "src/ledger.py"}),
+        ("claude-code", "Bash", {"command": "cd src && cat ledger.py | head"}),
+        ("codex", "Bash", {"command": "sed -n '1,80p' src/ledger.py"}),
+        ("codex", "apply_patch", {"command": PATCH}),
+        ("gemini", "read_file", {"file_path": "src/ledger.py"}),
+        ("copilot", "view", '{"path": "src/ledger.py"}'),
+    ],
+)
+def test_a_files_notes_come_when_it_is_first_opened(started, memory, client, tool, arguments):
+    agent = started(client)
+    memory.remember(NOTE)
+    assert NOTE in agent.act(tool, arguments)
+    assert agent.act(tool, arguments) == ""
+
+
+def test_a_subagent_and_a_compacted_session_get_a_files_notes_again(started, memory):
+    agent = started()
+    memory.remember(NOTE)
+    assert read(agent, "src/other.py") == ""
+    assert NOTE in read(agent, agent_id="a1")
+    assert read(agent, agent_id="a1") == ""
+    assert NOTE in read(agent)
+    agent.fire("compact")
+    assert NOTE in read(agent)
+    assert read(agent, agent_id="a1") == ""
+
+
+def test_an_action_gets_at_most_150_tokens(started, memory):
+    agent = started()
+    for subject in ("Rounding", "Currency", "Locking", "Refunds"):
+        memory.remember(f"{subject}: {subject.lower()} matters. " * 40, files=["src/ledger.py"])
+    assert 50 < budget.tokens(read(agent)) <= 150
+
+
+@pytest.mark.parametrize(
+    ("client", "tool", "result"),
+    [
+        ("codex", "Bash", {"tool_response": ERROR}),
+        (
+            "gemini",
+            "run_shell_command",
+            {"tool_response": {"llmContent": f"{ERROR}\nExit Code: 1"}},
+        ),
+        (
+            "copilot",
+            "bash",
+            {"toolResult": {"textResultForLlm": f"{ERROR}\n<exited with exit code 1>"}},
+        ),
+    ],
+)
+def test_each_clients_failure_brings_its_fix(started, memory, client, tool, result):
+    agent = started(client)
+    memory.remember({"asked": "Run the tests", "fixes": [FIX]}, kind="exchange")
+    assert "apt install libpq5" in agent.act(tool, {"command": "pytest"}, **result)
+
+
+def test_a_fix_comes_once_and_only_for_its_error(started, memory):
+    agent = started()
+    memory.remember({"asked": "Run the tests", "fixes": [FIX]}, kind="exchange")
+    assert fail(agent, error="ImportError: No module named yaml") == ""
+    assert "apt install libpq5" in fail(agent)
+    assert fail(agent) == ""
+
+
+def test_a_subagent_gets_the_instructions_and_the_hard_rules(started, memory):
+    agent = started()
+    memory.call("instructions", {"add": "Answer in French."})
+    memory.remember(RULE)
+    settle(agent.sandbox)
+    agent.sandbox.wait()
+    given = agent.fire("SubagentStart", agent_id="a1")
+    assert RULE in given
+    assert "Answer in French." in given
+    assert budget.tokens(given) <= 150
+    assert read(agent, agent_id="a1") == ""
+    agent.fire("compact", agent_id="a1")
+    assert RULE in read(agent, agent_id="a1")
+
+
+def test_a_resumed_or_forked_context_gets_only_what_is_new(launch, memory):
+    memory.remember(RULE)
+    agent = launch()
+    assert RULE in agent.start()
+    agent.fire("end")
+    assert agent.fire("start", source="resume") == ""
+    assert agent.fire("prompt", prompt="commit to the stable branch") == ""
+    agent.fire("end")
+    memory.remember(NOTE)
+    resumed = agent.fire("start", source="resume")
+    assert (NOTE in resumed, RULE in resumed) == (True, False)
+    forked = launch().fire("start", source="fork")
+    assert ("Your session" in forked, RULE in forked) == (True, False)
+    assert RULE in launch().start(source="resume")  # which began before Memwell was set up
+
+
+def test_the_timeline_shows_what_was_injected(shared, launch, memory):
+    rule = memory.remember(RULE)["id"]
+    agent = launch()
+    agent.start()
+    note = memory.remember(NOTE)["id"]
+    read(agent)
+    [(session,)] = shared.query("SELECT id FROM sessions WHERE external_id = ?", agent.id)
+    events = memory.explore("timeline", session=session)["events"]
+    injected = [event["text"] for event in events if event["what"] == "injected"]
+    assert injected == [f"at a file: {note}", f"the brief: {rule}"]
+
+
+def test_an_action_starts_no_daemon_and_leaves_nothing(box, launch):
+    agent = launch(sandbox=box)
+    before = set(box.folder.rglob("*"))
+    assert (read(agent), fail(agent), agent.fire("SubagentStart", agent_id="a1")) == ("", "", "")
+    assert (set(box.folder.rglob("*")), agent.complaint) == (before, "")
