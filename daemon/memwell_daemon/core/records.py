@@ -77,6 +77,12 @@ class Fields(msgspec.Struct, omit_defaults=True, kw_only=True):
     window: str | None = None
     branch: str | None = None
     folder: str | None = None  # where its writer worked, from the root of the checkout
+    from_file: str | None = None  # the rule or note file whose text this is
+
+    @property
+    def is_followed(self) -> bool:
+        """Whether it is the text of a rule or note file, and so comes and goes with that text."""
+        return self.from_file is not None
 
     def observed(self, otherwise: int) -> int:
         return otherwise if self.observed_at is None else self.observed_at

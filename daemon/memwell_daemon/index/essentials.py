@@ -10,6 +10,7 @@ from memwell_daemon.index.space import Space
 from memwell_daemon.index.vector_index import Vector
 from memwell_daemon.models.embedder import above, cosines
 from memwell_daemon.store.database import Db, each
+from memwell_daemon.store.filters import Filter
 from memwell_daemon.text import essentials
 from memwell_daemon.text.essentials import PROTOTYPES, Topic
 
@@ -53,12 +54,13 @@ def save(db: Db, seq: int, essential: Essential | None) -> None:
         db.execute(insert, (*essential, seq))
 
 
-def best(db: Db, project: int, topic: Topic, count: int, now: int) -> dict[str, float]:
+def best(db: Db, project: int, topic: Topic, count: int, wanted: Filter) -> dict[str, float]:
     """Gives the memories that score highest. A superseded one counts, for its successor."""
-    query = """SELECT memory, score FROM essentials e CROSS JOIN revisions r ON seq = revision
+    is_needed, values = wanted.audience.sql() if wanted.audience else ("1", [])
+    query = f"""SELECT memory, score FROM essentials e CROSS JOIN revisions r ON seq = revision
         WHERE e.project = ? AND topic = ? AND replaced_at IS NULL AND state != 'archived'
-        AND coalesce(expires_at > ?, 1) ORDER BY score DESC LIMIT ?"""
-    return dict(db.execute(query, (project, topic, now, count)))
+        AND coalesce(expires_at > ?, 1) AND {is_needed} ORDER BY score DESC LIMIT ?"""
+    return dict(db.execute(query, (project, topic, wanted.now, *values, count)))
 
 
 def among(db: Db, seqs: list[int]) -> dict[int, tuple[str, Essential]]:

@@ -16,6 +16,7 @@ _OF_MEMORY = (
     "uses WHERE memory = ?1",
     "anchors WHERE memory = ?1",
     "lint_errors WHERE memory = ?1",
+    "note_files WHERE memory = ?1",
     "credentials WHERE memory = ?1",
     "subjects WHERE older = ?1 OR newer = ?1",
     "conflicts WHERE newer = ?1 OR older = ?1",

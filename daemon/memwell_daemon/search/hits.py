@@ -92,10 +92,11 @@ def hits_of(
 
 
 def review_marks(db: Db, revisions: Sequence[Revision], now: int) -> list[list[str]]:
-    """Gives, for each revision, what feedback and facts say for or against it."""
+    """Gives, for each revision, whose text it is, and what feedback and facts say of it."""
     ended = facts.all_ended(db, [revision.memory for revision in revisions], now)
     return [
-        ([f"{said.verdict.origin} says {said.verdict.signal}"] if said.verdict else [])
+        [f"text of {revision.fields.from_file}"] * revision.fields.is_followed
+        + ([f"{said.verdict.origin} says {said.verdict.signal}"] if said.verdict else [])
         + ["overdue"] * said.is_overdue
         + ["facts ended"] * (revision.memory in ended)
         for revision, said in zip(revisions, feedback.assessments(db, revisions, now), strict=True)

@@ -23,7 +23,7 @@ from memwell_daemon.sessions.listing import Listing, Section, terse
 from memwell_daemon.sessions.roster import Roster
 from memwell_daemon.sessions.sessions import Session
 from memwell_daemon.sessions.situation import GOAL_TOKENS, Situation, Work
-from memwell_daemon.store import filters, revisions
+from memwell_daemon.store import filters, note_files, revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
 from memwell_daemon.text import budget
@@ -91,7 +91,13 @@ def _select(
     db: Db, searcher: Searcher, options: Options
 ) -> tuple[list[Section], list[list[Result]]]:
     """The sections, and the memories of each. One that fits several belongs to the first."""
-    wanted = Filter(projects=options.scope.projects, now=now_ms(), not_kinds=NEVER_OFFERED)
+    agent = options.session.agent if options.session else options.caller.author
+    wanted = Filter(
+        projects=options.scope.projects,
+        now=now_ms(),
+        not_kinds=NEVER_OFFERED,
+        audience=note_files.audience(agent, options.caller.place),
+    )
     for_task: list[Result] = []
     if options.task.strip():
         request = Request(
@@ -132,12 +138,15 @@ def _sections(db: Db, wanted: Filter, for_task: Sequence[int], tokens: int) -> l
         return filters.listed(db, msgspec.structs.replace(wanted, **narrowing), "recent", limit)
 
     def of_kinds(*kinds: str) -> list[int]:
-        return latest(max(PER_SECTION, tokens // TOKENS_FOR_EACH), kinds=kinds)
+        return latest(most, kinds=kinds, followed=False)
 
+    most = max(PER_SECTION, tokens // TOKENS_FOR_EACH)
     every_kind = [
         kind for kind in filters.kinds_in(db, wanted.projects) if kind not in NEVER_OFFERED
     ]
-    recent = latest(kinds=every_kind) if every_kind else []
+    recent = latest(kinds=every_kind, followed=False) if every_kind else []
+    # Apart, or one long file would crowd out all that the user and the agents have stored.
+    in_files = latest(most, kinds=every_kind, followed=True) if every_kind else []
     by_topic, possible = essentials.of(db, wanted)
     possible = possible[: max(ENOUGH_ESSENTIALS - sum(map(len, by_topic.values())), 0)]
     return [
@@ -158,6 +167,7 @@ def _sections(db: Db, wanted: Filter, for_task: Sequence[int], tokens: int) -> l
         Section("Preferences", "a preference", of_kinds("preference"), 2),
         Section("Decisions", "a decision in force", of_kinds("decision", "architecture")),
         Section("Open bugs and todos", "not yet marked done", of_kinds(*TO_BE_DONE)),
+        Section("From rule and note files", "in a file that you do not load", in_files, 2),
         Section("Recent changes", "written lately", recent, 1, True),
         Section("Background", "may be essential, or was written first", possible, 3, True),
     ]

@@ -28,7 +28,7 @@ def of(db: Db, wanted: Filter, most: dict[Topic, int] = MOST) -> Essentials:
     first: list[int] = []
     for project in wanted.projects:
         for topic, count in most.items():
-            scores[topic] |= essentials.best(db, project, topic, 2 * count, wanted.now)
+            scores[topic] |= essentials.best(db, project, topic, 2 * count, wanted)
         own = _first_notes(db, project, wanted.now) if project != GLOBAL else []
         for seq, (memory, (topic, score)) in essentials.among(db, own).items():
             if topic in scores:
@@ -59,6 +59,7 @@ def hard_rules(db: Db, wanted: Filter, count: int = MOST["rules"]) -> list[Revis
 def _first_notes(db: Db, project: int, now: int) -> list[int]:
     if not (kinds := [k for k in filters.kinds_in(db, [project]) if k not in subjects.NOT_NOTES]):
         return []
-    where, parameters = Filter(projects=[project], now=now, kinds=kinds, state="all").sql()
+    own = Filter(projects=[project], now=now, kinds=kinds, state="all", followed=False)
+    where, parameters = own.sql()
     query = f"SELECT r.seq FROM revisions r WHERE {where} ORDER BY r.observed_at, r.seq LIMIT ?"
     return [seq for (seq,) in db.execute(query, (*parameters, FIRST_NOTES))]

@@ -7,6 +7,7 @@ import msgspec
 
 from memwell_daemon.core.records import CAPSULE, CHUNK, CONDENSES, PATROL, State
 from memwell_daemon.store.database import EACH, Db, Value, each, numbers
+from memwell_daemon.store.note_files import IS_HELD_SQL, Audience
 from memwell_daemon.store.revisions import state_at_sql
 from memwell_daemon.text.terms import composed, fold
 
@@ -51,6 +52,8 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
     known_at: int | None = None
     valid_at: int | None = None
     dated: tuple[int, int] | None = None  # holds a date within these days, as ordinals
+    followed: bool | None = None  # whether a file on this machine holds it
+    audience: Audience | None = None  # leaves out the followed notes that it does not need
 
     @property
     def moment(self) -> int:
@@ -104,6 +107,12 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
             require("coalesce(r.private_to = ?, 1)", self.member)
         elif self.privacy == "own":
             require("r.private_to IS NULL")
+        if self.followed is not None:
+            require(IS_HELD_SQL if self.followed else f"NOT {IS_HELD_SQL}")
+        if self.audience:
+            is_needed, values = self.audience.sql()
+            conditions.append(is_needed)
+            parameters += values
         if self.pinned:
             require("r.pinned = 1")
         for column in ("author", "session", "branch"):

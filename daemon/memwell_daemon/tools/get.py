@@ -85,6 +85,7 @@ class Memory(msgspec.Struct, omit_defaults=True, kw_only=True):
     window: str | None = None
     branch: str | None = None
     folder: str | None = None
+    from_file: str | None = None
     superseded_by: str | None = None
     merged_into: str | None = None
     duplicates: list[str] = []
@@ -278,10 +279,8 @@ def _block(memory: Memory) -> str:
     labels += [memory.state] if memory.state != "active" else []
     labels += ["pinned"] if memory.pinned else []
     labels += memory.review
-    labels += [
-        f"observed {memory.observed_at[:16]}Z",
-        f"from the {memory.origin} via {memory.author}",
-    ]
+    labels.append(f"observed {memory.observed_at[:16]}Z")
+    labels += [] if memory.from_file else [f"from the {memory.origin} via {memory.author}"]
     details = {name: getattr(memory, name) for name in _LABELS}
     details |= {name: f"{at[:16]}Z" for name in _TIMES if (at := getattr(memory, name))}
     details |= {name: ", ".join(getattr(memory, name)) for name in _LISTS}
