@@ -305,11 +305,13 @@ def test_transcripts_are_found_once_and_without_subagents(tmp_path):
         ".gemini/tmp/p/chats/session-2.json",
         ".cursor/projects/p/agent-transcripts/a/a.jsonl",
         ".cursor/projects/p/agent-transcripts/b.jsonl",
+        ".copilot/session-state/s/events.jsonl",
     ]
     unwanted = [
         ".claude/projects/p/agent-1.jsonl",
         ".claude/projects/p/s/subagents/agent-2.jsonl",
         ".codex/history.jsonl",
+        ".copilot/session-state/s/files/data.jsonl",
         ".gemini/tmp/p/chats/session-1.json",
         ".cursor/projects/p/agent-transcripts/a/subagents/c.jsonl",
         ".cursor/projects/p/agent-transcripts/b.txt",

@@ -40,7 +40,7 @@ def test_turns_are_found_with_their_neighbours_and_stored_once(
     first, second = imported(memory, project, path), imported(memory, project, path)
     assert (first["format"], first["created"], first["rejected"]) == (client, 2, 0)
     assert (second["created"], second["duplicates"]) == (0, 2)
-    hit = memory.search("tide tables")["results"][0]
+    hit = memory.search("tide tables", kind="turn")["results"][0]
     [turn] = memory.get(hit["id"], neighbours=1)["memories"]
     assert (turn["content"], turn["speaker"], turn["author"]) == (ASK, "user", client)
     assert [after["content"] for after in turn["after"]] == [ANSWER]

@@ -59,6 +59,10 @@ def cursor(role, text, *blocks):
     return {"role": role, "message": {"content": [{"type": "text", "text": text}, *blocks]}}
 
 
+def copilot(kind, **data):
+    return {"type": kind, "data": data, "timestamp": AT, "parentId": None}
+
+
 def chatgpt_node(parent, role, text, **fields):
     content = {"content_type": "text", "parts": [text]}
     message = {"author": {"role": role}, "content": content, "create_time": 1772600767, **fields}
@@ -89,6 +93,11 @@ LOGS = {
     ],
     "gemini": [GEMINI_HEADER, *GEMINI_MESSAGES],
     "cursor": [cursor("user", f"<user_query>\n{ASK}\n</user_query>"), cursor("assistant", ANSWER)],
+    "copilot": [
+        copilot("session.start", sessionId="s1", context={"cwd": "/src/tides", "branch": "cache"}),
+        copilot("user.message", content=ASK, transformedContent=f"<reminder>Hi</reminder>{ASK}"),
+        copilot("assistant.message", content=ANSWER, toolRequests=[]),
+    ],
 }
 DOCUMENTS = {
     "gemini": {"messages": GEMINI_MESSAGES, **GEMINI_HEADER},

@@ -42,6 +42,16 @@ def json_lines(path: Path, progress: Progress | None = None) -> Iterator[Record 
         yield _parse_record(line, position, data)
 
 
+class JsonLines:
+    """A file's records, which can be gone through more than once."""
+
+    def __init__(self, path: Path, progress: Progress | None = None) -> None:
+        self._path, self._progress = path, progress
+
+    def __iter__(self) -> Iterator[Record | Skipped]:
+        return json_lines(self._path, self._progress)
+
+
 def _parse_record(line: int, position: int, data: bytes | None) -> Record | Skipped:
     if data is None:
         return Skipped(line, OVER_LONG)

@@ -8,6 +8,7 @@ from memwell_daemon.importers.readers.json_records import (
     UNKNOWN,
     Fields,
     Record,
+    decode,
     mapping,
     moment,
     string,
@@ -19,8 +20,9 @@ from memwell_daemon.importers.transcripts.events import Conversation, Event, Tur
 
 CLIENT = "chatgpt"
 
-# Private-use characters delimit the markers that the site draws as source links.
-_CITATION = re.compile("\ue200(?:file)?cite\ue202[^\ue200\ue201]*\ue201")
+# Private-use characters delimit what the site draws: citations, links, cards and named things.
+_WIDGET = re.compile("\ue200([^\ue200\ue201]*)\ue201")
+_MARKS = re.compile("[\ue200-\ue20f]|【[^【】†\n]{0,40}†[^【】\n]{0,300}】")
 
 
 def wrote(fields: Fields) -> bool:
@@ -67,4 +69,15 @@ def _shown_text(message: Fields) -> str:
         or mapping(message.get("metadata")).get("is_visually_hidden_from_conversation")
     ):
         return ""
-    return joined(_CITATION.sub("", text) for text in text_blocks(content.get("parts")))
+    return joined(
+        _MARKS.sub("", _WIDGET.sub(_label, text)) for text in text_blocks(content.get("parts"))
+    )
+
+
+def _label(widget: re.Match[str]) -> str:
+    """Gives the words that stand for a widget in its sentence. Most have none."""
+    kind, first, *_ = [*widget[1].split("\ue202"), ""]
+    if kind.endswith("entity"):  # ["city", "Porto", "northern Portugal"]
+        fields = decode(first.encode())
+        return string(fields[1]) if isinstance(fields, list) and len(fields) > 1 else ""
+    return first if kind in ("url", "link_title", "video") else ""

@@ -1,5 +1,6 @@
 """Claude.ai's export: each conversation lists its messages in order."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,11 +14,14 @@ from memwell_daemon.importers.readers.json_records import (
 )
 from memwell_daemon.importers.rows import Progress, Skipped
 from memwell_daemon.importers.transcripts import exports
-from memwell_daemon.importers.transcripts.content import joined, text_blocks
+from memwell_daemon.importers.transcripts.content import joined, pasted, text_blocks
 from memwell_daemon.importers.transcripts.events import Conversation, Event, Role, Turn, turn_id
 
 CLIENT = "claude-ai"
 
+_PLACEHOLDER = re.compile(
+    r"```\s*This block is not supported on your current device yet\.\s*```\n*"
+)
 _ROLES: dict[str, Role] = {"human": "user", "assistant": "assistant"}
 
 
@@ -40,6 +44,8 @@ def _events(record: Record, default_id: str) -> Iterator[Event]:
         role = _ROLES.get(string(message.get("sender")))
         # Where there are blocks, `text` also holds the reasoning and placeholders for tools.
         text = joined(text_blocks(message.get("content") or message.get("text")))
+        attached = (each.get("extracted_content") for each in mappings(message.get("attachments")))
+        text = joined([_PLACEHOLDER.sub("", text), *map(pasted, map(string, attached))])
         if role is None:
             yield Skipped(record.line, UNKNOWN)
         elif text:

@@ -6,7 +6,13 @@ from pathlib import Path
 from typing import Protocol
 
 from memwell.errors import invalid
-from memwell_daemon.importers.readers.json_records import Fields, Record, json_lines, outer_strings
+from memwell_daemon.importers.readers.json_records import (
+    Fields,
+    JsonLines,
+    Record,
+    json_lines,
+    outer_strings,
+)
 from memwell_daemon.importers.readers.lines import DamagedFile, file_chunks
 from memwell_daemon.importers.rows import Progress, Skipped
 from memwell_daemon.importers.transcripts import (
@@ -14,6 +20,7 @@ from memwell_daemon.importers.transcripts import (
     claude_ai,
     claude_code,
     codex,
+    copilot,
     cursor,
     exports,
     gemini,
@@ -21,23 +28,29 @@ from memwell_daemon.importers.transcripts import (
 from memwell_daemon.importers.transcripts.events import Event
 from memwell_daemon.importers.transcripts.locations import User
 
+AnyReader = claude_code.ClaudeCode | codex.Codex | copilot.Copilot | cursor.Cursor | gemini.Gemini
+
 
 class _Format(Protocol):
     CLIENT: str
 
     def wrote(self, fields: Fields) -> bool: ...
 
-    def read(self, path: Path, progress: Progress | None) -> Iterator[Event]: ...
-
 
 class _Log(_Format, Protocol):
     def find(self, user: User) -> Iterator[Path]: ...
 
+    def reader(self, path: Path) -> AnyReader: ...
 
-_LOGS: tuple[_Log, ...] = (claude_code, codex, gemini, cursor)
-_EXPORTS: tuple[_Format, ...] = (chatgpt, claude_ai)
-_READERS = {format.CLIENT: format.read for format in _LOGS + _EXPORTS}
-CLIENTS = tuple(_READERS)
+
+class _Export(_Format, Protocol):
+    def read(self, path: Path, progress: Progress | None) -> Iterator[Event]: ...
+
+
+_LOGS: tuple[_Log, ...] = (claude_code, codex, gemini, cursor, copilot)
+_EXPORTS: tuple[_Export, ...] = (chatgpt, claude_ai)
+AGENTS = tuple(log.CLIENT for log in _LOGS)
+CLIENTS = (*AGENTS, *(export.CLIENT for export in _EXPORTS))
 
 # A log can open with a long run of bookkeeping; any conversation shows an export's kind.
 _LINES_TO_TRY = 200
@@ -66,12 +79,26 @@ def recognise(path: Path) -> str | None:
     return _writer(islice(exports.conversations(path), _CONVERSATIONS_TO_TRY), _EXPORTS)
 
 
+def reader(path: Path, client: str) -> AnyReader | None:
+    """Returns a new reader for a log of JSON Lines, or None for a file of another shape."""
+    if client == cursor.CLIENT and cursor.is_plain_text(path):
+        return None
+    if client == gemini.CLIENT and gemini.is_document(path):
+        return None
+    return next((log.reader(path) for log in _LOGS if client == log.CLIENT), None)
+
+
 def read(path: Path, client: str, progress: Progress | None = None) -> Iterator[Event]:
     """Yields the transcript's events in order. `progress` gets the share read now and then."""
-    if client not in _READERS:
-        raise invalid("client", "is not a known client", f"Use one of: {', '.join(_READERS)}.")
+    if client not in CLIENTS:
+        raise invalid("client", "is not a known client", f"Use one of: {', '.join(CLIENTS)}.")
+    others = {export.CLIENT: export.read for export in _EXPORTS}
+    others |= {cursor.CLIENT: cursor.read_plain_text, gemini.CLIENT: gemini.read_document}
     try:
-        yield from _READERS[client](path, progress)
+        if log := reader(path, client):
+            yield from log.read(JsonLines(path, progress))
+        else:
+            yield from others[client](path, progress)
     except DamagedFile:
         yield Skipped(0, exports.DAMAGED)
 

@@ -55,3 +55,9 @@ def without_elements(text: str, tags: re.Pattern[str]) -> str:
 def element_text(text: str, name: str) -> str:
     inside = text.partition(f"<{name}>")[2]
     return inside.rsplit(f"</{name}>", 1)[0].strip()
+
+
+def pasted(text: str) -> str:
+    """Fences what the user pasted, so that it can be found and is not taken for their words."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}pasted\n{text.strip()}\n{fence}" if text.strip() else ""

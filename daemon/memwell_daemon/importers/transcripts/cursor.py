@@ -1,10 +1,13 @@
-"""Cursor: JSON Lines of `{role, message}` with no ids or times, or older plain text."""
+"""Cursor: JSON Lines of `{role, message}` with no ids and no tool results, or plain text."""
 
 import os
 import re
 from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 from pathlib import Path
+
+from msgspec import field
 
 from memwell_daemon.importers.readers.json_records import (
     OVER_LONG,
@@ -12,7 +15,6 @@ from memwell_daemon.importers.readers.json_records import (
     Fields,
     Record,
     decode,
-    json_lines,
     mapping,
     mappings,
     stem,
@@ -30,6 +32,7 @@ from memwell_daemon.importers.transcripts.content import (
 from memwell_daemon.importers.transcripts.events import (
     Conversation,
     Event,
+    Reader,
     TodoList,
     Turn,
     edited_file,
@@ -50,6 +53,12 @@ _INJECTED = opening_tags(
     *("user_info", "rules", "git_status", "attached_files", "open_and_recently_viewed_files"),
     *("system_reminder", "system_notification", "hooks_context", "timestamp", "image_files"),
 )
+# Tuesday, Mar 3, 2026, 9:15 AM (UTC+1)
+_TIMESTAMP = re.compile(
+    r"<timestamp>\s*(?:\w+, )?(?P<month>[A-Z][a-z]{2})\w* (?P<day>\d+, \d{4}),?(?: at)? "
+    r"(?P<time>\d+:\d\d)(?::\d\d)?\s(?P<half>[AP]M) "
+    r"\((?:UTC|GMT)(?:(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>\d\d))?)?\)"
+)
 _SPEAKER_LINES = {b"user:": "user", b"assistant:": "assistant", b"A:": "assistant"}
 _ASIDES = (b"[Thinking]", b"[Tool call]", b"[Tool result]")
 
@@ -69,31 +78,50 @@ def is_plain_text(path: Path) -> bool:
     return opening.split(maxsplit=1)[:1] == [b"user:"] and b"<user_query>" in opening
 
 
-def read(path: Path, progress: Progress | None) -> Iterator[Event]:
-    conversation = Conversation(CLIENT, stem(path), folder=_folder(path))
-    todos = TodoList()
-    for record in (_plain_records if is_plain_text(path) else json_lines)(path, progress):
-        if isinstance(record, Skipped):
-            yield record
-        elif wrote(record.fields):
-            yield from _events(conversation, record, todos)
+def reader(path: Path) -> "Cursor":
+    return Cursor(Conversation(CLIENT, stem(path), folder=_folder(path)))
+
+
+def read_plain_text(path: Path, progress: Progress | None) -> Iterator[Event]:
+    return reader(path).read(_plain_records(path, progress))
+
+
+class Cursor(Reader):
+    todos: TodoList = field(default_factory=TodoList)
+
+    def events(self, record: Record) -> Iterator[Event]:
+        if wrote(record.fields):
+            yield from _events(self.conversation, record, self.todos)
         elif record.fields.get("type") != "turn_ended":
             yield Skipped(record.line, UNKNOWN)
 
 
 def _events(conversation: Conversation, record: Record, todos: TodoList) -> Iterator[Event]:
     role, content = record.fields["role"], record.fields["message"]["content"]
-    text = joined(text_blocks(content))
+    text, at = joined(text_blocks(content)), None
     if role == "user":
+        at = _said_at(text.partition("<user_query>")[0])
         text = element_text(text, "user_query") or without_elements(text, _INJECTED)
     else:
         # Cursor leaves this mark where the model's reasoning was.
         text = text.removesuffix("[REDACTED]").strip()
     if text:
-        yield Turn(conversation, turn_id(conversation, None, record.position), role, text)
+        yield Turn(conversation, turn_id(conversation, None, record.position), role, text, at)
     for block in mappings(content):
         if block.get("type") in ("tool_use", "tool_call"):
             yield from _call(block.get("name"), block.get("input"), todos)
+
+
+def _said_at(context: str) -> datetime | None:
+    if not (stamp := _TIMESTAMP.search(context)):
+        return None
+    offset = timedelta(hours=int(stamp["hours"] or 0), minutes=int(stamp["minutes"] or 0))
+    try:
+        written = " ".join(stamp.group("month", "day", "time", "half"))
+        at = datetime.strptime(written, "%b %d, %Y %I:%M %p").replace(tzinfo=UTC)
+        return at + offset if stamp["sign"] == "-" else at - offset
+    except (ValueError, OverflowError):
+        return None
 
 
 def _call(name: object, given: object, todos: TodoList) -> Iterator[Event]:

@@ -4,14 +4,16 @@ A turn's id stays the same as its transcript grows or is forked.
 """
 
 import re
+from collections.abc import Iterable, Iterator
 from datetime import datetime
-from typing import Literal
+from typing import Literal, TypeVar
 
 import msgspec
 
-from memwell_daemon.importers.readers.json_records import Fields, identifier, string
+from memwell_daemon.importers.readers.json_records import Fields, Record, identifier, string
 from memwell_daemon.importers.rows import Skipped
 
+T = TypeVar("T")
 Role = Literal["user", "assistant"]
 Status = Literal["pending", "in_progress", "completed"]
 
@@ -19,6 +21,7 @@ Status = Literal["pending", "in_progress", "completed"]
 _SHORTEST_GLOBAL_ID = 20
 
 MAX_STEPS = 200
+SAID = "#said"  # ends the id of a turn that the user gave a tool: an answer, or a reason to refuse
 
 _TEXT_KEYS = ("content", "step", "subject", "description")
 _PATH_KEYS = ("file_path", "notebook_path", "path", "target_file", "target_notebook")
@@ -75,6 +78,31 @@ class Command(msgspec.Struct, frozen=True):
 Event = Turn | Plan | Edit | Command | Skipped
 
 
+class Reader(msgspec.Struct, tag=True):
+    """Turns a log's records into events. Its fields are all that it needs to go on later."""
+
+    conversation: Conversation
+
+    def read(self, records: Iterable[Record | Skipped]) -> Iterator[Event]:
+        """Yields the events of the records that follow those that it has read."""
+        for record in records:
+            yield from [record] if isinstance(record, Skipped) else self.events(record)
+
+    def events(self, record: Record) -> Iterator[Event]:
+        raise NotImplementedError
+
+    def can_go_on(self, records: Iterable[Record | Skipped]) -> bool:
+        """Tells whether these records leave alone what it has read already."""
+        return True
+
+
+def hold(held: dict[str, T], key: str, value: T) -> None:
+    """Adds an item, and drops the oldest if there are many: some calls never get a result."""
+    held[key] = value
+    if len(held) > MAX_STEPS:
+        del held[next(iter(held))]
+
+
 def global_id(value: object) -> str:
     """Returns the id if it is long enough to be random, and so safe to share between
     conversations.
@@ -87,38 +115,36 @@ def turn_id(conversation: Conversation, own: object, position: int) -> str:
     return global_id(own) or f"{conversation.id}:{identifier(own) or f'#{position}'}"
 
 
-class TodoList:
+class TodoList(msgspec.Struct):
     """A plan that calls change an item at a time."""
 
-    def __init__(self) -> None:
-        self._steps: dict[str, Step] = {}
+    steps: dict[str, Step] = {}
 
     def put(self, key: str, item: Fields) -> None:
         """Adds, changes or drops a step. What the item leaves out stays as it was."""
-        old = self._steps.get(key, Step("", "pending"))
+        old = self.steps.get(key, Step("", "pending"))
         text = _first(item, _TEXT_KEYS) or old.text
         status = string(item.get("status")).lower().removeprefix("todo_status_") or old.status
         if status in _DROPPED:
-            self._steps.pop(key, None)
+            self.steps.pop(key, None)
         elif text:
-            self._steps[key] = Step(text, _STATUSES.get(status, "pending"))
-        if len(self._steps) > MAX_STEPS:
-            del self._steps[next(iter(self._steps))]
+            hold(self.steps, key, Step(text, _STATUSES.get(status, "pending")))
 
     def write(self, items: list[Fields], *, merge: bool = False) -> Plan:
         if not merge:
-            self._steps.clear()
+            self.steps.clear()
         for position, item in enumerate(items):
             self.put(identifier(item.get("id")) or f"#{position}", item)
         return self.plan()
 
     def plan(self) -> Plan:
-        return Plan(list(self._steps.values()))
+        return Plan(list(self.steps.values()))
 
 
 def answer(question: str, said: str) -> str:
     """Words the user's answer as a turn. The question is quoted, since it is the agent's."""
-    return f"> {' '.join(question.split())}\n\n{said}" if question else said
+    said = said.strip()
+    return f"> {' '.join(question.split())}\n\n{said}" if question and said else said
 
 
 def edited_file(arguments: Fields) -> list[Edit]:
