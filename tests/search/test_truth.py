@@ -120,6 +120,12 @@ def test_the_recall_block_and_the_prompt_hook_bring_the_correction(home, project
     agent.crash()
 
 
+def test_a_remembered_turn_that_tells_of_a_change_is_compared(home, client, old):
+    turn = client.remember(NEW, thread="chat", speaker="user", origin="user")["id"]
+    home.wait()
+    assert [hit["id"] for hit in client.get(old)["memories"][0]["later"]] == [turn]
+
+
 def test_imported_notes_are_compared_in_the_background(home, project, client):
     rows = [
         {"content": NEW, "observed_at": "2026-02-01"},

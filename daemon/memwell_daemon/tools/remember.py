@@ -74,7 +74,9 @@ async def revise(call: Call, stated: Revise) -> Written:
 
 
 def _promise_look(call: Call, outcome: Outcome) -> None:
-    if outcome.status != "duplicate" and subjects.has_subject(outcome.revision.fields):
+    """A turn's reply shows no earlier notes, so a turn is left to the worker."""
+    fields = outcome.revision.fields
+    if outcome.status != "duplicate" and fields.kind != "turn" and subjects.has_subject(fields):
         call.services.second_look.promise(outcome.revision.seq)
 
 
