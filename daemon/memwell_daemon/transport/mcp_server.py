@@ -20,6 +20,8 @@ from memwell_daemon.transport.peer import Peer
 PEER = "memwell.peer"  # in the scope of an HTTP request that brings its own
 RESOURCE_NOT_FOUND = -32002  # only in the older era
 PROGRESS_PATIENCE_S = 2
+# Claude Code hides any other tool until the model searches for it.
+ALWAYS_LOADED = ("recall", "search", "remember")
 _RESOURCE = re.compile(r"memwell://memory/(\w+)(/history)?")
 _TEMPLATES = {"memory": "memwell://memory/{id}", "history": "memwell://memory/{id}/history"}
 
@@ -60,7 +62,7 @@ async def _list_tools(context: Context, _: object) -> types.ListToolsResult:
 
 
 def _tool(operation: Operation[Any, Any]) -> types.Tool:
-    return types.Tool(
+    tool = types.Tool(
         name=operation.name,
         description=operation.description,
         input_schema=arguments.schema(operation.arguments, operation.undescribed),
@@ -71,6 +73,9 @@ def _tool(operation: Operation[Any, Any]) -> types.Tool:
             open_world_hint=False,
         ),
     )
+    if operation.name in ALWAYS_LOADED:
+        tool.meta = {"anthropic/alwaysLoad": True}
+    return tool
 
 
 async def _call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
