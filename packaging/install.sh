@@ -17,6 +17,7 @@ may_use_uv=yes
 previous=
 action=install
 yes=
+allow_tools=
 url=
 ref=HEAD
 has_offered=
@@ -27,13 +28,15 @@ export PIP_USER=no
 
 usage() {
     cat <<EOF
-Usage: install.sh [--yes] [--no-uv] [GIT_URL [--ref REF]]
+Usage: install.sh [--yes] [--allow-tools] [--no-uv] [GIT_URL [--ref REF]]
        install.sh --uninstall
 
 Installs Memwell for this user, or upgrades it, from GIT_URL or the clone that this script is in.
 
   --yes                 connect the clients, install the service and import past
                         conversations, without asking
+  --allow-tools         with --yes: let the clients call Memwell's tools without
+                        prompts, all but forget
   --ref REF             the branch, tag or commit of GIT_URL to install
   --uninstall           undo all of that, and keep the memory
   --no-uv               use venv and pip, even where uv is present
@@ -191,14 +194,27 @@ agrees() {
 # One step that fails does not stop the others.
 step() { "$memctl" "$@" || is_incomplete="$is_incomplete, \`memctl $*\`"; }
 
-# An upgrade asks nothing again.
+offer_new_hooks() {
+    outdated=$("$current/bin/python" -I -c 'from memwell.paths import Home
+from memwell_cli.clients.survey import outdated
+print(*outdated(Home()), sep=",")') && [ -n "$outdated" ] || return 0
+    say "" "An earlier version set up $outdated. There are now hooks that recall at a tool call."
+    if has_terminal; then
+        "$memctl" setup --client "$outdated" </dev/tty || true
+    else
+        say "To add them, run: memctl setup --client $outdated"
+    fi
+}
+
+# An upgrade asks only about what is new.
 offer() {
     if [ -n "$yes" ]; then
-        step setup --yes
+        step setup --yes $allow_tools
     elif [ -z "$previous" ] && has_terminal; then
         say ""
         "$bin/memctl" setup </dev/tty || true # it shows its changes, and asks
     else
+        offer_new_hooks
         return 0
     fi
     has_offered=yes
@@ -274,6 +290,7 @@ main() {
         case $1 in
         --no-uv) may_use_uv=no ;;
         -y | --yes) yes=yes ;;
+        --allow-tools) allow_tools=$1 ;;
         --uninstall) action=uninstall ;;
         --ref) if [ $# -gt 1 ]; then ref=$2 && shift; else misused; fi ;;
         -h | --help) usage && exit ;;
@@ -283,6 +300,7 @@ main() {
         shift
     done
     [ "$ref" = HEAD ] || [ -n "$url" ] || misused
+    [ -z "$allow_tools" ] || [ -n "$yes" ] || misused
     $action
     previous=
     [ -z "$is_incomplete" ] || fail "these steps failed, for the reasons above:${is_incomplete#,}."

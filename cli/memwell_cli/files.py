@@ -43,6 +43,11 @@ def read(path: Path) -> bytes | None:
         return None
 
 
+def text(path: Path) -> str:
+    """Returns a file's text, which is empty if there is no such file."""
+    return Saved.decode(read(path) or b"").text
+
+
 def is_writable(path: Path) -> bool:
     """Tells whether a file may be written.
 

@@ -145,9 +145,14 @@ def confirm(question: str, yes: bool) -> None:
     if not is_terminal(sys.stdin):
         message = f'There is no terminal to ask "{question}"'
         raise MemwellError("needs_confirmation", message, "Pass --yes to go ahead.")
-    _write(sys.stderr, f"{safe(question)} [y/N] ", end="")
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+    if not agrees(question):
         raise MemwellError("cancelled", "Cancelled.", "Nothing was changed.")
+
+
+def agrees(question: str) -> bool:
+    """Asks in the terminal."""
+    _write(sys.stderr, f"{safe(question)} [y/N] ", end="")
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 def is_terminal(stream: TextIO | None) -> bool:

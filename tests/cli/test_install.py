@@ -76,9 +76,12 @@ def test_installing_upgrading_and_failing_to(box, source, tmp_path):
 
         # The same version number, other code, and no model within reach.
         change(source, "tools/search.py", "Nothing relevant", "Nothing new")
+        box.run(commands / "memctl", "setup", "--yes", "--client", "copilot")
+        (hooks := box.user_home / ".copilot/hooks/memwell.json").unlink()  # as the first release
         second = install(MEMWELL_MODEL_DIR=str(tmp_path / "no models"), HF_HUB_OFFLINE="1")
         assert second.returncode == 0, second.stderr
         assert "Search by meaning is off" in second.stdout
+        assert "memctl setup --client copilot" in second.stdout and not hooks.exists()
         assert "Nothing new" in shim.text("search", kind="bug")
         [build] = builds.iterdir()
 
@@ -113,9 +116,10 @@ def test_piped_from_nothing_to_a_connected_client_and_back(box, source):
 
     assert "git URL" in piped(cwd=source / "packaging").stderr
     assert "could not fetch" in piped(source.as_uri(), "--ref", "v2").stderr
-    installed = piped(source.as_uri(), "--ref", "v1", "--yes")
+    installed = piped(source.as_uri(), "--ref", "v1", "--yes", "--allow-tools")
     assert installed.returncode == 0, installed.stderr
     assert box.pid == manager.pid
+    assert "mcp__memwell__recall" in (box.user_home / ".claude/settings.json").read_text()
     entry = json.loads(settings.read_text())["mcpServers"]["memwell"]
     assert entry["command"] == str(box.user_home / ".local/bin/memwell-shim")
     with closing(Shim([entry["command"], *entry["args"]], box.user_home, {})) as shim:

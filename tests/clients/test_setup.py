@@ -105,7 +105,7 @@ def test_every_client_gets_its_own_shape_and_removal_leaves_nothing(box):
     cursor = read(box, ".cursor/hooks.json")
     assert cursor["version"] == 1
     assert cursor["hooks"]["stop"] == [{"command": hook("cursor"), "timeout": 5}]
-    assert len(read(box, ".claude/settings.json")["hooks"]) == 5
+    assert len(read(box, ".claude/settings.json")["hooks"]) == 9
     assert (box.user_home / ".gemini/GEMINI.md").read_text().count("memwell:start") == 1
 
     before = snapshot(box)
@@ -298,3 +298,10 @@ def test_a_profile_is_set_kept_changed_and_taken_away(box):
     assert after("--profile", "none") == []
     setup(box, "--remove", "--yes")
     assert not path.exists()
+
+
+def test_zed_from_flatpak_is_set_up_in_its_own_folder(box):
+    settings = write(box, ".var/app/dev.zed.Zed/config/zed/settings.json", "{}")
+    setup(box, "--yes")
+    assert "memwell" in json.loads(settings.read_text())["context_servers"]
+    assert not (box.user_home / ".config").exists()

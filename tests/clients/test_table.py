@@ -10,7 +10,7 @@ from memwell_daemon.importers import transcripts
 
 def test_every_hook_that_is_set_up_is_heard_and_its_transcript_read():
     hooks = {client.name: client.hooks for client in CLIENTS if client.hooks}
-    assert {*hooks, "copilot"} == set(hook.CLIENTS) == set(get_args(ClientName)) - {"vscode"}
+    assert set(hooks) == set(hook.CLIENTS) == set(get_args(ClientName)) - {"vscode"}
     assert set(hooks) <= set(transcripts.CLIENTS)
     events = {event.lower() for each in hooks.values() for event in each.events}
     assert events <= hook.EVENTS.keys()

@@ -27,6 +27,7 @@ PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").rglob("*.md"))]
 NOT_RUN = {
     r"\./packaging/install\.sh|cat install\.sh|pip ": "installs; see tests/cli/test_install.py",
     r"make |\.ci/run|(\.venv/bin/)?python (-m bench|packaging)": "runs checks, or takes long",
+    r"\.venv/bin/pytest ": "runs tests",
     r"memctl service ": "needs a service manager; see tests/service",
     r"memctl models use (multilingual|intfloat|\./)": "fetches a large model, or needs yours",
     r"memctl token approve": "needs a browser's code; see tests/oauth",

@@ -11,6 +11,7 @@ from memwell_cli import files
 from memwell_cli.clients.formats.keys import Uneditable
 from memwell_cli.clients.journal import Journal
 from memwell_cli.clients.parts import Part, parts_of
+from memwell_cli.clients.permissions import rules_of
 from memwell_cli.clients.survey import REFUSALS, installed, is_connected, reason
 from memwell_cli.clients.table import CLIENTS, NAME, Client
 from memwell_cli.files import Saved
@@ -63,7 +64,9 @@ class Setup:
         *,
         remove: bool = False,
         profile: str | None = None,
+        allow_tools: bool | None = None,  # None leaves the permission rules as they are
     ) -> None:
+        self._allows_tools = allow_tools
         self._profile = profile
         self._home = home
         self._clients = clients
@@ -74,7 +77,10 @@ class Setup:
         """Works out the change to each file, without writing any."""
         by_file: dict[str, list[Part]] = {}
         for client in self._clients:
-            for part in parts_of(client, everywhere=self._is_removing, profile=self._profile):
+            usual = parts_of(client, everywhere=self._is_removing, profile=self._profile)
+            has_rules = self._is_removing or self._allows_tools is not None
+            parts: list[Part] = [*usual, *(rules_of(client) if has_rules else ())]
+            for part in parts:
                 by_file.setdefault(os.path.realpath(part.path), []).append(part)
         for shared in self._still_needed() if self._is_removing else ():
             by_file.pop(shared, None)
@@ -110,22 +116,25 @@ class Setup:
         change = Change(parts)
         try:
             change.before = change.after = files.read(change.path)
-            if not self._is_removing:
-                saved = Saved.decode(change.before or b"")
-                change.after = saved.encode(self._added(parts, saved.text))
-            elif change.before and NAME in Saved.decode(change.before).text:
-                change.after = self._undone(change, Saved.decode(change.before))
+            going = [part for part in parts if self._is_going(part)]
+            if going and change.before and NAME in Saved.decode(change.before).text:
+                change.after = self._undone(Change(going, change.before))
+            if coming := [part for part in parts if part not in going]:
+                saved = Saved.decode(change.after or b"")
+                change.after = saved.encode(self._added(coming, saved.text))
             if change.is_due and not files.is_writable(change.path):
                 raise Uneditable("it is read-only")
         except REFUSALS as error:
             change.problem = reason(error)
         return change
 
-    def _undone(self, change: Change, saved: Saved) -> bytes | None:
+    def _is_going(self, part: Part) -> bool:
+        return self._is_removing or (part.label == "permissions" and not self._allows_tools)
+
+    def _undone(self, change: Change) -> bytes | None:
         """Some edits cannot be read backwards (`{ }` and `{}` both become `{...}`). So a file in
         which nothing else has changed gets its original's bytes."""
-        original = self._journal.original(change.path)
-        was = None if original is None else Saved.decode(original).text
+        saved, was = Saved.decode(change.before or b""), self._original(change.path)
         left = _removed(change.parts, saved.text, was)
         if left == saved.text:
             return change.before
@@ -133,6 +142,10 @@ class Setup:
             return None if self._journal.made(change.path) else saved.encode(was)
         is_own_file = change.path.name.startswith(NAME) and not change.path.is_symlink()
         return None if is_own_file and not left.strip() else saved.encode(left)
+
+    def _original(self, path: Path) -> str | None:
+        original = self._journal.original(path)
+        return None if original is None else Saved.decode(original).text
 
     def _added(self, parts: list[Part], text: str) -> str:
         for part in parts:
@@ -142,14 +155,15 @@ class Setup:
     def _write(self, change: Change) -> None:
         if change.before is not None:
             change.backup = self._journal.back_up(change.path, change.before)
-        text = Saved.decode(change.before or b"").text
-        if not self._is_removing and _removed(change.parts, text, None) == text:
+        is_undone = all(map(self._is_going, change.parts))
+        text, was = Saved.decode(change.before or b"").text, self._original(change.path)
+        if not is_undone and _removed(change.parts, text, text if was is None else was) == text:
             self._journal.note_original(change.path, change.backup)
         if change.after is None:
             change.path.resolve().unlink()
         else:
             files.replace(change.path, change.after)
-        if self._is_removing:
+        if is_undone:
             self._journal.forget(change.path)
 
 

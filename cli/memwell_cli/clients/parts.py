@@ -1,4 +1,4 @@
-"""The three things that Memwell adds to a client: a server entry, hooks and instructions.
+"""What Memwell adds to a client: a server entry, hooks, instructions and permission rules.
 
 Each turns a file's text into the text with it or without it. `remove` is also given the text from
 before Memwell, if that is known, so that it drops only the empty containers that Memwell made.
@@ -17,6 +17,7 @@ from memwell_cli import installation, remote
 from memwell_cli.clients.formats import markdown
 from memwell_cli.clients.formats.document import Document
 from memwell_cli.clients.formats.keys import Keys, Uneditable
+from memwell_cli.clients.permissions import AllowList, Policy
 from memwell_cli.clients.table import NAME, Client, Hooks, locate
 
 SHIM = "memwell-shim"
@@ -77,7 +78,7 @@ class Entry:
         entry = document.get(*self._keys)
         if entry is not None and not self._is_foreign(entry):
             document.drop(self._keys)
-            _prune(document, self._keys[:1], original, self.path)
+            document.prune(self._keys[:1], original)
         return document.text
 
     def commands(self, text: str) -> list[list[str]]:
@@ -124,17 +125,14 @@ class HookSet:
         for key, value in self.hooks.required.items():
             if document.get(key) is None:
                 document.put((key,), value)
-        start = [installation.command(HOOK), self.client.name]
+        # A new hook goes where the others do, which may be another machine.
+        usual = next((words[2:] for words in self.commands(text)), [])
         for event in self.hooks.events:
             found = list(self._ours(document, event))
             for keys, words in found:
-                words = [*start, *_aimed(words[2:], home)]
-                document.put((*keys, "command"), shlex.join(words))
+                document.put((*keys, self.hooks.command_key), self._line(event, words[2:], home))
             if not found:
-                command = shlex.join([*start, *_aimed([], home)])
-                hook: dict[str, Any] = {"command": command, "timeout": self.hooks.timeout}
-                if self.hooks.is_grouped:
-                    hook = {"hooks": [{"type": "command", **hook}]}
+                hook = self._new(event, self._line(event, usual, home))
                 document.put(("hooks", event, len(_items(document, "hooks", event))), hook)
         return document.text
 
@@ -145,7 +143,7 @@ class HookSet:
             for keys, _ in reversed(list(self._ours(document, event))):
                 is_alone = len(document.get(*keys[:-1])) == 1
                 document.drop(keys[:3] if is_alone else keys)
-                _prune(document, keys[:2], original, self.path)
+                document.prune(keys[:2], original)
         return document.text
 
     def commands(self, text: str) -> list[list[str]]:
@@ -153,8 +151,28 @@ class HookSet:
         return [words for event in self.hooks.events for _, words in self._ours(document, event)]
 
     def is_complete(self, text: str) -> bool:
+        return {event for event, _ in self.places(text)} == set(self.hooks.events)
+
+    def is_outdated(self, text: str) -> bool:
+        """Whether it has just the hooks that the first release set up, and there are more now."""
+        hooked = {event for event, _ in self.places(text)}
+        return bool(self.hooks.later_events) and hooked == set(self.hooks.first_events)
+
+    def places(self, text: str) -> list[tuple[str, Keys]]:
+        """Lists Memwell's hooks, each as its event and the keys that lead to it."""
         document = Document(text, self.path.suffix)
-        return all(any(self._ours(document, event)) for event in self.hooks.events)
+        return [(e, keys) for e in self.hooks.events for keys, _ in self._ours(document, e)]
+
+    def _line(self, event: str, options: list[str], home: Home) -> str:
+        if self.hooks.is_event_passed:
+            options = ["--event", event, *_without("--event", options)]
+        return shlex.join([installation.command(HOOK), self.client.name, *_aimed(options, home)])
+
+    def _new(self, event: str, line: str) -> dict[str, Any]:
+        hooks = self.hooks
+        hook = {**hooks.fixed, hooks.command_key: line, hooks.timeout_key: hooks.timeout}
+        matching = {"matcher": matcher} if (matcher := hooks.later_events.get(event)) else {}
+        return {**matching, "hooks": [hook]} if hooks.is_grouped else hook
 
     def _ours(self, document: Document, event: str) -> Iterator[tuple[Keys, list[str]]]:
         hooks = _items(document, "hooks", event)
@@ -162,7 +180,7 @@ class HookSet:
             hooks = [hook for group in hooks for hook in _items(document, *group, "hooks")]
         for keys in hooks:
             try:
-                words = shlex.split(str(document.get(*keys, "command")))
+                words = shlex.split(str(document.get(*keys, self.hooks.command_key)))
             except ValueError:
                 continue
             if words and os.path.basename(words[0]) == HOOK:
@@ -189,12 +207,15 @@ class Instructions:
         return markdown.has_block(text)
 
 
-Part = Entry | HookSet | Instructions
+Usual = Entry | HookSet | Instructions
+Part = Usual | AllowList | Policy
 
 
-def parts_of(client: Client, *, everywhere: bool = False, profile: str | None = None) -> list[Part]:
+def parts_of(
+    client: Client, *, everywhere: bool = False, profile: str | None = None
+) -> list[Usual]:
     """Lists a client's parts in the files that it reads now, or `everywhere` one may
-    have been put.
+    have been put. Permission rules need a consent of their own, and are not among them.
     """
 
     def files(choices: tuple[str, ...]) -> list[Path]:
@@ -203,7 +224,7 @@ def parts_of(client: Client, *, everywhere: bool = False, profile: str | None = 
             return list(dict.fromkeys(paths))
         return [path for path in paths if os.path.exists(path)][:1] or paths[-1:]
 
-    parts: list[Part] = [Entry(client, path, profile) for path in files(client.settings)]
+    parts: list[Usual] = [Entry(client, path, profile) for path in files(client.settings)]
     if client.hooks:
         parts.append(HookSet(client, locate(client.hooks.file), client.hooks))
     return parts + [Instructions(client, path) for path in files(client.instructions)]
@@ -212,14 +233,6 @@ def parts_of(client: Client, *, everywhere: bool = False, profile: str | None = 
 def _items(document: Document, *keys: str | int) -> list[Keys]:
     found = document.get(*keys)
     return [(*keys, index) for index in range(len(found))] if isinstance(found, list) else []
-
-
-def _prune(document: Document, keys: Keys, original: str | None, path: Path) -> None:
-    while keys and original is not None and document.get(*keys) in ({}, []):
-        if Document(original, path.suffix).get(*keys) is not None:
-            return
-        document.drop(keys)
-        keys = keys[:-1]
 
 
 def _aimed(options: list[str], home: Home) -> list[str]:

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -9,14 +11,19 @@ from typing import Literal
 from memwell.errors import MemwellError
 from memwell.paths import Home
 from memwell_cli import files, installation
+from memwell_cli.clients import trust
+from memwell_cli.clients.formats.document import Document
 from memwell_cli.clients.formats.keys import Uneditable
 from memwell_cli.clients.journal import Journal
-from memwell_cli.clients.parts import HOOK, SHIM, Part, parts_of
-from memwell_cli.clients.table import CLIENTS, NAMES, Client, locate
+from memwell_cli.clients.parts import HOOK, SHIM, HookSet, Usual, parts_of
+from memwell_cli.clients.permissions import AllowList, Policy, rules_of
+from memwell_cli.clients.table import CLIENTS, NAMES, SAFE_TOOLS, Client, locate
 
 REFUSALS = (Uneditable, OSError, UnicodeError)
 
-State = Literal["ok", "missing", "broken", "other_home", "unreadable"]
+State = Literal[
+    "ok", "missing", "outdated", "broken", "other_home", "unreadable", "off", "untrusted"
+]
 
 
 @dataclass(frozen=True)
@@ -64,7 +71,7 @@ def named(names: list[str], home: Home) -> list[Client]:
 def is_connected(client: Client) -> bool:
     try:
         entry = parts_of(client)[0]
-        return entry.is_complete(_text(entry))
+        return entry.is_complete(files.text(entry.path))
     except REFUSALS:
         return False
 
@@ -78,15 +85,31 @@ def findings(home: Home) -> list[Finding]:
     ]
 
 
+def outdated(home: Home) -> list[str]:
+    """Names the clients that an earlier version set up, and that lack the newer hooks."""
+    return [finding.client for finding in findings(home) if finding.state == "outdated"]
+
+
+def prompting(clients: Sequence[Client]) -> list[AllowList | Policy]:
+    """Lists the permission rules that these clients lack, and that set-up can write."""
+    lacking = []
+    for rules in (rules for client in clients for rules in rules_of(client)):
+        with suppress(*REFUSALS):
+            is_allowed = set(rules.allowed()) >= set(SAFE_TOOLS)
+            if not is_allowed and not rules.is_complete(files.text(rules.path)):
+                lacking.append(rules)
+    return lacking
+
+
 def reason(error: Exception) -> str:
     if isinstance(error, OSError):
         return f"it cannot be used ({error.strerror})"
     return "it is not valid text" if isinstance(error, UnicodeError) else str(error)
 
 
-def _state(part: Part, home: Home) -> tuple[State, str]:
+def _state(part: Usual, home: Home) -> tuple[State, str]:
     try:
-        text = _text(part)
+        text = files.text(part.path)
         commands, is_complete = part.commands(text), part.is_complete(text)
     except REFUSALS as error:
         return "unreadable", reason(error)
@@ -99,13 +122,27 @@ def _state(part: Part, home: Home) -> tuple[State, str]:
         )
         if os.path.basename(words[0]) in (SHIM, HOOK) and not is_same:
             return "other_home", f"it uses {used or 'the default home'}"
+    is_outdated = isinstance(part, HookSet) and part.is_outdated(text)
+    if is_outdated and _state(parts_of(part.client)[0], home)[0] == "ok":
+        return "outdated", "set up by an earlier version, without recall at a tool call"
     if not is_complete:
         return "missing", "some events have no hook" if commands else ""
+    with suppress(*REFUSALS):  # a file that cannot be read is a finding of the part that it holds
+        return _running(part, text) if isinstance(part, HookSet) else ("ok", "")
     return "ok", ""
 
 
-def _text(part: Part) -> str:
-    return files.Saved.decode(files.read(part.path) or b"").text
+def _running(part: HookSet, text: str) -> tuple[State, str]:
+    """Tells whether the client runs the hooks that are in place."""
+    if (switch := part.hooks.switch) and _settings(switch.file).get(*switch.keys) is switch.off:
+        return "off", f"`{'.'.join(switch.keys)}` in {locate(switch.file)} turns all hooks off"
+    if (file := part.hooks.trust_file) and (skipped := trust.skipped(part, text, _settings(file))):
+        return "untrusted", f"skipped until you trust them: {', '.join(skipped)}"
+    return "ok", ""
+
+
+def _settings(file: str) -> Document:
+    return Document(files.text(path := locate(file)), path.suffix)
 
 
 def _plain(name: str) -> str:

@@ -11,12 +11,18 @@ from pathlib import Path
 from typing import Any
 
 NAME = "memwell"
+# What a user can allow without prompts: the default tools, less the one that erases.
+SAFE_TOOLS = (
+    *("recall", "remember", "search", "get", "revise", "checkpoint"),
+    *("capture", "explore", "link", "fact", "feedback"),
+)
 
 # Each is the first choice whose variable is set.
 FOLDERS = {
     "config": ("$XDG_CONFIG_HOME", "~/.config"),
     "apps": ("~/Library/Application Support",) if sys.platform == "darwin" else ("{config}",),
     "zed": ("~/.config/zed",) if sys.platform == "darwin" else ("{config}/zed",),
+    "flatpak": ("$FLATPAK_XDG_CONFIG_HOME", "~/.var/app/dev.zed.Zed/config"),
     "extensions": ("{apps}/Code/User/globalStorage",),
     "claude": ("$CLAUDE_CONFIG_DIR", "~/.claude"),
     "claude_state": ("$CLAUDE_CONFIG_DIR", "~"),
@@ -44,12 +50,32 @@ class Shape:
 
 
 @dataclass(frozen=True)
+class Switch:
+    """A setting of the client's that turns all hooks off."""
+
+    file: str
+    keys: tuple[str, ...]
+    off: bool
+
+
+@dataclass(frozen=True)
 class Hooks:
     file: str
-    events: tuple[str, ...]
+    first_events: tuple[str, ...]  # those that the first release set up
     timeout: int  # in the client's own unit
     is_grouped: bool = True
     required: dict[str, Any] = field(default_factory=dict)  # at the top of the file
+    later_events: dict[str, str | None] = field(default_factory=dict)  # each with its matcher
+    fixed: dict[str, Any] = field(default_factory=lambda: {"type": "command"})  # in each hook
+    command_key: str = "command"
+    timeout_key: str = "timeout"
+    is_event_passed: bool = False  # on the command line, since the client's input lacks it
+    switch: Switch | None = None
+    trust_file: str | None = None  # where Codex notes the hooks that the user has trusted
+
+    @property
+    def events(self) -> tuple[str, ...]:
+        return (*self.first_events, *self.later_events)
 
 
 @dataclass(frozen=True)
@@ -61,6 +87,9 @@ class Client:
     shape: Shape = field(default_factory=Shape)
     arguments: tuple[str, ...] = ()
     hooks: Hooks | None = None
+    allow_list: str | None = None  # a file with Claude Code's `permissions`
+    policy: str | None = None  # a file for Gemini CLI's policy engine
+    permissions_note: str = ""  # where set-up has no rules to write
     instructions: tuple[str, ...] = ()
     front_matter: str = ""
     advice: str = ""
@@ -77,6 +106,10 @@ _CLINE = Shape(fixed={"timeout": 60})  # its default is shorter than a cold star
 _CLAUDE_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd")
 _GEMINI_EVENTS = ("SessionStart", "BeforeAgent", "AfterAgent", "PreCompress", "SessionEnd")
 _CURSOR_EVENTS = ("sessionStart", "beforeSubmitPrompt", "stop", "preCompact", "sessionEnd")
+_COPILOT_EVENTS = (
+    *("sessionStart", "userPromptSubmitted", "postToolUse", "postToolUseFailure"),
+    *("agentStop", "preCompact", "sessionEnd"),
+)
 
 CLIENTS = (
     Client(
@@ -85,7 +118,19 @@ CLIENTS = (
         signs=("{claude}", "{claude_state}/.claude.json", "claude"),
         settings=("{claude_state}/.claude.json",),
         shape=_STDIO,
-        hooks=Hooks("{claude}/settings.json", _CLAUDE_EVENTS, timeout=5),
+        hooks=Hooks(
+            "{claude}/settings.json",
+            _CLAUDE_EVENTS,
+            timeout=5,
+            later_events={
+                "PreToolUse": f"mcp__{NAME}__checkpoint",  # tells a subagent's from its parent's
+                "PostToolUse": "Read|Edit|Write|MultiEdit|NotebookEdit|Bash",
+                "PostToolUseFailure": "Bash",
+                "SubagentStart": None,
+            },
+            switch=Switch("{claude}/settings.json", ("disableAllHooks",), off=True),
+        ),
+        allow_list="{claude}/settings.json",
         instructions=("{claude}/CLAUDE.md",),
     ),
     Client(
@@ -101,7 +146,7 @@ CLIENTS = (
         settings=("~/.cursor/mcp.json",),
         shape=_STDIO,
         arguments=("--project", "${workspaceFolder}"),  # it often starts servers in the home folder
-        hooks=Hooks("~/.cursor/hooks.json", _CURSOR_EVENTS, 5, False, required={"version": 1}),
+        hooks=Hooks("~/.cursor/hooks.json", _CURSOR_EVENTS, 5, False, {"version": 1}, fixed={}),
     ),
     Client(
         "vscode",
@@ -118,6 +163,20 @@ CLIENTS = (
         signs=("{copilot}", "copilot"),
         settings=("{copilot}/mcp-config.json",),
         shape=Shape(fixed={"type": "local", "tools": ["*"]}),
+        hooks=Hooks(
+            "{copilot}/hooks/memwell.json",
+            (),
+            timeout=5,
+            is_grouped=False,
+            required={"version": 1},
+            later_events=dict.fromkeys(_COPILOT_EVENTS),
+            command_key="bash",
+            timeout_key="timeoutSec",
+            is_event_passed=True,
+            switch=Switch("{copilot}/settings.json", ("disableAllHooks",), off=True),
+        ),
+        permissions_note="Copilot CLI asks before a tool that writes. "
+        f"Give a headless run `--allow-tool {NAME} --deny-tool '{NAME}(forget)'`.",
         instructions=("{copilot}/copilot-instructions.md",),
     ),
     Client(
@@ -126,7 +185,14 @@ CLIENTS = (
         signs=("{codex}", "codex"),
         settings=("{codex}/config.toml",),
         shape=Shape("mcp_servers", {"startup_timeout_sec": 30}),
-        hooks=Hooks("{codex}/hooks.json", _CLAUDE_EVENTS, timeout=3),  # SessionEnd's most
+        hooks=Hooks(
+            "{codex}/hooks.json",
+            _CLAUDE_EVENTS,
+            timeout=3,  # SessionEnd's most
+            later_events={"PostToolUse": None, "SubagentStart": None},
+            switch=Switch("{codex}/config.toml", ("features", "hooks"), off=False),
+            trust_file="{codex}/config.toml",
+        ),
         instructions=("{codex}/AGENTS.override.md", "{codex}/AGENTS.md"),
         advice="Codex skips new hooks until you trust them with /hooks.",
     ),
@@ -135,7 +201,14 @@ CLIENTS = (
         "Gemini CLI",
         signs=("{gemini}", "gemini"),
         settings=("{gemini}/settings.json",),
-        hooks=Hooks("{gemini}/settings.json", _GEMINI_EVENTS, timeout=5000),
+        hooks=Hooks(
+            "{gemini}/settings.json",
+            _GEMINI_EVENTS,
+            timeout=5000,
+            later_events={"AfterTool": None},
+            switch=Switch("{gemini}/settings.json", ("hooksConfig", "enabled"), off=False),
+        ),
+        policy="{gemini}/policies/memwell.toml",
         instructions=("{gemini}/GEMINI.md",),
         advice="Gemini CLI starts MCP servers only in folders that you trust.",
     ),
@@ -170,6 +243,7 @@ CLIENTS = (
         signs=("{config}/opencode", "opencode"),
         settings=("{opencode_file}", "{config}/opencode/opencode.jsonc", "{opencode_file}"),
         shape=_OPENCODE,
+        permissions_note="OpenCode by default runs every tool without asking, `forget` too.",
         instructions=_or_claudes("{config}/opencode/AGENTS.md"),
     ),
     Client(
@@ -216,6 +290,14 @@ CLIENTS = (
         settings=("{zed}/settings.json",),
         shape=Shape("context_servers"),
         instructions=("{zed}/AGENTS.md",),
+    ),
+    Client(
+        "zed",
+        "Zed (Flatpak)",
+        signs=("{flatpak}/zed",),
+        settings=("{flatpak}/zed/settings.json",),
+        shape=Shape("context_servers"),
+        instructions=("{flatpak}/zed/AGENTS.md",),
     ),
     Client(
         "goose",

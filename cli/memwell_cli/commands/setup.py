@@ -1,8 +1,10 @@
 """`memctl setup`: connects the clients on this machine, or disconnects them."""
 
 import os
+import sys
 import textwrap
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -11,10 +13,11 @@ import typer
 from memwell.errors import MemwellError
 from memwell.paths import Home
 from memwell_cli import memory, options, output, remote
-from memwell_cli.clients.table import CLIENTS, NAMES, Client
+from memwell_cli.clients.table import CLIENTS, NAMES, SAFE_TOOLS, Client
 
 if TYPE_CHECKING:
     from memwell_cli.clients.changes import Change
+    from memwell_cli.clients.permissions import AllowList, Policy
 
 app = typer.Typer()
 
@@ -35,12 +38,21 @@ Profile = Annotated[
     Literal["project", "both", "none"] | None,
     typer.Option(help="The entries' tools; none is the default 12. Left out, it stays as it is."),
 ]
+AllowTools = Annotated[
+    bool | None,
+    typer.Option(
+        "--allow-tools/--no-allow-tools",
+        help="Let Claude Code and Gemini CLI call the tools without prompts, all but `forget`; "
+        "or take that back. --yes does neither.",
+    ),
+]
 
 
 @app.command()
 def setup(
     client: Clients = None,
     profile: Profile = None,
+    allow_tools: AllowTools = None,
     remove: Annotated[bool, typer.Option("--remove", help="Take Memwell out again.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the changes.")] = False,
     only_print: Annotated[
@@ -55,13 +67,16 @@ def setup(
     if remove and only_print:
         message = "--print and --remove do not go together."
         raise MemwellError("usage", message, "Use --remove --dry-run to see what would go.")
+    if remove and allow_tools is not None:
+        message = "--remove takes out everything, the permission rules too."
+        raise MemwellError("usage", message, "To take out only those, use --no-allow-tools alone.")
     home = Home()
     names = [name.strip() for given in client or () for name in given.split(",")]
     clients = survey.named(names, home) if names else CLIENTS if remove else survey.installed(home)
     if only_print:
         if os.environ.get("MEMWELL_TOKEN") and remote.url():
             output.note("memctl: put your token in the file that --token-file names below.")
-        return _print(clients, home, profile)
+        return _print(clients, home, profile, bool(allow_tools))
     if not clients:
         hint = "Name one with --client, or get an entry to paste with --print."
         return output.show(_result([], is_applied=False), f"No client was found. {hint}")
@@ -69,8 +84,8 @@ def setup(
         memory.call(
             "search", project="*", limit=1
         )  # a wrong URL or token shows now, not in an editor
-    work = Setup(home, clients, remove=remove, profile=None if remove else profile)
-    changes = work.plan()
+    work = partial(Setup, home, clients, remove=remove, profile=None if remove else profile)
+    changes = work(allow_tools=allow_tools).plan()
     due = [change for change in changes if change.is_due]
     is_applied = bool(due) and not dry_run
     for change in due if dry_run else ():
@@ -79,20 +94,42 @@ def setup(
         if not yes:
             output.say(_overview(due, remove))
         output.confirm(f"Change {output.counted(len(due), 'file')}?", yes)
-        changes = work.apply()
+    lacking = [] if remove or dry_run or allow_tools is not None else survey.prompting(clients)
+    is_asked = not yes and output.is_terminal(sys.stdin)
+    if lacking and is_asked and output.agrees(_permission_question(lacking)):
+        allow_tools = is_applied = True
+    if is_applied:
+        changes = work(allow_tools=allow_tools).apply()
     if not (remove or dry_run):
         remote.keep_token(home)
     output.show(_result(changes, is_applied), lambda: _summary(changes, is_applied, remove))
+    if lacking and not allow_tools:
+        output.say(f"{_prompting(lacking)} `memctl setup --allow-tools` changes that.")
     return _report_problems(changes, remove)
 
 
-def _print(clients: Sequence[Client], home: Home, profile: str | None) -> None:
-    from memwell_cli.clients.parts import parts_of
+def _prompting(lacking: list["AllowList | Policy"]) -> str:
+    titles = " and ".join(rules.client.title for rules in lacking)
+    return f"{titles} will ask before using Memwell's tools, and cannot use them when headless."
+
+
+def _permission_question(lacking: list["AllowList | Policy"]) -> str:
+    paths = " and ".join(_short(rules.path) for rules in lacking)
+    return (
+        f"\n{_prompting(lacking)}\nRules in {paths} can allow these: {', '.join(SAFE_TOOLS)}.\n"
+        "`forget` would still ask. Allow them without prompts?"
+    )
+
+
+def _print(clients: Sequence[Client], home: Home, profile: str | None, has_rules: bool) -> None:
+    from memwell_cli.clients.parts import Part, parts_of
+    from memwell_cli.clients.permissions import rules_of
 
     any_client = Client("other", "Any MCP client", (), ("~/its settings",))
     snippets: dict[tuple[str, Path], str] = {}
     for client in clients or [any_client]:
-        for part in parts_of(client, profile=profile):
+        parts: list[Part] = [*parts_of(client, profile=profile)]
+        for part in [*parts, *rules_of(client)] if has_rules else parts:
             key = client.title, part.path if clients else Path(part.path.name)
             snippets[key] = part.add(snippets.get(key, ""), home)
     listed = [
@@ -129,7 +166,8 @@ def _summary(changes: list["Change"], is_applied: bool, remove: bool) -> str:
     if backup := next((change.backup for change in due if change.backup), None):
         lines.append(f"The earlier versions are in {_short(backup.parent)}.")
     lines.append(f"Restart {_titles(due)} to {'finish' if remove else 'connect'}.")
-    advice = [part.client.advice for change in due for part in change.parts if not remove]
+    clients = [part.client for change in due for part in change.parts if not remove]
+    advice = [line for client in clients for line in (client.advice, client.permissions_note)]
     return "\n".join([*lines, *filter(None, dict.fromkeys(advice))])
 
 

@@ -9,8 +9,11 @@ from functools import partial
 from pathlib import Path
 
 from memwell.paths import Home
+from memwell_cli import files
 from memwell_cli.clients import survey
 from memwell_cli.clients.changes import Setup
+from memwell_cli.clients.permissions import rules_of
+from memwell_cli.clients.table import CLIENTS, SAFE_TOOLS, Client
 from memwell_cli.doctor.findings import FIX, Finding
 from memwell_cli.service import control
 
@@ -87,8 +90,33 @@ def _of_client(home: Home, title: str, parts: list[survey.Finding]) -> list[Find
         elif part.state == "unreadable":
             found.append(Finding(title, "problem", message, "Correct that file."))
         else:  # the user may have meant it so
-            found.append(Finding(title, "warning", message, setup))
-    return found or [Finding(title, "ok", f"In place: {', '.join(part.part for part in parts)}.")]
+            fixes = {"untrusted": "Start Codex, and type /hooks.", "off": "Change that setting."}
+            found.append(Finding(title, "warning", message, fixes.get(part.state, setup)))
+    tools = _tools(next(client for client in CLIENTS if client.title == title))
+    if tools.level != "ok":
+        return [*found, tools]
+    message = f"In place: {', '.join(part.part for part in parts)}. {tools.message}"
+    return found or [Finding(title, "ok", message.strip())]
+
+
+def _tools(client: Client) -> Finding:
+    """Tells which tools the client may call without asking."""
+    if not (rules := rules_of(client)):
+        return Finding(client.title, "ok", client.permissions_note)
+    try:
+        allowed = rules[0].allowed()
+    except survey.REFUSALS as error:
+        message = f"Its permission rules are unknown, because of a file: {survey.reason(error)}."
+        return Finding(client.title, "warning", message, f"Check {rules[0].path.parent}.")
+    if asking := [tool for tool in SAFE_TOOLS if tool not in allowed]:
+        which = "Memwell's tools" if len(asking) == len(SAFE_TOOLS) else ", ".join(asking)
+        message = f"It may not call {which} without asking, so a headless run cannot."
+        fix = f"Run `memctl setup --client {client.name} --allow-tools`."
+        if rules[0].is_complete(files.text(rules[0].path)):
+            fix = "A rule of your own outranks Memwell's."
+        return Finding(client.title, "warning", message, fix)
+    forget = "`forget` too" if "forget" in allowed else "all but `forget`"
+    return Finding(client.title, "ok", f"Tools run without prompts, {forget}.")
 
 
 def _set_modes(wanted: dict[Path, int]) -> None:

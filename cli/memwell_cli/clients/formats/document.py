@@ -54,6 +54,14 @@ class Document:
         del dig(expected, keys[:-1])[keys[-1]]
         self._accept(self._syntax.drop(self.text, keys), expected)
 
+    def prune(self, keys: Keys, original: str | None) -> None:
+        """Drops the empty containers on the way to `keys` that the `original` text lacks."""
+        while keys and original is not None and self.get(*keys) in ({}, []):
+            if dig(self._load(original), keys) is not None:
+                return
+            self.drop(keys)
+            keys = keys[:-1]
+
     def _accept(self, text: str, expected: Any) -> None:
         try:
             data = self._load(text)
