@@ -17,6 +17,7 @@ from tests.support.sandbox import MODELS, Sandbox, running
 EXTRAS = {
     "browser": "it drives Chromium",
     "npm": "it runs a linter from npm",
+    "client": "it runs a real client from npm",
     "cargo": "it runs Rust's linter",
     "soak": "it keeps a daemon under load",
     "kill": "it kills a daemon again and again",
@@ -27,7 +28,7 @@ MARKERS = EXTRAS | {
     "daemon_process": "its daemons and their helpers are real processes",
 }
 # Any one of these programs will do.
-NEEDED = {"browser": browser.NAMES, "npm": ["npm"], "cargo": ["cargo"]}
+NEEDED = {"browser": browser.NAMES, "npm": ["npm"], "client": ["npm"], "cargo": ["cargo"]}
 # These start first, so that no worker is left with one of them when the others have ended.
 LONGEST = (
     "tests/manual/test_examples.py",

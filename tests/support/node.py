@@ -1,4 +1,4 @@
-"""The linters that come from npm, installed once into the repository's cache."""
+"""Programs that come from npm, installed once into the repository's cache."""
 
 import fcntl
 import os
@@ -8,25 +8,26 @@ from functools import cache
 
 from tests.support.sandbox import REPOSITORY
 
-PACKAGES = ["typescript@5.9", "svelte@5", "svelte-check@4"]
-FOLDER = REPOSITORY / ".cache" / "node"
+LINTERS = ("typescript@5.9", "svelte@5", "svelte-check@4")
 
 # Taken before the tests change HOME: npm needs its own settings to find its registry.
 _ENVIRONMENT = dict(os.environ)
 
 
 @cache
-def node_modules():
+def node_modules(packages=LINTERS, name="node"):
+    folder = REPOSITORY / ".cache" / name
     npm = shutil.which("npm", path=_ENVIRONMENT["PATH"])
-    FOLDER.mkdir(parents=True, exist_ok=True)
-    with open(FOLDER / "installed", "a+") as record:
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(folder / "installed", "a+") as record:
         fcntl.flock(record, fcntl.LOCK_EX)
         record.seek(0)
-        if record.read().split() != PACKAGES:
+        if record.read().split() != list(packages):
             options = ["--no-audit", "--no-fund", "--ignore-scripts", "--no-package-lock"]
-            places = ["--prefix", FOLDER, "--cache", FOLDER / "downloads"]
-            command = [npm, "install", *options, *places, *PACKAGES]
-            subprocess.run(command, env=_ENVIRONMENT, check=True, timeout=240)
+            places = ["--prefix", folder, "--cache", folder / "downloads"]
+            command = [npm, "install", *options, *places, *packages]
+            subprocess.run(command, env=_ENVIRONMENT, check=True, timeout=600)
+            shutil.rmtree(folder / "downloads", ignore_errors=True)
             record.truncate(0)
-            record.write(" ".join(PACKAGES))
-    return FOLDER / "node_modules"
+            record.write(" ".join(packages))
+    return folder / "node_modules"
