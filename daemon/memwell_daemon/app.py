@@ -14,6 +14,7 @@ from memwell_daemon.capture import activity
 from memwell_daemon.capture.endpoint import Endpoint
 from memwell_daemon.capture.extractor import Extractor
 from memwell_daemon.capture.follower import Follower
+from memwell_daemon.capture.notes import Notes
 from memwell_daemon.code.anchors.anchors import Anchors
 from memwell_daemon.code.watcher import Watcher
 from memwell_daemon.code.worktrees import Worktrees
@@ -68,6 +69,7 @@ class App:
         endpoint = Endpoint(database, settings.extractor)
         extractor = Extractor(endpoint)
         follower = Follower(home, database, roster, settings.hooks, extractor, anchors)
+        notes = Notes(database, settings.hooks)
         idle_patrol = IdlePatrol(home, database, settings.patrol, indexer.is_held)
         database.on_erasure = self._destroy_copies
         for worker in (indexer, entities, second_look):
@@ -76,7 +78,7 @@ class App:
         workers = [
             *(Trimmer(), Daily(home, settings.backup)),
             *(generations, indexer, entities, reranker, second_look),
-            *(worktrees, anchors, roster, lint, watcher, follower),
+            *(worktrees, anchors, roster, lint, watcher, follower, notes),
             *(uses, Expiry(database), idle_patrol),
         ]
         searcher = Searcher(
@@ -98,7 +100,7 @@ class App:
             searcher,
             Writer(anchors, settings.secrets, condenser.release_superseded),
             Code(worktrees, anchors, watcher, lint),
-            Capture(follower, extractor, endpoint),
+            Capture(follower, extractor, endpoint, notes),
             roster,
             uses,
             second_look,

@@ -11,7 +11,7 @@ from memwell_daemon.projects.permits import Permits
 from memwell_daemon.store.database import Db
 from memwell_daemon.text import project_names
 
-SWITCHED_OFF = "a turn in a project of hooks.capture_except"
+SWITCHED_OFF = "a turn or a note in a project of hooks.capture_except"
 
 
 def is_listed(db: Db, listed: Sequence[str], caller: Caller) -> bool:
@@ -44,4 +44,5 @@ def drop_listed(db: Db, listed: Sequence[str], batch: Batch, files: set[str | No
         files.update(item.file for item in dropped)
         batch.items = [item for item in batch.items if item.place not in excluded]
         batch.skipped[SWITCHED_OFF] = len(dropped)
+    batch.notes_read = [read for read in batch.notes_read if read.path not in files]
     batch.marks = [mark for mark in batch.marks if mark.path not in files]

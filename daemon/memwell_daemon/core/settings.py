@@ -76,6 +76,7 @@ class Hooks(msgspec.Struct, frozen=True):
     at_subagents: Annotated[bool, about("Give a subagent the hard rules")] = True
     past_exchanges: Annotated[bool, about("Give a prompt the outcome of an earlier one")] = True
     suggest_remember: Annotated[bool, about("Suggest `remember` after a correction")] = True
+    follow: Annotated[bool, about("Follow rule files, and agents' own notes")] = True
     capture_except: Annotated[list[str], about("Projects or folders without capture")] = []
     inject_except: Annotated[list[str], about("Projects or folders without injection")] = []
 

@@ -17,6 +17,7 @@ from memwell_daemon.importers.rows import (
     Complete,
     Edge,
     Mark,
+    NotesRead,
     Read,
     Rejected,
     Row,
@@ -29,6 +30,7 @@ from memwell_daemon.memories.arguments import Remember
 from memwell_daemon.memories.writes import Draft
 from memwell_daemon.projects import locations
 from memwell_daemon.runtime import child
+from memwell_daemon.store.note_files import NoteFile
 
 BATCH_COST = 200  # rows; about what the writer does in one slice
 CHARACTERS_PER_COST = 500
@@ -60,6 +62,7 @@ class Item(msgspec.Struct, array_like=True):
     ignored: int = 0
     ties: list[Edge | Triple] = []
     is_archived: bool = False
+    noted_in: NoteFile | None = None
 
     @property
     def is_exchange(self) -> bool:
@@ -74,6 +77,7 @@ class Batch(msgspec.Struct):
     skipped: dict[str, int] = {}
     marks: list[Mark] = []
     complete: Complete | None = None
+    notes_read: list[NotesRead] = []
     share: float = 0.0  # of the file, read so far
 
 
@@ -107,6 +111,10 @@ def batched(format: str, rows: Iterable[Read], caller: Caller) -> Iterator[Batch
             cost += len(checked.statements) * STATEMENT_COST
         elif isinstance(checked, Mark):
             batch.marks.append(checked)
+        elif isinstance(checked, NotesRead):
+            if not checked.place and (checked.project or "").startswith("/"):
+                checked.place = _place(checked.project)
+            batch.notes_read.append(checked)
         elif isinstance(checked, Complete):
             checked.place = _place(checked.project) if checked.project else None
             batch.complete = checked
@@ -152,6 +160,7 @@ def _checked(row: Row, caller: Caller) -> Item | Rejected:
         row.ignored,
         list(row.ties),
         row.is_archived,
+        row.noted_in,
     )
 
 

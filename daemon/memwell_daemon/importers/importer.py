@@ -12,8 +12,9 @@ from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import Notice, Project, Revision, derived_id
 from memwell_daemon.importers import captured
 from memwell_daemon.importers.batches import Batch, Item
+from memwell_daemon.importers.notes.keeping import Keeping
 from memwell_daemon.importers.parts import Replacing
-from memwell_daemon.importers.rows import Edge, Rejected, Triple
+from memwell_daemon.importers.rows import Edge, NotesRead, Rejected, Triple
 from memwell_daemon.importers.transcripts import marks
 from memwell_daemon.ledger import events
 from memwell_daemon.memories import states, writes
@@ -42,7 +43,7 @@ class Imported(msgspec.Struct):
     exchanges: int = 0  # beside those created
     revised: int = 0
     duplicates: int = 0
-    removed: int = 0  # chunks whose source is gone, which were archived
+    removed: int = 0  # chunks and notes whose source is gone, which were archived
     records: int = 0  # of an export's history, that were new
     erased: int = 0  # memories that an export's tombstones took
     waiting: int = 0  # records that are kept until the earlier ones arrive
@@ -63,6 +64,7 @@ class Importer:
         self._default = default
         self._rehearsed: set[int] = set()  # what a dry run has stored and undone
         self.replacing = Replacing(caller, default)
+        self._notes = Keeping()
 
     def store(self, db: Db, batch: Batch) -> None:
         if not self.tally.dry_run:
@@ -83,7 +85,9 @@ class Importer:
                 self._store_item(db, item, targets[item.project])
             except MemwellError as error:
                 rejected.append(Rejected(item.line, str(error), item.file))
-        self.replacing.complete = batch.complete
+        self.replacing.complete = batch.complete or self.replacing.complete
+        for read in batch.notes_read:
+            tally.removed += self._notes.settle(db, self._projects_of(db, read), read.path)
         for mark in batch.marks:
             marks.save(db, mark)
         rejected.sort(key=lambda row: (row.file or "", row.line))
@@ -104,11 +108,23 @@ class Importer:
                 tally.warnings = [*tally.warnings, *notices][:MAX_REPORTED]
         return project
 
+    def _projects_of(self, db: Db, read: NotesRead) -> list[int]:
+        caller = self._caller
+        if read.project:
+            caller = msgspec.structs.replace(caller, place=read.place)
+        try:
+            return scope.for_reading(db, caller, read.project or self._default).own
+        except MemwellError:  # nothing has been stored in it
+            return []
+
     def _store_item(self, db: Db, item: Item, project: Project) -> None:
         id, tally = derived_id(project.id, item.identity), self.tally
         if item.is_exchange:
             kept = captured.keep_exchange(db, project, item)
             tally.exchanges += bool(kept and kept.status == "created")
+            return
+        if item.noted_in:
+            self._count(self._notes.store(db, project, item.identity, item.draft, item.noted_in))
             return
         if item.replaces:
             self._count(self.replacing.store(db, project, item.draft, id))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from memwell_daemon.core.caller import Place
+from memwell_daemon.store.note_files import NoteFile
 
 Progress = Callable[[float], None]  # takes the share read so far
 
@@ -73,6 +74,7 @@ class Row(NamedTuple):
     ignored: int = 0  # its statements that were not worth keeping
     ties: Sequence[Edge | Triple] = ()
     is_archived: bool = False
+    noted_in: NoteFile | None = None  # the rule or note file that it comes and goes with
 
 
 class Rejected(msgspec.Struct, omit_defaults=True):
@@ -98,4 +100,12 @@ class Complete(msgspec.Struct):
     place: Place | None = None  # where `project` is a path
 
 
-Read = Row | Rejected | Skipped | Mark | Complete
+class NotesRead(msgspec.Struct):
+    """Every note in this file, or in this folder's files, has been given, so any other has gone."""
+
+    path: str
+    project: str | None = None
+    place: Place | None = None  # where `project` is a path
+
+
+Read = Row | Rejected | Skipped | Mark | Complete | NotesRead

@@ -81,6 +81,10 @@ def following(given: dict[str, Any], before: Fields, now: int) -> Fields:
     fields = msgspec.structs.replace(before, **given)
     if composed(as_json(fields.content)) == composed(as_json(before.content)):
         fields.content = before.content
+    elif "from_file" not in given:  # it is its reviser's text now
+        fields.from_file = None
+    if fields.is_followed:
+        fields.origin = "agent"
     is_stated = before.may_expire or _is_kind_stated(fields, given)
     has_expired = before.expires_at is not None and before.expires_at <= now
     has_new_lifetime = fields.kind != before.kind and (

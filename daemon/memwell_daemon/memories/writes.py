@@ -12,7 +12,7 @@ from memwell_daemon.index import entries
 from memwell_daemon.index.entries import Entries
 from memwell_daemon.memories import fields, lifecycle, states
 from memwell_daemon.memories.arguments import FieldArguments, Remember, Revise
-from memwell_daemon.store import redirects, revisions
+from memwell_daemon.store import note_files, redirects, revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.text import kinds
 from memwell_daemon.text.redaction import redact
@@ -135,22 +135,25 @@ def next_revision(
         states.reactivate(db, before, author)
     if after == before.fields and not id:
         return Outcome("revised" if was_archived else "duplicate", before, [])
+    if before.fields.is_followed and not after.is_followed:
+        note_files.release(db, before.memory)
     made = ledger.record(db, before.memory, after, author, id)
     [revision] = revisions.by_seq(db, [made.seq])
     return Outcome("revised", revision, [], before)
 
 
 def _exact_repeat(db: Db, project: Project, draft: Draft, now: int) -> Revision | None:
+    """Finds a memory with the same words. A file's note may go, so it stands for no other."""
     new = draft.fields
     if new.kind in CONVERSATION or new.key or draft.given.get("kind") == "credential":
         return None
     found = revisions.select(
         db,
         """r.digest = ? AND +r.project = ? AND r.replaced_at IS NULL AND r.state = 'active'
-        AND r.kind != 'turn' AND coalesce(r.expires_at > ?, 1) LIMIT 1""",
+        AND r.kind != 'turn' AND coalesce(r.expires_at > ?, 1)""",
         *(draft.entries.digest, project.seq, now),
     )
-    return found[0] if found else None
+    return next((other for other in found if not other.fields.is_followed), None)
 
 
 def _unapplied(existing: Revision, given: dict[str, Any]) -> list[Notice]:

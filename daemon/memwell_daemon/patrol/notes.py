@@ -101,6 +101,8 @@ def _notes(db: Db, seqs: Sequence[int]) -> list[Note]:
     for id, project, author, at, uses, used_at, data, expires_at, *history in rows:
         last, stored_at, changed_at, judged = history
         fields = _decode_fields(data)
+        if fields.is_followed:  # its file says when it goes, and a capsule would lose its mark
+            continue
         note = _note(id, names[project], fields)
         note.version, note.uses = _version(last, uses or 0, judged), uses or 0
         note.written_at, note.changed_at, note.expires_at = at, changed_at, expires_at

@@ -4,6 +4,8 @@ import posixpath
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+import msgspec
+
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import Revision
 from memwell_daemon.projects.scope import Scope
@@ -13,6 +15,7 @@ from memwell_daemon.sessions import brief, essentials, file_notes, instructions
 from memwell_daemon.sessions.injections import Injection, Moment
 from memwell_daemon.sessions.roster import Roster
 from memwell_daemon.sessions.sessions import Session
+from memwell_daemon.store import note_files
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
 from memwell_daemon.text import budget, failures
@@ -49,8 +52,9 @@ class Recaller:
         self._caller, self._scope, self._session = caller, scope, session
         self._is_subagent = bool(subagent)
         self._remedies = roster.remedies
-        self._every_kind = Filter(projects=scope.projects, now=now_ms())
-        self._wanted = Filter(projects=scope.projects, now=now_ms(), not_kinds=brief.NEVER_OFFERED)
+        audience = note_files.audience(session.agent, caller.place)
+        self._every_kind = Filter(projects=scope.projects, now=now_ms(), audience=audience)
+        self._wanted = msgspec.structs.replace(self._every_kind, not_kinds=brief.NEVER_OFFERED)
         self._context = (
             roster.subagents.context(session.id, subagent)
             if subagent

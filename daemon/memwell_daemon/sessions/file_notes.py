@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Callable
+from fnmatch import fnmatchcase
 
 from memwell_daemon.core.records import EXCHANGE, Revision
 from memwell_daemon.index import named_files
@@ -13,6 +14,7 @@ from memwell_daemon.text import exchanges
 
 MOST_NOTES = 3
 MOST_FILES = 3
+MOST_SCOPED = 500
 
 
 def about(
@@ -22,6 +24,7 @@ def about(
     seqs = filters.passing(db, wanted, named_files.about(db, path))
     found = [r for r in revisions.by_seq(db, sorted(seqs, reverse=True)[:200]) if is_new(r)]
     notes = [r for r in found if r.fields.kind not in brief.NEVER_OFFERED]
+    notes += [r for r in _rules_for(db, wanted, path) if is_new(r) and r not in notes]
     rulings = [
         (r, ruling)
         for r in found
@@ -30,3 +33,23 @@ def about(
         if posixpath.basename(path) in ruling or len(r.fields.files) <= MOST_FILES
     ]
     return notes[:MOST_NOTES], rulings[:MOST_NOTES]
+
+
+def _rules_for(db: Db, wanted: Filter, path: str) -> list[Revision]:
+    """Lists the rules of files that speak for some paths only, if this is one of those."""
+    query = """SELECT DISTINCT seq FROM note_files CROSS JOIN revisions r USING (memory)
+        CROSS JOIN named_files ON revision = seq WHERE instr(named_files.path, '*') ORDER BY seq"""
+    scoped = filters.passing(db, wanted, [seq for (seq,) in db.execute(query)])
+    return [
+        rule
+        for rule in revisions.by_seq(db, scoped[:MOST_SCOPED])
+        if any(_matches(glob, path) for glob in rule.fields.files)
+    ]
+
+
+def _matches(glob: str, path: str) -> bool:
+    """`src/**/*.{ts,tsx}` matches `src/a.ts` and `src/web/b.tsx`."""
+    before, _, rest = glob.partition("{")
+    choices, _, after = rest.partition("}")
+    globs = [before + choice + after for choice in choices.split(",")]
+    return any(fnmatchcase(path, g) or fnmatchcase(path, g.replace("**/", "")) for g in globs)

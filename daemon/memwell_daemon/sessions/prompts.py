@@ -7,8 +7,9 @@ from memwell_daemon.search.confidence import EVERY_WORD, ON_THE_SUBJECT
 from memwell_daemon.search.pipeline import Ranking, Request
 from memwell_daemon.search.ranking import Match
 from memwell_daemon.search.searcher import Searcher
-from memwell_daemon.sessions import brief
+from memwell_daemon.sessions import brief, sessions
 from memwell_daemon.sessions.attention import Attention
+from memwell_daemon.store import note_files
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
 from memwell_daemon.text import budget, distil
@@ -34,7 +35,10 @@ def context(
     query = distil.strip_injected(prompt).strip()[:QUERY_CHARACTERS]
     if not query or distil.is_chatter(query):
         return ""
-    wanted = Filter(projects=scope.projects, now=now_ms(), not_kinds=brief.NEVER_OFFERED)
+    audience = note_files.audience(sessions.require(db, session).agent, caller.place)
+    wanted = Filter(
+        projects=scope.projects, now=now_ms(), not_kinds=brief.NEVER_OFFERED, audience=audience
+    )
     request = Request(
         query=query,
         wanted=wanted,

@@ -8,7 +8,7 @@ from memwell_daemon.search import hits
 from memwell_daemon.sessions import brief, instructions, situation
 from memwell_daemon.sessions.attention import Attention
 from memwell_daemon.sessions.sessions import Session
-from memwell_daemon.store import filters, revisions
+from memwell_daemon.store import filters, note_files, revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
 from memwell_daemon.text import budget
@@ -43,7 +43,11 @@ def context(
             lines += [f"Later checkpoint by {saved.agent}:", *progress] if progress else []
 
     wanted = Filter(
-        projects=scope.projects, now=now_ms(), not_kinds=brief.NEVER_OFFERED, since=since
+        projects=scope.projects,
+        now=now_ms(),
+        not_kinds=brief.NEVER_OFFERED,
+        since=since,
+        audience=note_files.audience(session.agent, None),
     )
     shown = attention.shown(db, session.id)
     written = revisions.by_seq(db, filters.listed(db, wanted, "importance", 3 * MOST_NOTES))

@@ -180,6 +180,7 @@ class Call(msgspec.Struct, frozen=True, dict=True):
             if self.may_write and not self.attendance.has_looked:
                 self.attendance.look(db)
                 self.services.code.watcher.attend(db, self.caller)
+                self.services.capture.notes.attend(self.caller)
             return function(db)
 
         return run

@@ -78,6 +78,8 @@ async def hook(call: Call, event: Event) -> Injected:
     place, pid = await anyio.to_thread.run_sync(look_around)
     caller = msgspec.structs.replace(call.caller, project=None, place=place)
     agents_call = msgspec.structs.replace(call, caller=caller)
+    if event.client == "claude-code" and not caller.machine:
+        services.capture.notes.hear_of(event.transcript)
     heard = await agents_call.write(write)
     if event.event != "prompt":
         follower.notify()
@@ -86,6 +88,8 @@ async def hook(call: Call, event: Event) -> Injected:
     if not heard or not heard.injects or event.late or event.event not in ("start", "prompt"):
         return Injected(heard.session.id if heard else None)
     session, _, owes_brief, away_since = heard
+    if owes_brief or away_since is not None:
+        await anyio.to_thread.run_sync(services.capture.notes.catch_up)
     is_current = owes_brief and await anyio.to_thread.run_sync(follower.wait, session.project)
     context = await agents_call.read(read, first=services.searcher.catch_up)
     if owes_brief and (is_current or event.event == "prompt"):  # else a prompt gets a better one

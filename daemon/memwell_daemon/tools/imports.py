@@ -74,7 +74,7 @@ async def import_file(call: Call, asked: Import) -> Imported:
             )
             raise invalid("project", "does not apply to an export, which names its own", hint)
         return await merge_export(call, path, asked.dry_run)
-    tally.removed = len(outdated := await call.read(importer.replacing.outdated))
+    tally.removed += len(outdated := await call.read(importer.replacing.outdated))
     for start in range(0, 0 if asked.dry_run else len(outdated), batches.BATCH_COST):
         await call.write(partial(parts.archive, seqs=outdated[start:][: batches.BATCH_COST]))
     return tally

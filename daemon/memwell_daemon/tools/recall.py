@@ -55,6 +55,8 @@ async def recall(call: Call, asked: Recall) -> Recalled:
         call.session and call.services.capture.follower.is_busy
     ):  # with a dead agent's transcript, perhaps
         await anyio.to_thread.run_sync(call.services.capture.follower.wait, call.session.project)
+    if call.may_write:
+        await anyio.to_thread.run_sync(call.services.capture.notes.catch_up)
     searcher = call.services.searcher
     return await call.read(lambda db: briefed(db, call, asked, trouble), first=searcher.catch_up)
 

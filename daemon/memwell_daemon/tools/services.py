@@ -9,6 +9,7 @@ from memwell_daemon.auth.admission import Admission
 from memwell_daemon.capture.endpoint import Endpoint
 from memwell_daemon.capture.extractor import Extractor
 from memwell_daemon.capture.follower import Follower
+from memwell_daemon.capture.notes import Notes
 from memwell_daemon.code.anchors.anchors import Anchors
 from memwell_daemon.code.watcher import Watcher
 from memwell_daemon.code.worktrees import Worktrees
@@ -51,6 +52,7 @@ class Capture(NamedTuple):
     follower: Follower
     extractor: Extractor
     endpoint: Endpoint
+    notes: Notes
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """Source files, Markdown and text: one file, or all that a folder holds and does not ignore.
 
-They become chunks, which are searched but never briefed.
+They become chunks, which are searched but never briefed. A folder's rule files become notes.
 """
 
 import os
@@ -17,9 +17,10 @@ from memwell_daemon.code.sources import MAX_BYTES, read
 from memwell_daemon.code.syntax.grammars import language_of
 from memwell_daemon.code.tree import Tree
 from memwell_daemon.core.records import CHUNK, digest
-from memwell_daemon.importers.formats import chunks, conversion
+from memwell_daemon.importers.formats import chunks, conversion, instructions
+from memwell_daemon.importers.notes import places
 from memwell_daemon.importers.readers.lines import numbered_lines
-from memwell_daemon.importers.rows import Complete, Read, Row, Skipped, Source
+from memwell_daemon.importers.rows import Complete, NotesRead, Read, Row, Skipped, Source
 from memwell_daemon.text import project_names
 from memwell_daemon.text.times import iso
 
@@ -57,12 +58,19 @@ def rows(source: Source) -> Iterator[Read]:
         start, paths = f"{inside}::", [inside]
         origin.path.open("rb").close()  # the one file that was asked for must be readable
     history = History(origin.root, inside, filter(_is_wanted, paths) if is_folder else paths)
+    notes = []
     for done, path in enumerate(paths):
         source.progress(done / len(paths))
-        if is_folder and not _is_wanted(path):
+        if is_folder and _is_notes(origin, path):
+            notes.append(origin.root / path)
+        elif is_folder and not _is_wanted(path):
             yield Skipped(0, "neither source code nor text")
         else:
             yield from _of_file(origin, path, history)
+    for read_note in instructions.ends_last(instructions.of_files(notes, is_filed=True)):
+        yield instructions.filed(read_note, origin.project, None)
+    if is_folder:
+        yield instructions.filed(NotesRead(str(origin.path)), origin.project, None)
     yield Complete(_key(origin, start), origin.project)
 
 
@@ -108,6 +116,18 @@ def _of_file(origin: Origin, path: str, history: History) -> Iterator[Read]:
             "importance": 1,
         }
         yield Row(chunk.first, key, arguments, shown, replaces=True)
+
+
+def _is_notes(origin: Origin, path: str) -> bool:
+    """Another project's rules are not this one's, and stay chunks."""
+    file = origin.root / path
+    if origin.namespace or not instructions.is_notes(file):
+        return False
+    return (
+        places.is_own_text(origin.root, file)
+        and file.is_file()
+        and file.stat().st_size <= MAX_BYTES
+    )
 
 
 def _is_wanted(path: str) -> bool:

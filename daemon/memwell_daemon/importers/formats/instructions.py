@@ -1,79 +1,140 @@
-"""CLAUDE.md, AGENTS.md and their like: each rule becomes a memory, titled by its headings."""
+"""Rule files such as CLAUDE.md, and the notes that agents keep for themselves."""
 
-import re
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from memwell import place
-from memwell_daemon.core.records import TO_BE_DONE
-from memwell_daemon.importers.formats import contents, conversion
-from memwell_daemon.importers.readers import markdown
-from memwell_daemon.importers.readers.lines import text_lines
-from memwell_daemon.importers.rows import Read, Rejected, Row, Skipped, Source
-from memwell_daemon.text import kinds
+from memwell.errors import MemwellError
+from memwell_daemon.core.access import EVERY_PROJECT
+from memwell_daemon.core.caller import Place
+from memwell_daemon.importers.notes import claude_code, codex, places, rules
+from memwell_daemon.importers.rows import NotesRead, Read, Rejected, Row, Skipped, Source
+from memwell_daemon.importers.transcripts.conversations import place_of
+from memwell_daemon.importers.transcripts.locations import User
+from memwell_daemon.projects import locations
+from memwell_daemon.store.note_files import NoteFile
 
-NAME = "instructions"
+NAME = rules.NAME
 
-_FILE = re.compile(r"(claude|agents|gemini)(\.\w+)?\.md|copilot-instructions\.md", re.I)
-_OWN_BLOCK = "<!-- memwell:start -->", "<!-- memwell:end -->"
-_INCLUDE = re.compile(r"(@\S+\s*)+")
 _AGENTS_FOLDERS = (".claude", ".codex", ".gemini")
 
 
 def recognises(path: Path) -> bool:
-    return path.is_file() and bool(_FILE.fullmatch(path.name))
+    if path.is_dir():
+        return _is_agents_folder(path) or places.is_folder_of_rules(path)
+    return path.is_file() and (bool(rules.FILE_NAME.fullmatch(path.name)) or is_notes(path))
+
+
+def is_notes(path: Path) -> bool:
+    """Tells by its name and its place whether a file holds rules or an agent's notes."""
+    if places.base_of(path) or path.name.endswith((".mdc", ".instructions.md", "global_rules.md")):
+        return True
+    is_codexs = path.name in (codex.HANDBOOK, codex.SUMMARY) and codex.is_memory_folder(path.parent)
+    return is_codexs or (path.suffix == ".md" and claude_code.is_memory_folder(path.parent))
 
 
 def rows(source: Source) -> Iterator[Read]:
-    project = None if source.project else _project(source.path)
-    unclosed: list[Rejected] = []
-    for line, headings, text in markdown.statements(list(_without_comments(source, unclosed))):
-        if _INCLUDE.fullmatch(text):
-            yield Skipped(line, "the name of another file, which can be imported too")
-            continue
-        title = conversion.title(" › ".join(h for h in headings if not _FILE.fullmatch(h)))
-        arguments = conversion.given(
-            content=text, title=title, project=project, origin="user", kind=_kind(text)
-        )
-        yield Row(line, f"{NAME}:{conversion.fingerprint(text)}", arguments | {"tags": [NAME]})
-    yield from unclosed
+    path = Path(os.path.realpath(source.path.parent), source.path.name)
+    is_filed = bool(source.project)
+    if not path.is_dir():
+        return ends_last(of_file(path, is_filed))
+    if codex.is_memory_folder(path):
+        return ends_last(of_files(_paths(codex.files_in(path)), is_filed))
+    return ends_last(_of_folder(path, is_filed))
 
 
-def _kind(text: str) -> str | None:
-    """What sounds like a task or a fault is a rule here, unless it has a marker."""
-    return (
-        "pattern" if kinds.infer_kind(text) in TO_BE_DONE and not kinds.marked_kind(text) else None
+def rows_of_agents(source: Source) -> Iterator[Read]:
+    """Reads the notes that Claude Code and Codex keep, each into the project that it is about."""
+    user = User(source.path, source.environ or {})
+    for folder in sorted(claude_code.projects_folder(user).glob("*/memory")):
+        if claude_code.root_of(folder):
+            yield from ends_last(_of_folder(folder, is_filed=False))
+        else:
+            yield Skipped(0, "notes about a folder that is gone")
+    yield from ends_last(
+        of_files(_paths(codex.files_in(codex.memories_folder(user))), is_filed=False)
     )
 
 
-def _project(path: Path) -> str | None:
-    """The repository that the file lies in; global, for an agent's own."""
-    folder = path.parent
-    if folder.name in _AGENTS_FOLDERS and folder.parent == Path.home():
-        return "global"
-    where = place.describe(folder) or {}
-    return where.get("root") if where.get("git_dir") else None
+def of_files(paths: Iterable[Path], is_filed: bool) -> Iterator[Read]:
+    """A file that cannot be read costs only itself."""
+    for path in paths:
+        try:
+            for read in of_file(path, is_filed):
+                if isinstance(read, Rejected):
+                    read.file = str(path)
+                yield read
+        except OSError as error:
+            yield Rejected(0, f"It cannot be read: {error.strerror}.", str(path))
+        except MemwellError as error:
+            yield Rejected(0, str(error), str(path))
 
 
-def _without_comments(source: Source, unclosed: list[Rejected]) -> Iterator[tuple[int, str]]:
-    """Set-up's own block goes too, and so does front matter."""
-    lines = [line for _, line in text_lines(source.path, source.progress)]
-    awaited, since, code = "", 0, markdown.code_lines(lines)
-    for number, line in enumerate(lines, 1):
-        bare, since = line.strip(), since if awaited else number
-        if awaited:
-            awaited = "" if awaited in bare else awaited
-        elif number - 1 in code:
-            yield number, line
-        elif bare == _OWN_BLOCK[0]:
-            awaited = _OWN_BLOCK[1]
-        elif bare.startswith("<!--"):
-            awaited = "" if "-->" in bare else "-->"
-            yield number, bare.partition("-->")[2].strip()
-        elif number == 1 and bare == "---" and b"---" in contents.opening(source.path)[3:2000]:
-            awaited = "---"
+def of_file(path: Path, is_filed: bool) -> Iterator[Read]:
+    """Reads a file's notes, for the project that it is about unless they are filed elsewhere."""
+    if path.name in (codex.HANDBOOK, codex.SUMMARY) and path.parent.name == "memories":
+        for read in codex.rows(codex.described(path)):
+            project: str | None = EVERY_PROJECT
+            if isinstance(read, Row):
+                project = read.place.root if read.place else "global"
+            yield filed(read, None if is_filed else project, getattr(read, "place", None))
+        return
+    project, place = _home_of(path)
+    if claude_code.is_memory_folder(path.parent):
+        reads = claude_code.rows(claude_code.described(path))
+    else:
+        own = (file for file in places.of_user(_user()) if os.path.samefile(file.path, path))
+        reads = rules.rows(next(own, None) or places.in_project(path, place))
+    for read in reads:
+        yield filed(read, None if is_filed else project, place)
+
+
+def ends_last(reads: Iterable[Read]) -> Iterator[Read]:
+    """Holds back the files' ends, so that a note that has moved to a later file never goes."""
+    ends = []
+    for read in reads:
+        if isinstance(read, NotesRead):
+            ends.append(read)
         else:
-            yield number, line
-    if awaited:
-        message = f"No `{awaited}` closes this, so the rest was not read. Add it, and import again."
-        unclosed.append(Rejected(since, message))
+            yield read
+    yield from ends
+
+
+def _of_folder(folder: Path, is_filed: bool) -> Iterator[Read]:
+    yield from of_files(places.texts_in(folder), is_filed)
+    project, place = _home_of(folder / "rule.md")
+    yield filed(NotesRead(str(folder)), None if is_filed else project, place)
+
+
+def _home_of(path: Path) -> tuple[str | None, Place | None]:
+    """A file's project: its repository, the one that an agent's notes are about, or global."""
+    folder = path.parent
+    if claude_code.is_memory_folder(folder) and (root := claude_code.root_of(folder)):
+        place = place_of(root)
+        return place.root if place else "global", place
+    is_own = any(os.path.realpath(f.path) == str(path.resolve()) for f in places.of_user(_user()))
+    if is_own or (folder.name in _AGENTS_FOLDERS and folder.parent == Path.home()):
+        return "global", None
+    place = locations.place_at(folder)
+    return (place.root, place) if place and place.git_dir else (None, None)
+
+
+def filed(read: Read, project: str | None, place: Place | None) -> Read:
+    """Sends a note, or a file's end, to a project. None is the import's own."""
+    if isinstance(read, NotesRead):
+        return NotesRead(read.path, project, place if project else None)
+    if isinstance(read, Row) and project:
+        return read._replace(arguments=read.arguments | {"project": project}, place=place)
+    return read._replace(place=None) if isinstance(read, Row) else read
+
+
+def _is_agents_folder(folder: Path) -> bool:
+    return claude_code.is_memory_folder(folder) or codex.is_memory_folder(folder)
+
+
+def _paths(files: Iterable[NoteFile]) -> list[Path]:
+    return [Path(file.path) for file in files]
+
+
+def _user() -> User:
+    return User(Path.home(), os.environ)

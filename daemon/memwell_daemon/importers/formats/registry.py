@@ -58,8 +58,13 @@ def _transcript(client: str) -> Format:
     return Format(client, lambda path: path.is_file() and _writer(path) == client, rows)
 
 
+def _of_agents(source: Source) -> Iterator[Read]:
+    yield from transcript.rows_of_agents(source)
+    yield from instructions.rows_of_agents(source)
+
+
 FORMATS = [
-    Format("agents", lambda _: False, transcript.rows_of_agents),  # only when it is asked for
+    Format("agents", lambda _: False, _of_agents),  # only when it is asked for
     *map(_transcript, transcripts.CLIENTS),
     *(Format(module.NAME, module.recognises, module.rows) for module in _MODULES),
 ]

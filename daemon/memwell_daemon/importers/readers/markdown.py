@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+MAX_FRONT_LINES = 200
 
 _INDENTED_FENCE = re.compile(r"^\s+(?=```|~~~)")
 _DRAWN_LINE = re.compile(r"^(?:-{3,}|={3,})$")
@@ -50,6 +52,23 @@ def code_lines(lines: Sequence[str]) -> set[int]:
     """Returns the lines, from 0, that belong to fenced code."""
     fences = (block for block in blocks(lines) if block.type == "fence")
     return {at for fence in fences for at in range(fence.start, fence.stop)}
+
+
+def front_matter(lines: Sequence[str]) -> tuple[dict[str, Any], int]:
+    """Returns the fields that open a file, and the number of lines that they take."""
+    rules = [at for at, line in enumerate(lines[:MAX_FRONT_LINES]) if line.strip() == "---"]
+    if len(rules) < 2 or "".join(lines[: rules[0]]).strip():
+        return {}, 0
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    front = lines[rules[0] + 1 : rules[1]]
+    try:
+        fields = YAML(typ="base").load("\n".join(front)) or {}
+    except (YAMLError, RecursionError):  # such as a title with a colon, or a glob, without quotes
+        pairs = (line.partition(":") for line in front)
+        fields = {name.strip(): value.strip() for name, _, value in pairs}
+    return (fields, rules[1] + 1) if isinstance(fields, dict) else ({}, 0)
 
 
 def statements(numbered: Sequence[tuple[int, str]]) -> Iterator[Statement]:

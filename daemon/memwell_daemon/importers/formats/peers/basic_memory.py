@@ -8,13 +8,12 @@ from pathlib import Path
 
 from memwell_daemon.importers.formats import conversion
 from memwell_daemon.importers.readers import markdown
-from memwell_daemon.importers.readers.json_records import Fields, mapping, string
+from memwell_daemon.importers.readers.json_records import Fields, string
 from memwell_daemon.importers.readers.lines import text_lines
 from memwell_daemon.importers.rows import Read, Rejected, Row, Source
 
 NAME = "basic-memory"
 NOTES_TO_TRY = 20
-MAX_FRONT_LINES = 200
 
 # A category is not a checkbox's mark, nor the text of a link.
 _OBSERVATION = re.compile(r"\s*[-*+] \[(?![ xX-]\])([^\[\]()]+)\] +(\S.*)")
@@ -53,22 +52,11 @@ def _notes(path: Path) -> Iterator[Path]:
 
 def _front_matter(note: Path) -> tuple[Fields, int]:
     """With the number of its last line."""
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
-
     try:
-        lines = [line for _, line in islice(text_lines(note), MAX_FRONT_LINES)]
+        opening = islice(text_lines(note), markdown.MAX_FRONT_LINES)
+        return markdown.front_matter([line for _, line in opening])
     except OSError:
         return {}, 0
-    rules = [at for at, line in enumerate(lines) if line.strip() == "---"]
-    if len(rules) < 2 or "".join(lines[: rules[0]]).strip():
-        return {}, 0
-    front = lines[rules[0] + 1 : rules[1]]
-    try:
-        return mapping(YAML(typ="base").load("\n".join(front))), rules[1] + 1
-    except YAMLError:  # such as a colon in a title that has no quotes
-        pairs = (line.partition(":") for line in front)
-        return {name.strip(): value.strip() for name, _, value in pairs}, rules[1] + 1
 
 
 def _of_note(note: Path) -> Iterator[Row | Rejected]:
