@@ -1,4 +1,4 @@
-"""How long `memwell-hook` keeps an agent waiting, and the memory that a huge transcript takes."""
+"""How long `memwell-hook` keeps an agent waiting, and what long transcripts cost."""
 
 import json
 import os
@@ -78,6 +78,31 @@ def waits(running: Memwell, texts: list[str], prompts: list[str], report: Report
     running.wait()  # for the daemon that it has started, which must be there to be stopped
 
 
+def stops(running: Memwell, texts: list[str], turns: int, report: Report) -> None:
+    """Times the reading after a stop's hook, as a long transcript gains an exchange."""
+    folder, path = running.folder / "long", running.folder / "long.jsonl"
+    folder.mkdir()
+    said = exchanges(texts, "long", folder)
+    where = {"session_id": "long", "cwd": str(folder), "transcript_path": str(path)}
+
+    def stop(gained: int) -> float:
+        with path.open("a") as file:
+            file.writelines(islice(said, gained))
+        fire(running, {"hook_event_name": "Stop", **where}, is_delivered=False)
+        started = time.perf_counter()
+        with running.client() as client:
+            while client.status()["capturing"]:
+                time.sleep(0.01)
+        return (time.perf_counter() - started) * 1000
+
+    stop(turns // 2)
+    running.wait()
+    report.add_timing("stop.reading", Timing.of([stop(1) for _ in range(20)]))
+    running.stop()
+    running.start()
+    report.add("stop.after_restart_ms", stop(1))
+
+
 def huge_import(running: Memwell, texts: list[str], megabytes: int, report: Report) -> None:
     path = running.folder / "huge.jsonl"
     with path.open("w") as file:
@@ -108,6 +133,7 @@ def main() -> None:
     options.add_argument("data", type=Path, help="the folder of the data sets")
     options.add_argument("--memories", type=int, default=10_000)
     options.add_argument("--sessions", type=int, default=30)
+    options.add_argument("--turns", type=int, default=20_000, help="of the long transcript")
     options.add_argument("--megabytes", type=int, default=500)
     options.add_argument("--embedding", default="default", help="a model, or off")
     chosen = options.parse_args()
@@ -121,6 +147,9 @@ def main() -> None:
             running.import_rows({"content": text} for text in texts[: chosen.memories])
             running.wait()
             waits(running, texts, prompts, report)
+    if chosen.turns:
+        with memwell(models_embedding="off", models_reranker="off") as running:
+            stops(running, texts, chosen.turns, report)
     if chosen.megabytes:
         with memwell(models_embedding="off", models_reranker="off") as running:
             huge_import(running, texts, chosen.megabytes, report)

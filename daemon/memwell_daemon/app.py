@@ -124,7 +124,7 @@ class App:
 
     def _destroy_copies(self) -> None:
         run_snapshots.destroy(self.services.home.patrol)
-        self.services.capture.follower.uploads.clear()
+        self.services.capture.follower.drop_copies()
         backups.sweep_leftovers(self.services.home)
 
 

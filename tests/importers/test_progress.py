@@ -1,7 +1,15 @@
 import pytest
 
-from memwell_daemon.importers.transcripts import Conversation, Edit, Plan, Skipped, Step, Turn
-from memwell_daemon.importers.transcripts.progress import Handover, ProgressTracker
+from memwell_daemon.importers.transcripts import (
+    Command,
+    Conversation,
+    Edit,
+    Plan,
+    Skipped,
+    Step,
+    Turn,
+)
+from memwell_daemon.importers.transcripts.progress import ProgressTracker
 
 GOAL = "Add a cache for the tide tables"
 
@@ -26,7 +34,7 @@ def handover(*events):
 
 
 def test_a_session_cut_off_in_the_middle_of_a_plan():
-    assert handover(
+    found = handover(
         user("hi there"),
         user(GOAL),
         plan(Schema="in_progress", Reader="pending"),
@@ -36,14 +44,12 @@ def test_a_session_cut_off_in_the_middle_of_a_plan():
         Skipped(9, "broken"),
         user("ok, continue"),
         agent("Let me open the reader."),
-    ) == Handover(
-        goal=GOAL,
-        task="Reader",
-        summary="The schema keeps one row a station.",
-        completed=["Schema"],
-        pending=["Docs", "Reader"],
-        next_action="Reader",
-        files=["db/schema.sql"],
+    )
+    assert (found.goal, found.task, found.next_action) == (GOAL, "Reader", "Reader")
+    assert (found.completed, found.pending) == (["Schema"], ["Docs", "Reader"])
+    assert (found.summary, found.files) == (
+        "The schema keeps one row a station.",
+        ["db/schema.sql"],
     )
 
 
@@ -61,8 +67,8 @@ def test_a_prompt_left_unanswered_is_what_comes_next(text):
 
 
 def test_an_announcement_does_not_answer_a_prompt():
-    found = handover(user(GOAL), agent("I'll start with the schema."))
-    assert (found.pending, found.next_action) == ([GOAL], "I'll start with the schema.")
+    found = handover(user(GOAL), agent("Great! I'll read the station schema."))
+    assert (found.pending, found.next_action) == ([GOAL], "I'll read the station schema.")
 
 
 def test_a_prompt_that_interrupts_a_plan_comes_first():
@@ -84,7 +90,7 @@ Want me to go on?"""
 
 def test_without_a_plan_the_agents_own_words_are_used():
     found = handover(user(GOAL), agent(REPORT))
-    assert found.completed == ["I added the cache table.", "The reader is done."]
+    assert found.completed == ["I added the cache table. The reader is done."]
     assert found.pending == ["Wire the cache into the API", "Document the expiry"]
     assert found.next_action == "Wire the cache into the API"
 
@@ -98,10 +104,16 @@ def test_next_steps_last_until_they_are_reported_done():
 @pytest.mark.parametrize(
     ("reply", "completed", "pending"),
     [
-        ("Done: the schema. Next: the reader.", ["the schema."], ["the reader."]),
+        ("Done: the tide schema. Next: the reader.", ["the tide schema."], ["the reader."]),
         ("- [x] Schema\n- [ ] Reader", ["Schema"], ["Reader"]),
         ("We still need to:\n- test it", [], ["test it"]),
-        ("I wrote the schema. Next I'll test it.", ["I wrote the schema."], ["Next I'll test it."]),
+        (
+            "I wrote the SQL schema. Next I'll test it.",
+            ["I wrote the SQL schema."],
+            ["Next I'll test it."],
+        ),
+        ("## Test plan\n- [ ] Open the map", [], []),
+        ("The function still fails gracefully.", [], []),
         ("Options:\n- Redis\n- SQLite", [], []),
         ("I'll tell you when the schema is done.", [], [GOAL]),
     ],
@@ -125,6 +137,77 @@ def test_only_plainly_new_work_changes_the_goal(status, prompt, is_new):
     found = handover(user(GOAL), plan(Schema=status), user(prompt))
     assert found.goal == (prompt if is_new else GOAL)
     assert ("Schema" in found.completed + found.pending) is not is_new
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Perfect! Tides are now cached for an hour.",
+        "Done. Here's a summary of the changes:\n\n## Summary\n- Tides are now cached for an hour.",
+        "You're absolutely right — Tides are now cached for an hour.",
+    ],
+)
+def test_an_answered_prompt_is_no_task_and_praise_is_no_summary(reply):
+    found = handover(user(GOAL), agent("Done."), user("Expire it"), Edit("a.py"), agent(reply))
+    assert (found.task, found.pending, found.next_action) == ("", [], "")
+    assert [found.summary] == found.completed == ["Tides are now cached for an hour."]
+
+
+def test_an_agent_that_stopped_amid_its_commands_has_not_answered():
+    found = handover(user(GOAL), agent("The tables are large."), Command("make"))
+    assert found.next_action == GOAL
+
+
+def test_an_answer_comes_with_its_question():
+    found = handover(
+        user(GOAL), agent("Done."), user("Is it thread-safe?"), agent("Only for reads.")
+    )
+    assert found.summary == "Only for reads. (In answer to: Is it thread-safe?)"
+
+
+def test_an_offer_is_what_comes_next_and_then_the_task():
+    events = [user(GOAL), agent("The cache is in place. Want me to add an expiry?")]
+    assert handover(*events).next_action == "Ask the user: Want me to add an expiry?"
+    assert handover(*events, user("yes please")).task == "Agreed to: Want me to add an expiry?"
+    assert handover(user(GOAL), agent("It is in place. Anything else?")).next_action == ""
+
+
+@pytest.mark.parametrize(
+    ("prompt", "goal"),
+    [
+        ("please fix these", "The tide parser now accepts negative heights."),
+        ("Fix login", "Fix login — The tide parser now accepts negative heights."),
+        ("fix:\n```\nValueError: height below zero\n```", "fix: `ValueError: height below zero`"),
+        (
+            "Implement the following plan:\n\n# Plan: Cache tides\n\n## Why\nReads are slow. Very.",
+            "Cache tides. Reads are slow.",
+        ),
+        (
+            "The tide import hangs\n2026-03-04 10:00 reading\n$ tail log\nCan you find the lock?",
+            "The tide import hangs Can you find the lock?",
+        ),
+    ],
+)
+def test_a_goal_names_its_subject(prompt, goal):
+    reply = agent("Perfect! All tests pass. The tide parser now accepts negative heights.")
+    assert handover(user(prompt), Edit("a.py"), reply).goal == goal
+
+
+def test_a_session_that_has_drifted_says_where_to():
+    events = [user(GOAL), Edit("a.py"), agent("The tide tables are cached.")]
+    for thing in ("harbour", "lighthouse", "ferry", "buoy"):
+        assert not handover(*events).lately
+        events += [user(f"Paint the {thing} icon dark blue"), agent(f"The {thing} is blue.")]
+    found = handover(*events)
+    assert (found.goal, found.lately) == (GOAL, "Paint the buoy icon dark blue")
+
+
+def test_a_plan_that_is_left_alone_goes_out_of_date():
+    events = [user(GOAL), plan(Reader="in_progress")]
+    assert handover(*events, agent("The implementation is complete.")).pending == []
+    talk = [user("Why is the map slow?"), agent("It draws every station.")]
+    assert handover(*events, *talk).pending == ["Reader"]
+    assert handover(*events, *talk * 4).pending == []
 
 
 def test_a_request_replaces_an_opening_question():

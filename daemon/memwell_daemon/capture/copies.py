@@ -20,6 +20,7 @@ from memwell_daemon.text.terms import composed, terms
 
 SHORTEST = 16  # bytes; anything shorter is also said by chance
 SHORTEST_QUOTE = 12  # characters, of a checkpoint's item
+PHRASE_WORDS = 5
 MOST_WORDS = 60  # of a long memory, its opening is looked for
 MOST_NAMED = 20
 
@@ -109,16 +110,33 @@ def erase_checkpoints_quoting(
     quoting = {
         session
         for turn in memories
-        if turn.fields.kind == "turn" and (session := turn.fields.session)
+        if turn.fields.kind == "turn"
+        for session in _sessions_of(db, turn)
         for checkpoint in checkpoints.select(db, "session = ?", session)
         if permits.allows(sessions.require(db, session).project, "write")
         for value in msgspec.structs.astuple(checkpoint.progress)
         for text in (value if isinstance(value, list) else [value])
-        if len(text) >= SHORTEST_QUOTE and _quotes(text, turn)
+        if len(text) >= SHORTEST_QUOTE and (_quotes(text, turn) or _shares_a_phrase(text, turn))
     }
     for session in quoting:
         roster.release(db, session)
         sessions.erase(db, session, author)
+
+
+def _sessions_of(db: Db, turn: Revision) -> set[str]:
+    """An imported turn names its session only by its thread."""
+    client, _, conversation = (turn.fields.thread or "").partition(":")
+    imported = sessions.by_external_id(db, client, conversation)
+    return set(filter(None, [turn.fields.session, imported.id if imported else None]))
+
+
+def _shares_a_phrase(text: str, turn: Revision) -> bool:
+    """A checkpoint's line may join words of several turns, so its opening does not tell."""
+    words = _WORD.findall(plain(text))
+    said = " ".join(_WORD.findall(plain(text_of(turn.fields.content))))
+    phrases = (" ".join(words[n : n + PHRASE_WORDS]) for n in range(len(words) - PHRASE_WORDS + 1))
+    is_whole = len(said) >= SHORTEST_QUOTE and said in " ".join(words)
+    return is_whole or any(phrase in said for phrase in phrases)
 
 
 def _quotes(text: Any, turn: Revision) -> bool:

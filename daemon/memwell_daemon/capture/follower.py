@@ -25,8 +25,10 @@ from memwell_daemon.core.records import Project, derived_id
 from memwell_daemon.core.settings import Hooks
 from memwell_daemon.importers import batches
 from memwell_daemon.importers.batches import Batch, Request
+from memwell_daemon.importers.formats.transcript import REWRITTEN
 from memwell_daemon.importers.importer import Importer
 from memwell_daemon.importers.readers import lines
+from memwell_daemon.importers.rows import Mark
 from memwell_daemon.importers.transcripts import conversations, marks
 from memwell_daemon.importers.transcripts.marks import signature
 from memwell_daemon.projects import projects
@@ -41,6 +43,7 @@ from memwell_daemon.store.database import Database, Db
 SMALL_BYTES = 1 << 20  # reading this much takes less than starting a process for it
 PATIENCE_S = 1.0
 KEPT_CALLERS = 2000
+KEPT_BOOKMARKS = 64
 LAG_S = 1.0  # a client may write its last message after its hook has run
 
 log = logging.getLogger(__name__)
@@ -73,7 +76,13 @@ class Follower(Worker):
         self._readings = 0
         self._draining = threading.Lock()
         self._stopped_at: dict[str, float] = {}  # by session
+        self._bookmarks: dict[str, Mark] = {}  # by path. They hold text, so they stay off the disk
         roster.flushers.append(self._request)
+
+    def drop_copies(self) -> None:
+        """Drops all that it holds of transcripts' text, since some may have been erased."""
+        self._bookmarks = {}  # a reading that is under way puts its own in the old one
+        self.uploads.clear()
 
     def look_again(self, session: str) -> None:
         self._stopped_at[session] = time.monotonic()
@@ -86,7 +95,9 @@ class Follower(Worker):
 
         def is_read(db: Db) -> bool:
             rows = hooks.select(db, "due > 0 AND project = ?", project)
-            return not any(_is_small(row.path) or not self._is_at_work(db, row) for row in rows)
+            return not any(
+                self._is_quick(row.path) or not self._is_at_work(db, row) for row in rows
+            )
 
         self.drain()
         return self._wait_until(is_read)
@@ -134,7 +145,7 @@ class Follower(Worker):
         if self.is_busy:
             # Through the writer, so as to come after the write that notified it.
             due = self._database.write(lambda db: hooks.select(db, "due > 0")).result()
-            for row in sorted(due, key=lambda row: not _is_small(row.path)):
+            for row in sorted(due, key=lambda row: not self._is_quick(row.path)):
                 if not self.stopping.is_set():
                     self._follow(row)
 
@@ -144,7 +155,7 @@ class Follower(Worker):
                 continue
             del self._stopped_at[session]
             row = self._database.read(partial(hooks.of, session=session)).result()
-            if row and _is_small(row.path) and hooks.has_grown(row):
+            if row and self._is_quick(row.path) and hooks.has_grown(row):
                 self._database.write(partial(hooks.request_reading, session=row.session))
                 self.notify()
 
@@ -162,6 +173,9 @@ class Follower(Worker):
     def _request(self, db: Db, session: Session) -> None:
         if hooks.request_reading(db, session.id):
             self.notify()
+
+    def _is_quick(self, path: str | None) -> bool:
+        return _is_small(path, self._bookmarks.get(path or ""))
 
     def _is_at_work(self, db: Db, row: Hooked) -> bool:
         return sessions.require(db, row.session).state == "open"
@@ -188,10 +202,27 @@ class Follower(Worker):
             self._changed.notify_all()
 
     def _read(self, id: str, path: str) -> None:
+        """Reads what the transcript has gained, or all of it if it has changed in another way."""
+        bookmarks = self._bookmarks
+        try:
+            mark = self._read_from(id, path, bookmarks.get(path))
+        except MemwellError as error:
+            if error.code != REWRITTEN or not bookmarks.pop(path, None):
+                raise
+            mark = self._read_from(id, path, None)
+        bookmarks.pop(path, None)
+        if mark:
+            bookmarks[path] = mark
+        for oldest in list(bookmarks)[:-KEPT_BOOKMARKS]:
+            del bookmarks[oldest]
+
+    def _read_from(self, id: str, path: str, mark: Mark | None) -> Mark | None:
         with self._database.reading() as db:
             session = sessions.require(db, id)
             project = projects.by_seq(db, session.project)
             known = marks.select(db, "path = ?", path)
+        if mark and (stored := known.get(path)) and stored.last_turn == mark.last_turn:
+            known[path] = mark
         changed_at = os.stat(path).st_mtime_ns // 1_000_000
         caller = self.callers.get(id)
         writer = Caller(session.agent, identity=caller.identity if caller else OWNER)
@@ -200,9 +231,8 @@ class Follower(Worker):
             importer.on_statement = partial(self._anchors.anchor_if_recent, caller=caller)
 
         def hand_over(db: Db, batch: Batch) -> None:
-            for mark in batch.marks:
-                if mark.handover:
-                    handover.save(db, sessions.require(db, id), mark.handover, changed_at)
+            for stint in batch.stints:
+                handover.save(db, sessions.require(db, id), stint.handover, changed_at)
 
         def store(db: Db, batch: Batch) -> None:
             sessions.require(db, id)  # it may have been erased meanwhile, with its project
@@ -210,8 +240,8 @@ class Follower(Worker):
 
         for batch in _batches(Request(path, session.agent, project.name, session.agent, known)):
             if self.stopping.is_set():
-                return
-            if batch.marks:  # first, since the extractor may take its time
+                return None
+            if batch.stints:  # first, since the extractor may take its time
                 self._database.write(partial(hand_over, batch=batch)).result()
             self._refine(batch, project)
             for item in batch.items:
@@ -220,6 +250,8 @@ class Follower(Worker):
                 for draft in (item.draft, *item.statements):  # a token answers for what it sends
                     draft.author = writer.identity.name or draft.author
             self._database.write(partial(store, batch=batch)).result()
+            mark = next(iter(batch.marks), mark)
+        return mark
 
     def _refine(self, batch: Batch, project: Project) -> None:
         if self._extractor.is_on:
@@ -232,14 +264,16 @@ class Follower(Worker):
 
 def _batches(request: Request) -> Iterator[Batch]:
     """The one place where a hook's path is opened."""
-    if _is_small(request.path):
+    if _is_small(request.path, (request.marks or {}).get(request.path)):
         return batches.batches(request)
     request.key = lines.keys.get(Path(request.path))
     return child.run(batches.__name__, [request], Batch)
 
 
-def _is_small(path: str | None) -> bool:
+def _is_small(path: str | None, mark: Mark | None) -> bool:
+    """Tells whether little of the file is left to read after the mark."""
     try:
-        return os.stat(path or "").st_size <= SMALL_BYTES and not (path or "").endswith(".zst")
+        unread = os.stat(path or "").st_size - (mark.offset if mark else 0)
+        return unread <= SMALL_BYTES and not (path or "").endswith(".zst")
     except OSError:
         return True

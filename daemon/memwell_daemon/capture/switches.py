@@ -38,11 +38,12 @@ def is_listed(db: Db, listed: Sequence[str], caller: Caller) -> bool:
 
 def drop_listed(db: Db, listed: Sequence[str], batch: Batch, files: set[str | None]) -> None:
     """Drops what is switched off, and adds its files to `files`: they must not count as read."""
-    places = {item.place for item in batch.items}
+    places = {item.place for item in batch.items} | {stint.place for stint in batch.stints}
     excluded = {place for place in places if is_listed(db, listed, Caller(place=place))}
     if dropped := [item for item in batch.items if item.place in excluded]:
         files.update(item.file for item in dropped)
         batch.items = [item for item in batch.items if item.place not in excluded]
         batch.skipped[SWITCHED_OFF] = len(dropped)
     batch.notes_read = [read for read in batch.notes_read if read.path not in files]
+    batch.stints = [stint for stint in batch.stints if stint.place not in excluded]
     batch.marks = [mark for mark in batch.marks if mark.path not in files]

@@ -23,6 +23,7 @@ from memwell_daemon.importers.rows import (
     Row,
     Skipped,
     Source,
+    Stint,
     Triple,
 )
 from memwell_daemon.memories import fields, writes
@@ -76,6 +77,7 @@ class Batch(msgspec.Struct):
     rejected: list[Rejected] = []
     skipped: dict[str, int] = {}
     marks: list[Mark] = []
+    stints: list[Stint] = []
     complete: Complete | None = None
     notes_read: list[NotesRead] = []
     share: float = 0.0  # of the file, read so far
@@ -115,6 +117,8 @@ def batched(format: str, rows: Iterable[Read], caller: Caller) -> Iterator[Batch
             if not checked.place and (checked.project or "").startswith("/"):
                 checked.place = _place(checked.project)
             batch.notes_read.append(checked)
+        elif isinstance(checked, Stint):
+            batch.stints.append(checked)
         elif isinstance(checked, Complete):
             checked.place = _place(checked.project) if checked.project else None
             batch.complete = checked

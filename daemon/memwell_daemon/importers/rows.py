@@ -16,12 +16,29 @@ class Handover(msgspec.Struct):
     """Where a transcript's work stands."""
 
     goal: str
+    lately: str  # what the work has turned to, if it has left the goal
     task: str
     summary: str
     completed: list[str]
     pending: list[str]
     next_action: str
     files: list[str]
+    stage: str  # changes with each prompt, and with the step in progress
+    sources: dict[str, list[str]]  # for each text that it quotes, its turn's identities
+
+
+class Stint(msgspec.Struct):
+    """An agent's session as its transcript tells it. Times are in milliseconds."""
+
+    handover: Handover
+    path: str
+    client: str
+    id: str
+    started_at: int
+    ended_at: int
+    branch: str | None
+    project: str | None  # as its rows name it
+    place: Place | None
 
 
 class Mark(msgspec.Struct):
@@ -31,7 +48,10 @@ class Mark(msgspec.Struct):
     signature: str
     turns: int = 0
     last_turn: str = ""
-    handover: Handover | None = None
+    offset: int = 0  # of the first byte that has not been read
+    bookmark: bytes = (
+        b""  # all that is needed to go on from there; it holds text, and is not stored
+    )
 
 
 class Source(NamedTuple):
@@ -108,4 +128,4 @@ class NotesRead(msgspec.Struct):
     place: Place | None = None  # where `project` is a path
 
 
-Read = Row | Rejected | Skipped | Mark | Complete | NotesRead
+Read = Row | Rejected | Skipped | Mark | Stint | Complete | NotesRead

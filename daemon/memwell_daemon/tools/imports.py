@@ -8,10 +8,10 @@ from typing import Annotated, Any
 import anyio
 import msgspec
 
-from memwell.errors import invalid
+from memwell.errors import MemwellError, invalid
 from memwell_daemon.backup import lines
 from memwell_daemon.backup.merge import Merge
-from memwell_daemon.capture import switches
+from memwell_daemon.capture import handover, switches
 from memwell_daemon.code.folders import folder_of
 from memwell_daemon.core.arguments import about
 from memwell_daemon.importers import batches, parts
@@ -55,6 +55,9 @@ async def import_file(call: Call, asked: Import) -> Imported:
             listed = call.services.settings.hooks.capture_except
             switches.drop_listed(db, listed, batch, passed_over)
         importer.store(db, batch)
+        for stint in () if asked.dry_run else batch.stints:
+            with suppress(MemwellError):  # its turns have been rejected for the same reason
+                handover.save_imported(db, stint, call.caller, asked.project)
 
     read, tally = child.run(batches.__name__, [request], Batch), importer.tally
     previous: Awaitable[None] | None = None

@@ -4,16 +4,27 @@ No client promises their shape. A streaming parser would hold an over-long strin
 the first error; matching braces lets one bad object be skipped while the rest are read.
 """
 
+import codecs
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from memwell_daemon.importers.readers.lines import MAX_RECORD_BYTES, numbered_lines
+from memwell_daemon.importers.readers.lines import (
+    CHUNK_BYTES,
+    MAX_RECORD_BYTES,
+    cipher,
+    keys,
+    numbered_lines,
+    split_lines,
+    trimmed,
+)
 from memwell_daemon.importers.rows import Progress, Skipped
 
 Fields = dict[str, Any]
@@ -23,6 +34,7 @@ BROKEN = "a broken or cut record"
 UNKNOWN = "an unknown kind of record"
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_SAMPLE_BYTES = 16 << 10
 _LATEST_EPOCH_SECONDS = 1e11
 
 # Ends at a brace, at a string that the chunk leaves open, or at the chunk's end. One of them
@@ -50,6 +62,74 @@ class JsonLines:
 
     def __iter__(self) -> Iterator[Record | Skipped]:
         return json_lines(self._path, self._progress)
+
+
+class Position(msgspec.Struct, frozen=True):
+    """A place between two lines of a log."""
+
+    offset: int = 0
+    lines: int = 0
+    records: int = 0
+    fingerprint: bytes = b""  # of the bytes before it
+
+
+class Tail:
+    """The records that a growing log holds after a position, up to its size of now.
+
+    They can be gone through more than once. After that, `end` is where to go on next time: before
+    a last line that is only half written.
+    """
+
+    def __init__(self, path: Path, start: Position, progress: Progress | None = None) -> None:
+        self._path, self._start, self._progress = path, start, progress
+        self._size = os.stat(path).st_size
+        self.end = start
+
+    def is_possible(self) -> bool:
+        """Tells whether the file is plain UTF-8, and still begins as it did."""
+        if start := self._start.offset:
+            return start <= self._size and self._start.fingerprint == self._fingerprint(start)
+        return self._bytes(0, 5).removeprefix(codecs.BOM_UTF8).startswith(b'{"')
+
+    def __iter__(self) -> Iterator[Record | Skipped]:
+        line, position, end = self._start.lines, self._start.records, self._end_of_lines()
+        for number, data in enumerate(split_lines(self._chunks(self._start.offset, end)), line + 1):
+            line = number - 1  # the last is the empty one after the final line break
+            if data is None or (data := trimmed(data)):
+                position += 1
+                yield _parse_record(number, position, data)
+        for data in split_lines(self._chunks(end, self._size)):
+            if data is None or (data := trimmed(data)):
+                record = _parse_record(line + 1, position + 1, data)
+                if isinstance(record, Record):
+                    end, position = self._size, position + 1
+                yield record
+        self.end = Position(end, line, position, self._fingerprint(end))
+
+    def _end_of_lines(self) -> int:
+        for stop in range(self._size, self._start.offset, -_SAMPLE_BYTES):
+            start = max(self._start.offset, stop - _SAMPLE_BYTES)
+            data = self._bytes(start, stop)
+            if after := 1 + max(data.rfind(b"\n"), data.rfind(b"\r")):
+                return start + after
+        return self._start.offset
+
+    def _fingerprint(self, offset: int) -> bytes:
+        """Takes both ends of what has been read. Whatever shifts the bytes changes the second."""
+        head = self._bytes(0, min(offset, _SAMPLE_BYTES))
+        return blake2b(head + self._bytes(max(0, offset - _SAMPLE_BYTES), offset)).digest()
+
+    def _chunks(self, start: int, stop: int) -> Iterator[bytes]:
+        for offset in range(start, stop, CHUNK_BYTES):
+            yield self._bytes(offset, min(stop, offset + CHUNK_BYTES))
+            if self._progress:
+                self._progress(min(1.0, (offset + CHUNK_BYTES) / self._size))
+
+    def _bytes(self, start: int, stop: int) -> bytes:
+        with self._path.open("rb") as file:
+            file.seek(start)
+            data = file.read(stop - start)
+        return cipher(key, start)(data) if (key := keys.get(self._path)) else data
 
 
 def _parse_record(line: int, position: int, data: bytes | None) -> Record | Skipped:

@@ -19,11 +19,14 @@ def new_key() -> bytes:
     return os.urandom(32)
 
 
-def cipher(key: bytes) -> Callable[[bytes], bytes]:
+def cipher(key: bytes, offset: int = 0) -> Callable[[bytes], bytes]:
     """Seals, or unseals, a file's pieces in order. A key must serve for one content only."""
     from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-    return Cipher(algorithms.AES(key), modes.CTR(bytes(16))).encryptor().update
+    block, within = divmod(offset, 16)
+    update = Cipher(algorithms.AES(key), modes.CTR(block.to_bytes(16))).encryptor().update
+    update(bytes(within))
+    return update
 
 
 MAX_RECORD_BYTES = 32 << 20
@@ -49,8 +52,12 @@ def numbered_lines(
     for number, line in enumerate(split_lines(file_chunks(path, progress)), 1):
         if line is None:
             yield number, None
-        elif trimmed := line.removeprefix(codecs.BOM_UTF8).strip(_BLANK):
-            yield number, trimmed
+        elif text := trimmed(line):
+            yield number, text
+
+
+def trimmed(line: bytes) -> bytes:
+    return line.removeprefix(codecs.BOM_UTF8).strip(_BLANK)
 
 
 def text_lines(path: Path, progress: Progress | None = None) -> Iterator[tuple[int, str]]:

@@ -67,6 +67,7 @@ _CLIENTS_OWN = (
     *("Read the output file to retrieve the result:", "Full transcript available at:"),
     "This session is being continued from a previous conversation",
 )
+_SILENCE = "No response requested."  # the client's, in the agent's name
 _PASTE = re.compile(r'<(pasted_content(?: id="\w{1,20}")?)>(.*?)(?:</\1>|\Z)', re.S)
 _ANSWERED = re.compile(
     r"User has answered your|Your questions have been answered|The user answered"
@@ -190,7 +191,7 @@ class ClaudeCode(Reader):
         elif role == "assistant" and message.get("model") != "<synthetic>":
             yield from self.unlogged
             self.unlogged = []
-            yield from self._turn(record, role, joined(text_blocks(content)))
+            yield from self._turn(record, role, joined(text_blocks(content)).removeprefix(_SILENCE))
         said = []
         for block in mappings(content):
             if block.get("type") == "tool_use":

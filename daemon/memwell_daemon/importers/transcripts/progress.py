@@ -1,293 +1,224 @@
 """Works out where a session stands from its transcript, for the agent that picks it up."""
 
-import re
-from collections.abc import Iterable, Iterator
-
 import msgspec
 
 from memwell_daemon.importers.rows import Handover
-from memwell_daemon.importers.transcripts import Edit, Event, Plan, Step, Turn
-from memwell_daemon.importers.transcripts.content import SLASH_COMMAND
+from memwell_daemon.importers.transcripts import conversations, reports, requests
+from memwell_daemon.importers.transcripts.events import SAID, Command, Edit, Event, Plan, Step, Turn
 from memwell_daemon.importers.transcripts.exchanges import relative
+from memwell_daemon.importers.transcripts.reports import ITEM_LENGTH, Report, items
+from memwell_daemon.importers.transcripts.wording import cut, is_filler, topics
 
-TEXT_LENGTH = 300
-ITEM_LENGTH = 160
 MAX_ITEMS = 12
 MAX_FILES = 20
-
-_WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)?")
-_UNSPACED_LETTER = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
-_FILLER_WORDS = """
-    a again agreed ahead all alright amazing an and approved are awesome both can carry commit
-    continue cool correct could did do does doing done excellent exactly fine first fix for from
-    get go going good got great hello here hey hi hmm i i'll i'm is it it's just k keep last left
-    let's lets lgtm looks lot makes me morning much next nice no nope now of off ok okay on one
-    option out perfect perfectly pick please pls proceed resume retry right second sense so sounds
-    status step stop stopped sure thank thanks that that's the them then there third this thx to
-    try up very wait we were what what's where with work worked works y yeah yep yes you yup
-"""
-_FILLER = frozenset(_FILLER_WORDS.split())
-
-READ_LENGTH = 6000  # of each end of a long message
+STALE_AFTER = 3  # prompts, after which an untouched plan or list of next steps is out of date
+DRIFT_AFTER = 3  # exchanges in a row about something else, after which the goal is not enough
+ON_TOPIC = 0.3  # the share of the goal's words that an exchange about it has
 
 
-PLEASANTRY = r"(?:(?:ok|okay|great|good|nice|thanks|thank you|perfect|alright|done)\W{1,4}){0,3}"
-_LIST_MARK = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s+(?:\[([ xX])\]\s*)?")
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])")
+class _Exchange(msgspec.Struct):
+    """The latest prompt, and what has come of it."""
+
+    id: str = ""
+    prompt: str = ""
+    is_offer: bool = False  # the prompt is the agent's own offer, which the user has accepted
+    reply: Report | None = None  # the latest
+    is_open: bool = False
+    is_planned: bool = False
+    has_edits: bool = False
 
 
 class _Work(msgspec.Struct):
     """What is known about one goal."""
 
     goal: str = ""
+    subject: str = ""  # in the agent's words, for a goal that does not name it
     is_resumed: bool = False  # so that its goal is an earlier session's
-    prompt: str = ""
-    prompt_is_open: bool = False
-    prompt_is_planned: bool = False
+    has_edits: bool = False
+    drift: int = 0  # exchanges in a row that were about something else
+    lately: str = ""  # the latest prompt that opened a subject
     summary: str = ""
-    intent: str = ""  # what the last message said that the agent was about to do
+    summary_answers: str = ""  # the question, if the summary is only an answer
+    completed: list[str] = []
     steps: list[Step] = []
-    said_done: list[str] = []
-    said_to_do: list[str] = []
-
-    def is_waiting(self) -> bool:
-        """Whether the last prompt has had neither an answer nor a plan."""
-        return self.prompt_is_open and not (self.prompt_is_planned and self.steps)
-
-    def open_steps(self) -> list[str]:
-        return [step.text for step in self.steps if step.status != "completed"]
+    to_do: list[str] = []
+    age: int = 0  # of `steps` and `to_do`, in prompts
 
 
-class ProgressTracker:
+class ProgressTracker(msgspec.Struct):
     """Sees a transcript's events in order, and holds only the little that a checkpoint needs."""
 
-    def __init__(self) -> None:
-        self._work = _Work()
-        self._earlier_steps: set[Step] = set()
-        self._folder: str | None = None
-        self._files: list[str] = []
+    work: _Work = msgspec.field(default_factory=_Work)
+    exchange: _Exchange = msgspec.field(default_factory=_Exchange)
+    credited: set[str] = set()  # steps that were finished earlier, which some clients keep listing
+    files: list[str] = []
+    folder: str | None = None
+    title: str | None = None
+    sources: dict[str, list[str]] = {}  # for each text that it holds, its turn's identities
 
     def see(self, event: Event) -> None:
         """Takes the transcript's next event into account."""
         match event:
-            case Turn(role="user"):
-                self._folder = event.conversation.folder
-                self._see_prompt(" ".join(event.text[:READ_LENGTH].split()))
             case Turn():
-                self._folder = event.conversation.folder
-                self._see_reply(event.text)
+                self.folder, self.title = event.conversation.folder, event.conversation.title
+                if event.role == "user":
+                    self._see_prompt(event)
+                else:
+                    self._see_reply(reports.read(event.text))
+                self._note_sources(event)
             case Plan():
                 self._see_plan(event.steps)
             case Edit():
-                path = relative(event.path, self._folder)
-                self._files = [*(file for file in self._files if file != path), path][-MAX_FILES:]
+                path = relative(event.path, self.folder)
+                self.files = [*(file for file in self.files if file != path), path][-MAX_FILES:]
+                self.exchange.is_open = self.exchange.has_edits = self.work.has_edits = True
+            case Command():
+                self.exchange.is_open = True
 
     def handover(self) -> Handover | None:
         """Returns where the work stands, for the agent that picks it up."""
-        work = self._work
-        if not any((work.goal, work.steps, work.said_done, work.said_to_do, self._files)):
+        work, exchange, reply = self.work, self.exchange, self.exchange.reply or Report()
+        completed = items([*work.completed, *self._achieved()])[-MAX_ITEMS:]
+        if not any((work.goal, work.steps, completed, work.to_do, self.files)):
             return None
+        steps = [step.text for step in work.steps if step.status != "completed"]
         active = next((step.text for step in work.steps if step.status == "in_progress"), "")
-        completed = [step.text for step in work.steps if step.status == "completed"]
-        unanswered = [work.prompt] if work.is_waiting() else []
-        if open_steps := work.open_steps():
-            pending = open_steps
-            next_actions = [*unanswered, active, *open_steps]
-        else:
-            pending = [*unanswered, *work.said_to_do]
-            next_actions = [work.intent, *pending]
+        prompt = f"Agreed to: {exchange.prompt}" if exchange.is_offer else exchange.prompt
+        waiting = prompt if exchange.is_open and not (exchange.is_planned and steps) else ""
+        question = f"Ask the user: {reply.question}" if reply.question and not waiting else ""
+        pending = items(steps or [waiting, *work.to_do])[:MAX_ITEMS]
+        intent = reply.intent if waiting else ""
+        next_actions = [waiting, active] if steps else [intent, waiting]
+        next_actions += [*work.to_do[:1], question] if not steps else [question]
+        asked = (
+            work.summary_answers and f" (In answer to: {cut(work.summary_answers, ITEM_LENGTH)})"
+        )
         return Handover(
-            goal=work.goal,
-            task=active or work.prompt,
-            summary=work.summary,
-            completed=_items(completed if work.steps else work.said_done)[-MAX_ITEMS:],
-            pending=_items(pending)[:MAX_ITEMS],
-            next_action=next(filter(None, next_actions), ""),
-            files=list(self._files),
+            goal=self._goal(),
+            lately=work.lately if work.drift >= DRIFT_AFTER else "",
+            task=waiting or active,
+            summary=work.summary + asked,
+            completed=completed,
+            pending=pending,
+            next_action=next(filter(None, [*next_actions, *pending]), ""),
+            files=list(self.files),
+            stage=f"{exchange.id}/{active}",
+            sources=self.sources,
         )
 
-    def _see_prompt(self, text: str) -> None:
-        if _RESUMES.fullmatch(text):
-            self._work.is_resumed = not self._work.goal
-            return
-        if SLASH_COMMAND.match(text) or not _is_substantive(text):
-            return
-        prompt = _cut(text, TEXT_LENGTH)
-        if (self._work.goal or self._work.is_resumed) and self._starts_new_work(_plain(prompt)):
-            self._earlier_steps |= {step for step in self._work.steps if step.status == "completed"}
-            self._work = _Work()
-        work = self._work
-        work.goal = work.goal or ("" if work.is_resumed else prompt)
-        work.prompt, work.prompt_is_open, work.intent = prompt, True, ""
-        work.prompt_is_planned = False
+    def _goal(self) -> str:
+        work = self.work
+        if not work.goal or requests.stands_alone(work.goal):
+            return work.goal
+        if subject := self.title or work.subject:
+            says_some = topics(work.goal) or len(work.goal.split()) > 4
+            return f"{work.goal.rstrip(' .:')} — {subject}" if says_some else subject
+        return work.goal
 
-    def _starts_new_work(self, prompt: str) -> bool:
-        work = self._work
-        if _CHANGE_OF_SUBJECT.match(prompt):
+    def _achieved(self) -> list[str]:
+        """Gives what the latest exchange has done: its plan's steps, or else its outcome."""
+        exchange, reply = self.exchange, self.exchange.reply or Report()
+        if steps := [step.text for step in self.work.steps if step.status == "completed"]:
+            return steps
+        has_worked = not exchange.is_open and (exchange.has_edits or reply.claims_work)
+        return reply.ticked or ([reply.outcome] if has_worked and reply.outcome else [])
+
+    def _see_prompt(self, turn: Turn) -> None:
+        work, before = self.work, self.exchange
+        prompt, offer = requests.gist(turn.text), before.reply.question if before.reply else ""
+        if not prompt or (turn.id.endswith(SAID) and turn.text.startswith(">")):
+            return  # an answer lets the agent go on with what it was doing
+        if requests.resumes(prompt):
+            work.is_resumed = not work.goal
+            return
+        if is_offer := is_filler(prompt) and bool(offer) and requests.agrees(prompt):
+            prompt = offer
+        elif is_filler(prompt) and not (offer and work.goal):
+            if work.goal or "fix" not in prompt.lower():
+                return
+        elif is_filler(prompt):
+            prompt = f"{offer} Answer: {prompt}"
+        is_new = requests.is_plan(turn.text) or (not is_offer and self._is_new_work(prompt))
+        self._close_exchange()
+        if is_new and prompt != work.goal:
+            self.work = work = _Work()
+        if not work.goal and not work.is_resumed:
+            work.goal = prompt
+        elif not is_offer and requests.opens_a_subject(prompt):
+            work.lately = prompt
+        self.exchange = _Exchange(turn.id, prompt, is_offer, is_open=True)
+
+    def _is_new_work(self, prompt: str) -> bool:
+        work = self.work
+        if requests.changes_subject(prompt):
             return True
-        if not _REQUEST.match(prompt) or work.open_steps():
+        if any(step.status != "completed" for step in work.steps):
             return False
-        only_asked_so_far = work.goal.endswith("?") and not _REQUEST.match(_plain(work.goal))
-        finished = bool(work.steps) and not work.is_waiting()
-        return (only_asked_so_far or finished) and not _REFERS_BACK.search(prompt)
+        is_vague = bool(work.goal) and not requests.stands_alone(work.goal)
+        if is_vague and not work.has_edits and not work.completed:
+            return requests.stands_alone(prompt)
+        was_question = requests.only_asks(work.goal) and not work.has_edits
+        is_finished = bool(work.steps) and (self.exchange.is_planned or not self.exchange.is_open)
+        return (is_vague or was_question or is_finished) and requests.is_new_work(prompt)
+
+    def _close_exchange(self) -> None:
+        work, exchange = self.work, self.exchange
+        work.completed = items([*work.completed, *self._achieved()])[-MAX_ITEMS:]
+        self.credited |= {step.text for step in work.steps if step.status == "completed"}
+        work.steps = [step for step in work.steps if step.status != "completed"]
+        work.age += 1
+        if work.age > STALE_AFTER:
+            work.steps, work.to_do = [], []
+        if not (exchange.reply and work.goal):
+            return
+        wanted = topics(f"{work.goal} {work.subject}")
+        said = topics(f"{exchange.prompt} {exchange.reply.summary}")
+        if len(wanted & said) >= min(3, ON_TOPIC * len(wanted)):
+            work.drift = 0
+        elif not exchange.is_offer and requests.stands_alone(exchange.prompt):
+            work.drift += 1
 
     def _see_plan(self, steps: list[Step]) -> None:
-        # Some clients' lists still carry the finished steps of earlier goals.
-        short = [Step(_cut(step.text, TEXT_LENGTH), step.status) for step in steps]
-        self._earlier_steps.intersection_update(short)
-        work = self._work
-        work.steps = [step for step in short if step not in self._earlier_steps]
-        work.prompt_is_planned, work.intent, work.said_to_do = True, "", []
+        short = [Step(cut(step.text, reports.LENGTH), step.status) for step in steps]
+        self.credited &= {step.text for step in short if step.status == "completed"}
+        work = self.work
+        work.steps = [step for step in short if step.text not in self.credited]
+        work.to_do, work.age, self.exchange.is_planned = [], 0, True
 
-    def _see_reply(self, text: str) -> None:
-        work = self._work
-        lines = list(_prose_lines(text))
-        done, to_do, sentences = _claims_in(lines)
-        done, to_do = _items(done), _items(to_do)
-        announces = bool(sentences) and INTENT.match(sentences[-1]) is not None
-        work.intent = _cut(sentences[-1], TEXT_LENGTH) if announces else ""
-        if done or to_do or not announces:
-            work.prompt_is_open = False
-        prose = " ".join(lines)
-        only_announces = all(map(INTENT.match, sentences)) and not (done or to_do)
-        if _is_substantive(prose) and not (only_announces and work.summary):
-            work.summary = _cut(prose, TEXT_LENGTH)
-        work.said_done = _items(work.said_done + done)[-MAX_ITEMS:]
-        if to_do or _ALL_DONE.search(prose):
-            work.said_to_do = _items(to_do)[:MAX_ITEMS]
-        else:
-            work.said_to_do = [item for item in work.said_to_do if not _is_among(item, done)]
+    def _see_reply(self, reply: Report) -> None:
+        work, exchange = self.work, self.exchange
+        exchange.reply, exchange.is_open = reply, reply.is_interim
+        if reply.outcome or (reply.summary and not reply.is_interim):
+            is_answer = not (reply.is_interim or reply.claims_work or exchange.has_edits)
+            work.summary = reply.summary
+            work.summary_answers = (
+                exchange.prompt if is_answer and exchange.prompt != work.goal else ""
+            )
+        if exchange.prompt == work.goal and not requests.stands_alone(work.goal):
+            work.subject = reply.outcome or work.subject
+        if reply.is_interim:
+            return
+        if reply.to_do:
+            work.to_do, work.age = reply.to_do[:MAX_ITEMS], 0
+        elif reply.claims_all:  # agents often forget to tick off their last step
+            work.to_do = []
+            work.steps = [
+                Step(s.text, "completed") if s.status == "in_progress" else s for s in work.steps
+            ]
+        elif reply.claims_work:
+            work.to_do = [item for item in work.to_do if not _is_among(item, reply.summary)]
 
-
-def _pattern(source: str) -> re.Pattern[str]:
-    return re.compile(source, re.IGNORECASE)
-
-
-_CHANGE_OF_SUBJECT = _pattern(
-    rf"{PLEASANTRY}(?:(?:a |an )?(?:new|next|different|another|separate) "
-    r"(?:task|topic|goal|feature|project)\b|unrelated\b|switching (?:gears|topics|to)|moving on\b"
-    r"|(?:now,? )?let's (?:move on|switch) to|(?:forget|scrap|never ?mind) (?:about |all )?that\W)"
-)
-_REQUEST = _pattern(
-    rf"{PLEASANTRY}(?:(?:now|next|please|let's|can you|could you|i want to|i need to|"
-    r"i want you to|we need to|help me),? ){0,3}(?:add|build|create|implement|write|migrate|"
-    r"refactor|fix|port|set up|design|upgrade|replace|rewrite|investigate|debug|work on)\b"
-)
-_RESUMES = _pattern(
-    rf"{PLEASANTRY}(?:(?:please|let's|can you|could you),? ){{0,2}}(?:continue|resume|carry on|"
-    r"pick (?:it |this )?up|take over)(?: (?:the|that|our|this) (?:work|task|job))?"
-    r"(?: (?:from )?where .{1,40} (?:left off|stopped)| from (?:the last|yesterday).{0,30})?\W*"
-)
-_REFERS_BACK = _pattern(r"\b(?:it|this|that|these|those|them|also|too|as well|same|tests?)\b")
-_ALL_DONE = _pattern(r"\b(?:all|everything(?: is|'s)) (?:done|complete|finished)\b|nothing left")
+    def _note_sources(self, turn: Turn) -> None:
+        work, reply = self.work, self.exchange.reply or Report()
+        texts = [work.goal, work.subject, work.lately, work.summary, work.summary_answers]
+        texts += [self.exchange.prompt, reply.outcome, reply.question, reply.intent]
+        texts += [*work.completed, *work.to_do, *reply.ticked]
+        chunks = range(len(list(conversations.chunks(turn.text))))
+        own = [conversations.identity_of(turn, chunk) for chunk in chunks]
+        self.sources = {text: self.sources.get(text, own) for text in texts if text}
 
 
-def _is_substantive(text: str) -> bool:
-    words = _WORD.findall(_plain(text).lower())
-    several_words = len(words) >= 2 or len(_UNSPACED_LETTER.findall(text)) >= 6
-    return several_words and not _FILLER.issuperset(words)
-
-
-def _is_among(item: str, done: list[str]) -> bool:
-    """Whether one of the things done has most of the item's words, however they are inflected."""
-    wanted = _stems(item)
-    return any(len(wanted & _stems(claim)) > 0.6 * len(wanted) for claim in done)
-
-
-def _stems(text: str) -> set[str]:
-    return {word[:3] for word in _WORD.findall(text.lower()) if word not in _FILLER}
-
-
-def _items(texts: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(_cut(text, ITEM_LENGTH) for text in texts if text))
-
-
-def _cut(text: str, length: int) -> str:
-    text = " ".join(text.split())
-    if len(text) <= length:
-        return text
-    # A script without spaces, or a long address, is cut where the room ends.
-    space = text.rfind(" ", length // 2, length)
-    return text[: space if space > 0 else length - 1].rstrip(",;:") + "…"
-
-
-_DONE_HEADING = _pattern(
-    r"(?:done|completed|finished|changes(?: made)?|what (?:i did|changed|was done))(?: so far)?"
-    r"(?:\s*:\s*|$)"
-)
-_TODO_HEADING = _pattern(
-    r"(?:next(?: steps?| up)?|remaining(?: work| steps| tasks)?|(?:still |left )?to[ -]?dos?|"
-    r"pending|follow[ -]?ups?|what's (?:left|next)|not (?:yet )?done(?: yet)?)(?:\s*:\s*|$)"
-)
-_DONE = _pattern(
-    r"(?:(?:i|we)(?:'ve| have)? (?:also |now |just )?)?(?:added|built|changed|completed|created|"
-    r"deleted|finished|fixed|implemented|migrated|moved|refactored|removed|renamed|replaced|"
-    r"rewrote|updated|upgraded|wired|wrote|written)\s+\S"
-    r"|.{3,120}\b(?:is|are) (?:now )?(?:done|fixed|complete|finished|implemented|ready)\b"
-)
-_STILL_TO_DO = _pattern(
-    r"\bstill (?:needs?|have to|has to|to do|missing|fails?|failing)\b|\bremains? to be\b"
-    r"|\bnext step is\b|\b(?:haven't|have not)\b.{0,80}\byet\b|^next,? (?:i|we)\b"
-)
-INTENT = _pattern(
-    rf"{PLEASANTRY}(?:(?:now|next|first|then),? )?"
-    r"(?:i'll|i will|i'm going to|i need to|let me(?! know)|let's)\s"
-)
-
-
-def _prose_lines(text: str) -> Iterator[str]:
-    """The message's lines outside code blocks and tables."""
-    if len(text) > 2 * READ_LENGTH:
-        text = f"{text[:READ_LENGTH]}\n{text[-READ_LENGTH:]}"
-    in_code = False
-    for line in map(str.strip, text.splitlines()):
-        if line.startswith(("```", "~~~")):
-            in_code = not in_code
-        elif line and not in_code and not line.startswith("|"):
-            yield _plain(line).lstrip("# ")
-
-
-def _claims_in(lines: list[str]) -> tuple[list[str], list[str], list[str]]:
-    """What a message says is done and is still to do, and its sentences outside lists."""
-    done: list[str] = []
-    to_do: list[str] = []
-    sentences: list[str] = []
-    section: list[str] | None = None
-
-    def sort(sentence: str) -> list[str] | None:
-        """Files the sentence, and returns where a list that it introduces belongs."""
-        for heading, claims in ((_DONE_HEADING, done), (_TODO_HEADING, to_do)):
-            if label := heading.match(sentence):
-                claims.append(sentence[label.end() :])
-                return claims
-        if sentence.endswith("?"):
-            return None
-        if _STILL_TO_DO.search(sentence):
-            claims = to_do
-        elif _DONE.match(sentence) and not INTENT.match(sentence):
-            claims = done
-        else:
-            return None
-        if sentence.endswith(":"):
-            return claims
-        claims.append(sentence)
-        return None
-
-    for line in lines:
-        if mark := _LIST_MARK.match(line):
-            item = line[mark.end() :]
-            if mark[1]:
-                (to_do if mark[1] == " " else done).append(item)
-            elif section is not None:
-                section.append(item)
-            else:
-                sort(item)
-        else:
-            for sentence in filter(None, _SENTENCE_END.split(line)):
-                sentences.append(sentence)
-                section = sort(sentence)
-    return done, to_do, sentences
-
-
-def _plain(text: str) -> str:
-    return text.replace("’", "'").replace("**", "")
+def _is_among(item: str, done: str) -> bool:
+    """Tells whether a report of work done has most of the item's words, however inflected."""
+    wanted, said = ({word[:3] for word in topics(text)} for text in (item, done))
+    return len(wanted & said) > 0.6 * len(wanted)
