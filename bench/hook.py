@@ -17,7 +17,7 @@ import psutil
 from bench.datasets import distinct_questions, distinct_texts
 from bench.harness import BIN, Json, Memwell, Timing, memwell, milliseconds
 from bench.report import Report, parser
-from memwell import spool
+from memwell import Client, spool
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd")
 TOOL_OUTPUT_BYTES = 20_000  # for each exchange; it is most of what a real transcript holds
@@ -88,18 +88,19 @@ def stops(running: Memwell, texts: list[str], turns: int, report: Report) -> Non
     def stop(gained: int) -> float:
         with path.open("a") as file:
             file.writelines(islice(said, gained))
-        fire(running, {"hook_event_name": "Stop", **where}, is_delivered=False)
-        started = time.perf_counter()
-        with running.client() as client:
+        with Client(home=running.home.folder) as client:
+            fire(running, {"hook_event_name": "Stop", **where})
+            started = time.perf_counter()
             while client.status()["capturing"]:
-                time.sleep(0.01)
-        return (time.perf_counter() - started) * 1000
+                time.sleep(0.02)
+            return (time.perf_counter() - started) * 1000
 
+    running.wait()
     stop(turns // 2)
     running.wait()
     report.add_timing("stop.reading", Timing.of([stop(1) for _ in range(20)]))
     running.stop()
-    running.start()
+    running.wait()
     report.add("stop.after_restart_ms", stop(1))
 
 

@@ -11,6 +11,7 @@ from memwell.paths import Home
 from memwell_daemon.backup import backups
 from memwell_daemon.backup.backups import Daily
 from memwell_daemon.capture import activity
+from memwell_daemon.capture.debriefs import Debriefs
 from memwell_daemon.capture.endpoint import Endpoint
 from memwell_daemon.capture.extractor import Extractor
 from memwell_daemon.capture.follower import Follower
@@ -67,7 +68,7 @@ class App:
         lint = LintWorker(settings.lint, database, home.folder / "lint")
         watcher = Watcher(settings.watch, worktrees, roster.presence.shims, lint.saved)
         endpoint = Endpoint(database, settings.extractor)
-        extractor = Extractor(endpoint)
+        extractor, debriefs = Extractor(endpoint), Debriefs(database, settings.extractor)
         follower = Follower(home, database, roster, settings.hooks, extractor, anchors)
         notes = Notes(database, settings.hooks)
         idle_patrol = IdlePatrol(home, database, settings.patrol, indexer.is_held)
@@ -78,7 +79,7 @@ class App:
         workers = [
             *(Trimmer(), Daily(home, settings.backup)),
             *(generations, indexer, entities, reranker, second_look),
-            *(worktrees, anchors, roster, lint, watcher, follower, notes),
+            *(worktrees, anchors, roster, lint, watcher, follower, notes, debriefs),
             *(uses, Expiry(database), idle_patrol),
         ]
         searcher = Searcher(
@@ -100,7 +101,7 @@ class App:
             searcher,
             Writer(anchors, settings.secrets, condenser.release_superseded),
             Code(worktrees, anchors, watcher, lint),
-            Capture(follower, extractor, endpoint, notes),
+            Capture(follower, extractor, endpoint, notes, debriefs),
             roster,
             uses,
             second_look,

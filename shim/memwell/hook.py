@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 from memwell import spool, tool_calls
 from memwell.client import Client
 from memwell.errors import MemwellError
-from memwell.paths import Home
+from memwell.paths import EXTRACTING, Home
 from memwell.tool_calls import text
 from memwell.version import __version__
 
@@ -67,6 +67,8 @@ def _run(arguments: list[str]) -> str:
         return f"{USAGE}\n"
     if not (client := next((name for name in arguments if name in CLIENTS), None)):
         print(USAGE, file=sys.stderr, flush=True)
+        return ""
+    if os.environ.get(EXTRACTING):
         return ""
     name, context = _option("--event", arguments) or "", ""
     try:

@@ -8,6 +8,7 @@ from pathlib import Path
 from memwell.errors import MemwellError
 
 MAX_SOCKET_PATH_BYTES = 103  # macOS; Linux allows 107
+EXTRACTING = "MEMWELL_EXTRACTING"  # set for an agent that the daemon runs, whose hooks do nothing
 
 
 class Home:

@@ -82,3 +82,20 @@ def test_a_model_cannot_run_on(box, endpoint):
     box.client().capture(UNMARKED)
 
     assert all(limit in str(endpoint.requests) for limit in ("maxItems", "maxLength"))
+
+
+@pytest.mark.parametrize(
+    ("refused", "taken"),
+    [("max_tokens", "max_completion_tokens"), ("max_completion_tokens", "max_tokens")],
+)
+def test_the_answer_is_limited_under_whichever_name_the_endpoint_takes(
+    tmp_path, endpoint, refused, taken
+):
+    endpoint.refuses, endpoint.advice = refused, f"Use {taken} instead."
+    with closing(Database(tmp_path / "memory.db", 1)) as database:
+        extractor = Extractor(Endpoint(database, settings.Extractor(url=endpoint.url)))
+        for _ in range(2):
+            [[item]], notices = extractor.extract([Passage("user", UNMARKED)])
+            assert (item.text, notices) == (UNMARKED, [])
+    limits = [json.loads(body).keys() & {refused, taken} for *_, body in endpoint.requests]
+    assert limits == [{refused, taken}, {taken}, {taken}]

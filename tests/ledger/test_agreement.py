@@ -27,6 +27,7 @@ FOLLOWERS = """generations pending passages token_signs entity_cursor entities m
 BY_ARRIVAL = "heads"  # derived, but only where the last record to arrive is not the only head
 LOCAL = """store locations remotes receipts uses holds shown scratch conflicts credentials anchors
     trusted lint_errors transcripts hooked activity endpoint_requests patrol_runs patrol_entries
+    debriefs
     second_looks patrol_batches tokens remote_locations oauth_clients oauth_consents
     oauth_connectors oauth_tokens selves inbox project_seqs erased_passages outdated
     injections subjects_found_by note_files note_repeats"""

@@ -13,6 +13,11 @@ class Handler(BaseHTTPRequestHandler):
         if self.server.status is None:
             self.server.released.wait()
             return
+        if self.server.refuses and f'"{self.server.refuses}"' in body:
+            self.send_error(
+                400, explain=f"Unsupported: {self.server.refuses}. {self.server.advice}"
+            )
+            return
         self.send_response(self.server.status)
         self.send_header("Location", "/elsewhere")
         self.end_headers()
@@ -31,6 +36,7 @@ def serving(content):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.status, server.released = [], 200, threading.Event()
         server.content, server.url = content, f"http://127.0.0.1:{server.server_port}/v1"
+        server.refuses = server.advice = ""
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield server

@@ -86,6 +86,7 @@ def _described(found: Result) -> str:
             "index": index,
             "to embed": f"{found['pending']:,}{failing}",
             "to capture": found["capturing"] or None,
+            "extractor": _extractor(found.get("extractor")),
             "p50/p95": _latency(found["latency"]),
         }
     )
@@ -94,6 +95,13 @@ def _described(found: Result) -> str:
 def _agents(agents: list[Result]) -> str:
     named = Counter(" in ".join(filter(None, [a["name"], a["project"]])) for a in agents)
     return ", ".join(f"{name} ({n})" if n > 1 else name for name, n in named.items()) or "none"
+
+
+def _extractor(use: Result | None) -> str | None:
+    if not use:
+        return None
+    kept = output.counted(use["kept"], "memory", "memories")
+    return f"{use['runs']} of {use['daily_runs']} runs today, which kept {kept}"
 
 
 def _latency(latency: Result) -> str:

@@ -1,6 +1,7 @@
 """The OpenAI-compatible endpoint that the user has named, if any. Its callers share one cap."""
 
 import time
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,9 @@ from memwell_daemon.store.database import Database, Db
 MAX_ANSWER_TOKENS = 1024
 MAX_ANSWER_BYTES = 1 << 20
 REST_S = 60  # after a failure, so that a dead endpoint does not hold up every call
-NOT_JSON = "the endpoint's answer was not the JSON asked for"
+NOT_JSON = "the answer was not the JSON asked for"
+# Ollama ignores the first, OpenAI's reasoning models refuse the second, and others the first.
+LIMITS = ("max_completion_tokens", "max_tokens")
 
 
 class Declined(Exception):
@@ -27,6 +30,7 @@ class Endpoint:
         self._database = database
         self._settings = chosen
         self._rests_until = 0.0
+        self._limits: Sequence[str] = LIMITS
 
     def ask(self, system: str, user: str, name: str, schema: dict[str, Any], until: float) -> str:
         """Returns the model's answer to text that has been redacted. Raises: Declined."""
@@ -44,14 +48,13 @@ class Endpoint:
         body = {
             "model": self._settings.model,
             "messages": [{"role": "system", "content": system}, {"role": "user", "content": user}],
-            "max_completion_tokens": MAX_ANSWER_TOKENS,
             "response_format": {
                 "type": "json_schema",
                 "json_schema": {"name": name, "strict": True, "schema": schema},
             },
         }
         try:
-            reply = self._post(headers, body, seconds)
+            reply = self._post_with_limit(headers, body, seconds)
         except (OSError, ValueError, HTTPException) as error:
             self._rests_until = time.monotonic() + REST_S
             cause = getattr(error, "code", None) or type(getattr(error, "reason", error)).__name__
@@ -80,6 +83,26 @@ class Endpoint:
         if made < self._settings.daily_requests:
             db.execute("INSERT OR REPLACE INTO endpoint_requests VALUES (?, ?)", (today, made + 1))
         return made < self._settings.daily_requests
+
+    def _post_with_limit(
+        self, headers: dict[str, str], body: dict[str, Any], seconds: float
+    ) -> bytes:
+        """Limits the answer under both names, until the endpoint refuses one of them."""
+        from urllib.error import HTTPError
+
+        try:
+            return self._post(
+                headers, body | dict.fromkeys(self._limits, MAX_ANSWER_TOKENS), seconds
+            )
+        except HTTPError as error:
+            with error:
+                complaint = error.read(MAX_ANSWER_BYTES).decode(errors="replace")
+            named = [name for name in self._limits if name in complaint]
+            if error.code not in (400, 422) or not named or len(self._limits) == 1:
+                raise
+        refused = min(named, key=complaint.index)  # the other may follow as advice
+        self._limits = [name for name in LIMITS if name != refused]
+        return self._post_with_limit(headers, body, seconds)
 
     def _post(self, headers: dict[str, str], body: dict[str, Any], seconds: float) -> bytes:
         """Straight to the endpoint: neither a proxy nor a redirect gets the text or the key."""

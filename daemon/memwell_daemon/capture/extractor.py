@@ -60,7 +60,7 @@ class Extractor:
         deadline = time.monotonic() + self._endpoint.timeout_s
         try:
             for group in _groups(passages):
-                found += _grounded(self._ask(group, deadline), group)
+                found += grounded(self._ask(group, deadline), group)
         except Declined as reason:
             log.info("the rules stood in for the extractor: %s", reason)
             return found, [Notice("rules_used", f"Distilled by the rules: {reason}.")]
@@ -83,7 +83,7 @@ class Extractor:
         return notices
 
     def _ask(self, group: Sequence[Passage], deadline: float) -> list[_Found]:
-        turns = "\n\n".join(f"[{n}] {p.role or 'note'}: {p.text}" for n, p in enumerate(group, 1))
+        turns = numbered(group)
         # A small model goes on for as long as it may. A text that reaches this limit is dropped.
         item = object_schema(
             turn={"type": "integer", "enum": list(range(1, len(group) + 1))},
@@ -92,12 +92,20 @@ class Extractor:
         )
         most = min(MAX_ITEMS, len(group) + len(turns) // CHARACTERS_PER_ITEM)
         schema = object_schema(items={"type": "array", "items": item, "maxItems": most})
-        content = self._endpoint.ask(INSTRUCTIONS, turns, "memories", schema, deadline)
-        try:
-            bare = content[content.index("{") : content.rindex("}") + 1]  # it may be in a fence
-            return msgspec.json.decode(bare, type=_Answer).items
-        except (ValueError, msgspec.MsgspecError):
-            raise Declined(NOT_JSON) from None
+        return parsed(self._endpoint.ask(INSTRUCTIONS, turns, "memories", schema, deadline))
+
+
+def numbered(passages: Sequence[Passage]) -> str:
+    return "\n\n".join(f"[{n}] {p.role or 'note'}: {p.text}" for n, p in enumerate(passages, 1))
+
+
+def parsed(answer: str) -> list[_Found]:
+    """Reads a model's answer, which may be in a fence. Raises: Declined."""
+    try:
+        bare = answer[answer.index("{") : answer.rindex("}") + 1]
+        return msgspec.json.decode(bare, type=_Answer).items
+    except (ValueError, msgspec.MsgspecError):
+        raise Declined(NOT_JSON) from None
 
 
 def _groups(passages: Sequence[Passage]) -> Iterator[list[Passage]]:
@@ -113,9 +121,13 @@ def _groups(passages: Sequence[Passage]) -> Iterator[list[Passage]]:
         yield group
 
 
-def _grounded(found: list[_Found], group: Sequence[Passage]) -> list[list[distil.Item]]:
+def grounded(
+    found: list[_Found], group: Sequence[Passage], with_previous: bool = False
+) -> list[list[distil.Item]]:
     """Keeps a statement only if most of its words were said, since a model may make things up."""
     said = [set(_WORD.findall(passage.text.lower())) for passage in group]
+    if with_previous:  # "go with B" means little without what was proposed
+        said = [own | before for own, before in zip(said, [set(), *said], strict=False)]
     kept: list[list[distil.Item]] = [[] for _ in group]
     for each in found[:MAX_ITEMS]:
         item = distil.Item(one_line(each.text), each.kind)

@@ -89,6 +89,12 @@ class Extractor(msgspec.Struct, frozen=True):
     key_file: Annotated[str, about("A file that holds the API key, if one is needed")] = ""
     daily_requests: Annotated[int, about("Most requests in a day", ge=0, le=10**6)] = 100
     timeout_s: Annotated[int, about("Time to wait for an answer", ge=1, le=600)] = 30
+    command: Annotated[
+        str, about("An agent to read finished sessions, such as claude -p; empty: off")
+    ] = ""
+    daily_runs: Annotated[int, about("Most runs of the command in a day", ge=0, le=10**4)] = 10
+    idle_s: Annotated[int, about("Time from a session's end to its run", ge=0, le=86_400)] = 600
+    command_timeout_s: Annotated[int, about("Time that a run may take", ge=1, le=3600)] = 180
 
 
 class Watch(msgspec.Struct, frozen=True):

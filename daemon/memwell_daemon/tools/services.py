@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from memwell.paths import Home
 from memwell_daemon.auth.admission import Admission
+from memwell_daemon.capture.debriefs import Debriefs
 from memwell_daemon.capture.endpoint import Endpoint
 from memwell_daemon.capture.extractor import Extractor
 from memwell_daemon.capture.follower import Follower
@@ -53,6 +54,7 @@ class Capture(NamedTuple):
     extractor: Extractor
     endpoint: Endpoint
     notes: Notes
+    debriefs: Debriefs
 
 
 @dataclass

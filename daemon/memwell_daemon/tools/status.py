@@ -9,6 +9,7 @@ import psutil
 
 from memwell import __version__
 from memwell_daemon.backup import backups
+from memwell_daemon.capture.debriefs import Use
 from memwell_daemon.core.records import Notice
 from memwell_daemon.index import entity_index, vectors
 from memwell_daemon.ledger import inbox
@@ -69,6 +70,7 @@ class Status(msgspec.Struct):
     pending: int  # revisions that are yet to be embedded, read for entities or compared
     failing: int  # those of them that have failed, and wait for a retry
     capturing: int  # transcripts and hook events that are yet to be read
+    extractor: Use | None  # of extractor.command, if one is set
     models: ModelStatus
     watched: list[str]  # folders
     warnings: list[Notice]
@@ -109,6 +111,7 @@ async def status(call: Call, _: NoArguments) -> Status:
             pending=max(pending, entity_index.backlog(db), services.second_look.backlog(db)),
             failing=failing,
             capturing=services.capture.follower.backlog(db),
+            extractor=services.capture.debriefs.use(db),
             models=models,
             watched=[str(root) for root in services.code.watcher.watched],
             warnings=_warnings(db, services),
@@ -125,6 +128,7 @@ def _without_others(status: Status, projects: set[str], pending: int) -> Status:
         agents=[agent for agent in status.agents if agent.project in projects],
         pending=pending,
         **dict.fromkeys(("memory_mb", "connections", "database_mb", "capturing"), 0),
+        extractor=None,
         latency={},
         watched=[],
         warnings=[],
@@ -193,6 +197,8 @@ def render(status: Status) -> str:
         f"{status.projects} projects, {status.pending} to embed; embedding "
         f"{status.models.embedding}, reranker {status.models.reranker}"
     )
+    if use := status.extractor:
+        text += f"; extractor.command ran {use.runs} of {use.daily_runs} times today"
     return with_warnings(text, status.warnings)
 
 
