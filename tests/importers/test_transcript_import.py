@@ -1,9 +1,14 @@
 """`memctl import` on transcripts and chat exports."""
 
+import gzip
 import json
+from contextlib import closing
+from pathlib import Path
 
+import apsw
 import pytest
 
+from memwell_daemon.importers.transcripts.marks import signature
 from tests.importers.transcript_files import (
     ANSWER,
     ASK,
@@ -131,3 +136,17 @@ def test_agents_transcripts_are_filed_by_project_and_read_incrementally(box):
         texts(box.client("shop"))
     )
     assert not box.files_holding("ingots")
+
+
+def test_what_format_1_had_read_is_read_once_more(box):
+    path = write(box.user_home / ".claude/projects/-x/s1.jsonl", LOGS["claude-code"])
+    sample = Path(__file__).parents[1] / "promises/format1/memory.db.gz"
+    box.home.create()
+    box.home.database.write_bytes(gzip.decompress(sample.read_bytes()))
+    with closing(apsw.Connection(str(box.home.database))) as db:
+        db.execute("INSERT INTO transcripts VALUES (?, ?, 2, 'b', 1)", (str(path), signature(path)))
+
+    first, second = (json.loads(box.memctl("import", "--agents", "--json").stdout) for _ in "12")
+
+    assert (first["exchanges"], second["exchanges"], second["duplicates"]) == (1, 0, 0)
+    assert box.query("SELECT state FROM sessions WHERE external_id = 's1'") == [("ended",)]

@@ -76,7 +76,8 @@ def _shown_text(message: Fields) -> str:
 
 def _label(widget: re.Match[str]) -> str:
     """Gives the words that stand for a widget in its sentence. Most have none."""
-    kind, first, *_ = [*widget[1].split("\ue202"), ""]
+    kind, _, rest = string(widget[1]).partition("\ue202")
+    first = rest.partition("\ue202")[0]
     if kind.endswith("entity"):  # ["city", "Porto", "northern Portugal"]
         fields = decode(first.encode())
         return string(fields[1]) if isinstance(fields, list) and len(fields) > 1 else ""
