@@ -189,6 +189,14 @@ def test_a_forgotten_note_does_not_return(box, shop, action):
     assert action == "archive" or not box.files_holding("never with npm")
 
 
+def test_an_erased_rule_does_not_return_with_a_line_that_joins_it(box, shop):
+    rules = write(shop / ".cursorrules", f"{PNPM}\n")
+    forget(box, stored(box, shop)[PNPM], "erase")
+    for text in (f"{PNPM}\n{TABS}\n\n{REAL}\n", f"{REAL}\n\n{TABS}\n{PNPM}\n"):
+        write(rules, text)
+        assert stored(box, shop).keys() == {REAL}
+
+
 def test_a_note_that_repeats_a_memory_is_neither_stored_nor_let_in_by_its_erasure(box, shop):
     with box.client(shop) as client:
         own = client.remember(PNPM, origin="user")

@@ -31,6 +31,8 @@ from memwell_daemon.store.database import Database, Db
 from memwell_daemon.store.note_files import NoteFile
 
 FOLLOWED_FOR_S = 1800  # after the last call from a folder
+AT_WORK_FOR_S = 60
+IDLE_TICK_S = 15  # from then on
 LISTING_S = 30  # between looks for nested files, while calls come
 PATIENCE_S = 0.5  # of a brief, which a hook must give in little more than a second
 MOST_FOLDERS = 64
@@ -82,8 +84,8 @@ class Notes(Worker):
         key = caller.project, place.root if place else None
         folder = self._folders.get(key) or _Folder(caller)
         folder.caller = Caller(AUTHOR, project=caller.project, place=place)
-        folder.called_at = time.monotonic()
-        if key not in self._folders:
+        before, folder.called_at = folder.called_at, time.monotonic()
+        if key not in self._folders or folder.called_at - before > AT_WORK_FOR_S:
             self._folders[key] = folder
             self.notify()
 
@@ -122,7 +124,10 @@ class Notes(Worker):
         finally:
             for done in waiting:
                 done.set()
-        return TICK_S if self._folders else None
+        if not self._folders:
+            return None
+        is_at_work = any(time.monotonic() - f.called_at < AT_WORK_FOR_S for _, f in latest_first)
+        return TICK_S if is_at_work else IDLE_TICK_S
 
     def _follow(self, folder: _Folder, is_asked: bool) -> None:
         with self._database.reading() as db:

@@ -24,6 +24,7 @@ from memwell_daemon.text.content import text_of
 
 SHARED_BY_AN_EDIT = 0.5  # of the words of both; with fewer, one note went and another came
 MOST_COMPARED = 200
+MOST_LINES = 50
 
 
 class Keeping:
@@ -41,7 +42,7 @@ class Keeping:
         draft.fields.from_file = file.name
         self._met[file.path].add(id)
         if not changes.knows(db, id):
-            if _is_repeat(db, project, id, draft):
+            if _holds_erased(db, project, draft) or _is_repeat(db, project, id, draft):
                 return None
             outcome = writes.remember(db, project, draft, id)
             note_files.hold(db, outcome.revision.memory, file)
@@ -113,6 +114,14 @@ def _id(db: Db, project: Project, identity: str) -> str:
     merged = db.execute("SELECT id FROM projects WHERE merged_into = ?", (project.seq,))
     ids = [derived_id(id, identity) for id in (project.id, *(str(id) for (id,) in merged))]
     return next((id for id in ids if changes.knows(db, id)), ids[0])
+
+
+def _holds_erased(db: Db, project: Project, draft: Draft) -> bool:
+    """Tells whether it is an erased rule that has gained lines above or below."""
+    lines = text_of(draft.fields.content).split("\n")
+    cuts = range(1, min(len(lines), MOST_LINES))
+    parts = ("\n".join(part) for cut in cuts for part in (lines[:cut], lines[-cut:]))
+    return any(changes.is_erased(db, _id(db, project, rules.identity(part))) for part in parts)
 
 
 def _is_repeat(db: Db, project: Project, id: str, draft: Draft) -> bool:
