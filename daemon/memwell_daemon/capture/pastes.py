@@ -68,7 +68,7 @@ def rows(turns: list[Said], thread: str | None) -> Iterator[Read]:
     for role, text, at in turns:
         chain = digest(chain + f"{role}\0{text}".encode())
         turn = Turn(conversation, chain.hex(), role, text, at)
-        yield from conversations.rows_of(turn, [], None)
+        yield from conversations.rows_of(turn, [], None, exchanges.before)
         yield from exchanges.see(turn)
     yield from exchanges.flush()
 

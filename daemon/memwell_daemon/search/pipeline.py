@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from memwell_daemon.core.caller import Caller
-from memwell_daemon.core.records import CHUNK, ID, Notice, Revision
+from memwell_daemon.core.records import CHUNK, EXCHANGE, ID, Notice, Revision
 from memwell_daemon.core.settings import Mode
 from memwell_daemon.search import (
     chunks,
@@ -13,6 +13,7 @@ from memwell_daemon.search import (
     excerpts,
     hits,
     lookup,
+    outcomes,
     ranking,
     rerank,
     sequels,
@@ -76,6 +77,8 @@ class Ranking(msgspec.Struct):
 
     def focus(self, result: Result) -> int:
         """Gives the place in a result's text at which its preview should begin."""
+        if result.hit.kind == EXCHANGE:
+            return 0
         if self.query and isinstance(result, Match):
             return excerpts.focus(result.hit.text, result.candidate, self.query)
         dated = (entry.dated_at for entry in self.days or () if entry.seq == result.revision.seq)
@@ -174,6 +177,7 @@ def finish(searcher: Searcher, found: Ranking) -> None:
         found.pending, found.notices = None, found.notices + notices
     sequels.promote(found.matches)
     sequels.follow_turn(found.matches)
+    outcomes.follow_amendment(found.matches)
     ranking.apply_precedence(found.matches)
     found.matches = [match for match in found.matches if match.is_relevant or request.include_weak]
 
@@ -188,6 +192,8 @@ def finish(searcher: Searcher, found: Ranking) -> None:
     for result in named:
         result.shares["name"] = top + 1 - sum(result.shares.values())
     found.results = [*named, *others.values()][request.offset :][: request.limit]
+    if found.query and request.is_asked:
+        outcomes.preview([each for each in found.results if isinstance(each, Match)], found.query)
     if request.is_asked:
         sequels.widen(found.results)
     found.later = sequels.brought_by(found.results)

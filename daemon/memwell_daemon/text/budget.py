@@ -11,7 +11,12 @@ _CUT_MARK = re.compile(r"…\[\+\d+ chars\]")
 _FENCE_TAG = re.compile(r"<(?=\s*+/?\s*memwell)", re.I)
 _FENCE = re.compile(r"^<(/?memwell\b.*)>$", re.M)
 _SQUARE_TAG = re.compile(r"\[(?=\s*+/?\s*memwell)", re.I)
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# A model reads what no person sees. Only a joiner within a word or an emoji has a use.
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u180e\u200b\u200e\u200f\u202a-\u202e"
+    "\u2060-\u206f\u3164\ufe00-\ufe0d\ufeff\uffa0\ufff9-\ufffb\U000e0000-\U000e0fff]"
+    "|(?<![^\x00-\x7f\u200c\u200d])[\u200c\u200d]|[\u200c\u200d](?![^\x00-\x7f\u200c\u200d])"
+)
 _PROSE = (string.ascii_letters + string.whitespace).encode() + bytes(range(128, 256))
 
 
@@ -46,6 +51,14 @@ def preview(text: str, limit: int, focus: int = 0) -> str:
     if stop < len(text) and (space := text.rfind(" ", (start + stop) // 2, stop)) > 0:
         stop = space
     return ("…" if start else "") + text[start:stop].strip() + cut_mark(len(text) - stop + start)
+
+
+def opening(text: str, limit: int) -> str:
+    """Returns the first words of `text` that fit in `limit` tokens, on one line."""
+    length = fitting_length(text := one_line(text[: limit * 8]), limit)
+    if length == len(text):
+        return text
+    return text[: max(text.rfind(" ", length // 2, length), 0) or length].rstrip(",;:") + "…"
 
 
 def fair_share(sizes: Sequence[int], room: int, longest: int) -> int:
@@ -115,4 +128,8 @@ def line_cost(line: str) -> int:
 
 
 def defused(text: str) -> str:
-    return _FENCE_TAG.sub("&lt;", _CONTROLS.sub("", text))
+    return _FENCE_TAG.sub("&lt;", visible(text))
+
+
+def visible(text: str) -> str:
+    return _INVISIBLE.sub("", text)

@@ -1,8 +1,20 @@
 """An exchange: what was asked in a conversation, what the user ruled, and how it ended."""
 
+import re
+from collections.abc import Collection
 from typing import Any
 
 import msgspec
+
+from memwell_daemon.text import budget
+
+ASKED_TOKENS = 12
+
+_AMENDS = re.compile(
+    r"\b(?:amend|supersed|overrul|revers|revis)\w+|\b(?:no longer|any ?more|from now on)\b"
+    r"|\bchang\w+ (?:of plan|our minds?|the (?:rule|policy|decision))",
+    re.I,
+)
 
 
 class Fix(msgspec.Struct, omit_defaults=True):
@@ -17,8 +29,8 @@ class Exchange(msgspec.Struct, omit_defaults=True):
     """The content of a memory of the kind `exchange`."""
 
     asked: str
-    rulings: list[str] = []
-    outcome: list[str] = []
+    rulings: list[str] = []  # the user's own words, in order
+    outcome: list[str] = []  # the agent's, the most telling first
     fixes: list[Fix] = []
 
 
@@ -28,3 +40,16 @@ def parse(content: Any) -> Exchange | None:
         return msgspec.convert(content, Exchange)
     except msgspec.ValidationError:
         return None
+
+
+def told(exchange: Exchange, chosen: Collection[str]) -> str:
+    """Words an exchange on one line: the start of its request, and the `chosen` sentences."""
+    parts = {"User": exchange.rulings, "Agent": exchange.outcome}
+    said = {who: " ".join(t for t in texts if t in chosen) for who, texts in parts.items()}
+    lead = f"({budget.opening(exchange.asked, ASKED_TOKENS)})"
+    return " ".join([lead, *(f"{who}: {text}" for who, text in said.items() if text)])
+
+
+def amends(exchange: Exchange) -> bool:
+    """Tells whether an exchange says that it changes something that was settled before."""
+    return any(_AMENDS.search(text) for text in [exchange.asked, *exchange.outcome[:1]])

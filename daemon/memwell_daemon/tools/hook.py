@@ -63,7 +63,7 @@ async def hook(call: Call, event: Event) -> Injected:
                 db, attention, scope, session, away_since, news, is_fork=is_fork
             )
         return "prompt", prompts.context(
-            db, services.searcher, attention, caller, scope, session.id, event.prompt
+            db, services.searcher, attention, caller, scope, session.id, event.prompt, chosen
         )
 
     def read(db: Db) -> str:

@@ -107,7 +107,8 @@ def _rows_after(client: str, source: Source, known: Mark | None) -> Generator[Re
             if known and reading.turns == stored and reading.last_turn != known.last_turn:
                 return False
             if is_new:
-                yield from conversations.rows_of(event, secrets, source.project)
+                before = reading.exchanges.before
+                yield from conversations.rows_of(event, secrets, source.project, before)
         elif isinstance(event, Skipped) and is_new:
             yield event
         yield from reading.exchanges.see(event, is_new)

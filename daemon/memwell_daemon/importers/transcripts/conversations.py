@@ -12,7 +12,7 @@ from memwell_daemon.core.caller import Place
 from memwell_daemon.importers.rows import Row, Skipped
 from memwell_daemon.importers.transcripts import Turn
 from memwell_daemon.projects import locations
-from memwell_daemon.text import distil, kinds
+from memwell_daemon.text import budget, distil, kinds
 from memwell_daemon.text.redaction import redact
 
 CHUNK_CHARACTERS = 8000
@@ -22,12 +22,14 @@ _CUT_MARK = re.compile(r"(?<=…)\[\+\d+ chars\]")  # `remember` refuses a text 
 
 
 def cleaned(text: str) -> tuple[str, list[str]]:
-    """Removes secrets and what Memwell injected. Both can span any cut, so this comes first."""
-    text, secrets = redact(text)
+    """Removes secrets, invisible characters and what Memwell injected, before any cut is made."""
+    text, secrets = redact(budget.visible(text))
     return _CUT_MARK.sub("", distil.strip_injected(text)).strip(), secrets
 
 
-def rows_of(turn: Turn, secrets: list[str], project: str | None) -> Iterator[Row | Skipped]:
+def rows_of(
+    turn: Turn, secrets: list[str], project: str | None, before: distil.Before
+) -> Iterator[Row | Skipped]:
     """Turns a cleaned turn into rows. Without a `project`, it goes to that of its folder."""
     if distil.is_chatter(turn.text):
         yield Skipped(0, CHATTER)
@@ -39,7 +41,7 @@ def rows_of(turn: Turn, secrets: list[str], project: str | None) -> Iterator[Row
         "speaker": turn.role,
     }
     parts = list(chunks(turn.text))
-    distilled = distil.distil(turn.text, turn.role)
+    distilled = distil.distil(turn.text, turn.role, before)
     found = distilled.kept
     previous = None
     for number, chunk in enumerate(parts):

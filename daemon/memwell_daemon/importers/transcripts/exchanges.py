@@ -1,7 +1,12 @@
-"""Cuts a conversation into exchanges, and makes a row of each."""
+"""Cuts a conversation into exchanges, and makes a row of each.
+
+An exchange is a request with its follow-ups. It keeps the sentences that are likeliest to matter
+later: what the user ruled, and what the agent's closing replies found.
+"""
 
 from collections.abc import Iterator
 from pathlib import PurePosixPath, PureWindowsPath
+from typing import NamedTuple
 
 import msgspec
 
@@ -10,14 +15,35 @@ from memwell_daemon.importers.rows import Edge, Row
 from memwell_daemon.importers.transcripts import conversations
 from memwell_daemon.importers.transcripts.events import Edit, Event, Turn
 from memwell_daemon.importers.transcripts.fixes import Fixes
+from memwell_daemon.text import budget
+from memwell_daemon.text.distil import Before, lasting, pasted, reactions, sentences
+from memwell_daemon.text.distil.statements import topic
 from memwell_daemon.text.exchanges import Exchange
 
 MAX_FILES = 20
+READ_CHARACTERS = 12_000
+ASKED_TOKENS, SENTENCE_TOKENS, SUMMING_UP_TOKENS = 110, 110, 300
+# The odds from which a sentence is kept: the user's in a follow-up or a request, and the agent's.
+RULING, IN_A_REQUEST, FINDING = -3.0, -2.4, -4.5
+FINDINGS_OF_A_REPLY, MOST_FINDINGS = 4, 10
+LATEST, SUMS_UP = 1.0, 1.5  # added to the odds of the last reply, and of one that sums up
+FULL_CHARACTERS = 4000  # of rulings: a follow-up after that opens another exchange on the request
+
+
+class _Kept(NamedTuple):
+    text: str
+    odds: float
+    turn: str  # its identity
 
 
 class _Open(msgspec.Struct):
     first: Turn
+    asked: _Kept
+    words: set[str]  # of the request and all that followed
     last: Turn
+    reply: Turn | None = None  # the agent's latest since the user spoke
+    rulings: list[_Kept] = []
+    findings: list[_Kept] = []  # of the replies before that
     files: list[str] = []
     fixes: Fixes = msgspec.field(default_factory=Fixes)
     has_grown: bool = False
@@ -29,11 +55,16 @@ class Exchanges(msgspec.Struct):
     project: str | None
     open: _Open | None = None
 
+    @property
+    def before(self) -> Before:
+        """What the user's next message reacts to."""
+        held = self.open
+        return Before(held.asked.text, held.reply.text) if held and held.reply else Before()
+
     def see(self, event: Event, is_new: bool = True) -> Iterator[Row]:
         """Yields the exchange that the event closes, if it has gained anything new."""
-        if isinstance(event, Turn) and event.role == "user":
-            yield from self.flush()
-            self.open = _Open(event, event)
+        if isinstance(event, Turn) and event.role == "user" and event.text:
+            yield from self._see_prompt(event, is_new)
         if not (held := self.open):
             return
         held.has_grown |= is_new
@@ -42,19 +73,91 @@ class Exchanges(msgspec.Struct):
             held.files = [*(f for f in held.files if f != event.path), event.path][-MAX_FILES:]
         elif isinstance(event, Turn):
             held.last = event
+            held.reply = event if event.role == "assistant" else None
         held.fixes.see(event)
 
     def flush(self) -> Iterator[Row]:
         """Yields the open exchange as it stands. It may yet grow, under the same identity."""
-        if not (held := self.open) or not held.has_grown or held.last.role != "assistant":
+        if not (held := self.open) or not held.has_grown:
             return
         held.has_grown = False
-        exchange = Exchange(held.first.text[:400], [], [held.last.text[:600]], held.fixes.found)
+        latest = [each._replace(odds=each.odds + LATEST) for each in _findings(held.reply)]
+        findings = _best([*held.findings, *latest], MOST_FINDINGS)
+        if not (findings or held.rulings or held.fixes.found):
+            return
+        rulings, outcome = ([each.text for each in kept] for kept in (held.rulings, findings))
+        exchange = Exchange(held.asked.text, rulings, outcome, held.fixes.found)
         given = {"content": msgspec.to_builtins(exchange), "kind": EXCHANGE, "files": held.files}
         identity = f"{EXCHANGE}/{conversations.identity_of(held.first)}"
-        quoted = [conversations.identity_of(turn) for turn in (held.first, held.last)]
+        quoted = dict.fromkeys(each.turn for each in [held.asked, *held.rulings, *findings])
         row = conversations.row_at(held.last, identity, given, self.project)
         yield row._replace(ties=[Edge(identity, CAPTURED_FROM, turn) for turn in quoted])
+
+    def _see_prompt(self, turn: Turn, is_new: bool) -> Iterator[Row]:
+        held, reply, text = self.open, self.before.reply, turn.text[:READ_CHARACTERS]
+        own, others = pasted.split(text)
+        if held and held.first.conversation.id != turn.conversation.id:
+            held = None
+        if held and reactions.changes_subject(text, reply, held.words):
+            held = None
+        if held and reactions.reports_failure(own):  # early fixes are often wrong
+            held.reply, held.has_grown = None, held.has_grown or is_new
+        if not held or _is_full(held):
+            yield from self.flush()
+            asked = held.asked if held else _kept(turn, text, 0, ASKED_TOKENS)
+            self.open = _Open(turn, asked, held.words if held else set(), turn)
+        else:
+            # What the agent only proposed is now for the user to rule on.
+            found = [each for each in _findings(held.reply) if not lasting.proposes(each.text)]
+            held.findings = _best([*held.findings, *found], MOST_FINDINGS)
+        assert self.open
+        self.open.words |= topic(f"{text[:1000]} {reply[:1000]}")
+        self.open.rulings += _rulings(turn, own, reply, RULING if held else IN_A_REQUEST)
+        self.open.findings += _explanations(turn, others)
+
+
+def _is_full(held: _Open) -> bool:
+    return sum(len(each.text) for each in held.rulings) >= FULL_CHARACTERS
+
+
+def _rulings(turn: Turn, own_words: str, reply: str, least: float) -> list[_Kept]:
+    said = sentences.of(own_words)
+    kept = [_kept(turn, s.text, lasting.odds(s, len(said), "user")) for s in said]
+    kept = [each for each in kept if each.odds >= least or reactions.corrects(each.text)]
+    if option := reactions.choice(own_words, reply):
+        return [_kept(turn, f"Chose {option}", 0), *kept]
+    if question := pasted.question(turn.text):
+        return [_kept(turn, f'To "{question}": {own_words}', 0)]
+    return kept
+
+
+def _findings(reply: Turn | None) -> list[_Kept]:
+    if not reply:
+        return []
+    said = sentences.of(reply.text[:READ_CHARACTERS])
+    odds = [lasting.odds(sentence, len(said), "assistant") for sentence in said]
+    if said and lasting.shows("sums up", said[0].text):
+        whole = " ".join(s.text for s in said if not lasting.shows("asks", s.text))
+        if budget.tokens(whole) <= SUMMING_UP_TOKENS:
+            return [_kept(reply, whole, max(odds) + SUMS_UP, SUMMING_UP_TOKENS)]
+    kept = [_kept(reply, sentence.text, own) for sentence, own in zip(said, odds, strict=True)]
+    return _best([each for each in kept if not each.text.endswith("?")], FINDINGS_OF_A_REPLY)
+
+
+def _explanations(turn: Turn, others: str) -> list[_Kept]:
+    """A pasted plan or review may explain a fault. Its orders are nobody's that Memwell knows."""
+    said = sentences.of(others)
+    causes = (s for s in said if lasting.explains(s))
+    return _best([_kept(turn, s.text, lasting.odds(s, len(said), "assistant")) for s in causes], 2)
+
+
+def _best(kept: list[_Kept], count: int) -> list[_Kept]:
+    likely = {each.text: each for each in kept if each.odds >= FINDING}
+    return sorted(likely.values(), key=lambda each: each.odds, reverse=True)[:count]
+
+
+def _kept(turn: Turn, text: str, odds: float, tokens: int = SENTENCE_TOKENS) -> _Kept:
+    return _Kept(budget.opening(text, tokens), odds, conversations.identity_of(turn))
 
 
 def relative(path: str, folder: str | None) -> str:

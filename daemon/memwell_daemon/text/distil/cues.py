@@ -31,7 +31,8 @@ SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)\s+|(?<=[�
 OPENER = _words(
     r"""^(?:(?:ok|okay|yes|yeah|yep|sure|great|good|perfect|thanks|alright|right|so|also|and|but|oh
     |well|actually|btw|by the way|fyi|heads up|got it|understood|done|cool|nice|hmm|anyway
-    |wait|one more thing|good news|sounds good|agreed)(?:[,:!]| [-—–])? )+"""
+    |wait|one more thing|good news|sounds good|agreed|again|(?:as|like) i said(?: before)?
+    |i(?:'ve| have)? (?:already )?told you(?: already| before| twice)?)(?:[,:!]| [-—–])? )+"""
 )
 QUESTION = _words(
     r"""[?？吗]\W{0,3}$|^(?:why|how|what|which|where|who|(?:can|could|would|should|shall|do|did|does)
@@ -40,7 +41,7 @@ QUESTION = _words(
 UNSURE = _words(
     r"""^(?:if|unless|suppose|imagine|assuming|say|in case|once|either|option)\b|\b(?:maybe|perhaps
     |might|probably|possibly|could|(?<!i )would(?! rather)|not sure|wonder\w*|i think|i guess|seems?
-    |whether|what if|for example|hypothetical\w*|undecided
+    |something like|whether|what if|for example|hypothetical\w*|undecided
     |(?:have|has|did|is|are)(?:n't| not)(?: yet)? (?:decide|cho|agree|settle|pick|finish|merge)\w*
     |should (?:now|fix|work|be fixed)|let me know|if you)\b|如果|也许|可能"""
 )
@@ -52,7 +53,7 @@ NARRATION = _words(
 )
 FOR_NOW = _words(
     r"""\b(?:this time|for now|right now|just yet|here|for this(?! repo| project| codebase)
-    |never mind|temp|temporary|quick|picked up|talk about|keep going
+    |this session|never mind|temp|temporary|quick|picked up|talk about|keep going
     |to (?:test|check|see|try|debug)|the other|that one|this one|recommend|suggest)\b"""
 )
 LASTING = _words(
@@ -60,36 +61,13 @@ LASTING = _words(
     |every time|by default|in this (?:repo|project|codebase)|anywhere|a fan of|can't stand
     |(?:always|never) (?:want|use|like)|(?:please|you|should|must) (?:always|never))\b"""
 )
-RULE = _words(
-    r"""^(?:please |you should |we )?(?:always|never)\b|^(?:no|nope)\b.{0,40}\buse\b
-    |\buse \S+(?: \S+)?(?:,? not| instead of| rather than) (?!the|th)|^we (?:don't|do not) use
-    |^(?:please )?(?:don't|do not) (?:ever|use|put|add (?!a |an |the |it )|write \w+s\b)
-    |^(?:please )?(?:stop|avoid|quit) \w+ing\b|^(?:when|whenever|before) .{1,60}, (?:always|never)
-    |^(?:please )?keep .{1,30}s (?:short|small|brief|concise)|^(?:ask|check with) me before
-    |\b(?:must|should) (?:always|never)\b|\b(?:house|our|team) (?:rule|convention|policy)\b
-    |\bi (?:want|need|expect) (?:you to always|all|every)\b|\bi want .{1,40} (?:every|all)\b
-    |\bi (?:hate|don't like|like|love) it when\b|^no .{3,60}, ever\b|^call me\b
-    |^whenever you .{3,60}, |^avoid |^in this (?:repo|project|codebase)\b|^以后|^今后
-    |\bacross the (?:repo|project|codebase)\b|, so (?:always|never) \w+
-    |^when(?:ever)? (?:you )?(?:writ|add|creat|nam|commit|edit|generat|answer)\w+ \w+s\b.{0,40},
-    |^(?:my|our) (?:team|company) (?:doesn't|does not|never|always|only|requires|bans)\b
-    |^use \S+ (?:in|for) .{1,30}, (?:not|never) |^(?:all|every) .{1,50} (?:must|ha(?:s|ve) to)\b"""
-)
-ASKED_TO_KEEP = _words(r"^(?:please )?(?:remember|keep in mind|note|for the record)(?: that|[:,]) ")
+ASKED_TO_KEEP = _words(r"^(?:please )?(?:remember|keep in mind|for the record)(?: that|[:,]) ")
 QUOTATION = re.compile(r'["“][^"“”]{20,400}["”]')
-EXPLAINS = _words(
-    r"""^(?:an?|many|most|some|common|typical\w*|usually|generally|in general|often|people)\b
-    |\b(?:typically|usual(?:ly)?|commonly|generally|such as)\b|\b(?:throws|raises) .{1,40} if\b
-    |\b(?:is|are) (?:done|handled|resolved|completed|built) (?:in|by|with|using|through|via)\b"""
-)
 OWN_CHOICE = _words(r"^(?:i|we|decision|decided|chose|switched|went|going|using|kept|opted)\b")
 TASTE = _words(
     r"""\b(?:i|user) (?:really )?(?:likes?|loves?|hates?|dislikes?|(?:don't|doesn't) (?:like|want))
      (?!the |this|that|it\b|your? |to |how |what )|\buser (?:wants|expects)
     |préf|prefi|bevorzug|喜欢|偏好|以后"""
-)
-OPEN_TASK = _words(
-    r"\b(?:todo|to-do|fixme|still|remaining|left to|follow-up|yet to|for later)\b|待办|还需要"
 )
 DEFERRED = _words(
     r"""\b(?:we|i)(?:'ll| will)?(?: also| still)? (?:need to|have to|should|must) .{1,200}\b(?:later
@@ -113,15 +91,12 @@ PASSING = _words(
     |\b\d+ (?:lines|files)\b|\b(?:merge conflicts?|rebase|unused imports?|syntax error)\b
     |\b(?:a (?:different|new)|another|the same) (?:one|error)\b|\bi'll\b|\bhere\b"""
 )
-SMALL_STEP = _words(
-    r"""^(?:i(?:'ve| have)? )?(?:also |just )?
-    (?:added|removed|wrote|closed|cut|updated|changed|created)\b"""
-)
 LEANS_ON_CONTEXT = _words(
     r"""^(?:it|its|that|they|these|those|both|same|which|this (?!repo|project|codebase))\b
     |^(?:\S+ ){1,4}?(?:it|that|this|them|those|these)
     (?: (?:instead|now|again|one|way|up|by|in|to|for|later|too|because)\b|\W*$)
     |\b(?:option|approach|plan) (?:\d|[abc]\b|one|two)|\b(?:above|below)\W*$|:$
+    |\b(?:keep|leave|use|drop|remove) (?:it|that|this|them)\b(?! \w)
     |\bthe (?:first|second|third|last|other|latter|former) (?:one|option|approach)"""
 )
 CONTINUES = _words(
@@ -137,23 +112,9 @@ MARKED = _words(
 )
 NAME = re.compile(r"(?<=\w )(?!I\b)[A-Z]\w|\d\.\d|\w_\w|[\u3400-\u9fff]")
 JOKE = _words(r"\b(?:haha+|lol|lmao|jk|just kidding)\b|\.\.\.$")
-HOUSEKEEPING = _words(
-    r"""\b(?:imports?|lint\w*|format(?:ting|ter)|indentation|whitespace|helpers?|variables?|names?
-    |renamed|comments?|debug|statements?|padding|margin|colou?r|todo list|directory|branch
-    |type errors?|warnings?|packages)\b"""
-)
-ABOUT_A_TEXT = _words(
-    r"""^\W*(?:(?:please|can you|could you) )?(?:summari[sz]e|translate|proofread|paraphrase|rewrite
-    |continue|edit|critique|write)\b[^\n]{0,60}\b(?:article|story|essay|email|text|paragraph|passage
-    |poem|scene|novel|chapter|letter|post|sentence)\b"""
-)
 SOMEONE_ELSE = _words(
     r"""^(?:he|she|they|the (?!team|client|customer|user|board|group|plan|decision)\w+)
      (?:has |have |had )?(?:decided|chose|voted|agreed|opted|picked)\b"""
-)
-OWN_WORK = _words(
-    r"""^(?:i|we|\w+ed|built|wrote|rewrote|set|split|made|found)\b|\b(?:is|are|now|fix\w*)\b
-    |\bcause|\bno longer\b"""
 )
 CONTENT = re.compile(r"[\u3400-\u9fff]{2}|[^\W\d][\w.+#/-]*")
 VAGUE = frozenset(

@@ -1,0 +1,126 @@
+"""Exchanges in a search: each is found by its problem, and shown by how it ended.
+
+The weights are log odds that a sentence is the one needed, fitted on `bench/session_labels.json`.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from memwell_daemon.core.records import EXCHANGE
+from memwell_daemon.search import hits
+from memwell_daemon.search.query import Query
+from memwell_daemon.search.ranking import Match, sort
+from memwell_daemon.text import budget, exchanges
+from memwell_daemon.text.distil import lasting
+from memwell_daemon.text.distil.sentences import Sentence
+from memwell_daemon.text.exchanges import Exchange
+from memwell_daemon.text.terms import terms
+
+PREVIEW_TOKENS, SPEAKERS = 118, 5
+SCORE, BEARING, LASTING = 0.75, 2.5, 0.7  # the exchange's; the query's words in it; its signs
+CROWD, PLACE, LENGTH = -0.7, -0.25, -0.6  # each for a logarithm
+ONLY_THE_PROBLEM, SUMS_UP = -0.5, 3.0
+# A later exchange amends the best one if it says so, and has this share of its rarer terms.
+SHARED, LONG_TERM = 0.15, 5
+MARGIN = 0.01
+
+
+class _Said(NamedTuple):
+    worth: float
+    text: str
+    match: Match
+
+
+def preview(matches: Sequence[Match], query: Query) -> None:
+    """Gives each exchange among the matches, as its text, its sentences that matter most."""
+    for match in matches:
+        if exchange := _of(match):
+            room = PREVIEW_TOKENS - budget.tokens(exchanges.told(exchange, [])) - SPEAKERS
+            said = sorted(_sentences(match, exchange, query), key=_worth, reverse=True)
+            chosen = [each.text for each in _fitting(said, room, lambda match: 0)]
+            if said and said[0].text not in chosen:  # it is better cut than left out
+                chosen = [said[0].text]
+            match.hit.text = exchanges.told(exchange, chosen)
+
+
+def share(matches: Sequence[Match], query: Query, project: str, room: int) -> list[Match]:
+    """Spends `room` on the best sentences of all these exchanges. Returns those that got any."""
+    parsed = {match.hit.id: exchange for match in matches if (exchange := _of(match))}
+    matches = [match for match in matches if match.hit.id in parsed]
+
+    def line_cost(match: Match) -> int:
+        match.hit.text = exchanges.told(parsed[match.hit.id], [])
+        return budget.line_cost(hits.line(match.hit, project)) + SPEAKERS
+
+    said = [each for m in matches for each in _sentences(m, parsed[m.hit.id], query)]
+    chosen = list(_fitting(sorted(said, key=_worth, reverse=True), room, line_cost))
+    for match in matches:
+        own = [each.text for each in chosen if each.match is match]
+        match.hit.text = exchanges.told(parsed[match.hit.id], own) if own else ""
+    return [match for match in matches if match.hit.text]
+
+
+def follow_amendment(matches: list[Match]) -> None:
+    """Puts ahead of the best exchange a later one that amends it, whatever its words."""
+    found = [(match, exchange) for match in matches if (exchange := _of(match))]
+    if not found or not (best := found[0][0]).is_relevant:
+        return
+    ours = _rarer_terms(best)
+    for match, exchange in found[1:]:
+        is_later = match.revision.observed_at > best.revision.observed_at
+        theirs = _rarer_terms(match)
+        is_same = len(ours & theirs) >= SHARED * min(len(ours), len(theirs))
+        if is_later and is_same and exchanges.amends(exchange):
+            match.candidate.credit("update", best.candidate.score - match.candidate.score + MARGIN)
+            match.is_relevant, match.hit.earlier = True, [best.hit.id]
+            best.hit.later = [match.hit.id]
+            sort(matches)
+            return
+
+
+def _of(match: Match) -> Exchange | None:
+    fields = match.revision.fields
+    return exchanges.parse(fields.content) if fields.kind == EXCHANGE else None
+
+
+def _rarer_terms(match: Match) -> set[str]:
+    return {term for term in match.candidate.body.split() if len(term) >= LONG_TERM}
+
+
+def _worth(said: _Said) -> float:
+    return said.worth
+
+
+def _sentences(match: Match, exchange: Exchange, query: Query) -> Iterator[_Said]:
+    language, known = match.candidate.language, [term for term in query.terms if term.postings]
+    total = sum(term.weight for term in known) or 1
+    count = len(exchange.rulings) + len(exchange.outcome)
+    base = SCORE * match.candidate.score + CROWD * math.log(count or 1)
+    base -= SUMS_UP * bool(match.hit.later)
+
+    def said(text: str, speaker: lasting.Speaker, more: float) -> _Said:
+        held = set(terms(text, language)[0])
+        bearing = sum(term.weight for term in known if term.stems[language] in held) / total
+        odds = lasting.odds(Sentence(text, "", False), 3, speaker)
+        length = math.log(budget.tokens(text))
+        return _Said(
+            base + BEARING * bearing + LASTING * odds + LENGTH * length + more, text, match
+        )
+
+    for text in filter(str.strip, exchange.rulings):
+        yield said(text, "user", ONLY_THE_PROBLEM * (text[:60] in exchange.asked))
+    for place, text in enumerate(filter(str.strip, exchange.outcome)):
+        sums_up = place == 0 and lasting.shows("sums up", text)
+        yield said(text, "assistant", PLACE * math.log1p(place) + SUMS_UP * sums_up)
+
+
+def _fitting(said: list[_Said], room: int, line_cost: Callable[[Match], int]) -> Iterator[_Said]:
+    opened: dict[str, int] = {}
+    for each in said:
+        if each.match.hit.id not in opened:
+            opened[each.match.hit.id] = line_cost(each.match)
+        cost = budget.line_cost(each.text) + opened[each.match.hit.id]
+        if cost <= room:
+            room, opened[each.match.hit.id] = room - cost, 0
+            yield each

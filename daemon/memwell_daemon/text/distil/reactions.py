@@ -1,0 +1,119 @@
+"""Reads a user's message as a reaction to what the agent has just said."""
+
+import re
+
+from memwell_daemon.text import budget
+from memwell_daemon.text.distil import sentences
+from memwell_daemon.text.distil.statements import topic
+
+OPTION_TOKENS = 50
+PASTED = 600  # characters: so long a message brings a problem of its own
+FEW_WORDS, SHARED = 4, 0.5  # of substance; the share of them that the conversation has had
+
+_REACTS = re.compile(
+    r"\W*(?:yes|yeah|yep|no|nope|ok|okay|right|exactly|hm+|wait|but|and|also|so|then|actually"
+    r"|sure|good|great|agreed|correct|confirmed|neither|both|still|why|that|this|it|they|those)\b",
+    re.I,
+)
+_NEW_SUBJECT = re.compile(
+    r"(?:\W*(?:ok|okay|great|good|thanks|now)\b){0,3}\W*(?:(?:an? )?(?:new|next|different|another"
+    r"|separate) (?:task|topic|thing|one|issue|problem|bug)\b|unrelated|moving on|switching gears)",
+    re.I,
+)
+_REQUEST = re.compile(
+    r"\W*(?:(?:now|next|please|let'?s),? ){0,2}(?:(?:can|could) (?:you|we)|i(?:'d like| want| need"
+    r"| got| have)|we (?:need|have|got)|add|build|create|implement|write|fix|review|debug|update"
+    r"|refactor|investigate|when|how|what|is there|there(?:'s| is))\b",
+    re.I,
+)
+_CORRECTS = re.compile(
+    r"^\W*(?:no|nope|wrong|not (?:like )?that|stop \w+ing|don'?t|do not|never|always)\b"
+    r"(?! (?:problem|worries|worry|idea|mind|thanks|rush))"
+    r"|\b(?:i (?:already )?(?:told|asked) you|(?:as|like) i said|how many times|from now on"
+    r"|going forward|in (?:the )?future,"
+    r"|(?:that|this)(?:'s| is) (?:wrong|not (?:right|correct|how))"
+    r"|we (?:don't|do not|never|always|only|no longer) (?!know|need|want|have to)\w+|we use"
+    r"|not what i (?:asked|meant|wanted)|i (?:don't|do not) (?:ever )?(?:want|like)"
+    r"|(?:we|you) (?:should|must)(?:n't| not)|(?<!of )on purpose"
+    r"|(?:please|you|should|must) (?:always|never)|i(?:'d| would)? prefer|remember (?:that|to))\b",
+    re.I,
+)
+_FAILED = re.compile(
+    r"\bstill (?:\w+ )?(?:fail|broken|crash|happen|hang|not work|get|see|the same|wrong|an? error)"
+    r"|\b(?:did|does)(?:n't| not) (?:work|help|fix)|\bsame (?:error|problem|issue|failure)\b"
+    r"|\bnot (?:working|fixed)\b|\bno (?:luck|change)\b|\b(?:revert|undo) (?:that|this|it|those)\b",
+    re.I,
+)
+_CHOICE = re.compile(
+    r"(?:\W*(?:ok|okay|yes|yeah|sure|hmm|then)\b)*\W*(?:(?:let'?s|we'll|i'll|please) )?"
+    r"(?P<picks>(?:(?:go (?:with|for)|do|try|use|take|pick|i (?:like|prefer)) )?(?:the )?"
+    r"(?:(?:option|approach|plan|number) #?)?)"
+    r"(?P<label>[1-9a-d]|first|second|third)(?: (?:one|option|approach))?(?: please| then)?"
+    r"(?:\W*$|(?P<more>[,.] ))",
+    re.I,
+)
+_OPTION = re.compile(r"[\W_]*((?:option|approach|plan) )?\(?([1-9a-d])\**(?:[.):]| [-—–(])", re.I)
+_OFFERS = re.compile(
+    r"\b(?:options?|approach(?:es)?|alternatives?|which|prefer|either|ways)\b", re.I
+)
+_FORBIDS_THAT = re.compile(
+    r"(?:\W*(?:no|please|and)\b){0,2}\W*(?:(?:never|don't ever|do not ever|always)"
+    r" do (?:that|this|it)"
+    r"|(?:don't|do not) do (?:that|this|it) (?:again|any ?more)|stop doing (?:that|this))\b",
+    re.I,
+)
+_OWN_DEED = re.compile(r"(?:i|i'll|i've|let me|\w+ed)\b", re.I)
+_ORDINALS = {"first": "1a", "second": "2b", "third": "3c"}
+
+
+def corrects(own_words: str) -> bool:
+    """Tells whether the user seems to be correcting the agent, or stating a rule."""
+    said = (sentence.text.replace("’", "'") for sentence in sentences.of(own_words))
+    return any(_CORRECTS.search(text) and not text.endswith("?") for text in said)
+
+
+def reports_failure(own_words: str) -> bool:
+    """Tells whether the agent's last attempt has come to nothing."""
+    return bool(_FAILED.search(own_words[:300].replace("’", "'")))
+
+
+def changes_subject(message: str, reply: str, so_far: set[str]) -> bool:
+    """Tells whether a message leaves the problem in hand, whose words are `so_far`.
+
+    In doubt it does not, since a proposal must not be parted from the ruling that overturns it.
+    """
+    if _NEW_SUBJECT.match(message):
+        return True
+    if _REACTS.match(message) or "?" in reply[-150:] or message.startswith(">"):
+        return False
+    words = topic(message[:1000])
+    if len(message) <= PASTED and not _REQUEST.match(message):
+        return False
+    return len(words) >= FEW_WORDS and len(words & so_far) < SHARED * len(words)
+
+
+def choice(own_words: str, reply: str) -> str | None:
+    """Words the option of the agent's that a message such as "go with B" picks."""
+    if not (picked := _CHOICE.match(own_words)) or not _OFFERS.search(reply):
+        return None
+    if picked["more"] and not picked["picks"]:  # it answers numbered questions
+        return None
+    labels = _ORDINALS.get(label := picked["label"].lower(), label)
+    lines = reply.splitlines()
+    found = [(bool(m[1]), at, m) for at, line in enumerate(lines) if (m := _OPTION.match(line))]
+    if not (fitting := [each for each in found if each[2][2].lower() in labels]):
+        return None
+    is_named, at, option = max(fitting, key=lambda each: each[:2])  # a list of options comes last
+    end = min((i for named, i, _ in found if i > at and named >= is_named), default=at + 4)
+    title = sentences.plain(lines[at][option.end() :]).strip(" :()")
+    more = [] if len(title.split()) > 8 else sentences.of("\n".join(lines[at + 1 : end]))[:1]
+    text = ": ".join(filter(None, [title, *(sentence.text for sentence in more)]))
+    return budget.opening(text, OPTION_TOKENS) or None
+
+
+def with_its_subject(statement: str, reply: str) -> str | None:
+    """Completes a rule such as "never do that again" with what the agent had said."""
+    if not _FORBIDS_THAT.match(statement.replace("’", "'")) or not (said := sentences.of(reply)):
+        return None
+    deed = max(said, key=lambda sentence: bool(_OWN_DEED.match(sentence.text))).text
+    return f'{statement} (The agent had said: "{budget.opening(deed, OPTION_TOKENS)}")'
