@@ -57,7 +57,7 @@ def _memory(db: Db, revision: Revision) -> str:
     linked = links.select(db, "source = ? AND ended_at IS NULL", revision.memory)
     details = [
         _day(revision.observed_at),
-        fields.speaker or revision.author,
+        f"text of {fields.from_file}" if fields.is_followed else fields.speaker or revision.author,
         "pinned" if fields.pinned else "",
         fields.private_to and f"private to {fields.private_to}",
         fields.key and f"key {fields.key}",

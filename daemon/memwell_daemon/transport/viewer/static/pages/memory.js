@@ -128,7 +128,11 @@ function fields(shown) {
       [1, 2, 3, 4, 5].map((level) => h(level <= shown.importance ? "i.on" : "i")),
     ),
     Confidence: shown.confidence !== null && `${Math.round(shown.confidence * 100)}%`,
-    Origin: shown.origin === "user" ? "The user said so" : "An agent's own",
+    Origin: shown.from_file
+      ? stored(`The text of ${shown.from_file}`)
+      : shown.origin === "user"
+        ? "The user said so"
+        : "An agent's own",
     Author: agentName(shown.author),
     Session: shown.session && h("a.id", { href: to(`session/${shown.session}`) }, shown.session),
     Branch: shown.branch && code(shown.branch),
