@@ -82,7 +82,7 @@ def test_another_programs_database_needs_no_daemon(box, tmp_path):
     (schema := tmp_path / "mapping.json").write_text(text(box, "patrol", "mapping", *where))
     assert json.loads(schema.read_text())["kind"] == "memory_type"
     assert "info decay_due (1)" in text(box, "patrol", "diagnose", *where, "--strict")
-    assert "- 2 [episodic" in text(box, "patrol", "recall", "where is the kettle?", *where)
+    assert "\n2 [episodic" in text(box, "patrol", "recall", "where is the kettle?", *where)
     assert text(box, "patrol", "recall", "thanks!", *where) == ""
     assert "Applied 1 action" in text(box, "patrol", *where, "--schema", schema, "--apply")
     assert "Undid 1 change" in text(box, "patrol", "undo", "last", *where, "--schema", "auto")
