@@ -44,6 +44,10 @@ class Memory:
         return "expired" if is_expired else self.standing
 
     @property
+    def is_findable(self):
+        return self.state == "active" or self.is_condensed
+
+    @property
     def may_fade(self):
         is_plain = self.said.kind == "note" and not self.key and not self.said.expires_at
         return self.standing == "active" and is_plain and self.said.importance <= 3
@@ -117,6 +121,23 @@ class Model:
         for duplicate in self.duplicates(id):
             with suppress(Refused):
                 self._unmerge(duplicate)
+
+    def saying(self, word):
+        """The ids of those that a search finds by a word of their own."""
+        memories = self.memories.values()
+        return {m.id for m in memories if m.is_findable and word in words(m.said.content)}
+
+    def heirs(self, word):
+        """The ids of those that a search finds by a word of what they replaced."""
+        found = set()
+        for memory in self.memories.values():
+            is_replaced = memory.standing == "superseded" or memory.merged_into
+            replaced = memory.revisions if is_replaced else memory.revisions[:-1]
+            if any(word in words(said.content) for said in replaced):
+                while successor := memory.merged_into or memory.superseded_by:
+                    memory = self.memories[successor]
+                found |= {memory.id} if memory.is_findable else set()
+        return found
 
     def patrol(self, actions, is_years_on):
         """Checks that each action is one that patrol may take, takes it, and misses none."""

@@ -17,7 +17,7 @@ from memwell_daemon.core import records
 from memwell_daemon.text import times
 from tests.properties.inside import Store, scratch_folder
 from tests.properties.limits import examples
-from tests.properties.model import FUTURE, PAST, Model, Refused, Said, composed, words
+from tests.properties.model import FUTURE, PAST, Model, Refused, Said, composed
 from tests.support.aging import BILLING
 
 # Each text has one of these, which nothing else in a store has.
@@ -205,15 +205,28 @@ class StoreAndModel(RuleBasedStateMachine):
         """The active ones, and in turn one more state and two words."""
         memories = self.model.memories.values()
         for state in ("active", next(self.states)):
-            assert self.found(state=state) == {m.id for m in memories if m.state == state}
-        findable = [m for m in memories if m.state == "active" or m.is_condensed]
+            assert self.found(state=state).keys() == {m.id for m in memories if m.state == state}
         for mark in islice(self.marks, 2):
-            expected = {m.id for m in findable if mark in words(m.said.content)}
-            assert self.found(query=unicodedata.normalize("NFD", mark)) == expected
+            found = self.found(query=unicodedata.normalize("NFD", mark))
+            saying, heirs = self.model.saying(mark), self.model.heirs(mark)
+            assert saying | heirs <= found.keys()
+            marked = {id for id, hit in found.items() if hit.get("by_former_words")}
+            assert heirs - saying <= marked <= heirs
+            for id in found.keys() - saying - heirs:
+                self.check_brought(id, found)
+
+    def check_brought(self, id, found):
+        """What does not match is there only as the later note of another result, and says so."""
+        later = self.model.memories[id]
+        assert later.state == "active" and found[id].get("earlier")
+        for elder in found[id]["earlier"]:
+            assert id in found[elder]["later"]
+            assert self.model.memories[elder].project == later.project
+            assert self.model.memories[elder].state == "active"
 
     def found(self, **arguments):
         reply = self.store.call("search", project="*", limit=1000, budget=10**7, **arguments)
-        return {hit["id"] for hit in reply["results"] if hit["kind"] != "capsule"}
+        return {hit["id"]: hit for hit in reply["results"] if hit["kind"] != "capsule"}
 
     @invariant()
     def erased_words_are_in_no_file(self):
