@@ -168,7 +168,6 @@ def test_a_capsule_loses_to_an_edit_and_stops_quoting_the_old_words(pair, old_no
     patrol(desk)
     [capsule] = found(desk)
     before = desk.get(capsule)["content"]
-    swap(*pair)
     agree(*pair)
     for store in pair:
         assert set(found(store)) == {capsule, old_notes[0]}

@@ -1,6 +1,6 @@
 """The ways into the log: `record` for what happens here, and `receive` for what happened elsewhere.
 
-Both end in `apply`, as a rebuild does. Call them inside a write.
+These and `conclude` end in `apply`, as a rebuild does. Call them inside a write.
 """
 
 from collections import deque
@@ -24,7 +24,7 @@ from memwell_daemon.ledger import (
 )
 from memwell_daemon.ledger.events import ACTIONS, Event, Sort
 from memwell_daemon.store import changes
-from memwell_daemon.store.changes import COLUMNS, COUNTER_BITS, Record
+from memwell_daemon.store.changes import COLUMNS, COUNTER_BITS, EVERY_STORE, Record
 from memwell_daemon.store.database import Db
 from memwell_daemon.text.times import DAY_MS, now_ms
 
@@ -67,6 +67,19 @@ def receive(db: Db, record: Record, entries: Entries | None = None) -> Verdict:
     verdict, following = _admit(db, record, entries)
     admit_all(db, following)
     return verdict
+
+
+def conclude(db: Db, subject: str, event: Event | Fields, author: str, cause: Record) -> None:
+    """Appends an event that each store with the same records works out, as one record for all.
+
+    It follows the subject's history and its `cause`, and takes its id and its date from those.
+    """
+    tip, (action, data) = _tip(db, subject), events.encode(event)
+    assert tip
+    before = [*changes.history(db, subject), cause]
+    when = max(r.clock for r in before) + 1, max(r.recorded_at for r in before)
+    id = derived_id(action, subject, tip.heads, str(when), data or "")
+    receive(db, Record(id, subject, action, tip.heads, author, EVERY_STORE, *when, "", "", data))
 
 
 def judge(db: Db, record: Record) -> Verdict:

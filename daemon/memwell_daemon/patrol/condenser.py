@@ -6,16 +6,17 @@ from contextlib import contextmanager
 
 from memwell_daemon import ledger
 from memwell_daemon.core.caller import Caller
-from memwell_daemon.core.records import CAPSULE, CONDENSES, PATROL, Revision, derived_id
+from memwell_daemon.core.records import CAPSULE, CONDENSES, PATROL, Fields, Revision, derived_id
 from memwell_daemon.graph import capsules, links
 from memwell_daemon.ledger import events
-from memwell_daemon.memories import states, writes
+from memwell_daemon.memories import fields, states, writes
 from memwell_daemon.memories.arguments import Remember, Revise
 from memwell_daemon.patrol import notes
 from memwell_daemon.patrol.corpus import BATCH_TAG, UNIMPORTANT
 from memwell_daemon.patrol.planners import summary
 from memwell_daemon.projects import projects
 from memwell_daemon.store import changes, revisions
+from memwell_daemon.store.changes import Record
 from memwell_daemon.store.database import EACH, Db, each
 from memwell_daemon.store.filters import IS_CONDENSING_SQL
 from memwell_daemon.text.times import iso, now_ms
@@ -39,19 +40,22 @@ def condense(db: Db, originals: Sequence[Revision], topic: str, into: Revision |
     return capsule.memory
 
 
-def release(db: Db, memories: Iterable[str], author: str) -> list[str]:
-    """Takes those that are in a capsule out of it, and returns them. They stay archived."""
+def release(db: Db, memories: Iterable[str], author: str, cause: Record | None = None) -> list[str]:
+    """Takes those that are in a capsule out of it, and returns them. They stay archived.
+
+    With a `cause`, each store that has the same records writes the same ones for this.
+    """
     held = list(capsules.holders(db, memories))
     where = f"l.target IN {EACH} AND {IS_CONDENSING_SQL}"
     ended = links.select(db, f"id IN (SELECT id FROM links l WHERE {where})", each(held))
     ended = [link for link in ended if link.ended_at is None]
     for link in ended:
-        links.end(db, link.id, now_ms(), author)
+        _end(db, link.id, author, cause)
         if capsules.is_archived(db, link.target):  # anew, or erasing the capsule would restore it
             ledger.record(db, link.target, events.Archived(), author)
-    for capsule in _current(db, {link.source for link in ended}):
+    for capsule in _current(db, sorted({link.source for link in ended})):
         if capsule.fields.kind == CAPSULE:
-            _rewrite(db, capsule)
+            _rewrite(db, capsule, cause)
     return held
 
 
@@ -66,21 +70,28 @@ def release_edited(db: Db, memories: Iterable[str]) -> None:
     query = (
         "SELECT 1 FROM changes WHERE subject = ? AND action = 'archive' AND data ->> 'capsule' = ?"
     )
-    edited = [
-        memory
-        for memory, capsule in capsules.holders(db, memories).items()
-        if not capsules.is_archived(db, memory) and db.execute(query, (memory, capsule)).fetchall()
-    ]
-    release(db, edited, PATROL)
+    latest = f"subject IN {EACH} ORDER BY clock DESC, recorded_at DESC LIMIT 1"
+
+    def is_edited(memory: str, capsule: str) -> bool:
+        is_out = not capsules.is_archived(db, memory)
+        return is_out and bool(db.execute(query, (memory, capsule)).fetchall())
+
+    held = capsules.holders(db, memories).items()
+    for capsule in sorted({capsule for memory, capsule in held if is_edited(memory, capsule)}):
+        # All at once, so that the records do not depend on how an import was sliced.
+        edited = [id for id in capsules.originals(db, capsule) if is_edited(id, capsule)]
+        for cause in changes.select(db, latest, each(edited)):
+            release(db, edited, PATROL, cause)
 
 
 @contextmanager
 def remade(db: Db, erased: Sequence[Revision]) -> Iterator[None]:
     """Wraps an erasure, which destroys the capsules that quote it, and condenses the rest anew."""
     ids = {revision.memory for revision in erased}
+    quoting = {id for memory in ids for id in capsules.quoting(db, memory)}
     groups = [
         (capsule, capsules.originals(db, capsule.memory))
-        for capsule in _current(db, {id for memory in ids for id in capsules.quoting(db, memory)})
+        for capsule in _current(db, sorted(quoting))
         if capsule.state == "active" and capsule.memory not in ids
     ]
     yield
@@ -111,12 +122,13 @@ def _free_id(db: Db, *parts: str) -> str:
     return id
 
 
-def _rewrite(db: Db, capsule: Revision) -> None:
-    if not (originals := _current(db, capsules.originals(db, capsule.memory))):
+def _rewrite(db: Db, capsule: Revision, cause: Record | None = None) -> None:
+    if not (originals := _current(db, sorted(capsules.originals(db, capsule.memory)))):
         where = "(source = ?1 OR target = ?1) AND author = ?2 AND ended_at IS NULL"
         for link in links.select(db, where, capsule.memory, PATROL):
-            links.end(db, link.id, now_ms(), PATROL)
-        states.archive(db, capsule, PATROL)
+            _end(db, link.id, PATROL, cause)
+        if capsule.state == "active":
+            _record(db, capsule.memory, events.Archived(), PATROL, cause)
     elif capsule.state == "active" and capsule.author == PATROL:
         stated = Revise(
             id=capsule.memory,
@@ -124,7 +136,24 @@ def _rewrite(db: Db, capsule: Revision) -> None:
             tags=_tags(originals),
             observed_at=iso(max(original.observed_at for original in originals)),
         )
-        writes.revise(db, capsule, stated, Caller(PATROL))
+        given, _ = fields.changes_of(stated, None)
+        if (after := fields.following(given, capsule.fields, now_ms())) != capsule.fields:
+            _record(db, capsule.memory, after, PATROL, cause)
+
+
+def _end(db: Db, link: str, author: str, cause: Record | None) -> None:
+    since = [cause, *changes.history(db, link)] if cause else []
+    at = max((record.recorded_at for record in since), default=now_ms())
+    _record(db, link, events.Unlinked(at), author, cause)
+
+
+def _record(
+    db: Db, subject: str, event: events.Event | Fields, author: str, cause: Record | None
+) -> None:
+    if cause:
+        ledger.conclude(db, subject, event, author, cause)
+    else:
+        ledger.record(db, subject, event, author)
 
 
 def _inherit_links(db: Db, capsule: str, originals: Sequence[Revision]) -> None:
