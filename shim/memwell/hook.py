@@ -38,6 +38,7 @@ PATIENCE_S = 1.6
 SHORT_PATIENCE_S = 0.6  # at an action, and at the end, for which Codex allows a second
 UUID_LENGTH = 36
 PROMPT_CHARACTERS = 20_000
+NOTIFICATION = "<task-notification>"  # Claude Code submits a subagent's report as a prompt
 USAGE = f"""usage: memwell-hook {{{",".join(CLIENTS)}}} [--event NAME]
                     [--home DIR] [--version] [--url URL [--token-file FILE] [--allow-http]]
 
@@ -82,6 +83,8 @@ def _run(arguments: list[str]) -> str:
                 signal.setitimer(signal.ITIMER_REAL, SHORT_PATIENCE_S)
             home, prompt = Home(_option("--home", arguments)), text(given.get("prompt"))
             words = prompt[:PROMPT_CHARACTERS] if event["event"] == "prompt" else None
+            if prompt.startswith(NOTIFICATION):
+                words = None
             url = _option("--url", arguments) or os.environ.get("MEMWELL_URL")
             if _is_passing(event):
                 context = _ask_remotely(home, url, arguments, event) if url else _ask(home, event)

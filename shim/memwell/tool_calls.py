@@ -19,7 +19,8 @@ _FILE_TOOLS = {
 }
 _PATH_KEYS = ("file_path", "notebook_path", "absolute_path", "path", "filePath")
 _PATCHED = r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.+)"
-_STATUS = r"(?im)^\W*(?:exit code|(?:process |shellId.{0,40})?exited with(?: exit)? code):? (-?\d+)"
+_ENDED = r"(?:process |shellId.{0,80})?(?:exited|completed) with(?: exit)? code"
+_STATUS = rf"(?im)^\W*(?:exit code|{_ENDED}):? (-?\d+)"
 
 
 def action(client: str, given: dict[str, Any], has_failed: bool) -> dict[str, Any] | None:

@@ -131,6 +131,15 @@ def test_a_resumed_or_forked_context_gets_only_what_is_new(launch, memory):
     assert RULE in launch().start(source="resume")  # which began before Memwell was set up
 
 
+def test_a_subagents_report_is_no_prompt(started, memory):
+    agent = started()
+    memory.remember(RULE)
+    words = "No, never commit to the stable branch."
+    report = f"<task-notification>\n<result>\n{words}\n</result>\n</task-notification>"
+    assert agent.fire("prompt", prompt=report) == ""
+    assert RULE in agent.fire("prompt", prompt=words)
+
+
 def test_the_timeline_shows_what_was_injected(shared, launch, memory):
     rule = memory.remember(RULE)["id"]
     agent = launch()
