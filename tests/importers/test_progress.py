@@ -193,11 +193,29 @@ def test_a_goal_names_its_subject(prompt, goal):
     assert handover(user(prompt), Edit("a.py"), reply).goal == goal
 
 
+@pytest.mark.parametrize(
+    ("reply", "question"),
+    [
+        ("Would you like me to:\n1. Retry\n2. Revert", "Would you like me to: 1. Retry 2. Revert"),
+        (
+            "**Option A: Redis**\nIt is fast. It needs a server. Ops dislike it.\n\nWhich one?",
+            "Which one? Option A: Redis",
+        ),
+    ],
+)
+def test_a_choice_comes_with_its_options(reply, question):
+    assert handover(user(GOAL), agent(reply)).next_action == f"Ask the user: {question}"
+
+
 def test_a_session_that_has_drifted_says_where_to():
     events = [user(GOAL), Edit("a.py"), agent("The tide tables are cached.")]
     for thing in ("harbour", "lighthouse", "ferry", "buoy"):
         assert not handover(*events).lately
-        events += [user(f"Paint the {thing} icon dark blue"), agent(f"The {thing} is blue.")]
+        events += [
+            user(f"Paint the {thing} icon dark blue"),
+            Edit("b"),
+            agent(f"The {thing} is blue."),
+        ]
     found = handover(*events)
     assert (found.goal, found.lately) == (GOAL, "Paint the buoy icon dark blue")
 

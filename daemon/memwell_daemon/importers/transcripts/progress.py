@@ -36,7 +36,7 @@ class _Work(msgspec.Struct):
     is_resumed: bool = False  # so that its goal is an earlier session's
     has_edits: bool = False
     drift: int = 0  # exchanges in a row that were about something else
-    lately: str = ""  # the latest prompt that opened a subject
+    lately: str = ""  # the latest prompt that opened a subject and led to edits
     summary: str = ""
     summary_answers: str = ""  # the question, if the summary is only an answer
     completed: list[str] = []
@@ -69,9 +69,7 @@ class ProgressTracker(msgspec.Struct):
             case Plan():
                 self._see_plan(event.steps)
             case Edit():
-                path = relative(event.path, self.folder)
-                self.files = [*(file for file in self.files if file != path), path][-MAX_FILES:]
-                self.exchange.is_open = self.exchange.has_edits = self.work.has_edits = True
+                self._see_edit(relative(event.path, self.folder))
             case Command():
                 self.exchange.is_open = True
 
@@ -144,8 +142,6 @@ class ProgressTracker(msgspec.Struct):
             self.work = work = _Work()
         if not work.goal and not work.is_resumed:
             work.goal = prompt
-        elif not is_offer and requests.opens_a_subject(prompt):
-            work.lately = prompt
         self.exchange = _Exchange(turn.id, prompt, is_offer, is_open=True)
 
     def _is_new_work(self, prompt: str) -> bool:
@@ -156,7 +152,9 @@ class ProgressTracker(msgspec.Struct):
             return False
         is_vague = bool(work.goal) and not requests.stands_alone(work.goal)
         if is_vague and not work.has_edits and not work.completed:
-            return requests.stands_alone(prompt)
+            return requests.stands_alone(prompt) and not (
+                work.subject and requests.only_asks(prompt)
+            )
         was_question = requests.only_asks(work.goal) and not work.has_edits
         is_finished = bool(work.steps) and (self.exchange.is_planned or not self.exchange.is_open)
         return (is_vague or was_question or is_finished) and requests.is_new_work(prompt)
@@ -177,6 +175,15 @@ class ProgressTracker(msgspec.Struct):
             work.drift = 0
         elif not exchange.is_offer and requests.stands_alone(exchange.prompt):
             work.drift += 1
+
+    def _see_edit(self, path: str) -> None:
+        work, exchange = self.work, self.exchange
+        self.files = [*(file for file in self.files if file != path), path][-MAX_FILES:]
+        if not (exchange.has_edits or exchange.is_offer) and requests.opens_a_subject(
+            exchange.prompt
+        ):
+            work.lately = "" if exchange.prompt == work.goal else exchange.prompt
+        exchange.is_open = exchange.has_edits = work.has_edits = True
 
     def _see_plan(self, steps: list[Step]) -> None:
         short = [Step(cut(step.text, reports.LENGTH), step.status) for step in steps]

@@ -1,6 +1,7 @@
 """Reads an agent's reply for a checkpoint: what it reports, leaves to do, and asks."""
 
 import re
+from itertools import takewhile
 
 import msgspec
 
@@ -16,13 +17,15 @@ from memwell_daemon.importers.transcripts.wording import (
 
 LENGTH = 300
 ITEM_LENGTH = 160
+OPTION_LENGTH = 70
 FULL_OUTCOME = 80  # characters, after which an outcome takes no further sentence
 
 _LIST_MARK = re.compile(r"(?:[-*+•✅]|\d{1,3}[.)])\s+(?:\[([ xX])\]\s*)?")
 _HEADING_MARK = re.compile(r"^#+ +(?:\d+\. )?")
 _OPENER = pattern(
     r"(?:(?:all )?(?:perfect|great|excellent|good|done|ok|okay|alright|awesome|got it|understood)"
-    r"(?: (?:catch|point|question|call|idea|news))?|you're (?:absolutely |totally )?right|ah|sure)"
+    r"(?: (?:catch|point|question|call|idea|news))?|you're (?:absolutely |totally )?right|ah|sure"
+    r"|much better|clean)"
     r"\s*(?:[!.,:]+|[—–-]\s|—)\s*"
 )
 _LEAD_IN = pattern(r"here(?:'s| is| are) .{0,60}:$")
@@ -50,6 +53,8 @@ _ALL_DONE = pattern(
     r"\b(?:all(?: \w+){0,6}|everything|implementation) (?:(?:is|are) )?(?:now )?"
     r"(?:done|complete|completed|finished)\b|nothing left"
 )
+_OFFERS_A_LIST = pattern(r"\b(?:would you like|want me to|do you want|shall i|should i)\b.{0,40}:$")
+_OPTION = pattern(r"option (?:\d|[a-e])\b")
 _SMALL_TALK = pattern(r"anything else|what (?:would you like|shall we|next)|how can i help")
 
 
@@ -93,19 +98,23 @@ def read(reply: str) -> Report:
     first = next((n for n, sentence in enumerate(said) if len(topics(sentence)) >= 2), len(said))
     report.outcome = _run_on(said[first:], FULL_OUTCOME, ITEM_LENGTH)
     report.to_do, report.ticked = items(report.to_do), items(report.ticked)
-    _read_ending(report, prose, all_lines[-1] if all_lines else "", reply.rstrip().endswith(":"))
+    _read_ending(report, prose, all_lines, reply.rstrip().endswith(":"))
     return report
 
 
-def _read_ending(report: Report, prose: list[str], last_line: str, leads_on: bool) -> None:
+def _read_ending(report: Report, prose: list[str], all_lines: list[str], leads_on: bool) -> None:
     ending = prose[-3:]
+    listed = list(takewhile(_LIST_MARK.match, reversed(all_lines)))[::-1]
     asked = [s for s in ending if s.endswith(("?", "？")) and not _SMALL_TALK.search(s)]
-    if asked:
-        report.question = cut(" ".join(ending[ending.index(asked[0]) :]), LENGTH)
-    elif ending and not _LIST_MARK.match(last_line) and not report.to_do:
+    if listed and ending and _OFFERS_A_LIST.search(ending[-1]):
+        report.question = cut(" ".join([ending[-1], *listed]), LENGTH)
+    elif asked:
+        options = [cut(s, OPTION_LENGTH) for s in prose if _OPTION.match(s) and s not in ending]
+        report.question = cut(" ".join([*ending[ending.index(asked[0]) :], *options]), LENGTH)
+    elif ending and not listed and not report.to_do:
         is_step = ending[-1].startswith("Now ") and len(ending[-1].split()) <= 6
         report.is_interim = leads_on or is_step or bool(_INTENT.match(ending[-1]))
-        if report.is_interim and len(topics(ending[-1])) >= 2:
+        if report.is_interim and topics(ending[-1]):
             report.intent = cut(ending[-1].rstrip(":"), LENGTH)
 
 
@@ -122,7 +131,7 @@ def _without_opener(sentence: str) -> str:
 def _tells(sentence: str, is_heading: bool) -> bool:
     """Tells whether a sentence reports something, and does not only ask, announce or introduce."""
     if is_heading or sentence.endswith(":"):
-        is_empty = not topics(sentence) and (is_heading or not _DID.match(sentence))
+        is_empty = len(topics(sentence)) <= is_heading and (is_heading or not _DID.match(sentence))
         if is_empty or _LEAD_IN.match(sentence):
             return False
     return not (is_filler(sentence) or sentence.endswith("?") or _INTENT.match(sentence))

@@ -34,7 +34,7 @@ _COMMON_WORDS = """
     pass passed passes passing picture plan pr problem push pushed ready refactoring resolved
     review run see should some start still successfully suggestions summary take test tests their
     these they things think those through too two understand unit update updated us use using want
-    was when which why will working would your
+    was when which why will working would write your
 """
 _FILLER = frozenset(_FILLER_WORDS.split())
 _COMMON = _FILLER | frozenset(_COMMON_WORDS.split())
