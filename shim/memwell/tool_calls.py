@@ -20,7 +20,7 @@ _FILE_TOOLS = {
 _PATH_KEYS = ("file_path", "notebook_path", "absolute_path", "path", "filePath")
 _PATCHED = r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.+)"
 _ENDED = r"(?:process |shellId.{0,80})?(?:exited|completed) with(?: exit)? code"
-_STATUS = rf"(?im)^\W*(?:exit code|{_ENDED}):? (-?\d+)"
+_STATUS = rf"(?im)^[^\w\n]*(?:exit code|{_ENDED}):? (-?\d+)"
 
 
 def action(client: str, given: dict[str, Any], has_failed: bool) -> dict[str, Any] | None:
