@@ -32,7 +32,8 @@ class Found(NamedTuple):
 
 
 def in_product():
-    sources = {name: ast.parse(path.read_text()) for name, path in _modules()}
+    texts = {name: path.read_text() for name, path in _modules()}
+    sources = {name: ast.parse(text) for name, text in texts.items()}
     uses = defaultdict(set)
     for name, tree in sources.items():
         for variable, method in _uses(tree):
@@ -45,7 +46,8 @@ def in_product():
             for pattern in _within(vars(module).get(variable)):
                 is_anchored = bool(methods) and methods <= {"match", "fullmatch"}
                 found.setdefault(pattern, Found(f"{short}.{variable}", pattern, is_anchored))
-        for function, method, pattern in _inline(tree, vars(module)):
+        inline = _inline(tree, vars(module)) if re.search(r"\bre\.", texts[name]) else ()
+        for function, method, pattern in inline:
             is_anchored = method in ("match", "fullmatch")
             found.setdefault(pattern, Found(f"{short}.{function}", pattern, is_anchored))
     return list(found.values())
@@ -75,6 +77,8 @@ def runaway(found, size, limit_s):
                 costs[pump] = _cost(found, pumped(pump, min(size, trial_size)), limit_s)
             except Runaway:
                 return pump
+        if trial_size >= size:
+            break
         candidates = sorted(costs, key=costs.get, reverse=True)[:kept]
     return None
 

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from memwell_daemon.text.kinds import guessing
 from tests.properties import patterns
 from tests.properties.limits import SCALE
 
@@ -18,6 +19,8 @@ REACH = {
     "chat.messages._CLAUSE": 2000,
     "importers.formats.peers.mem0._HEADER": 2000,
     "importers.formats.spreadsheet._plain": 100,
+    "text.kinds.guessing._LOOSE": guessing.READ_CHARACTERS,
+    "text.kinds.guessing._PLAIN": guessing.READ_CHARACTERS,
 }
 
 
