@@ -7,9 +7,11 @@ from memwell_daemon.core.records import EXCHANGE, Revision
 from memwell_daemon.store import changes, filters, revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
-from memwell_daemon.text import exchanges, failures
+from memwell_daemon.text import exchanges, failures, shell
 from memwell_daemon.text.exchanges import Fix
 from memwell_daemon.text.redaction import redact
+
+TELLING_WORDS = 6
 
 
 class Remedies:
@@ -23,14 +25,14 @@ class Remedies:
     def find(self, db: Db, wanted: Filter, command: str, error: str) -> tuple[Revision, Fix] | None:
         """Gives the latest fix for a command that failed with this output."""
         # A stored error has lost its secrets, and must still match.
-        gists = {failures.gist(line) for line in redact(error)[0].splitlines()}
+        gists = {failures.gist(line) for line in failures.lines(redact(error)[0])}
         with self._lock:
             self._catch_up(db)
             seqs = {seq for gist in gists for seq in self._seqs.get(hash(gist), ())}
         found = revisions.by_seq(db, filters.passing(db, wanted, list(seqs))) if seqs else []
         for revision in sorted(found, key=lambda revision: -revision.observed_at):
             for fix in reversed(_fixes(revision)):
-                if failures.gist(fix.error) in gists:
+                if failures.gist(fix.error) in gists and _bears_on(fix, command):
                     return revision, fix
         return None
 
@@ -43,6 +45,12 @@ class Remedies:
             for fix in _fixes(revision):
                 self._seqs[hash(failures.gist(fix.error))].add(revision.seq)
         self._read_to = last
+
+
+def _bears_on(fix: Fix, command: str) -> bool:
+    """A short error, such as `Not Found`, means the same only from much the same command."""
+    is_telling = len(failures.gist(fix.error).split()) >= TELLING_WORDS
+    return shell.is_alike(command, fix.command) or (is_telling and bool(shell.programs(command)))
 
 
 def _fixes(revision: Revision) -> list[Fix]:

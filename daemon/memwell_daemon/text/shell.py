@@ -7,12 +7,18 @@ from collections.abc import Iterator
 from itertools import dropwhile, takewhile
 
 MAX_LENGTH = 4000
+ALIKE = 0.5  # the share of a command's words that another one must have
 
 _OPENERS = frozenset({"cat", "sed", "head", "tail", "nl", "less", "more", "bat", "awk", "tee"})
 _LOOKING = """ls ll cd pwd echo printf grep rg find fd wc sort uniq cut tr jq diff cmp which type
     test [ stat file tree sleep true false date du xargs"""
-_GIT_LOOKING = "status log diff show branch grep blame rev-parse ls-files ls-tree cat-file remote"
-_LOOKERS, _GIT_LOOKERS = _OPENERS | set(_LOOKING.split()), frozenset(_GIT_LOOKING.split())
+_LOOKERS = _OPENERS | set(_LOOKING.split())
+_ONLY_ASKS = re.compile(
+    r"^git .*\b(?:status|log|diff|show|branch|grep|blame|rev-parse|ls-\w+|cat-file|remote)\b"
+    r"|^gh (?:api|pr (?:diff|checks))|^curl\b"
+    r"|\b(?:help|version|list|view|info|env|doc|\w*test|\w*lint|vet|check|\w*fmt)\b"
+)
+_PRINTING = re.compile(r"2>&1|2>/dev/null|\| ?(?:head|tail|grep|cat|less)\b.*")
 _WRAPPERS = frozenset({"sudo", "env", "time", "nice", "exec", "command", "do", "then", "!", "{"})
 _OPERATORS = "();|&\n"
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
@@ -49,14 +55,57 @@ def files_opened(command: str, folder: str) -> list[str]:
     return [posixpath.normpath(path) for path in found]
 
 
+def work(command: str) -> str:
+    """Gives a command without the redirections and filters that only change what is printed."""
+    return " ".join(_PRINTING.sub("", command[:MAX_LENGTH]).split())
+
+
 def programs(command: str) -> list[str]:
-    """Names what a command runs, such as `go test`, leaving out what only looks at things."""
-    found = []
-    for program, *arguments in steps(command):
-        name, verbs = posixpath.basename(program), list(takewhile(_SUBCOMMAND.fullmatch, arguments))
-        if name not in _LOOKERS and not (name == "git" and set(verbs[:1]) & _GIT_LOOKERS):
-            found.append(" ".join([name, *verbs[: 2 if verbs[:1] == ["run"] else 1]]))
-    return found
+    """Names what a command runs, such as `go test`, leaving out what only looks at files."""
+    return [_program(words) for words in _working(command)]
+
+
+def prepares(command: str) -> bool:
+    """Tells whether a command may change what a later one finds, as an installation does."""
+    return any(not _ONLY_ASKS.search(" ".join(words[:4])) for words in _working(command))
+
+
+def hides_failure(command: str) -> bool:
+    """Tells whether a command ends well whatever happens, as `make | tail` does."""
+    found = steps(command)
+    if len(found) < 2 or found[-1][0] not in _LOOKERS or "pipefail" in command:
+        return False
+    return len(steps(command.rpartition("&&")[2])) > 1
+
+
+def is_alike(command: str, other: str) -> bool:
+    """Tells whether a command does what the other one does, perhaps in another way."""
+    ours, theirs = _working(command), _working(other)
+    if not theirs:
+        return False
+    goal = theirs[-1]
+    for words in ours:
+        is_wrapped = words[-len(goal) :] == goal  # `uv run pytest` for `pytest`
+        is_replaced = len(goal) > 1 and words[1:] == goal[1:]  # `pnpm test` for `npm test`
+        shared = len(_parts(words) & _parts(goal)) / len(_parts(goal))
+        if is_wrapped or is_replaced or (_program(words) == _program(goal) and shared >= ALIKE):
+            return True
+    return False
+
+
+def _working(command: str) -> list[list[str]]:
+    return [words for words in steps(command) if posixpath.basename(words[0]) not in _LOOKERS]
+
+
+def _program(words: list[str]) -> str:
+    first = 3 if words[1:2] == ["-C"] else 1  # as in `git -C FOLDER status`
+    verbs = list(takewhile(_SUBCOMMAND.fullmatch, words[first : first + 2]))
+    count = 2 if verbs[:1] == ["run"] or words[0] == "gh" else 1
+    return " ".join([posixpath.basename(words[0]), *verbs[:count]])
+
+
+def _parts(words: list[str]) -> set[str]:
+    return set(re.findall(r"[\w:-]+", " ".join(words))) or set(words)
 
 
 def _words(lexer: shlex.shlex) -> Iterator[str]:

@@ -1,29 +1,142 @@
-"""Finds the commands that failed and then worked."""
+"""Finds the commands that failed and then worked, and what made the difference.
+
+That is a changed command, a command that was run in between, or an edit. An edit counts only with
+the agent's own explanation, since the name of a file alone would help nobody.
+"""
+
+import posixpath
+import re
 
 import msgspec
 
-from memwell_daemon.importers.transcripts.events import Command, Edit, Event
+from memwell_daemon.importers.transcripts.events import Command, Edit, Event, Turn
+from memwell_daemon.text import budget, failures, shell
 from memwell_daemon.text.exchanges import Fix
 
 MAX_FIXES = 5
-LENGTH = 200
+MAX_OPEN = 4
+# With more work than this before the command passes, nobody can say what fixed it.
+MOST_COMMANDS, MOST_FILES, MOST_PREPARATIONS = 8, 3, 2
+MOST_TRIES = 3  # commands, among which a changed one may still be the same attempt
+COMMAND_CHARACTERS, EXPLANATION_CHARACTERS = 240, 280
+
+_SENTENCE_END = re.compile(r"(?<=[.!?:])\s+(?=[A-Z`*])|\n")
+_NAMES_THE_CAUSE = re.compile(
+    r"\b(?:because|caused by|(?:issue|problem|cause|reason|fix) (?:is|was)\b(?! clear| complete))", re.I
+)
+_NAMES_A_NEED = re.compile(
+    r"\b(?:requires?|expects?|wants|needs|must|instead of|should (?:be|use)|no longer"
+    r"|(?:does|do|is|was)(?:n't| not))\b",
+    re.I,
+)
+_LOOKS_AHEAD = re.compile(r"(?:now |first,? )?(?:let me|let's|i'll|i will|i need to)\b", re.I)
+
+
+class _Failure(msgspec.Struct):
+    command: str
+    error: str
+    commands: int = 0  # since
+    preparations: list[str] = []
+    files: list[str] = []
+    explanation: str = ""
 
 
 class Fixes(msgspec.Struct):
     """Sees the events of one exchange, in order."""
 
     found: list[Fix] = []
-    failed: Command | None = None
-    edited: list[str] = []
+    open: list[_Failure] = []
+    unexplained: _Failure | None = None  # edits have fixed it, and the next reply may say how
 
     def see(self, event: Event) -> None:
-        if isinstance(event, Edit) and event.path not in self.edited:
-            self.edited.append(event.path)
-        elif isinstance(event, Command) and event.error is not None:
-            self.failed, self.edited = event, []
-        elif isinstance(event, Command) and self.failed and event.text == self.failed.text:
-            if self.edited and len(self.found) < MAX_FIXES:
-                remedy = f"edited {', '.join(self.edited)}"
-                error = self.failed.error or ""
-                self.found.append(Fix(event.text[:LENGTH], error[:LENGTH], remedy[:LENGTH]))
-            self.failed = None
+        if isinstance(event, Edit):
+            for failure in self.open:
+                failure.files = list(dict.fromkeys([*failure.files, event.path]))
+        elif isinstance(event, Turn):
+            self._see_words(event.text if event.role == "assistant" else "")
+        elif isinstance(event, Command):
+            self._see_command(event.text[: shell.MAX_LENGTH], event.error)
+        self.open = [
+            failure
+            for failure in self.open[-MAX_OPEN:]
+            if failure.commands <= MOST_COMMANDS and len(failure.files) <= MOST_FILES
+        ]
+
+    def _see_words(self, text: str) -> None:
+        fixed, self.unexplained = self.unexplained, None
+        if not (fixed or self.open) or not (said := explanation(text)):
+            return
+        names_cause = bool(_NAMES_THE_CAUSE.search(said))
+        if fixed and names_cause:
+            fixed.explanation = said
+            self._keep(fixed, _edits(fixed))
+        for failure in self.open[-1:]:
+            if names_cause or not (failure.explanation or failure.files):
+                failure.explanation = said
+
+    def _see_command(self, command: str, output: str | None) -> None:
+        for failure in self.open:
+            failure.commands += 1
+        if output is not None:
+            if shell.programs(command) and (error := failures.telling_line(output)):
+                # What was tried since the same error did not work.
+                others = [f for f in self.open if failures.gist(f.error) != failures.gist(error)]
+                self.open = [*others, _Failure(command, error)]
+            return
+        for failure in list(self.open):
+            if _retries(command, failure.command):
+                self.open.remove(failure)
+                self._settle(failure, command)
+            elif shell.prepares(command) and not shell.is_alike(command, failure.command):
+                failure.preparations.append(command)
+
+    def _settle(self, failure: _Failure, command: str) -> None:
+        is_changed = shell.work(command) != shell.work(failure.command)
+        blames_code = failures.blames_code(failure.error)
+        # Either may have done it; or the new command merely leaves the failing test out.
+        if is_changed and bool(failure.files) != blames_code:
+            return
+        if failure.files and failure.explanation:
+            self._keep(failure, _edits(failure))
+        elif failure.files:
+            self.unexplained = failure
+        elif 0 < len(failure.preparations) <= MOST_PREPARATIONS:
+            first = " and ".join(map(_quoted, failure.preparations))
+            then = _quoted(command) if is_changed else "the same command"
+            self._keep(failure, f"Ran {first}, and then {then}. {failure.explanation}")
+        elif is_changed and not failure.preparations and failure.commands <= MOST_TRIES:
+            self._keep(failure, f"Ran {_quoted(command)} instead. {failure.explanation}")
+
+    def _keep(self, failure: _Failure, remedy: str) -> None:
+        fix = Fix(_cut(failure.command, COMMAND_CHARACTERS), failure.error, remedy.strip())
+        others = [each for each in self.found if each.error != fix.error]
+        self.found = [*others, fix][-MAX_FIXES:]
+
+
+def explanation(reply: str) -> str:
+    """Gives the sentence in which an agent says why something failed, or ''."""
+    said = (part.strip(" -*").rstrip(":") for part in _SENTENCE_END.split(reply[:2000]))
+    sentences = [s for s in said if len(s.split()) > 4 and not _LOOKS_AHEAD.match(s)]
+    for sign in (_NAMES_THE_CAUSE, _NAMES_A_NEED):
+        if sentence := next(filter(sign.search, sentences), None):
+            return _cut(sentence, EXPLANATION_CHARACTERS)
+    return ""
+
+
+def _retries(command: str, failed: str) -> bool:
+    """Tells whether a command's success shows that the one that failed works now."""
+    is_masked = shell.hides_failure(command) and not shell.hides_failure(failed)
+    return not is_masked and shell.is_alike(command, failed)
+
+
+def _edits(failure: _Failure) -> str:
+    return f"{failure.explanation} (Edited {', '.join(map(posixpath.basename, failure.files))}.)"
+
+
+def _quoted(command: str) -> str:
+    return f"`{_cut(command.removesuffix(' 2>&1'), COMMAND_CHARACTERS)}`"
+
+
+def _cut(text: str, length: int) -> str:
+    text = budget.one_line(text)
+    return text if len(text) <= length else f"{text[: length - 1]}…"
