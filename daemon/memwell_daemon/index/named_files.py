@@ -26,6 +26,31 @@ def about(db: Db, path: str) -> list[int]:
     return numbers(db, query, path, posixpath.basename(path), each(endings(path)))
 
 
+def naming(db: Db, path: str) -> dict[int, list[str]]:
+    """Gives the revisions that name a file, the end of its path or a folder above it, and how."""
+    parts = path.split("/")
+    names = [*endings(path), *("/".join(parts[:end]) for end in range(1, len(parts)))]
+    query = f"""SELECT revision, path FROM named_files WHERE path IN {each_at(1)}
+        UNION SELECT seq, a.path FROM anchors a JOIN revisions USING (memory) WHERE a.path = ?2"""
+    found: dict[int, list[str]] = {}
+    for seq, name in db.execute(query, (each(names), path)):
+        found.setdefault(seq, []).append(name)
+    return found
+
+
+def globs(db: Db) -> list[tuple[int, str]]:
+    query = "SELECT revision, path FROM named_files WHERE path GLOB '*[*{]*'"
+    return list(db.execute(query))
+
+
+def namesakes(db: Db, projects: Iterable[int], path: str) -> bool:
+    """Tells whether the projects' memories know another file of the same name."""
+    query = f"""SELECT 1 FROM named_files CROSS JOIN revisions ON seq = revision
+        WHERE name = ?1 AND path NOT IN {each_at(2)} AND +project IN {each_at(3)} LIMIT 1"""
+    name = posixpath.basename(path)
+    return bool(db.execute(query, (name, each(endings(path)), each(projects))).get)
+
+
 def of(db: Db, seqs: Iterable[int]) -> list[tuple[int, str]]:
     query = """SELECT revision, f.path
         FROM json_each(?1) CROSS JOIN named_files f ON revision = value

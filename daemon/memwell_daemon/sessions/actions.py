@@ -1,13 +1,12 @@
 """What a hook recalls in the middle of an agent's work: at a file, a failure or a subagent."""
 
-import posixpath
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import msgspec
 
 from memwell_daemon.core.caller import Caller
-from memwell_daemon.core.records import Revision
+from memwell_daemon.core.records import EXCHANGE, Revision
 from memwell_daemon.projects.scope import Scope
 from memwell_daemon.search import hits, pipeline, sequels
 from memwell_daemon.search.searcher import Searcher
@@ -25,8 +24,7 @@ from memwell_daemon.text.times import from_ms, now_ms
 TOKENS = 150
 MOST_FILES = 8  # of one action
 NOTE_TOKENS = 70
-ERROR_TOKENS = 16
-CUT_TOKENS = 8  # for the mark where a text is cut
+ASKED_TOKENS = ERROR_TOKENS = 16
 _RULES = "/rules"  # among what a context has met, where no file's path begins with a slash
 
 
@@ -77,21 +75,23 @@ class Recaller:
         revision, fix = found
         if not self._first_met([f"/error/{failures.gist(fix.error)}"]):
             return ""
-        failed = budget.preview(fix.error, ERROR_TOKENS)
+        failed = budget.opening(failures.gist(fix.error), ERROR_TOKENS)
         lead = f"{_label(revision, 'fix')} This failed before ({failed}). What worked:"
-        room = brief.room_in(self._scope.name, TOKENS) - budget.line_cost(lead) - CUT_TOKENS
-        text = budget.one_line(f"{lead} {budget.preview(fix.remedy, room)}")
+        room = brief.room_in(self._scope.name, TOKENS) - budget.line_cost(lead) - 2
+        text = f"{lead} {budget.opening(fix.remedy, room)}"
         return self._inject("failure", [Line(text, {revision.memory: revision.number})])
 
     def notes(self, paths: Sequence[str]) -> str:
         """Gives the notes and rulings on those files that are new to the context."""
         lines: list[Line] = []
+        task = self._attention.task(self._db, self._session.id)
         for path in self._first_met(paths[:MOST_FILES]):
-            notes, rulings = file_notes.about(self._db, self._every_kind, path, self._is_new)
+            notes, rulings = file_notes.about(self._db, self._every_kind, path, task, self._is_new)
             lines += self._notes(notes, NOTE_TOKENS)
-            for revision, ruling in rulings:
-                said = budget.preview(budget.one_line(ruling), NOTE_TOKENS)
-                text = f"{_label(revision, 'ruling')} On {posixpath.basename(path)}: {said}"
+            for revision, asked, said, is_users, _ in rulings:
+                who = "User" if is_users else "Agent"
+                lead = f"{_label(revision, EXCHANGE)} ({budget.opening(asked, ASKED_TOKENS)})"
+                text = f"{lead} {who}: {budget.opening(said, NOTE_TOKENS)}"
                 lines.append(Line(text, {revision.memory: revision.number}))
         return self._inject("file", lines)
 

@@ -14,6 +14,7 @@ from memwell_daemon.store.database import EACH, Db, each
 
 MAX_SHOWN = 2000  # for each session; the earliest give way
 MAX_NAMED = 5
+TASK_PROMPTS = 2
 
 
 class _Seen(msgspec.Struct):
@@ -21,6 +22,7 @@ class _Seen(msgspec.Struct):
     checked_to: int = 0  # the seq of the last change that has been looked at
     notices: list[Notice] = []
     met: set[str] = set()  # the files and errors that its hook has asked about
+    prompts: list[set[int]] = []  # the hashes of its latest prompts' words
 
 
 class Attention:
@@ -69,6 +71,16 @@ class Attention:
         with self._lock:
             seen = self._of(db, session)
             return Context(dict(seen.numbers), seen.met)
+
+    def note_prompt(self, db: Db, session: str, words: set[int]) -> None:
+        with self._lock:
+            seen = self._of(db, session)
+            seen.prompts = [*seen.prompts, *filter(None, [words])][-TASK_PROMPTS:]
+
+    def task(self, db: Db, session: str) -> set[int]:
+        """Gives the words of the session's latest prompts, which say what it is working on."""
+        with self._lock:
+            return {word for words in self._of(db, session).prompts for word in words}
 
     def note_injection(self, injection: Injection) -> None:
         with self._lock:

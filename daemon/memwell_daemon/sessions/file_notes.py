@@ -1,8 +1,14 @@
 """Finds the notes and the user's rulings that are surely about one file."""
 
+import math
 import posixpath
-from collections.abc import Callable
-from fnmatch import fnmatchcase
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Set
+from typing import NamedTuple
+
+import msgspec
+from pathspec import GitIgnoreSpec
 
 from memwell_daemon.core.records import EXCHANGE, Revision
 from memwell_daemon.index import named_files
@@ -10,46 +16,109 @@ from memwell_daemon.sessions import brief
 from memwell_daemon.store import filters, revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
-from memwell_daemon.text import exchanges
+from memwell_daemon.text import exchanges, references, terms
+from memwell_daemon.text.distil.statements import topic
 
-MOST_NOTES = 3
-MOST_FILES = 3
-MOST_SCOPED = 500
+MOST_READ = 200  # the latest memories that name the file
+MOST_NOTES, MOST_RULINGS = 4, 2
+MANY_FILES = 4  # a note whose text names more is a list, and about none of them
+FEW_FILES = 2  # an exchange that edited no more than these is about them
+FEW_EXCHANGES = 3  # a file with more has many subjects, and the task must choose among them
+SHARED_WORDS = 3  # between the task and a ruling with its request, that show the same subject
+
+_NOT_ABOUT_FILES = [kind for kind in brief.NEVER_OFFERED if kind != EXCHANGE]
+_COMMON_NAME = re.compile(r"(?:index|main|mod|lib|app|readme|utils?|types|page|route|__init__)\.")
+_ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
+_TEST = re.compile(r"(?:^|[/_.-])(?:tests?|spec)[/_.]")
+
+
+class Ruling(NamedTuple):
+    revision: Revision
+    asked: str
+    text: str
+    is_users: bool
+    weight: float
 
 
 def about(
-    db: Db, wanted: Filter, path: str, is_new: Callable[[Revision], bool]
-) -> tuple[list[Revision], list[tuple[Revision, str]]]:
-    """Gives the notes on a file, and the rulings with their exchanges, the weightiest first."""
-    seqs = filters.passing(db, wanted, named_files.about(db, path))
-    found = [r for r in revisions.by_seq(db, sorted(seqs, reverse=True)[:200]) if is_new(r)]
-    notes = [r for r in found if r.fields.kind not in brief.NEVER_OFFERED]
-    notes += [r for r in _rules_for(db, wanted, path) if is_new(r) and r not in notes]
-    rulings = [
-        (r, ruling)
+    db: Db, wanted: Filter, path: str, task: Set[int], is_new: Callable[[Revision], bool]
+) -> tuple[list[Revision], list[Ruling]]:
+    """Gives a file's notes and rulings, the weightiest first. `task` is from `subject`."""
+    named = named_files.naming(db, path)
+    patterns = {seq: glob for seq, glob in named_files.globs(db) if _matches(glob, path)}
+    wanted = msgspec.structs.replace(wanted, not_kinds=_NOT_ABOUT_FILES)
+    seqs = filters.passing(db, wanted, sorted({*named, *patterns}, reverse=True))
+    found = revisions.by_seq(db, seqs[:MOST_READ])
+    has_namesakes = _COMMON_NAME.match(posixpath.basename(path).lower()) or named_files.namesakes(
+        db, wanted.projects, path
+    )
+    closeness = {
+        r.seq: _closeness(r, path, named.get(r.seq, []), bool(has_namesakes))
+        or int(r.seq in patterns)
         for r in found
-        if r.fields.kind == EXCHANGE and (exchange := exchanges.parse(r.fields.content))
-        for ruling in exchange.rulings
-        if posixpath.basename(path) in ruling or len(r.fields.files) <= MOST_FILES
-    ]
-    return notes[:MOST_NOTES], rulings[:MOST_NOTES]
+    }
+    found = [r for r in found if closeness[r.seq]]
+    notes = [r for r in found if r.fields.kind != EXCHANGE and is_new(r)]
+    notes.sort(
+        key=lambda r: (r.fields.pinned, closeness[r.seq], r.fields.importance, r.observed_at),
+        reverse=True,
+    )
+    past = [r for r in found if r.fields.kind == EXCHANGE]
+    rulings = [ruling for ruling in _rulings(past, path, task) if is_new(ruling.revision)]
+    rulings.sort(key=lambda ruling: (ruling.weight, ruling.revision.observed_at), reverse=True)
+    return notes[:MOST_NOTES], rulings[:MOST_RULINGS]
 
 
-def _rules_for(db: Db, wanted: Filter, path: str) -> list[Revision]:
-    """Lists the rules of files that speak for some paths only, if this is one of those."""
-    query = """SELECT DISTINCT seq FROM note_files CROSS JOIN revisions r USING (memory)
-        CROSS JOIN named_files ON revision = seq WHERE instr(named_files.path, '*') ORDER BY seq"""
-    scoped = filters.passing(db, wanted, [seq for (seq,) in db.execute(query)])
-    return [
-        rule
-        for rule in revisions.by_seq(db, scoped[:MOST_SCOPED])
-        if any(_matches(glob, path) for glob in rule.fields.files)
+def subject(text: str) -> set[int]:
+    """Gives the hashes of a text's telling words, so that a prompt need not be kept."""
+    words = topic(re.sub(r"[_/.`-]", " ", terms.split_humps(text[:2000])))
+    return {hash(terms.stem(word, "english")) for word in words}
+
+
+def _closeness(revision: Revision, path: str, spellings: list[str], has_namesakes: bool) -> int:
+    """Gives 3 if a memory's `files` has the file, 2 if its text does, 1 for its folder, or 0."""
+    fields = revision.fields
+    stated = {references.reference(file).path for file in fields.files}
+    own = [
+        name
+        for name in spellings
+        if path in (name, posixpath.join(fields.folder or "", name))
+        or (path.endswith(f"/{name}") and ("/" in name or not has_namesakes))
     ]
+    if stated.intersection(own):
+        return 3
+    if own and (fields.kind == EXCHANGE or len(references.files_in(fields)) <= MANY_FILES):
+        return 2
+    return int(any(path.startswith(f"{name}/") for name in stated))
+
+
+def _rulings(past: list[Revision], path: str, task: Set[int]) -> Iterator[Ruling]:
+    """A sentence is about the file if it names it, or if its exchange edited little else."""
+    parsed = [(r, exchange) for r in past if (exchange := exchanges.parse(r.fields.content))]
+    subjects = [subject(" ".join([e.asked, *e.rulings, *e.outcome])) for _, e in parsed]
+    usual = Counter(word for words in subjects for word in words)
+    name = posixpath.basename(path)
+    for revision, exchange in parsed:
+        edited = [f for f in revision.fields.files if f.endswith(name) or not _TEST.search(f)]
+        is_edited = any(posixpath.basename(file) == name for file in edited)
+        for text in [*exchange.rulings, *exchange.outcome[:2]]:
+            is_users, is_named = text in exchange.rulings, name in text
+            if not is_named and not (is_edited and len(edited) <= FEW_FILES):
+                continue
+            shared = subject(f"{exchange.asked} {text}") & task
+            overlap = sum(1 / math.sqrt(usual[word] or 1) for word in shared)
+            if overlap >= SHARED_WORDS or (is_users and len(parsed) <= FEW_EXCHANGES):
+                weight = overlap + is_named + is_users
+                yield Ruling(revision, exchange.asked, text, is_users, weight)
 
 
 def _matches(glob: str, path: str) -> bool:
-    """`src/**/*.{ts,tsx}` matches `src/a.ts` and `src/web/b.tsx`."""
-    before, _, rest = glob.partition("{")
-    choices, _, after = rest.partition("}")
-    globs = [before + choice + after for choice in choices.split(",")]
-    return any(fnmatchcase(path, g) or fnmatchcase(path, g.replace("**/", "")) for g in globs)
+    if choice := _ALTERNATIVES.search(glob):
+        if glob.count("{") > 3:  # each multiplies the work
+            return False
+        globs = (glob.replace(choice[0], part, 1) for part in choice[1].split(",")[:12])
+        return any(_matches(each, path) for each in globs)
+    try:
+        return GitIgnoreSpec.from_lines([glob]).match_file(path)
+    except (ValueError, re.error):
+        return False

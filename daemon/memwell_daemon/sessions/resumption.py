@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from memwell_daemon.core.caller import Place
 from memwell_daemon.core.records import Notice
 from memwell_daemon.projects.scope import Scope
 from memwell_daemon.search import hits
@@ -26,6 +27,7 @@ def context(
     attention: Attention,
     scope: Scope,
     session: Session,
+    place: Place | None,
     since: int,
     news: Sequence[Notice],
     *,
@@ -42,12 +44,13 @@ def context(
             progress = situation.progress_lines(saved.progress, CHECKPOINT_TOKENS)
             lines += [f"Later checkpoint by {saved.agent}:", *progress] if progress else []
 
+    audience = note_files.audience(session.agent, place)
     wanted = Filter(
         projects=scope.projects,
         now=now_ms(),
         not_kinds=brief.NEVER_OFFERED,
         since=since,
-        audience=note_files.audience(session.agent, None),
+        audience=audience,
     )
     shown = attention.shown(db, session.id)
     written = revisions.by_seq(db, filters.listed(db, wanted, "importance", 3 * MOST_NOTES))

@@ -13,7 +13,9 @@ _LOCATION = re.compile(
 )
 # What differs between runs: folders, hashes, durations and other numbers.
 _FOLDERS = re.compile(r"(?<![\w.~-])[\w.~-]*(?:/[\w.@~-]*)*/(?=[\w.@*-])")
-_NUMBERS = re.compile(r"\b(?:0x[\da-f]+|(?=[a-f]*\d)[\da-f]{7,}|\d+\.\d+m?s|\d{4,})\b|(?<=line )\d+")
+_NUMBERS = re.compile(
+    r"\b(?:0x[\da-f]+|(?=[a-f]*\d)[\da-f]{7,}|\d+\.\d+m?s|\d{4,})\b|(?<=line )\d+"
+)
 
 # Lines that say only that something failed, or that no fix of the past could mend.
 _SAYS_NOTHING = re.compile(

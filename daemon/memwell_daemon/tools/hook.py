@@ -12,7 +12,7 @@ from memwell_daemon.core.caller import Place
 from memwell_daemon.core.settings import Hooks
 from memwell_daemon.importers.transcripts import conversations
 from memwell_daemon.projects import projects
-from memwell_daemon.sessions import prompts, resumption
+from memwell_daemon.sessions import file_notes, prompts, resumption
 from memwell_daemon.sessions.actions import Recaller
 from memwell_daemon.sessions.injections import Injection, Moment
 from memwell_daemon.sessions.presence import Process, remote_process
@@ -60,13 +60,14 @@ async def hook(call: Call, event: Event) -> Injected:
             news = agents_call.attendance.take_news(db, resumption.TOKENS // 2)
             is_fork = event.source == "fork"
             return "resume", resumption.context(
-                db, attention, scope, session, away_since, news, is_fork=is_fork
+                db, attention, scope, session, place, away_since, news, is_fork=is_fork
             )
         return "prompt", prompts.context(
             db, services.searcher, attention, caller, scope, session.id, event.prompt, chosen
         )
 
     def read(db: Db) -> str:
+        attention.note_prompt(db, session.id, file_notes.subject(event.prompt))
         moment, text = recalled(db)
         if text:
             shown, words = attention.context(db, session.id).shown, set(re.findall(r"\w+", text))

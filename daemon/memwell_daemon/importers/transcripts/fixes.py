@@ -22,7 +22,8 @@ COMMAND_CHARACTERS, EXPLANATION_CHARACTERS = 240, 280
 
 _SENTENCE_END = re.compile(r"(?<=[.!?:])\s+(?=[A-Z`*])|\n")
 _NAMES_THE_CAUSE = re.compile(
-    r"\b(?:because|caused by|(?:issue|problem|cause|reason|fix) (?:is|was)\b(?! clear| complete))", re.I
+    r"\b(?:because|caused by|(?:issue|problem|cause|reason|fix) (?:is|was)\b(?! clear| complete))",
+    re.I,
 )
 _NAMES_A_NEED = re.compile(
     r"\b(?:requires?|expects?|wants|needs|must|instead of|should (?:be|use)|no longer"

@@ -11,3 +11,6 @@ CREATE INDEX injections_by_session ON injections (session);
 CREATE TRIGGER injections_erased AFTER DELETE ON hooked BEGIN
     DELETE FROM injections WHERE session = old.session;
 END;
+
+-- The patterns, such as a rule file's, against which each file that an agent opens is tried.
+CREATE INDEX named_files_with_globs ON named_files (path) WHERE path GLOB '*[*{]*';
