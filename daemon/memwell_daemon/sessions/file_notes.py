@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Set
 from typing import NamedTuple
 
 import msgspec
-from pathspec import GitIgnoreSpec
 
 from memwell_daemon.core.records import EXCHANGE, Revision
 from memwell_daemon.index import named_files
@@ -113,6 +112,8 @@ def _rulings(past: list[Revision], path: str, task: Set[int]) -> Iterator[Ruling
 
 
 def _matches(glob: str, path: str) -> bool:
+    from pathspec import GitIgnoreSpec
+
     if choice := _ALTERNATIVES.search(glob):
         if glob.count("{") > 3:  # each multiplies the work
             return False

@@ -9,7 +9,8 @@ LEAST_WORDS = 3
 _COLOURS = re.compile(r"\x1b\[[\d;]*[A-Za-z]")
 # `src/a.go:12:3: `, `a.ts(4,1): `, pytest's `E   `, a shell's `(eval):1: `, a runner's `[lint] `.
 _LOCATION = re.compile(
-    r"^(?:Output: |\[[\w:-]+\] )?(?:E {2,}|[^\s:]{1,200}(?:(?::\d+){1,2}:|\(\d+,\d+\):|: line \d+:) +)?"
+    r"^(?:Output: |\[[\w:-]+\] )?"
+    r"(?:E {2,}|[^\s:]{1,200}(?:(?::\d+){1,2}:|\(\d+,\d+\):|: line \d+:) +)?"
 )
 # What differs between runs: folders, hashes, durations and other numbers.
 _FOLDERS = re.compile(r"(?<![\w.~-])[\w.~-]*(?:/[\w.@~-]*)*/(?=[\w.@*-])")
