@@ -187,3 +187,22 @@ def test_the_token_is_the_author_of_all_that_a_machine_writes(server, machine, l
         written = client.call("get", {"ids": ids})["memories"]
     assert {"turn", "decision"} < {memory["kind"] for memory in written}
     assert {memory["author"] for memory in written} == {f"t{project}"}
+
+
+def test_a_laptops_action_gets_a_files_notes_and_keeps_nothing(server, laptop, launch, project):
+    agent = launch(laptop)
+    agent.start()
+    with server.client(project) as client:
+        client.remember("Amounts in src/ledger.py are whole cents.")
+    assert "whole cents" in agent.act("Bash", {"command": "cat src/ledger.py"})
+    assert agent.act("Read", {"file_path": "src/ledger.py"}) == ""
+    assert not laptop.files_holding("ledger.py")
+
+
+def test_an_error_stays_on_a_machine_that_has_switched_fixes_off(server, machine, launch):
+    with closing(Gateway(server.url)) as gateway:
+        sandbox = machine(url=gateway.url)
+        sandbox.set(hooks_at_failures="false")
+        launch(sandbox).act("Bash", {"command": "make"}, "PostToolUseFailure", error="Quuxington")
+        sent = b"".join(gateway.requests)
+    assert (b'"make"' in sent, b"Quuxington" in sent) == (True, False)

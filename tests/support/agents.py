@@ -109,11 +109,12 @@ class Agent:
         record.pop("timestamp", None)
         self.log(record)
 
-    def use(self, tool, **arguments):
+    def use(self, tool, error=None, **arguments):
         """As Claude Code records it."""
         call = {"type": "tool_use", "id": f"t{next(self._numbers)}", "name": tool}
         self.say("assistant", [call | {"input": arguments}])
-        self.say("user", [{"type": "tool_result", "tool_use_id": call["id"], "content": "ok"}])
+        result = {"type": "tool_result", "tool_use_id": call["id"], "content": error or "ok"}
+        self.say("user", [result | {"is_error": bool(error)}])
 
     def log(self, record):
         with self.transcript.open("a") as file:

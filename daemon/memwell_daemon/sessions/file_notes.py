@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from memwell_daemon.core.records import EXCHANGE, Revision
+from memwell_daemon.core.records import EXCHANGE, Fields, Revision
 from memwell_daemon.index import named_files
 from memwell_daemon.sessions import brief
 from memwell_daemon.store import filters, revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
 from memwell_daemon.text import exchanges, references, terms
+from memwell_daemon.text.distil import lasting, reactions
 from memwell_daemon.text.distil.statements import topic
 
 MOST_READ = 200  # the latest memories that name the file
@@ -23,9 +24,22 @@ MOST_NOTES, MOST_RULINGS = 4, 2
 MANY_FILES = 4  # a note whose text names more is a list, and about none of them
 FEW_FILES = 2  # an exchange that edited no more than these is about them
 FEW_EXCHANGES = 3  # a file with more has many subjects, and the task must choose among them
-SHARED_WORDS = 3  # between the task and a ruling with its request, that show the same subject
+SHARED_WORDS = 2  # with the task; one counts for less if many of the file's exchanges have it
+CHANCE_OF_A_WORD = 0.01  # a long task shares more words with anything
+LEAST_WORDS = 4
 
 _NOT_ABOUT_FILES = [kind for kind in brief.NEVER_OFFERED if kind != EXCHANGE]
+# Signs of `lasting`.
+_REASONS = ("names a cause", "gives a reason", "contrasts", "tells what it prevents", "sums up")
+_ORDERS = ("obliges", "opens with no", "picks or drops")
+_NOT_SETTLED = ("asks", "offers", "leads in", "lists a change")
+# "can we add a test", "`a.go` - Added a flag", "all tests pass", "I meant the other one"
+_PASSING = re.compile(
+    r"\b(?:can|could) (?:you|we)\b|^\S+ [-—] \w+ed\b|\btests? (?:pass|fail)|\bwondering\b"
+    r"|\bI (?:\w+ )?meant\b|\b(?:merge conflict|rebase|PR|plan|reviewer|skill|how about|tell me)\b",
+    re.I,
+)
+_LEANS_BACK = re.compile(r"\W*(?:this|that|it|they|but|so|and|all|for example|if we)\b", re.I)
 _COMMON_NAME = re.compile(r"(?:index|main|mod|lib|app|readme|utils?|types|page|route|__init__)\.")
 _ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
 _TEST = re.compile(r"(?:^|[/_.-])(?:tests?|spec)[/_.]")
@@ -96,19 +110,36 @@ def _rulings(past: list[Revision], path: str, task: Set[int]) -> Iterator[Ruling
     parsed = [(r, exchange) for r in past if (exchange := exchanges.parse(r.fields.content))]
     subjects = [subject(" ".join([e.asked, *e.rulings, *e.outcome])) for _, e in parsed]
     usual = Counter(word for words in subjects for word in words)
-    name = posixpath.basename(path)
+    name, task = posixpath.basename(path), task - subject(path)
+    is_quiet = len(parsed) <= FEW_EXCHANGES and not _TEST.search(path)
     for revision, exchange in parsed:
-        edited = [f for f in revision.fields.files if f.endswith(name) or not _TEST.search(f)]
-        is_edited = any(posixpath.basename(file) == name for file in edited)
-        for text in [*exchange.rulings, *exchange.outcome[:2]]:
-            is_users, is_named = text in exchange.rulings, name in text
-            if not is_named and not (is_edited and len(edited) <= FEW_FILES):
+        edited = [f for f in revision.fields.files if _TEST.search(path) or not _TEST.search(f)]
+        is_edited = len(edited) <= FEW_FILES and name in map(posixpath.basename, edited)
+        for text in [*exchange.rulings, *exchange.outcome]:
+            named = {
+                posixpath.basename(found.path)
+                for found in references.files_in(Fields(content=text))
+            }
+            is_users = text in exchange.rulings
+            if not (name in named if named else is_edited) or not lasts(text, is_users):
                 continue
-            shared = subject(f"{exchange.asked} {text}") & task
-            overlap = sum(1 / math.sqrt(usual[word] or 1) for word in shared)
-            if overlap >= SHARED_WORDS or (is_users and len(parsed) <= FEW_EXCHANGES):
-                weight = overlap + is_named + is_users
+            overlap = sum(1 / math.sqrt(usual[word] or 1) for word in subject(text) & task)
+            is_on_task = overlap >= SHARED_WORDS + len(task) * CHANCE_OF_A_WORD
+            if is_on_task or (is_quiet and (is_users or named)):
+                weight = overlap + bool(named) + is_users
                 yield Ruling(revision, exchange.asked, text, is_users, weight)
+
+
+def lasts(sentence: str, is_users: bool) -> bool:
+    """Tells whether a sentence gives a reason or a rule, rather than a task or a change."""
+    if _PASSING.search(sentence) or any(lasting.shows(sign, sentence) for sign in _NOT_SETTLED):
+        return False
+    if is_users and reactions.corrects(sentence):
+        return True
+    if _LEANS_BACK.match(sentence) or len(subject(sentence)) < LEAST_WORDS:
+        return False
+    signs = (*_REASONS, *_ORDERS) if is_users else _REASONS
+    return any(lasting.shows(sign, sentence) for sign in signs)
 
 
 def _matches(glob: str, path: str) -> bool:
