@@ -36,13 +36,17 @@ export async function session({ id, offset }) {
   ];
 }
 
-function event({ at, what, text, id, checkpoint }) {
+function event({ at, what, text, id, checkpoint, ids }) {
   const line = h(
     "p.line",
     h("b", what === "memory" ? "Remembered" : capital(what)),
     h("time", moment(at)),
   );
   if (checkpoint) return h("li.major", line, progress(checkpoint));
+  if (ids) {
+    const links = ids.map((each) => [" ", h("a", { href: to(`memory/${each}`) }, each)]);
+    return h("li", line, h("p", text.split(":")[0], ":", links));
+  }
   if (!id) return h("li", line, text && h("p", { dir: "auto" }, text));
   return h(
     "li",
