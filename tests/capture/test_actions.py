@@ -141,6 +141,13 @@ def test_a_subagents_report_is_no_prompt(started, memory):
     assert RULE in agent.fire("prompt", prompt=words)
 
 
+def test_gemini_is_briefed_again_when_it_resumes(launch, memory):
+    memory.remember(RULE)
+    agent = launch("gemini")
+    agent.start()
+    assert RULE in agent.start(source="resume")
+
+
 def test_the_timeline_shows_what_was_injected(shared, launch, memory):
     rule = memory.remember(RULE)["id"]
     agent = launch()
