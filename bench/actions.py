@@ -1,7 +1,8 @@
 """What hooks would say at files and at failed commands, if real sessions ran again in order.
 
 Each session is captured after it has been replayed, so it is told only of earlier ones. Every third
-was held out from all tuning. `--show` prints what is said, for a reader to judge.
+was held out from all tuning. `--show` prints what is said, for a reader to judge. Prompts are
+given no exchanges, so that all of those are left for the actions.
 """
 
 import json
@@ -27,7 +28,7 @@ def main() -> None:
     options = arguments.parse_args()
     report, counts = Report(options), defaultdict[str, Counter[str]](Counter)
     times: list[float] = []
-    with memwell(None, **NO_MODELS) as running:
+    with memwell(None, **NO_MODELS, hooks_past_exchanges="false") as running:
         running.wait()
         client = Client("/", home=running.home.folder, start=False, timeout=600)
         (folder := running.folder / "project").mkdir()

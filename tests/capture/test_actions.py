@@ -141,9 +141,10 @@ def test_a_subagents_report_is_no_prompt(started, memory):
     assert RULE in agent.fire("prompt", prompt=words)
 
 
-def test_gemini_is_briefed_again_when_it_resumes(launch, memory):
+@pytest.mark.parametrize("client", ["gemini", "copilot"])
+def test_a_client_that_drops_its_brief_gets_it_again_on_resuming(launch, memory, client):
     memory.remember(RULE)
-    agent = launch("gemini")
+    agent = launch(client)
     agent.start()
     assert RULE in agent.start(source="resume")
 
@@ -215,12 +216,13 @@ def test_only_reasons_and_rules_are_told_at_a_file(sentence, is_users, lasts):
         ("Keep it pure.", ["lib/**/*.ts"], False),
         ("Keep cart/index.ts pure.", [], True),
         ("Keep index.ts pure.", [], False),
+        ("Added a total to src/cart/index.ts.", [], False),
         ("Touched src/cart/index.ts, a.ts, b.ts, c.ts and d.ts.", [], False),
     ],
 )
 def test_a_note_comes_only_if_it_is_surely_about_the_file(started, memory, text, files, is_told):
     agent = started()
-    memory.remember(text, files=files)
+    memory.remember(text, files=files, kind="milestone" if text.startswith("Added") else "note")
     assert bool(read(agent, "src/cart/index.ts")) == is_told
 
 

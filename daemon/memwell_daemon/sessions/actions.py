@@ -75,7 +75,7 @@ class Recaller:
         revision, fix = found
         if not self._first_met([f"/error/{failures.gist(fix.error)}"]):
             return ""
-        failed = budget.opening(failures.gist(fix.error), ERROR_TOKENS)
+        failed = budget.opening(failures.message(fix.error), ERROR_TOKENS)
         lead = f"{_label(revision, 'fix')} This failed before ({failed}). What worked:"
         room = brief.room_in(self._scope.name, TOKENS) - budget.line_cost(lead) - 2
         text = f"{lead} {budget.opening(fix.remedy, room)}"
@@ -119,7 +119,8 @@ class Recaller:
                 room = brief.room_in(self._scope.name, TOKENS)
                 group = hits.fit(group, self._scope.name, room, tokens)
                 text = "\n".join(hits.line(hit, self._scope.name) for hit in group)
-            lines += [Line(text, {hit.id: hit.revision for hit in group})] if group else []
+            if result.hit.id in (numbers := {hit.id: hit.revision for hit in group}):
+                lines.append(Line(text, numbers))
         return lines
 
     def _inject(self, moment: Moment, data: Sequence[Line], standing: Sequence[Line] = ()) -> str:

@@ -100,6 +100,8 @@ def _closeness(revision: Revision, path: str, spellings: list[str], has_namesake
     ]
     if stated.intersection(own):
         return 3
+    if fields.kind == "milestone":  # that a file was changed once helps nobody who reads it now
+        return 0
     if own and (fields.kind == EXCHANGE or len(references.files_in(fields)) <= MANY_FILES):
         return 2
     return int(any(path.startswith(f"{name}/") for name in stated))

@@ -42,7 +42,7 @@ def telling_line(output: str) -> str | None:
     said = [line for line in lines(output) if not _SAYS_NOTHING.search(line)]
     said = [line for line in said if len(gist(line).split()) >= LEAST_WORDS]
     # Of chained exceptions the last counts. Of anything else, the first causes the rest.
-    if raised := [line for line in said if _EXCEPTION.match(_LOCATION.sub("", line))]:
+    if raised := [line for line in said if _EXCEPTION.match(message(line))]:
         return raised[-1]
     for sign in (_DIAGNOSTIC, _FAILED_TEST, _ANNOUNCED, _COMPLAINT):
         if line := next(filter(sign.search, said), None):
@@ -64,5 +64,9 @@ def lines(output: str) -> list[str]:
 
 def gist(line: str) -> str:
     """Gives a line without what differs between runs, machines and checkouts."""
-    message = _FOLDERS.sub("", _LOCATION.sub("", line[:LINE_CHARACTERS])).lower()
-    return " ".join(_NUMBERS.sub("0", message).split())
+    return " ".join(_NUMBERS.sub("0", _FOLDERS.sub("", message(line)).lower()).split())
+
+
+def message(line: str) -> str:
+    """Gives a line without the position that it begins with."""
+    return _LOCATION.sub("", line[:LINE_CHARACTERS])
