@@ -63,10 +63,11 @@ def test_a_statement_that_contradicts_an_earlier_one_says_so(memory):
 
 
 def test_only_a_user_brings_back_what_was_archived(memory):
-    fix = "Fixed the double charge by adding an idempotency key."
-    memory.forget(memory.remember(fix)["id"])
-    assert not memory.capture(f"assistant: {fix}")["kept"]
-    assert memory.capture(f"user: {fix}")["kept"]
+    choice = "I chose idempotency keys because the gateway retries."
+    assert memory.capture(f"assistant: {choice}")["kept"]
+    memory.forget(memory.search(kind="decision")["results"][0]["id"])
+    assert not memory.capture(f"assistant: Again.\n{choice}")["kept"]
+    assert memory.capture(f"user: {choice}")["kept"]
 
 
 @pytest.mark.daemon_process

@@ -65,7 +65,7 @@ def test_each_client_is_briefed_captured_and_ended(shared, launch, memory, clien
         "SELECT id, state FROM sessions WHERE external_id = ?", agent.id
     )
     kinds = [hit["kind"] for hit in memory.search(session=session)["results"]]
-    assert (state, sorted(kinds)) == ("ended", ["decision", "turn", "turn", "turn"])
+    assert (state, sorted(kinds)) == ("ended", ["decision", "exchange", "turn", "turn", "turn"])
 
 
 def test_a_prompt_gets_strong_matches_once_and_within_300_tokens(launch, memory):
@@ -192,7 +192,7 @@ def test_erasing_a_turn_takes_its_statements_and_checkpoints_for_good(shared, la
     agent.fire("stop")
     assert "Quuxington" in checkpoint_of(shared, agent)
     [turn] = memory.search(kind="turn")["results"]
-    assert len(memory.forget(turn["id"], action="erase")["ids"]) == 2
+    assert len(memory.forget(turn["id"], action="erase")["ids"]) == 3
     agent.say("assistant", "I drafted the offer letter.")
     agent.fire("stop")
     settle(shared)

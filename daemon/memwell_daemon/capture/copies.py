@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from memwell_daemon.core.records import CAPTURED_FROM, EXCHANGE, Revision
+from memwell_daemon.core.records import CAPTURED_FROM, CONVERSATION, EXCHANGE, Revision
 from memwell_daemon.graph import links
 from memwell_daemon.importers.captured import plain
 from memwell_daemon.projects.permits import Permits
@@ -100,7 +100,18 @@ def with_statements(db: Db, memories: Sequence[Revision]) -> list[Revision]:
         if c and c.project == turn.project
         if c.number == 1 or c.fields.kind == EXCHANGE or _quotes(c.fields.content, turn)
     ]
-    return list({revision.memory: revision for revision in [*memories, *unchanged]}.values())
+    going = [*memories, *unchanged, *_exchanges_of(db, memories)]
+    return list({revision.memory: revision for revision in going}.values())
+
+
+def _exchanges_of(db: Db, statements: Sequence[Revision]) -> list[Revision]:
+    """The hooks would go on telling a statement's words from the exchange that it was said in."""
+    where = f"""r.kind = '{EXCHANGE}' AND r.replaced_at IS NULL AND +r.project = ?2
+        AND r.memory IN (SELECT theirs.source
+            FROM links own CROSS JOIN links theirs USING (target, relation)
+            WHERE own.source = ?1 AND relation = '{CAPTURED_FROM}')"""
+    notes = (each for each in statements if each.fields.kind not in CONVERSATION)
+    return [found for r in notes for found in revisions.select(db, where, r.memory, r.project)]
 
 
 def erase_checkpoints_quoting(

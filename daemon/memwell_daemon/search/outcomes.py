@@ -7,11 +7,16 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from memwell_daemon.core.records import EXCHANGE
+import msgspec
+
+from memwell_daemon.core.records import CAPTURED_FROM, EXCHANGE
 from memwell_daemon.search import hits
 from memwell_daemon.search.query import Query
 from memwell_daemon.search.ranking import Match, sort
+from memwell_daemon.store import revisions
+from memwell_daemon.store.database import Db
 from memwell_daemon.text import budget, exchanges
+from memwell_daemon.text.content import text_of
 from memwell_daemon.text.distil import lasting
 from memwell_daemon.text.distil.sentences import Sentence
 from memwell_daemon.text.exchanges import Exchange
@@ -77,6 +82,19 @@ def follow_amendment(matches: list[Match]) -> None:
             best.hit.later = [match.hit.id]
             sort(matches)
             return
+
+
+def drop_withdrawn(db: Db, matches: Sequence[Match]) -> None:
+    """Takes out of exchanges what was also kept as a statement, and has been withdrawn since."""
+    where = f"""r.kind != '{EXCHANGE}' AND r.memory IN (
+        SELECT theirs.source FROM links own CROSS JOIN links theirs USING (target, relation)
+        WHERE own.source = ? AND relation = '{CAPTURED_FROM}')"""
+    for match in matches:
+        if (exchange := _of(match)) and (kept := revisions.select(db, where, match.hit.id)):
+            latest = {r.memory: r for r in sorted(kept, key=lambda r: r.number)}.values()
+            gone = {text_of(r.fields.content) for r in kept}
+            gone -= {text_of(r.fields.content) for r in latest if r.state == "active"}
+            match.revision.fields.content = msgspec.to_builtins(exchanges.without(exchange, gone))
 
 
 def _of(match: Match) -> Exchange | None:

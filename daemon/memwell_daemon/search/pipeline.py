@@ -162,6 +162,7 @@ def _rank(db: Db, searcher: Searcher, found: Ranking) -> None:
     found.matches = matches(best)  # the weak too: one may be a relevant one's update, or its rival
     for match in found.matches:
         match.hit.by_former_words = bool(match.candidate.former)
+    outcomes.drop_withdrawn(db, found.matches)
     workplace.weigh_files(db, searcher.worktrees, request.caller, found.matches)
     if request.mode != "fast":
         is_thorough = request.mode == "quality"

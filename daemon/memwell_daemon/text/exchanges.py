@@ -46,10 +46,21 @@ def told(exchange: Exchange, chosen: Collection[str]) -> str:
     """Words an exchange on one line: the start of its request, and the `chosen` sentences."""
     parts = {"User": exchange.rulings, "Agent": exchange.outcome}
     said = {who: " ".join(t for t in texts if t in chosen) for who, texts in parts.items()}
-    lead = f"({budget.opening(exchange.asked, ASKED_TOKENS)})"
-    return " ".join([lead, *(f"{who}: {text}" for who, text in said.items() if text)])
+    lead = [f"({budget.opening(exchange.asked, ASKED_TOKENS)})"] if exchange.asked else []
+    return " ".join([*lead, *(f"{who}: {text}" for who, text in said.items() if text)])
 
 
 def amends(exchange: Exchange) -> bool:
     """Tells whether an exchange says that it changes something that was settled before."""
     return any(_AMENDS.search(text) for text in [exchange.asked, *exchange.outcome[:1]])
+
+
+def without(exchange: Exchange, statements: Collection[str]) -> Exchange:
+    """Gives an exchange without the sentences of these statements."""
+
+    def rest(texts: list[str]) -> list[str]:
+        return [text for text in texts if not any(text in each for each in statements)]
+
+    rulings, outcome = rest(exchange.rulings), rest(exchange.outcome)
+    asked = "" if any(each[:40] in exchange.asked for each in statements) else exchange.asked
+    return Exchange(asked, rulings, outcome, exchange.fixes)

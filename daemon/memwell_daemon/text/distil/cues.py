@@ -45,6 +45,7 @@ UNSURE = _words(
     |(?:have|has|did|is|are)(?:n't| not)(?: yet)? (?:decide|cho|agree|settle|pick|finish|merge)\w*
     |should (?:now|fix|work|be fixed)|let me know|if you)\b|如果|也许|可能"""
 )
+AN_ERRAND = _words(r"^(?:pretend|draft|write|remind me (?:what|how|why|where)|tell)\b")
 NARRATION = _words(
     r"""^(?:now,? |first,? |next,? |then,? )?(?:let me|let's|let us|i'll|i will|i'm|i am|i need
     |i still|i should|i want|i can|i see|i have to|looking|checking|running|reading|searching
@@ -108,7 +109,7 @@ FIX = _words(r"^(?:(?:i|we)(?:'ve| have)? )?(?:fixed|resolved|solved|patched)\b|
 MARKED = _words(
     r"""\b(?:prefer|decided|decision|todo|fixme|from now on|going forward|must|chose)\b
     |^(?:please )?(?:always|never) (?!the |been |seen |heard )
-    |\buse \S+,? (?:not|instead of) |^avoid """
+    |\buse \S+,? (?:not|instead of) """
 )
 NAME = re.compile(r"(?<=\w )(?!I\b)[A-Z]\w|\d\.\d|\w_\w|[\u3400-\u9fff]")
 JOKE = _words(r"\b(?:haha+|lol|lmao|jk|just kidding)\b|\.\.\.$")

@@ -6,17 +6,18 @@ _NO = r"^(?:(?:no|nope)\W+)?(?:please )?"
 RULES = {
     "always or never": (
         "Never commit directly to main.",
-        rf"{_NO}(?:you should |we )?(?:always|never) (?=[a-z])|\b(?:must|should) (?:always|never)\b"
+        rf"{_NO}(?:you should |we )?(?:always|never) (?=[a-z])"
+        r"|\b(?:must|should) (?:always|never) (?!have)"
         r"|^no .{3,60}, ever\b|, so (?:always|never) \w|^以后|^今后",
     ),
     "this and not that": (
         "Use pnpm, not npm.",
-        r"^(?:no|nope)\b.{0,40}\buse\b"
+        r"^(?:no|nope)\b.{0,40}\buse (?!th)"
         r"|^(?:please )?use \S+(?: \S+)?(?:,? not| instead of| rather than) (?!th)"
         r"|^use \S+ (?:in|for) .{1,30}, (?:not|never) ",
     ),
     "how the team does it": (
-        "no, we use pnpm here",
+        "We deploy with Nomad.",
         rf"{_NO}\(?we (?:only |always |explicitly )?(?:use|deploy|target|support|follow) (?!th[ia])"
         r"|(?:^|^no\W+|[,?] )we (?:don't|do not|no longer|never|always) "
         r"(?!need|know|see|seem|get|care|have to)\w"
@@ -30,7 +31,7 @@ RULES = {
     ),
     "a habit to drop": (
         "Stop adding comments everywhere.",
-        rf"{_NO}(?:stop|avoid|quit) \w+ing\b|^avoid "
+        rf"{_NO}(?:stop|avoid|quit) \w+ing\b(?! and )|^avoid (?!the )"
         rf"|{_NO}(?:don't|do not) (?:ever|use|put|add (?!a |an |the |it )"
         r"|(?:write|run) .{{0,30}}s\b)",
     ),
@@ -43,9 +44,11 @@ RULES = {
     ),
     "throughout": (
         "All public functions must have docstrings.",
-        r"^(?:all|every) .{1,50} (?:must|ha(?:s|ve) to)\b|^in this (?:repo|project|codebase)\b"
+        r"^(?:all|every) (?!of th).{1,50} (?:must|ha(?:s|ve) to)\b"
+        r"|^in this (?:repo|project|codebase)\b"
         r"|\bacross the (?:repo|project|codebase)\b|\b(?:use|using) .{1,40} everywhere\b"
-        r"|\bi (?:want|need|expect) (?:you to always|all|every)\b|\bi want .{1,40} (?:every|all)\b",
+        r"|\bi (?:want|need|expect) (?:you to always|every|all (?!of|the))\b"
+        r"|\bi want .{1,40} (?:every|all (?!of|the))\b",
     ),
     "a taste": (
         "Keep commit messages short.",

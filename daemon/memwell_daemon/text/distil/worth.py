@@ -1,5 +1,6 @@
 """Whether one statement is worth remembering, and as what."""
 
+import re
 from typing import Literal
 
 from memwell_daemon.text import kinds
@@ -15,6 +16,7 @@ _KEPT = {
     "user": ("decision", "preference", "todo"),
     "assistant": ("decision",),
 }
+_MARKER = re.compile(r"(?:todo|fixme):", re.I)
 _FULL_REPORT = 5  # words of substance, with which a loose wording of a fault is enough
 
 
@@ -29,9 +31,10 @@ def kind_worth_keeping(statement: str, role: Role) -> str | None:
         is_statement = is_whole and not cues.QUESTION.search(rest)
         return (_kind(rest) or "fact") if is_statement else None
     kind = _kind(cues.QUOTATION.sub("", statement))  # what is quoted is not the speaker's word
-    if not kind or kind not in _KEPT[role] or not _has_substance(statement):
+    is_marked = _MARKER.match(statement) or (role == "user" and statement.startswith("Bug:"))
+    if not kind or not (kind in _KEPT[role] or is_marked) or not _has_substance(statement):
         return None
-    doubts = (cues.QUESTION, cues.UNSURE, cues.LEANS_ON_CONTEXT, cues.JOKE)
+    doubts = (cues.QUESTION, cues.UNSURE, cues.LEANS_ON_CONTEXT, cues.JOKE, cues.AN_ERRAND)
     if any(cue.search(statement) for cue in doubts):
         return None
     return kind if _outlasts_the_turn(statement, kind, role) else None
