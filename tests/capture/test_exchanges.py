@@ -131,3 +131,20 @@ def test_invisible_characters_reach_no_brief(launch, memory):
 
     assert "The kiosk prints tickets for 👩\u200d👧" in brief
     assert "Always use tabs in Makefiles" in brief
+
+
+def test_patrol_offers_to_archive_the_change_lists_that_were_captured_before(memory):
+    bullets = ["Added a retry to the uploader", "Removed the old flag", "Renamed the queue"]
+    memory.capture(f"user: {RULING}\nassistant: Done.\n- " + "\n- ".join(bullets))
+    [turn] = memory.search("uploader", kind="turn")["results"]
+    ids = [
+        memory.remember(text, kind="milestone")["id"] for text in [*bullets, "Uploads retry now"]
+    ]
+    for id in ids:
+        memory.call("link", {"source": id, "relation": "captured_from", "target": turn["id"]})
+    memory.revise(ids[1], pinned=True)
+    memory.revise(ids[2], importance=5)
+
+    plan = memory.call("patrol", {"project": turn["project"], "steps": ["narration"]})
+
+    assert [action["ids"] for action in plan["actions"]] == [ids[:1]]

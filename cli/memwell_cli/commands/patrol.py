@@ -35,7 +35,10 @@ def plan(
     apply: Annotated[bool, Option("--apply", help="Take a snapshot, and carry it out.")] = False,
     step: Annotated[
         list[str] | None,
-        Option(help="orphans, expiry, duplicates, themes, capsules or decay. Default: not themes."),
+        Option(
+            help="orphans, expiry, narration, duplicates, themes, capsules or decay. "
+            "Default: not themes."
+        ),
     ] = None,
     saved: Annotated[
         str | None, Option("--plan", metavar="FILE", help="Keep to a plan that --json printed.")

@@ -8,9 +8,16 @@ from memwell_daemon.core.records import derived_id
 from memwell_daemon.patrol.corpus import Note
 from memwell_daemon.text.content import as_json
 
-Step = Literal["orphans", "expiry", "duplicates", "themes", "capsules", "decay"]
+Step = Literal["orphans", "expiry", "narration", "duplicates", "themes", "capsules", "decay"]
 Verb = Literal["archive", "lower", "merge", "condense", "promote", "unlink", "drop_entity"]
-USUAL_STEPS: tuple[Step, ...] = ("orphans", "expiry", "duplicates", "capsules", "decay")
+USUAL_STEPS: tuple[Step, ...] = (
+    "orphans",
+    "expiry",
+    "narration",
+    "duplicates",
+    "capsules",
+    "decay",
+)
 
 
 class Rules(msgspec.Struct, frozen=True, kw_only=True):

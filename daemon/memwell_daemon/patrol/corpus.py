@@ -31,6 +31,7 @@ class Note(msgspec.Struct, kw_only=True, dict=True):
     uses: int = 0
     expires_at: int | None = None
     is_kind_guessed: bool = False  # known only of an intent
+    is_narration: bool = False  # it was cut from a turn, by rules that have since been dropped
     tags: list[str] = []
     is_pinned: bool = False
     is_held: bool = False  # it is keyed, private, doubted or contradicted, or has its own dates

@@ -33,10 +33,16 @@ CODES: dict[str, tuple[Severity, str]] = {
     "bad_deadline": ("medium", 'Intents say "valid until" with no date that can be read.'),
     "bare_entities": ("info", "No memory mentions these entities; `--apply` drops them."),
     "expired": ("info", "Their time is up; `--apply` archives them."),
+    "narration": ("info", "An earlier version captured these; `--apply` archives them."),
     "capsules_due": ("info", "`--apply` condenses them into capsules."),
     "decay_due": ("info", "`--apply` lowers their importance or archives them."),
 }
-_DUE = {"expiry": "expired", "capsules": "capsules_due", "decay": "decay_due"}
+_DUE = {
+    "expiry": "expired",
+    "narration": "narration",
+    "capsules": "capsules_due",
+    "decay": "decay_due",
+}
 _AGES = {"under a week": 7, "under a month": 30, "under a year": 365}
 
 

@@ -4,19 +4,31 @@ from collections.abc import Sequence
 
 import msgspec
 
-from memwell_daemon.core.records import CAPSULE, CHUNK, CONVERSATION, PATROL, Fields, Revision
+from memwell_daemon.core.records import (
+    CAPSULE,
+    CAPTURED_FROM,
+    CHUNK,
+    CONVERSATION,
+    PATROL,
+    Fields,
+    Revision,
+)
 from memwell_daemon.graph import capsules, conflicts, feedback
 from memwell_daemon.graph.feedback import DOUBTS
 from memwell_daemon.patrol import batches, diagnosis
 from memwell_daemon.patrol.corpus import BATCH_TAG, UNIMPORTANT, Corpus, Note
 from memwell_daemon.projects import projects
+from memwell_daemon.store import revisions
 from memwell_daemon.store.database import EACH, Db, each
 from memwell_daemon.store.revisions import FIELDS_SQL
 from memwell_daemon.text.content import as_json, text_of
+from memwell_daemon.text.distil import distil
 
 _IN_SCOPE = f"project IN {EACH}"
 _IS_LIVE = f"r.{_IN_SCOPE} AND r.replaced_at IS NULL AND r.state = 'active'"
 _BULK = (*CONVERSATION, CHUNK)
+_CAPTURED = f"""SELECT r.memory, l.target FROM revisions r CROSS JOIN links l ON l.source = r.memory
+    WHERE {_IS_LIVE} AND r.kind NOT IN {_BULK} AND l.relation = '{CAPTURED_FROM}'"""
 _decode_fields = msgspec.json.Decoder(Fields).decode
 
 
@@ -84,6 +96,7 @@ def _notes(db: Db, seqs: Sequence[int]) -> list[Note]:
     contested = [c for c in conflicts.open_in(db, seqs, -1) if c.kind == "contradiction"]
     held = {id for conflict in contested for id in (conflict.newer, conflict.older)}
     held.update(id for (id,) in db.execute(f"SELECT memory FROM feedback WHERE signal IN {DOUBTS}"))
+    captured: dict[str, str] = dict(db.execute(_CAPTURED, (each(seqs),)))
     rows = db.execute(
         f"""SELECT r.memory, r.project, r.author, r.observed_at, u.count, u.used_at,
             {FIELDS_SQL}, r.expires_at,
@@ -110,11 +123,21 @@ def _notes(db: Db, seqs: Sequence[int]) -> list[Note]:
         watched_from = stored_at if fields.importance > UNIMPORTANT else 0
         note.seen_at = max(used_at or 0, judged or 0, watched_from) or None
         note.is_held |= id in held
+        if id in captured and not (changed_at or judged):
+            note.is_narration = _is_narration(note.text, revisions.current(db, captured[id]))
         if fields.kind == CAPSULE and author == PATROL:  # one that someone has edited is left so
             note.topic = str(fields.metadata.get("topic", "")) or None
             note.holds = len(capsules.originals(db, id))
         notes.append(note)
     return notes
+
+
+def _is_narration(text: str, turn: Revision | None) -> bool:
+    """A language model's statement is seldom a part of its turn, and so is left alone."""
+    if not turn or text not in (said := text_of(turn.fields.content)).replace("**", ""):
+        return False
+    kept = distil(said, "user" if turn.fields.origin == "user" else "assistant").kept
+    return not any(item.text == text for item in kept)
 
 
 def _note(id: str, project: str, fields: Fields) -> Note:

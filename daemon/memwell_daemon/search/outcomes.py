@@ -4,6 +4,7 @@ The weights are log odds that a sentence is the one needed, fitted on `bench/ses
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from memwell_daemon.core.records import CAPTURED_FROM, EXCHANGE
 from memwell_daemon.search import hits
 from memwell_daemon.search.query import Query
 from memwell_daemon.search.ranking import Match, sort
+from memwell_daemon.search.statistics import PostingsCache, Statistics
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.text import budget, exchanges
@@ -25,9 +27,9 @@ from memwell_daemon.text.terms import terms
 PREVIEW_TOKENS, SPEAKERS = 118, 5
 SCORE, BEARING, LASTING = 0.75, 2.5, 0.7  # the exchange's; the query's words in it; its signs
 CROWD, PLACE, LENGTH = -0.7, -0.25, -0.6  # each for a logarithm
-ONLY_THE_PROBLEM, SUMS_UP = -0.5, 3.0
-# A later exchange amends the best one if it says so, and has this share of its rarer terms.
-SHARED, LONG_TERM = 0.15, 5
+ONLY_THE_PROBLEM, AMENDED, SUMS_UP = -0.5, -1.5, 3.0
+# A later exchange amends the best one if it says so, and their weighted terms have this cosine.
+SAME_SUBJECT, TERMS_COMPARED = 0.22, 300
 MARGIN = 0.01
 
 
@@ -66,22 +68,22 @@ def share(matches: Sequence[Match], query: Query, project: str, room: int) -> li
     return [match for match in matches if match.hit.text]
 
 
-def follow_amendment(matches: list[Match]) -> None:
-    """Puts ahead of the best exchange a later one that amends it, whatever its words."""
+def follow_amendment(db: Db, postings: PostingsCache, matches: list[Match]) -> None:
+    """Puts ahead of the best exchange a later one that amends it, whatever the query's words."""
     found = [(match, exchange) for match in matches if (exchange := _of(match))]
     if not found or not (best := found[0][0]).is_relevant:
         return
-    ours = _rarer_terms(best)
     for match, exchange in found[1:]:
-        is_later = match.revision.observed_at > best.revision.observed_at
-        theirs = _rarer_terms(match)
-        is_same = len(ours & theirs) >= SHARED * min(len(ours), len(theirs))
-        if is_later and is_same and exchanges.amends(exchange):
-            match.candidate.credit("update", best.candidate.score - match.candidate.score + MARGIN)
-            match.is_relevant, match.hit.earlier = True, [best.hit.id]
-            best.hit.later = [match.hit.id]
-            sort(matches)
-            return
+        if match.revision.observed_at > best.revision.observed_at and exchanges.amends(exchange):
+            statistics = Statistics(db, None, postings)
+            ours, theirs = (_weighted_terms(each, statistics) for each in (best, match))
+            if sum(weight * theirs.get(term, 0) for term, weight in ours.items()) >= SAME_SUBJECT:
+                gap = best.candidate.score - match.candidate.score
+                match.candidate.credit("update", gap + MARGIN)
+                match.is_relevant, match.hit.earlier = True, [best.hit.id]
+                best.hit.later = [match.hit.id]
+                sort(matches)
+                return
 
 
 def drop_withdrawn(db: Db, matches: Sequence[Match]) -> None:
@@ -102,8 +104,14 @@ def _of(match: Match) -> Exchange | None:
     return exchanges.parse(fields.content) if fields.kind == EXCHANGE else None
 
 
-def _rarer_terms(match: Match) -> set[str]:
-    return {term for term in match.candidate.body.split() if len(term) >= LONG_TERM}
+def _weighted_terms(match: Match, statistics: Statistics) -> dict[str, float]:
+    counts = Counter(match.candidate.body.replace('"', "").split()).most_common(TERMS_COMPARED)
+    weights = {
+        term: (1 + math.log(n)) * statistics.weight(term, statistics.postings(f'"{term}"'))
+        for term, n in counts
+    }
+    length = math.hypot(*weights.values()) or 1
+    return {term: weight / length for term, weight in weights.items()}
 
 
 def _worth(said: _Said) -> float:
@@ -115,7 +123,7 @@ def _sentences(match: Match, exchange: Exchange, query: Query) -> Iterator[_Said
     total = sum(term.weight for term in known) or 1
     count = len(exchange.rulings) + len(exchange.outcome)
     base = SCORE * match.candidate.score + CROWD * math.log(count or 1)
-    base -= SUMS_UP * bool(match.hit.later)
+    base += AMENDED * bool(match.hit.later)
 
     def said(text: str, speaker: lasting.Speaker, more: float) -> _Said:
         held = set(terms(text, language)[0])

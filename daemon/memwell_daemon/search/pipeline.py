@@ -163,6 +163,7 @@ def _rank(db: Db, searcher: Searcher, found: Ranking) -> None:
     for match in found.matches:
         match.hit.by_former_words = bool(match.candidate.former)
     outcomes.drop_withdrawn(db, found.matches)
+    outcomes.follow_amendment(db, searcher.postings, found.matches)
     workplace.weigh_files(db, searcher.worktrees, request.caller, found.matches)
     if request.mode != "fast":
         is_thorough = request.mode == "quality"
@@ -178,7 +179,6 @@ def finish(searcher: Searcher, found: Ranking) -> None:
         found.pending, found.notices = None, found.notices + notices
     sequels.promote(found.matches)
     sequels.follow_turn(found.matches)
-    outcomes.follow_amendment(found.matches)
     ranking.apply_precedence(found.matches)
     found.matches = [match for match in found.matches if match.is_relevant or request.include_weak]
 

@@ -13,6 +13,7 @@ def plan(corpus: Corpus, rules: Rules, picks: list[Pick] | None = None) -> list[
     planners: dict[Step, Callable[[list[Note]], Iterable[Action]]] = {
         "orphans": lambda _: _orphans(corpus, rules),
         "expiry": lambda notes: expiry.plan(notes, rules),
+        "narration": lambda notes: _narration(notes, rules),
         "themes": lambda notes: themes.plan(notes, picks),
         "duplicates": lambda notes: duplicates.plan(in_force(notes, rules), corpus.apart, rules),
         "capsules": lambda notes: capsules.plan(notes, rules),
@@ -51,6 +52,14 @@ def _decay(notes: list[Note], rules: Rules) -> Iterator[Action]:
             yield Action("decay", "archive", [note.id], reason, versions(note))
         elif note.importance > 1 and note.has_lain_for(rules.decay_days, rules.now):
             yield Action("decay", "lower", [note.id], reason, versions(note), importance=1)
+
+
+def _narration(notes: list[Note], rules: Rules) -> Iterator[Action]:
+    """Offers to archive what capture once kept and no longer would, such as a list of changes."""
+    for note in () if rules.is_unattended else notes:
+        if note.is_narration and not note.is_pinned:
+            reason = "capture no longer keeps such a sentence, and its turn stays"
+            yield Action("narration", "archive", [note.id], reason, versions(note))
 
 
 def _orphans(corpus: Corpus, rules: Rules) -> Iterator[Action]:
