@@ -13,7 +13,7 @@ _LOCATION = re.compile(
     r"(?:E {2,}|[^\s:]{1,200}(?:(?::\d+){1,2}:|\(\d+,\d+\):|: line \d+:) +)?"
 )
 # What differs between runs: folders, hashes, durations and other numbers.
-_FOLDERS = re.compile(r"(?<![\w.~-])[\w.~-]*(?:/[\w.@~-]*)*/(?=[\w.@*-])")
+_FOLDERS = re.compile(r"(?<![\w.@~-])[\w.@~-]*+/(?=[\w.@*-])")
 _NUMBERS = re.compile(
     r"\b(?:0x[\da-f]+|(?=[a-f]*\d)[\da-f]{7,}|\d+\.\d+m?s|\d{4,})\b|(?<=line )\d+"
 )
