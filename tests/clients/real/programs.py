@@ -30,6 +30,7 @@ class Program:
     command: str  # in node_modules; install scripts are not run, so some have no link in .bin
     headless: tuple[str, ...] = ("-p",)
     may_run: tuple[str, ...] = ()  # the options that allow shell commands
+    resumes: tuple[str, ...] = ("--continue",)  # after the prompt: go on with the last session
     may_remember: tuple[str, ...] = ()  # those that it needs beside Memwell's set-up
 
     def __init__(self, box):
@@ -60,7 +61,8 @@ class Program:
         return Use(tool, arguments)
 
     def set_up(self, *options):
-        done = self.box.memctl("setup", "--client", self.name, "--yes", *options)
+        """Sets up Claude Code too, since other clients read some of its files."""
+        done = self.box.memctl("setup", "--client", f"{self.name},claude-code", "--yes", *options)
         assert done.returncode == 0, done.stderr
 
     def turn(self, prompt, *steps, options=()):
@@ -70,6 +72,9 @@ class Program:
         printed = self.run(*self.headless, prompt, *options)
         assert not self.model.scripts.pop(prompt), printed
         return self.model.heard(prompt)
+
+    def resumed(self, prompt, *steps):
+        return self.turn(prompt, *steps, options=self.resumes)
 
     def run(self, *arguments):
         # A file, not a pipe: a client may leave a child behind that holds it open.
@@ -191,6 +196,10 @@ trust_level = "trusted"
         with self.started("app-server", stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
             yield AppServer(process, self.folder)
 
+    def resumed(self, prompt, *steps):
+        self.headless = ("exec", "resume", "--last")
+        return self.turn(prompt, *steps)
+
     def _script(self, tool, arguments):
         return Use("exec", f"text(await tools.{tool}({json.dumps(arguments)}))")
 
@@ -198,6 +207,7 @@ trust_level = "trusted"
 class Gemini(Program):
     name, package, command = "gemini", "@google/gemini-cli@0.72.0", ".bin/gemini"
     may_run = ("--allowed-tools", "run_shell_command")
+    resumes = ("--resume", "latest")
 
     def configure(self):
         settings = {

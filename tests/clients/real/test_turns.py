@@ -32,9 +32,19 @@ def test_a_turn_reads_and_writes_the_memory(program):
     if isinstance(program, OpenCode):  # it has no hooks
         return
     assert first.count(RULE) == 1
-    query = "SELECT state FROM sessions WHERE agent != 'python'"
-    eventually(lambda: program.box.query(query) == [("ended",)], 30)
+    query = "SELECT agent, state FROM sessions WHERE agent != 'python'"
+    eventually(lambda: program.box.query(query) == [(program.name, "ended")], 30)
     eventually(lambda: REPLY in json.dumps(program.memory.call("recall")), 30)
+
+
+@each(ClaudeCode, Codex, Gemini, Copilot)
+def test_a_resumed_session_has_one_brief(program):
+    program.memory.remember(RULE, kind="decision")
+    program.set_up()
+    program.turn(PROMPT, REPLY)
+    [request] = program.resumed("Now write its tests", "I wrote them.")
+    assert request.count(REPLY)
+    assert request.count(RULE) == 1
 
 
 @each(*EVERY)
