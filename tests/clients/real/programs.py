@@ -22,6 +22,14 @@ SYSTEM = f"{sys.platform}-{'x64' if platform.machine() == 'x86_64' else 'arm64'}
 NODE = shutil.which("node")  # before the tests change PATH
 
 
+def installed(package, name):
+    """Returns the node_modules that hold a package, or skips the test."""
+    try:
+        return node_modules((package,), f"clients/{name}")
+    except subprocess.SubprocessError:
+        pytest.skip(f"npm could not install {package}")
+
+
 class Program:
     """A user who has started this client once, and trusts the repository that they work in."""
 
@@ -34,10 +42,7 @@ class Program:
     may_remember: tuple[str, ...] = ()  # those that it needs beside Memwell's set-up
 
     def __init__(self, box):
-        try:
-            self.path = node_modules((self.package,), f"clients/{self.name}") / self.command
-        except subprocess.SubprocessError:
-            pytest.skip(f"npm could not install {self.package}")
+        self.path = installed(self.package, self.name) / self.command
         self.box, self.model, self.folder = box, Model(), box.repository("shop").resolve()
         self.memory = box.client(self.folder)
         proxies = dict.fromkeys(("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"), self.model.url)

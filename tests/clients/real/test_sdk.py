@@ -5,15 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.clients.real.programs import NODE
-from tests.support.node import node_modules
+from tests.clients.real.programs import NODE, installed
 from tests.support.sandbox import BIN
 
 pytestmark = pytest.mark.client
 
 
 def test_it_stores_and_finds_a_memory_through_the_shim(box):
-    modules = node_modules(("@modelcontextprotocol/sdk@1.32.3",), "clients/sdk")
+    modules = installed("@modelcontextprotocol/sdk@1.32.3", "sdk")
     (box.folder / "node_modules").symlink_to(modules)
     script = shutil.copy(Path(__file__).with_name("sdk_client.mjs"), box.folder)
     (work := box.folder / "work").mkdir()
