@@ -37,9 +37,9 @@ class Ranked(NamedTuple):
 
 def rank(shortlist_of: Callable[[Filter], Shortlist], wanted: Filter, text: str) -> Ranked:
     """Scores and judges a query's candidates, with the notes in their place among the chunks."""
-    everything = _ranked(shortlist := shortlist_of(wanted), wanted.now)
+    everything = ranked(shortlist := shortlist_of(wanted), wanted.now)
     if (only_notes := shortlist.without_chunks()) and not _is_about_code(text, everything):
-        notes = _ranked(shortlist_of(only_notes), wanted.now)
+        notes = ranked(shortlist_of(only_notes), wanted.now)
         if notes.verdict.relevant:
             return _notes_first(notes, everything)
     _intersperse(everything.verdict.relevant)
@@ -51,7 +51,8 @@ def asks_for_code(text: str) -> bool:
     return bool(_ASKS_FOR_CODE.search(text) or _IDENTIFIER.fullmatch(text.strip()[:200]))
 
 
-def _ranked(shortlist: Shortlist, now: int) -> Ranked:
+def ranked(shortlist: Shortlist, now: int) -> Ranked:
+    """Scores and judges the candidates of a shortlist."""
     scored = scores.rank(shortlist.candidates, shortlist.usual, shortlist.encoder, now)
     return Ranked(shortlist.query, scored, confidence.judge(scored, shortlist))
 

@@ -1,6 +1,6 @@
 """A memory as one line of a list, and fitting such lines into a budget."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 import msgspec
 
@@ -111,10 +111,12 @@ def fit(
     foci: Sequence[int] = (),
     *,
     is_json: bool = False,
+    whole: Container[str] = (),
 ) -> list[Hit]:
     """Cuts hits to fit `tokens`. Short texts leave their room to long ones, up to `longest`.
 
-    No note is kept without those of its later notes that are among the hits.
+    No note is kept without those of its later notes that are among the hits. The texts of those
+    whose ids are in `whole` have been fitted already.
     """
 
     def cost(hit: Hit, text: str) -> int:
@@ -125,6 +127,8 @@ def fit(
     if max(sizes, default=0) < longest and sum(cost(hit, hit.text) for hit in hits) <= tokens:
         return list(hits)
     marked = [cost(hit, "…" + budget.cut_mark(len(hit.text))) for hit in hits]
+    for at in (at for at, hit in enumerate(hits) if hit.id in whole):
+        sizes[at], marked[at] = 0, cost(hits[at], hits[at].text)
     least = [mark + min(size, SHORTEST_PREVIEW) for mark, size in zip(marked, sizes, strict=True)]
     kept = budget.choose([(hit.id, hit.later) for hit in hits], least, tokens)
     allowance = budget.fair_share(
@@ -134,6 +138,10 @@ def fit(
     for index in kept:
         hit, focus, limit = hits[index], foci[index] if foci else 0, allowance
         room = min(tokens, marked[index] + allowance)
+        if hit.id in whole:
+            tokens -= marked[index]
+            fitted.append(hit)
+            continue
         # Escapes make a text longer in the reply than it is by itself.
         while (
             over := cost(hit, text := budget.preview(hit.text, limit, focus)) - room

@@ -11,12 +11,16 @@ from typing import NamedTuple
 import msgspec
 
 from memwell_daemon.core.records import CAPTURED_FROM, EXCHANGE
-from memwell_daemon.search import hits
+from memwell_daemon.search import chunks, hits
+from memwell_daemon.search.candidates import best_first
+from memwell_daemon.search.chunks import Ranked
 from memwell_daemon.search.query import Query
-from memwell_daemon.search.ranking import Match, sort
+from memwell_daemon.search.ranking import Match, Result, sort
+from memwell_daemon.search.shortlist import Shortlist
 from memwell_daemon.search.statistics import PostingsCache, Statistics
-from memwell_daemon.store import revisions
+from memwell_daemon.store import filters, revisions
 from memwell_daemon.store.database import Db
+from memwell_daemon.store.filters import Filter
 from memwell_daemon.text import budget, exchanges
 from memwell_daemon.text.content import text_of
 from memwell_daemon.text.distil import lasting
@@ -24,13 +28,15 @@ from memwell_daemon.text.distil.sentences import Sentence
 from memwell_daemon.text.exchanges import Exchange
 from memwell_daemon.text.terms import terms
 
-PREVIEW_TOKENS, SPEAKERS = 118, 5
+SPEAKERS = 5  # tokens
 SCORE, BEARING, LASTING = 0.75, 2.5, 0.7  # the exchange's; the query's words in it; its signs
 CROWD, PLACE, LENGTH = -0.7, -0.25, -0.6  # each for a logarithm
 ONLY_THE_PROBLEM, AMENDED, SUMS_UP = -0.5, -1.5, 3.0
 # A later exchange amends the best one if it says so, and their weighted terms have this cosine.
 SAME_SUBJECT, TERMS_COMPARED = 0.22, 300
 MARGIN = 0.01
+# The best exchange leads the best turn, and the others within so many points follow more closely.
+LEAD, WITHIN, CLOSER = 0.5, 6.0, 0.35
 
 
 class _Said(NamedTuple):
@@ -39,22 +45,45 @@ class _Said(NamedTuple):
     match: Match
 
 
-def preview(matches: Sequence[Match], query: Query) -> None:
-    """Gives each exchange among the matches, as its text, its sentences that matter most."""
-    for match in matches:
-        if exchange := _of(match):
-            room = PREVIEW_TOKENS - budget.tokens(exchanges.told(exchange, [])) - SPEAKERS
-            said = sorted(_sentences(match, exchange, query), key=_worth, reverse=True)
-            chosen = [each.text for each in _fitting(said, room, lambda match: 0)]
-            if said and said[0].text not in chosen:  # it is better cut than left out
-                chosen = [said[0].text]
-            match.hit.text = exchanges.told(exchange, chosen)
+def among_turns(
+    db: Db, shortlist_of: Callable[[Filter], Shortlist], wanted: Filter, everything: Ranked
+) -> Ranked:
+    """Ranks exchanges by themselves, and puts them among the turns that they were taken from.
+
+    An exchange is long and a turn has its neighbours' help, so their scores do not compare.
+    """
+    turns = [candidate for candidate in everything.verdict.relevant if candidate.kind == "turn"]
+    is_open = not (wanted.kinds or EXCHANGE in wanted.not_kinds or wanted.thread)
+    if not (turns and is_open and EXCHANGE in filters.kinds_in(db, wanted.projects)):
+        return everything
+    own = chunks.ranked(shortlist_of(msgspec.structs.replace(wanted, kinds=[EXCHANGE])), wanted.now)
+    if not own.verdict.relevant:
+        return everything
+    best = own.scored[0].score
+    relevant = [candidate for candidate in own.scored if candidate.score >= best - WITHIN]
+    for candidate in own.scored:
+        place = turns[0].score + LEAD - (best - candidate.score) * CLOSER
+        candidate.credit("exchange", place - candidate.score)
+    others, also = (
+        [candidate for candidate in candidates if candidate.kind != EXCHANGE]
+        for candidates in (everything.scored, everything.verdict.relevant)
+    )
+    verdict = everything.verdict._replace(relevant=best_first([*also, *relevant]))
+    return Ranked(everything.query, best_first([*others, *own.scored]), verdict)
 
 
-def share(matches: Sequence[Match], query: Query, project: str, room: int) -> list[Match]:
-    """Spends `room` on the best sentences of all these exchanges. Returns those that got any."""
+def among(results: Sequence[Result]) -> list[Match]:
+    """Picks the exchanges that were ranked."""
+    return [result for result in results if isinstance(result, Match) and _of(result)]
+
+
+def share(results: Sequence[Result], query: Query, project: str, room: int) -> list[Match]:
+    """Gives the exchanges, as their texts, the best of all their sentences that fit `room`.
+
+    Returns those that got any. The others tell only what was asked.
+    """
+    matches = among(results)
     parsed = {match.hit.id: exchange for match in matches if (exchange := _of(match))}
-    matches = [match for match in matches if match.hit.id in parsed]
 
     def line_cost(match: Match) -> int:
         match.hit.text = exchanges.told(parsed[match.hit.id], [])
@@ -64,8 +93,8 @@ def share(matches: Sequence[Match], query: Query, project: str, room: int) -> li
     chosen = list(_fitting(sorted(said, key=_worth, reverse=True), room, line_cost))
     for match in matches:
         own = [each.text for each in chosen if each.match is match]
-        match.hit.text = exchanges.told(parsed[match.hit.id], own) if own else ""
-    return [match for match in matches if match.hit.text]
+        match.hit.text = exchanges.told(parsed[match.hit.id], own)
+    return [match for match in matches if any(each.match is match for each in chosen)]
 
 
 def follow_amendment(db: Db, postings: PostingsCache, matches: list[Match]) -> None:

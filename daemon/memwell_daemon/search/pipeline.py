@@ -137,7 +137,8 @@ def _rank(db: Db, searcher: Searcher, found: Ranking) -> None:
     def shortlist(among: Filter) -> Shortlist:
         return Shortlist(db, dates, among, space, searcher.postings, count)
 
-    found.query, scored, found.verdict = chunks.rank(shortlist, wanted, dates.rest)
+    ranked = chunks.rank(shortlist, wanted, dates.rest)
+    found.query, scored, found.verdict = outcomes.among_turns(db, shortlist, wanted, ranked)
     _, chance, relevant = found.verdict
     if chance < request.least_chance or not (relevant or request.include_weak):
         return
@@ -149,7 +150,7 @@ def _rank(db: Db, searcher: Searcher, found: Ranking) -> None:
     count = max(count, rerank.MANY if request.mode == "quality" else rerank.SOME)
     scored, relevant_seqs = best_first(scored), {candidate.seq for candidate in relevant}
     notes = [c for c in scored if c.kind != CHUNK]  # chunks must not displace a note's update
-    kept = {c.seq for ranked in (scored, notes, best_first(relevant)) for c in ranked[:count]}
+    kept = {c.seq for some in (scored, notes, best_first(relevant)) for c in some[:count]}
     best = [candidate for candidate in scored if candidate.seq in kept]
 
     def matches(chosen: list[Candidate]) -> list[Match]:
@@ -193,8 +194,6 @@ def finish(searcher: Searcher, found: Ranking) -> None:
     for result in named:
         result.shares["name"] = top + 1 - sum(result.shares.values())
     found.results = [*named, *others.values()][request.offset :][: request.limit]
-    if found.query and request.is_asked:
-        outcomes.preview([each for each in found.results if isinstance(each, Match)], found.query)
     if request.is_asked:
         sequels.widen(found.results)
     found.later = sequels.brought_by(found.results)

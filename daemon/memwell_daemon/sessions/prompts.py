@@ -27,9 +27,9 @@ PREVIEW_TOKENS = 80
 QUERY_CHARACTERS = 1000
 MAX_MATCHES = 3
 AS_GOOD = 1.0  # points of the best score
-# An exchange is on the prompt's problem from this cosine. A prompt of few terms, such as "run the
-# tests", is near to many and needs none.
-ON_THE_PROBLEM, OF_A_SHORT_PROMPT, FEW_TERMS = 0.37, 0.6, 4
+# An exchange is on the prompt's problem from this cosine, if that and the weight of the terms in
+# common come to enough. "Run the tests" is near to many exchanges, and needs none.
+NEAR, PER_COSINE, PER_WEIGHT, ENOUGH = 0.36, 8.0, 0.44, 6.7
 MOST_EXCHANGES, NEARLY_AS_GOOD = 8, 6.0
 SUGGESTION = "If this corrects you or sets a lasting rule, store that with Memwell's `remember`."
 
@@ -89,8 +89,10 @@ def _on_the_problem(found: Ranking, session: str) -> list[Match]:
     matches = [match for match in found.matches if match.revision.fields.session != session]
     if not (matches and found.query):
         return []
-    least = ON_THE_PROBLEM if len(found.query.terms) > FEW_TERMS else OF_A_SHORT_PROMPT
-    if max(match.candidate.meaning["vector"] for match in matches[:2]) < least:
+    nearest = max(match.candidate.meaning["vector"] for match in matches[:3])
+    shared = max(match.candidate.signals["coverage"] for match in matches[:3])
+    evidence = PER_COSINE * nearest + PER_WEIGHT * shared * found.query.total_weight
+    if nearest < NEAR or evidence < ENOUGH:
         return []
     return [
         match

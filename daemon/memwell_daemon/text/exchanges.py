@@ -45,7 +45,7 @@ def parse(content: Any) -> Exchange | None:
 def told(exchange: Exchange, chosen: Collection[str]) -> str:
     """Words an exchange on one line: the start of its request, and the `chosen` sentences."""
     parts = {"User": exchange.rulings, "Agent": exchange.outcome}
-    said = {who: " ".join(t for t in texts if t in chosen) for who, texts in parts.items()}
+    said = {who: " ".join(_ended(t) for t in texts if t in chosen) for who, texts in parts.items()}
     lead = [f"({budget.opening(exchange.asked, ASKED_TOKENS)})"] if exchange.asked else []
     return " ".join([*lead, *(f"{who}: {text}" for who, text in said.items() if text)])
 
@@ -64,3 +64,8 @@ def without(exchange: Exchange, statements: Collection[str]) -> Exchange:
     rulings, outcome = rest(exchange.rulings), rest(exchange.outcome)
     asked = "" if any(each[:40] in exchange.asked for each in statements) else exchange.asked
     return Exchange(asked, rulings, outcome, exchange.fixes)
+
+
+def _ended(sentence: str) -> str:
+    """People leave out full stops, and two of their messages would read as one."""
+    return f"{sentence}." if sentence[-1:].isalnum() else sentence

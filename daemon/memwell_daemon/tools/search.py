@@ -14,7 +14,7 @@ from memwell_daemon.core.records import Notice
 from memwell_daemon.core.settings import Mode
 from memwell_daemon.graph.walk import Step
 from memwell_daemon.memories.arguments import Reference
-from memwell_daemon.search import hits, lookup, pipeline, related, sequels, when
+from memwell_daemon.search import hits, lookup, outcomes, pipeline, related, sequels, when
 from memwell_daemon.search.confidence import ON_THE_SUBJECT, Confidence
 from memwell_daemon.search.hits import Hit
 from memwell_daemon.search.pipeline import MAX_RANKED, Ranking, Request
@@ -42,6 +42,7 @@ MAX_QUERY_BYTES = 16 * 1024
 DEFAULT_LIMIT, DEFAULT_BUDGET = 10, 1500
 SHORTEST_LINE = 20  # tokens
 PREVIEW_TOKENS = {"text": 120, "json": 500}  # unless a budget is given
+ASKED_ONLY = 30  # tokens, of the line of an exchange that gets no sentence
 NONE_FROM_THEN = "None of these is from then."
 
 
@@ -214,7 +215,8 @@ def _fill(call: Call, asked: Search, found: Ranking, reply: Searched) -> Searche
     room -= budget.line_cost(NONE_FROM_THEN) if reply.dates else 0
     longest = asked.budget or PREVIEW_TOKENS["json" if call.as_json else "text"]
     foci = [found.focus(result) for result in described]
-    fitted = hits.fit(page, reply.project, room, longest, foci, is_json=call.as_json)
+    told = _tell_exchanges(found, reply.project, min(room, 2 * longest * len(page)))
+    fitted = hits.fit(page, reply.project, room, longest, foci, is_json=call.as_json, whole=told)
     if found.days is not None:  # how many days need a heading is known only now
         room -= day_lines.cost(call, day_lines.arranged(found, days, fitted))
         fitted = hits.fit(page, reply.project, room, longest, foci, is_json=call.as_json)
@@ -231,6 +233,15 @@ def _fill(call: Call, asked: Search, found: Ranking, reply: Searched) -> Searche
     if linked or facts:
         _fit_related(call, reply, linked, facts, tokens - call.cost(reply, render))
     return reply
+
+
+def _tell_exchanges(found: Ranking, project: str, room: int) -> set[str]:
+    """Pools the exchanges' part of the room, so that the best gets most. Returns their ids."""
+    if not (found.query and (exchanges := outcomes.among(found.results))):
+        return set()
+    part = room * len(exchanges) // (len(found.results) + len(found.later))
+    outcomes.share(exchanges, found.query, project, part - ASKED_ONLY * (len(exchanges) // 2))
+    return {match.hit.id for match in exchanges}
 
 
 def _fit_related(
