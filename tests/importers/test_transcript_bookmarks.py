@@ -82,6 +82,19 @@ def test_parts_cut_anywhere_give_the_whole(tmp_path, monkeypatch, client, is_sea
         assert (rows, last, mark.offset) == (whole, handover, len(data))
 
 
+def test_without_a_bookmark_the_two_ends_of_what_is_stored_are_enough(tmp_path, monkeypatch):
+    monkeypatch.setattr(transcript, "LATEST_TURNS", 4)
+    talk = [claude("user", "Is the cache warm?"), claude("assistant", "It is warm by now.")] * 20
+    path = write(tmp_path / "log", [*LOGS["claude-code"], *talk])
+    *_, mark = read("claude-code", path)
+    write(path, [*LOGS["claude-code"], *talk, claude("user", "Is the map cached?", uuid="c")])
+    rows, handover, mark = read(
+        "claude-code", path, Mark(mark.path, "", mark.turns, mark.last_turn)
+    )
+    assert [key for key in rows if key.startswith("claude")] == ["claude-code/c/0"]
+    assert (mark.turns, handover.task, "tide" in handover.goal) == (43, "Is the map cached?", True)
+
+
 def test_what_has_been_read_is_not_read_again(tmp_path):
     padding = [{"type": "system", "text": "x" * 20_000}]
     path = write(tmp_path / "log", [*padding, *LOGS["claude-code"], *padding])

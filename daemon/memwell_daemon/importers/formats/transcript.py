@@ -27,6 +27,7 @@ from memwell_daemon.text.redaction import redact
 
 UNRECOGNISED = "a file with no conversation"
 REWRITTEN = "conflict"  # the code of the error that says that a bookmark is of no use
+FIRST_TURNS, LATEST_TURNS = 20, 1000
 
 
 class _Reading(msgspec.Struct):
@@ -99,7 +100,7 @@ def _rows_after(client: str, source: Source, known: Mark | None) -> Generator[Re
     else:
         events = transcripts.read(source.path, client, source.progress)
     stored = known.turns if known else 0
-    for event, secrets in _cleaned(events, source.path):
+    for event, secrets in _cleaned(_abridged(events, reading, stored), source.path):
         is_new = reading.turns >= stored
         if isinstance(event, Turn):
             reading.turns, reading.last = reading.turns + 1, replace(event, text="")
@@ -140,6 +141,16 @@ def _opened(client: str, source: Source, known: Mark | None) -> tuple[_Reading, 
     if not (is_same and reading.reader and reading.reader.can_go_on(tail)):
         raise MemwellError(REWRITTEN, "The transcript has been rewritten.", "Read it all again.")
     return reading, tail
+
+
+def _abridged(events: Iterable[Event], reading: _Reading, stored: int) -> Iterator[Event]:
+    """Only counts the middle of a long transcript's stored turns. Its two ends tell enough."""
+    for event in events:
+        if not FIRST_TURNS <= reading.turns < stored - LATEST_TURNS:
+            yield event
+        elif isinstance(event, Turn):
+            reading.turns += 1
+            reading.exchanges = Exchanges(reading.project)
 
 
 def _cleaned(events: Iterable[Event], path: Path) -> Iterator[tuple[Event, list[str]]]:
