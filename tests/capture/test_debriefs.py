@@ -56,8 +56,9 @@ def talk(box, launch):
     shop = box.repository("shop")
 
     def talk(*said, agent=None, until="end"):
+        if agent:
+            agent.start()  # which resumes its session
         agent = agent or launch(sandbox=box, folder=shop)
-        agent.start()
         for number, text in enumerate(said):
             agent.say("assistant" if number % 2 else "user", text)
         agent.fire(until)
