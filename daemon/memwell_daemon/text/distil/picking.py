@@ -56,7 +56,7 @@ def distil(text: str, role: Role, before: Before = NOTHING) -> Distilled:
 
 def _choice(own_words: str, before: Before) -> list[Item]:
     option = reactions.choice(own_words, before.reply)
-    if not option or cues.FOR_NOW.search(f"{own_words} {option}"):
+    if not option or cues.A_CHORE.match(option) or cues.FOR_NOW.search(f"{own_words} {option}"):
         return []
     asked = budget.opening(before.request, REQUEST_TOKENS)
     return [Item(f'Chose {option} (asked: "{asked}")' if asked else f"Chose {option}", "decision")]

@@ -105,7 +105,7 @@ def choice(own_words: str, reply: str) -> str | None:
         return None
     is_named, at, option = max(fitting, key=lambda each: each[:2])  # a list of options comes last
     end = min((i for named, i, _ in found if i > at and named >= is_named), default=at + 4)
-    title = sentences.plain(lines[at][option.end() :]).strip(" :()")
+    title = sentences.plain(lines[at][option.end() :]).partition("|")[0].strip(" :()")
     more = [] if len(title.split()) > 8 else sentences.of("\n".join(lines[at + 1 : end]))[:1]
     text = ": ".join(filter(None, [title, *(sentence.text for sentence in more)]))
     return budget.opening(text, OPTION_TOKENS) or None
