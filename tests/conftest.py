@@ -10,7 +10,7 @@ import pytest
 from bench import browser
 from memwell_daemon.main import SWITCH_INTERVAL_S
 from memwell_daemon.sessions.presence import LEASE
-from tests.support import in_process
+from tests.support import in_process, postgres
 from tests.support.sandbox import MODELS, Sandbox, running
 
 # The kinds of test that `make test` leaves to `make test-all`.
@@ -21,6 +21,7 @@ EXTRAS = {
     "cargo": "it runs Rust's linter",
     "soak": "it keeps a daemon under load",
     "kill": "it kills a daemon again and again",
+    "postgres": "it runs PostgreSQL",
     "install": "it installs Memwell",
 }
 MARKERS = EXTRAS | {
@@ -49,6 +50,10 @@ def pytest_configure(config):
 def pytest_itemcollected(item):
     if "browser" in item.fixturenames:
         item.add_marker("browser")
+    if "postgres" in item.fixturenames:
+        item.add_marker("postgres")
+        if not postgres.program("initdb"):
+            item.add_marker(pytest.mark.skip(reason="it needs PostgreSQL's initdb"))
     for name in filter(item.get_closest_marker, EXTRAS):
         item.add_marker("extra")
         if name in NEEDED and not any(map(shutil.which, NEEDED[name])):

@@ -40,6 +40,7 @@ from memwell_daemon.search.statistics import PostingsCache
 from memwell_daemon.search.uses import Uses
 from memwell_daemon.sessions.roster import Roster
 from memwell_daemon.store.database import Database, explained
+from memwell_daemon.sync.worker import Sync
 from memwell_daemon.tools.services import Capture, Code, Services
 from memwell_daemon.transport import server
 from memwell_daemon.transport.server import Until
@@ -71,6 +72,8 @@ class App:
         extractor, debriefs = Extractor(endpoint), Debriefs(database, settings.extractor)
         follower = Follower(home, database, roster, settings.hooks, extractor, anchors)
         notes = Notes(database, settings.hooks)
+        sync = Sync(home, database, generations, indexer)
+        database.after_commit(sync.after_commit)
         idle_patrol = IdlePatrol(home, database, settings.patrol, indexer.is_held)
         database.on_erasure = self._destroy_copies
         for worker in (indexer, entities, second_look):
@@ -80,7 +83,7 @@ class App:
             *(Trimmer(), Daily(home, settings.backup)),
             *(generations, indexer, entities, reranker, second_look),
             *(worktrees, anchors, roster, lint, watcher, follower, notes, debriefs),
-            *(uses, Expiry(database), idle_patrol),
+            *(uses, Expiry(database), sync, idle_patrol),
         ]
         searcher = Searcher(
             settings=settings,
@@ -106,6 +109,7 @@ class App:
             uses,
             second_look,
             idle_patrol,
+            sync,
             calls,
             writes,
             workers,

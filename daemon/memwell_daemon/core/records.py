@@ -78,11 +78,21 @@ class Fields(msgspec.Struct, omit_defaults=True, kw_only=True):
     branch: str | None = None
     folder: str | None = None  # where its writer worked, from the root of the checkout
     from_file: str | None = None  # the rule or note file whose text this is
+    personal: bool | None = None  # whether a team is kept from it, where that has been chosen
 
     @property
     def is_followed(self) -> bool:
         """Whether it is the text of a rule or note file, and so comes and goes with that text."""
         return self.from_file is not None
+
+    @property
+    def is_shareable(self) -> bool:
+        """Whether the team gets it, if its project is shared."""
+        if self.private_to or self.kind in (*CONVERSATION, "credential"):
+            return False
+        if self.personal is not None:
+            return not self.personal
+        return not (self.kind in ("preference", CHUNK) or self.is_followed)
 
     def observed(self, otherwise: int) -> int:
         return otherwise if self.observed_at is None else self.observed_at

@@ -51,6 +51,7 @@ class FieldArguments(msgspec.Struct, kw_only=True):
     ) = None
     speaker: Name | None = None
     private_to: Annotated[Name, about("The one chat member who may be told")] | None = None
+    personal: Annotated[bool, about("true keeps it from the team; false shares it")] | None = None
     expected_revision: (
         Annotated[
             int, about("Fail unless this is the current revision; 0: create only", ge=0, le=2**31)

@@ -19,7 +19,7 @@ from memwell_daemon.text.redaction import redact_json
 from memwell_daemon.text.terms import composed, fold, normalise
 from memwell_daemon.text.times import parse_ms
 
-_AS_GIVEN = ("importance", "confidence", "origin", "pinned")
+_AS_GIVEN = ("importance", "confidence", "origin", "pinned", "personal")
 _LINES = ("title", "thread", "speaker", "window")
 _COLLECTIONS = ("tags", "sources", "files", "metadata")
 _TIMES = ("observed_at", "valid_from", "valid_to", "expires_at", "review_at")

@@ -5,6 +5,7 @@ import msgspec
 from memwell_daemon.store.database import Db, Value
 
 COUNTER_BITS = 16
+TEAMMATE = "@"  # with a name, the person of a record that another person made
 EVERY_STORE = ""  # the store of a record that each store works out alike
 
 
@@ -23,6 +24,10 @@ class Record(msgspec.Struct, array_like=True):
     person: str
     data: str | None
     seq: int = 0  # 0 until it is in the log
+
+    @property
+    def is_teammates(self) -> bool:
+        return self.person.startswith(TEAMMATE)
 
     @property
     def logical_ms(self) -> int:

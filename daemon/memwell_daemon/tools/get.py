@@ -86,6 +86,7 @@ class Memory(msgspec.Struct, omit_defaults=True, kw_only=True):
     branch: str | None = None
     folder: str | None = None
     from_file: str | None = None
+    personal: bool | None = None
     superseded_by: str | None = None
     merged_into: str | None = None
     duplicates: list[str] = []

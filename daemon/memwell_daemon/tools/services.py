@@ -25,6 +25,7 @@ from memwell_daemon.search.searcher import Searcher
 from memwell_daemon.search.uses import Uses
 from memwell_daemon.sessions.roster import Roster
 from memwell_daemon.store.database import Database
+from memwell_daemon.sync.worker import Sync
 from memwell_daemon.tools.traffic import Traffic
 
 
@@ -70,6 +71,7 @@ class Services:
     uses: Uses
     second_look: SecondLook
     idle_patrol: IdlePatrol
+    sync: Sync
     calls: Foreground
     writes: Foreground
     workers: list[Worker]

@@ -65,8 +65,8 @@ LASTING = _words(
 ASKED_TO_KEEP = _words(r"^(?:please )?(?:remember|keep in mind|for the record)(?: that|[:,]) ")
 QUOTATION = re.compile(r'["“][^"“”]{20,400}["”]')
 OUR_CHOICE = _words(
-    r"""(?:\S+ ){0,3}(?:we|i|let's(?! do th)|team|decision:|decided|going with|go with|stick\w*)\b
-    |[^\x00-\x7f]"""
+    r"""\b(?:we|i|let's(?! do th)|team|going with|go with|stick\w*|wir|nous|on a|\w+mos)\b
+    |^(?:\w+ )?(?:decision:|decided\b)|[\u3400-\u9fff]"""
 )
 A_CHORE = _words(r"(?:add|delete|remove|show|fix|write|run|commit|update|skip|\w+ comment)\b")
 OWN_CHOICE = _words(r"^(?:i|we|decision|decided|chose|switched|went|going|using|kept|opted)\b")

@@ -75,7 +75,7 @@ def _outlasts_the_turn(statement: str, kind: str, role: Role) -> bool:
         is_weighed = cues.REASON.search(statement) or cues.WEIGHED.search(statement)
         is_own = cues.OWN_CHOICE.match(statement) and not lasting.proposes(statement)
         return bool(is_weighed and is_own) and len(topic(statement)) >= 4
-    if kind == "decision" and role == "user" and not cues.OUR_CHOICE.match(statement):
+    if kind == "decision" and role == "user" and not cues.OUR_CHOICE.search(statement):
         return False
     if kind == "decision":
         is_passing = cues.FOR_NOW.search(statement) and not cues.REASON.search(statement)

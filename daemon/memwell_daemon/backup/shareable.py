@@ -1,0 +1,110 @@
+"""What of a project another person may have, and what of theirs this store may take.
+
+Sync and `export --shareable` both go by these rules.
+"""
+
+from collections.abc import Callable
+
+import msgspec
+
+from memwell_daemon.core.records import ID, Fields
+from memwell_daemon.ledger import checks, events
+from memwell_daemon.ledger.events import ACTIONS
+from memwell_daemon.store import changes, revisions
+from memwell_daemon.store.changes import Record
+from memwell_daemon.store.database import Db
+from memwell_daemon.text.content import as_json
+
+IsShared = Callable[[str], bool]  # of a subject
+
+_SORTS = ("memory", "link", "merge", "feedback", "fact", "instruction")
+
+
+def may_leave(db: Db, first: Record, is_shared: IsShared) -> bool:
+    """Tells whether a subject of a shared project is shared too. `first` is its first record."""
+    if ACTIONS[first.action].sort not in _SORTS:
+        return False
+    if first.action != "revise":
+        return all(map(is_shared, _grounds(db, events.decode(first))))
+    if not (note := revisions.current(db, first.subject)) or not note.fields.is_shareable:
+        return False
+    # Format 1 did not mark what it had captured.
+    query = "SELECT 1 FROM links WHERE source = ? AND relation = 'captured_from'"
+    return note.fields.personal is False or not db.execute(query, (first.subject,)).get
+
+
+def dependents(db: Db, memory: str) -> list[Record]:
+    """Finds the first records of the links, merges, feedback and facts that rest on a memory."""
+    query = """SELECT id FROM links WHERE source = ?1 OR target = ?1
+        UNION SELECT id FROM merges WHERE duplicate = ?1 OR canonical = ?1
+        UNION SELECT id FROM feedback WHERE memory = ?1
+        UNION SELECT id FROM facts WHERE source = ?1"""
+    ids = db.execute(query, (memory,)).fetchall()
+    return [first for (id,) in ids for first in changes.history(db, str(id))[:1]]
+
+
+def as_shared(db: Db, record: Record, project: str, is_shared: IsShared) -> Record:
+    """Gives a record as another person gets it: in the shared project, with nothing personal."""
+    event = events.decode(record)
+    match event:
+        case Fields() if not (event.is_shareable or _edits_a_teammates(db, record)):
+            event = _first_shareable(db, record)
+        case events.Superseded() if not is_shared(event.by):
+            event = events.Archived()
+        case events.FeedbackGiven():
+            event.query = None
+    if hasattr(event, "project"):
+        event.project = project
+    action, data = events.encode(event)
+    if action == record.action and data:  # a later version may have written fields of its own
+        known = {*event.__struct_fields__}
+        more = {k: v for k, v in msgspec.json.decode(record.data or "{}").items() if k not in known}
+        data = as_json(msgspec.json.decode(data) | more) if more else data
+    return msgspec.structs.replace(record, action=action, data=data, project=project)
+
+
+def _edits_a_teammates(db: Db, record: Record) -> bool:
+    """Tells whether a revision edits the note of a teammate, which no kind can make personal."""
+    return any(first.is_teammates for first in changes.history(db, record.subject)[:1])
+
+
+def objection(db: Db, record: Record, project: str, is_shared: IsShared) -> str | None:
+    """Says why another person's record has no place in a project, if it has none.
+
+    Whatever it changes or rests on must be shared there, or else not be known here at all.
+    """
+    if problem := checks.problem_with(record):
+        return problem
+    if ACTIONS[record.action].sort not in (*_SORTS, None):
+        return f"A teammate sent a record of a {ACTIONS[record.action].sort}, which is personal."
+    event = events.decode(record)
+    if getattr(event, "project", project) != project:
+        return "It names another project than the shared one."
+    touched = [record.subject, *_grounds(db, event)]
+    touched += [event.by] if isinstance(event, events.Superseded) else []
+    if any(not is_shared(id) and (id == "global" or changes.knows(db, id)) for id in touched):
+        return "It concerns something that is not shared in that project."
+    return None
+
+
+def _grounds(db: Db, event: object) -> list[str]:
+    match event:
+        case events.Linked():
+            return [event.source, event.target]
+        case events.Merged():
+            return [event.duplicate, event.canonical]
+        case events.FeedbackGiven(memory=str(memory)):
+            return [memory]
+        case events.FeedbackGiven():
+            return [r.subject for r in changes.select(db, "id = ? LIMIT 1", event.revision)]
+        case events.FactAdded(source=str(source)) if ID.fullmatch(source):
+            return [source] if changes.knows(db, source) else []
+    return []
+
+
+def _first_shareable(db: Db, record: Record) -> Fields:
+    """What a note said while it was personal stays so: its first shared wording stands in."""
+    history = changes.history(db, record.subject)
+    later = (r for r in history if r.action == "revise" and r.clock > record.clock)
+    stand_in = next((fields for r in later if (fields := events.decode(r)).is_shareable), None)
+    return stand_in or Fields(content="(withheld)")

@@ -1,0 +1,151 @@
+"""What sharing, joining and leaving do to this store. Call these inside a write."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import count
+
+import msgspec
+
+from memwell.errors import MemwellError
+from memwell_daemon import ledger
+from memwell_daemon.backup import shareable
+from memwell_daemon.core.records import Project
+from memwell_daemon.ledger.events import ACTIONS, ProjectSaved
+from memwell_daemon.ledger.projects import home
+from memwell_daemon.projects import projects, remotes
+from memwell_daemon.store import changes, revisions, spaces
+from memwell_daemon.store.changes import Record
+from memwell_daemon.store.database import EACH, Db, each
+from memwell_daemon.store.spaces import Space
+from memwell_daemon.sync.outbox import Outbox, for_devices_sql
+from memwell_daemon.sync.rows import Listed
+from memwell_daemon.text import budget, project_names
+from memwell_daemon.text.content import text_of
+from memwell_daemon.text.times import now_ms
+
+AUTHOR = "memctl"
+SAMPLE, SAMPLE_TOKENS = 20, 25
+
+
+class Preview(msgspec.Struct):
+    """What would leave the machine."""
+
+    leaves: dict[str, int]  # by a note's kind or another sort of thing; for devices, by project
+    stays: dict[str, int]
+    sample: list[str] = []  # the latest notes that would leave
+
+
+def preview_of_project(db: Db, project: Project) -> Preview:
+    leaving: dict[str, None] = {}
+    leaves, stays, sample = Counter[str](), Counter[str](), list[str]()
+    for first in firsts(db, firsts_of(db, project.seq)):
+        note = revisions.current(db, first.subject) if first.action == "revise" else None
+        what = note.fields.kind if note else str(ACTIONS[first.action].sort)
+        if standing := spaces.shared(db, first.subject):
+            leaving |= {} if standing.is_withdrawn else {first.subject: None}
+        elif not first.is_teammates and shareable.may_leave(db, first, leaving.__contains__):
+            leaving[first.subject] = None
+            leaves[what] += 1
+            if note:
+                text = budget.opening(text_of(note.fields.content), SAMPLE_TOKENS)
+                sample = [f"{note.memory} [{what}] {text}", *sample][:SAMPLE]
+        elif what != "project":
+            stays[what] += 1
+    return Preview(dict(leaves.most_common()), dict(stays.most_common()), sample)
+
+
+def preview_of_devices(db: Db, excluded: list[Project]) -> Preview:
+    query = f"""SELECT (SELECT name FROM projects WHERE seq = coalesce(p.merged_into, p.seq)),
+            {for_devices_sql(1)}, count(DISTINCT subject)
+        FROM changes JOIN (SELECT id AS project, seq, merged_into FROM projects) p USING (project)
+        WHERE action NOT IN ('erase', 'project') GROUP BY 1, 2 ORDER BY 3 DESC"""
+    rows = list(db.execute(query, (each(project.id for project in excluded),)))
+    left_out = {project.name for project in excluded}
+    leaves = {name: number for name, travels, number in rows if travels}
+    return Preview(leaves, {name: number for name, _, number in rows if name in left_out})
+
+
+def firsts_of(db: Db, project: int) -> list[int]:
+    """Lists the seqs of the first records of all that is in a project, its notes first."""
+    query = """SELECT min(seq) FROM changes WHERE action != 'erase' AND project IN (
+            SELECT id FROM projects WHERE seq = ?1 OR merged_into = ?1)
+        GROUP BY subject ORDER BY action != 'revise', 1"""
+    return [seq for (seq,) in db.execute(query, (project,))]
+
+
+def firsts(db: Db, seqs: list[int]) -> Iterator[Record]:
+    return (record for seq in seqs for record in changes.select(db, "seq = ?", seq))
+
+
+def share(db: Db, project: Project) -> Space:
+    """Shares all that the project holds from now on. `offer` then queues what it has already."""
+    Outbox(db).scan()
+    space = spaces.of_project(db, project.seq) or Space(
+        project.id, project.name, [], now_ms(), True
+    )
+    query = "SELECT id FROM projects WHERE seq = ?1 OR merged_into = ?1"
+    space.projects = [id for (id,) in db.execute(query, (project.seq,))]
+    spaces.save(db, space)
+    return space
+
+
+def offer(db: Db, space: Space, seqs: list[int]) -> None:
+    Outbox(db).offer(space, list(firsts(db, seqs)))
+
+
+def join(db: Db, listed: Listed) -> Project:
+    """Gives a space its project here. A checkout of its repository becomes a part of that.
+
+    The name is this person's own choice, so that nobody else can take one of their projects' names.
+    """
+    Outbox(db).scan()
+    if spaces.by_id(db, listed.id):
+        return projects.by_seq(db, home(db, listed.id))
+    is_known = db.execute("SELECT 1 FROM projects WHERE id = ?", (listed.id,)).get
+    if changes.knows(db, listed.id) and not is_known:
+        message = f"{listed.name} was erased on this machine, and so cannot be joined here."
+        raise MemwellError("conflict", message, "Join it from a new MEMWELL_HOME.")
+    same = [id for remote in listed.remotes for id in remotes.projects_at(db, remote)]
+    homes = dict.fromkeys(home(db, id) for id in same)
+    own = [projects.by_seq(db, seq) for seq in homes if not spaces.of_project(db, seq)]
+    own = [project for project in own if project.seq != projects.GLOBAL]
+    if not is_known:
+        name = own[0].name if own else _free_name(db, listed)
+        ledger.record(db, None, ProjectSaved(name), AUTHOR, listed.id)
+    for project in own:
+        if project.seq != (shared := home(db, listed.id)):
+            projects.absorb(db, projects.by_seq(db, shared), project, AUTHOR)
+    remotes.learn(db, {listed.id: listed.remotes})
+    Outbox(db).scan()
+    spaces.save(db, Space(listed.id, listed.name, [], now_ms(), members=listed.members or {}))
+    return projects.by_seq(db, home(db, listed.id))
+
+
+def leave(db: Db, space: Space) -> None:
+    """Stops keeping a space in step. All that this store has from it stays."""
+    (outbox := Outbox(db)).scan()
+    outbox.release(space)
+
+
+def begin_devices(db: Db, excluded: list[Project]) -> None:
+    """Keeps this person's machines in step from now on, but for some projects."""
+    Outbox(db).scan()
+    id = f"{spaces.DEVICES}{spaces.role(db)}"
+    space = spaces.by_id(db, id) or Space(id, "devices", [], now_ms(), True)
+    space.projects = [project.id for project in excluded]
+    spaces.save(db, space)
+    db.execute("DELETE FROM outbox WHERE space = ?", (id,))
+    Outbox(db).refill(space)
+
+
+def remotes_of(db: Db, space: Space) -> list[str]:
+    query = f"SELECT coalesce(merged_into, seq) FROM projects WHERE id IN {EACH}"
+    return [r for (seq,) in db.execute(query, (each([space.id]),)) for r in remotes.of(db, seq)]
+
+
+def _free_name(db: Db, listed: Listed) -> str:
+    name = project_names.from_folder_name(listed.name)
+    others = (f"{name}-team{number if number > 1 else ''}" for number in count(1))
+    return (
+        name if not projects.find(db, name) else next(n for n in others if not projects.find(db, n))
+    )
