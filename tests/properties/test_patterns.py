@@ -20,7 +20,6 @@ REACH = {
     "importers.formats.peers.mem0._HEADER": 2000,
     "importers.formats.spreadsheet._plain": 100,
     "text.kinds.guessing._LOOSE": guessing.READ_CHARACTERS,
-    "text.kinds.guessing._PLAIN": guessing.READ_CHARACTERS,
 }
 
 

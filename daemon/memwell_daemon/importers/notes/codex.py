@@ -27,7 +27,7 @@ _KINDS = {
     "reusable knowledge": "fact",
     "failures and how to do differently": "pattern",
 }
-_CITATIONS = re.compile(r"(?: ?\[(?:Task \d+|ad-hoc note)\])+$")
+_CITATIONS = re.compile(r"(?: ?\[(?:Task \d+|ad-hoc note)\]){1,50}$")
 
 
 def memories_folder(user: User) -> Path:

@@ -89,15 +89,22 @@ def body(lines: Sequence[str], start: int, unclosed: list[Rejected]) -> list[tup
         elif bare.startswith("<!--"):
             awaited = "" if "-->" in bare else "-->"
             kept.append((number, bare.partition("-->")[2].strip()))
-        elif opening := re.search("(?<!`)<private>(?!.*</private>)", line, re.I):
+        elif (opening := _unclosed_private(line)) is not None:
             awaited = "</private>"  # redaction sees one note at a time
-            kept.append((number, line[: opening.start()].rstrip("-* ")))
+            kept.append((number, line[:opening].rstrip("-* ")))
         else:
             kept.append((number, line))
     if awaited:
         message = f"No `{awaited}` closes this, so the rest was not read. Add it, and import again."
         unclosed.append(Rejected(since, message))
     return kept
+
+
+def _unclosed_private(line: str) -> int | None:
+    """Gives where a private part opens that the line does not close."""
+    rest = re.split("</private>", line, flags=re.I)[-1]
+    opening = re.search("(?<!`)<private>", rest, re.I)
+    return len(line) - len(rest) + opening.start() if opening else None
 
 
 def _kind(text: str) -> str | None:

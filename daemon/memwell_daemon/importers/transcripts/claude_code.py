@@ -72,7 +72,10 @@ _PASTE = re.compile(r'<(pasted_content(?: id="\w{1,20}")?)>(.*?)(?:</\1>|\Z)', r
 _ANSWERED = re.compile(
     r"User has answered your|Your questions have been answered|The user answered"
 )
-_ANSWER = re.compile(r'"(.{1,2000}?)"="(.*?)"(?=, "|\. You can now |\. Read the |\.?\s*$)', re.S)
+# It also matches a pair that is never closed, and so does not try again at each later quote.
+_ANSWER = re.compile(
+    r'"(.+?)(?:"="|\Z)(.*?)(?:(")(?=, "|\. You can now |\. Read the |\.?\s*$)|\Z)', re.S
+)
 _REFUSED = re.compile(
     r"(?:The user doesn't want to proceed|Permission for this tool use was denied)"
     r".{0,400}?[Tt]he user said:\s*(.+)",
@@ -274,7 +277,7 @@ def _answers(output: str, details: Fields) -> list[str]:
     """Prefers the record's own fields to the sentence that the client made of them."""
     chosen = mapping(details.get("answers"))
     if not chosen and _ANSWERED.match(output):
-        chosen = dict(_ANSWER.findall(output))
+        chosen = {asked: said for asked, said, closed in _ANSWER.findall(output) if closed}
     notes = mapping(details.get("annotations"))
     return [
         answer(string(question), joined(map(string, (chosen.get(question), note))))

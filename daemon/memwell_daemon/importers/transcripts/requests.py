@@ -16,7 +16,7 @@ LENGTH = 300
 FEWEST_TOPICS = 3  # of a prompt that makes sense without its conversation
 
 _PLAN = "Implement the following plan:"  # how Claude Code hands a plan to a cleared context
-_PLAN_LABEL = pattern(r"^(?:implementation )?plan: *|[ :-]+(?:implementation )?plan$")
+_PLAN_LABEL = pattern(r"^(?:implementation )?plan: *|[ :-]{1,10}(?:implementation )?plan$")
 _CHANGE_OF_SUBJECT = pattern(
     rf"{PLEASANTRY}(?:(?:a |an )?(?:new|next|different|another|separate) "
     r"(?:task|topic|goal|feature|project)\b|unrelated\b|switching (?:gears|topics|to)|moving on\b"
@@ -41,7 +41,7 @@ _REFERS_BACK = pattern(
 )
 # A log's line: it opens with a time, a shell's prompt, a rule or a diff's sign.
 _OUTPUT = re.compile(
-    r"\[?\d{2,4}[-:/]\d\d|[$%❯➜] |===|[+-]{1,3}(?:\S|  )|at \S+ \(|\S+@\S+ .*[%$>]"
+    r"\[?\d{2,4}[-:/]\d\d|[$%❯➜] |===|[+-]{1,3}(?:\S|  )|at \S+ \(|[^\s@]+@\S+ .*[%$>]"
 )
 
 

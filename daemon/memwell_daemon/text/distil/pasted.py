@@ -47,7 +47,7 @@ _ELEMENT = re.compile(r"<([a-z][a-z_-]{2,40})(?:\s[^<>]{0,200})?>(?=\s|.{0,5000}
 _QUOTED_LINE = re.compile(r"^[ \t]*>.*", re.M)
 _QUESTION = re.compile(r"> ([^\n]{0,200}\?)\n\n(?!.*\n>)", re.S)
 _POINTS_BACK = re.compile(
-    r"\n\s*\n[^\n]{0,120}\b(?:above|thoughts|what do you (?:think|make)|summari[sz]e"
+    r"\n[^\S\n]*\n[^\n]{0,120}\b(?:above|thoughts|what do you (?:think|make)|summari[sz]e"
     rf"|(?:this|that) (?:{_SOURCES}))\b[^\n]{{0,120}}\s*$",
     re.I,
 )

@@ -9,7 +9,7 @@ from memwell_daemon.text.distil import cues
 
 MOST = 200  # sentences of one message
 
-_MARKUP = re.compile(r"\*\*|__(?!\w+__)|(?<=\])\([^)\s]*\)|^#{1,6} +")
+_MARKUP = re.compile(r"\*\*|__(?!\w{1,80}__)|(?<=\])\([^)\]\s]*\)|^#{1,6} +")
 _HEADING = re.compile(r"#{1,6} |(?:\d+\. )?\*\*[^*]+\*\*:?$|.{1,80}:$")
 
 
