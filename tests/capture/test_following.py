@@ -146,6 +146,20 @@ def test_an_edited_rule_replaces_the_old_one_and_a_branch_brings_that_back(box, 
     assert whole(box, after[edited])["superseded_by"] == before[PNPM]["id"]
 
 
+def test_a_file_caught_in_the_middle_of_saving_keeps_its_rules(box, shop, monkeypatch):
+    rules, edited = write(shop / "CLAUDE.md", PNPM), PNPM.replace("pnpm", "yarn")
+    before = stored(box, shop)
+    monkeypatch.setattr(notes, "SETTLED_NS", 10**12)
+    write(rules)
+    assert stored(box, shop) == before
+    write(rules, edited)
+    after = stored(box, shop)
+    assert whole(box, before[PNPM])["superseded_by"] == after[edited]["id"]
+    write(rules)
+    monkeypatch.setattr(notes, "SETTLED_NS", 0)
+    assert stored(box, shop) == {}
+
+
 def test_an_edit_of_claude_codes_note_is_its_next_revision(box, shop):
     note = write(claudes_folder(box, shop) / "feedback_testing.md", FEEDBACK)
     write(note.with_name("MEMORY.md"), "[Testing](feedback_testing.md) - real database", TABS)

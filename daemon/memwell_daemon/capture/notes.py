@@ -218,6 +218,8 @@ def _read(
             reads = list(reader(msgspec.structs.replace(file, loaded_by=clients, is_followed=True)))
         except (OSError, MemwellError) as error:
             reads = [Rejected(0, f"It cannot be read: {getattr(error, 'strerror', error)}")]
+        if _is_being_saved(file.path, versions[file.path]):
+            continue  # its version will differ at the next look
         if sum(isinstance(read, Row) for read in reads) > MOST_NOTES:
             reads = [Rejected(0, f"It has over {MOST_NOTES} notes. `memctl import` reads it.")]
         for read in reads:
@@ -252,6 +254,12 @@ def _version(path: str) -> Version:
         return (0,)
     is_young = 0 <= time.time_ns() - found.st_ctime_ns < SETTLED_NS
     return found.st_size, found.st_ino, found.st_mtime_ns, found.st_ctime_ns, is_young
+
+
+def _is_being_saved(path: str, seen: Version) -> bool:
+    """Saving in place empties a file first, which must not be taken for deleting its rules."""
+    size, is_young = seen[0], seen[-1]
+    return bool(is_young and not size) or _version(path)[:-1] != seen[:-1]
 
 
 def _is_gone(path: str, place: Place | None) -> bool:
