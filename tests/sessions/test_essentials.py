@@ -10,6 +10,7 @@ from memwell_daemon.sessions.essentials import hard_rules
 from memwell_daemon.store.filters import Filter
 from memwell_daemon.text import budget, essentials
 from memwell_daemon.text.times import now_ms
+from tests.support.sandbox import eventually
 
 PURPOSE = "Tern is a booking app for island ferries. The goal is to end the queues on the pier."
 TESTS = "To run the tests, use `just check` from the root."
@@ -64,6 +65,14 @@ def test_the_brief_opens_with_the_essentials_wherever_they_were_written(request,
         text = client.recall(compact=compact)["text"]
         opening = {"Purpose": [purpose], "Build and test": [tests], "Hard rules": [rule]}
         assert sections(text[: text.index("Checkpoint by")]) == opening
+
+
+def test_a_correction_is_not_taken_for_the_purpose(semantic):
+    [kept] = semantic.capture("user: no, we use pnpm here\nassistant: Switched over.")["kept"]
+    eventually(lambda: not semantic.status()["pending"])
+
+    found = sections(semantic.recall()["text"])
+    assert "Purpose" not in found and [kept["id"]] in found.values()
 
 
 def test_first_notes_stand_in_where_no_essential_is_recognised(memory):

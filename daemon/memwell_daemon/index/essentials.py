@@ -32,6 +32,8 @@ def judge(fields: Fields, by: tuple[Space, Vector] | None) -> Essential | None:
     if fields.kind == "turn" or fields.private_to:
         return None
     scores = essentials.weigh(": ".join(filter(None, (fields.title, fields.content))))
+    if fields.kind == "preference" and fields.origin == "user" and scores["purpose"] <= 0:
+        del scores["purpose"]  # "we use pnpm here" only sounds like a team that presents itself
     if by:
         nearness = _nearness(*by)
         for topic in scores:
