@@ -10,7 +10,8 @@ import re
 import msgspec
 
 from memwell_daemon.importers.transcripts.events import Command, Edit, Event, Turn
-from memwell_daemon.text import budget, failures, shell
+from memwell_daemon.importers.transcripts.wording import cut
+from memwell_daemon.text import failures, shell
 from memwell_daemon.text.exchanges import Fix
 
 MAX_FIXES = 5
@@ -109,7 +110,7 @@ class Fixes(msgspec.Struct):
             self._keep(failure, f"Ran {_quoted(command)} instead. {failure.explanation}")
 
     def _keep(self, failure: _Failure, remedy: str) -> None:
-        fix = Fix(_cut(failure.command, COMMAND_CHARACTERS), failure.error, remedy.strip())
+        fix = Fix(cut(failure.command, COMMAND_CHARACTERS), failure.error, remedy.strip())
         others = [each for each in self.found if each.error != fix.error]
         self.found = [*others, fix][-MAX_FIXES:]
 
@@ -120,7 +121,7 @@ def explanation(reply: str) -> str:
     sentences = [s for s in said if len(s.split()) > 4 and not _LOOKS_AHEAD.match(s)]
     for sign in (_NAMES_THE_CAUSE, _NAMES_A_NEED):
         if sentence := next(filter(sign.search, sentences), None):
-            return _cut(sentence, EXPLANATION_CHARACTERS)
+            return cut(sentence, EXPLANATION_CHARACTERS)
     return ""
 
 
@@ -135,9 +136,4 @@ def _edits(failure: _Failure) -> str:
 
 
 def _quoted(command: str) -> str:
-    return f"`{_cut(command.removesuffix(' 2>&1'), COMMAND_CHARACTERS)}`"
-
-
-def _cut(text: str, length: int) -> str:
-    text = budget.one_line(text)
-    return text if len(text) <= length else f"{text[: length - 1]}…"
+    return f"`{cut(command.removesuffix(' 2>&1'), COMMAND_CHARACTERS)}`"
