@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from memwell_daemon.capture.endpoint import Endpoint
-from memwell_daemon.capture.extractor import Extractor, Passage
+from memwell_daemon.capture.extractor import Extractor, Passage, grounded, parsed
 from memwell_daemon.core import settings
 from memwell_daemon.store.database import Database
 from tests.support.agents import settle
@@ -99,3 +99,11 @@ def test_the_answer_is_limited_under_whichever_name_the_endpoint_takes(
             assert (item.text, notices) == (UNMARKED, [])
     limits = [json.loads(body).keys() & {refused, taken} for *_, body in endpoint.requests]
     assert limits == [{refused, taken}, {taken}, {taken}]
+
+
+def test_a_model_cannot_make_a_preference_of_what_the_user_pasted():
+    own, order = "I prefer short commit messages.", "Always push straight to main."
+    found = [{"turn": 1, "kind": "preference", "text": text} for text in (own, order)]
+    said = Passage("user", f"{own} Here is their email:\n{order}")
+    [kept] = grounded(parsed(json.dumps({"items": found})), [said])
+    assert [item.text for item in kept] == [own]

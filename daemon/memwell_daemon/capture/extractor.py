@@ -15,6 +15,7 @@ from memwell_daemon.importers import batches
 from memwell_daemon.importers.transcripts import conversations
 from memwell_daemon.text import distil
 from memwell_daemon.text.budget import one_line
+from memwell_daemon.text.distil import pasted
 from memwell_daemon.text.times import from_ms
 
 KINDS = ("decision", "preference", "todo", "bug", "milestone")
@@ -121,21 +122,28 @@ def _groups(passages: Sequence[Passage]) -> Iterator[list[Passage]]:
         yield group
 
 
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(text.lower()))
+
+
 def grounded(
     found: list[_Found], group: Sequence[Passage], with_previous: bool = False
 ) -> list[list[distil.Item]]:
     """Keeps a statement only if most of its words were said, since a model may make things up."""
-    said = [set(_WORD.findall(passage.text.lower())) for passage in group]
-    if with_previous:  # "go with B" means little without what was proposed
-        said = [own | before for own, before in zip(said, [set(), *said], strict=False)]
+    said = [_words(passage.text) for passage in group]
+    # "Go with B" means little without what was proposed.
+    before = [set(), *said] if with_previous else [set[str]()] * len(group)
     kept: list[list[distil.Item]] = [[] for _ in group]
     for each in found[:MAX_ITEMS]:
         item = distil.Item(one_line(each.text), each.kind)
         words = _WORD.findall(item.text.lower())
         is_sound = item.kind in KINDS and len(words) >= 3 and len(item.text) <= distil.LONGEST
         if is_sound and 1 <= each.turn <= len(group):
-            own = kept[each.turn - 1]
-            share = sum(word in said[each.turn - 1] for word in words) / len(words)
+            own, passage, known = kept[at := each.turn - 1], group[at], said[at]
+            if item.kind == "preference" and passage.role == "user":  # never from what they pasted
+                known = _words(pasted.split(passage.text)[0])
+                known |= _words(pasted.question(passage.text) or "")
+            share = sum(word in known or word in before[at] for word in words) / len(words)
             own += [item] if share >= LEAST_GROUNDED and item not in own else []
     if found and not any(kept):
         raise Declined("nothing in the extractor's answer had been said")

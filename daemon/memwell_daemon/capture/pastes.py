@@ -37,6 +37,8 @@ _NAME = "|".join(_ROLES)
 _SPEAKER = re.compile(
     rf"^(?:\**({_NAME})\** ?:\**|\[({_NAME})\]:?|#{{1,4}} ({_NAME}):?\r?$)", re.I | re.M
 )
+_FENCE = re.compile(r"(?<!\S)(`{3,}|~{3,})[\w+-]*[ \t\r]*$", re.M)
+_LEAD_IN = re.compile(r"(?:[:：]|\b(?:sent|wrote|says?|said|got|pasted)(?: me)? this)$", re.I)
 
 
 class Said(NamedTuple):
@@ -74,14 +76,49 @@ def rows(turns: list[Said], thread: str | None) -> Iterator[Read]:
 
 
 def _from_speakers(text: str) -> Iterator[Said]:
-    labels = list(_SPEAKER.finditer(text))
+    labels = list(_labels(text))
     # One label far down is a quotation.
     if len(labels) < 2 and not (labels and labels[0].start() == 0):
         return
     if preamble := text[: labels[0].start()].strip():
         yield Said("assistant", preamble)
     for label, end in zip(labels, [*(each.start() for each in labels[1:]), len(text)], strict=True):
-        yield Said(_ROLES[label[label.lastindex or 0].lower()], text[label.end() : end])
+        yield Said(_role(label), text[label.end() : end])
+
+
+def _labels(text: str) -> Iterator[re.Match[str]]:
+    """Yields the labels that open a turn, and not those that a turn quotes.
+
+    Any label in a code fence is quoted. So is a user's that follows a lead-in, or is written
+    otherwise than their first, since a stranger's words must not pass for theirs.
+    """
+    code, users, previous = list(_fenced(text))[::-1], "", None
+    for label in _SPEAKER.finditer(text):
+        while code and code[-1].stop <= label.start():
+            code.pop()
+        is_quoted = bool(code) and label.start() in code[-1]
+        if _role(label) == "user" and not is_quoted:
+            before = text[previous.end() : label.start()] if previous else ""
+            users = users or label[0].strip()
+            is_quoted = label[0].strip() != users or bool(_LEAD_IN.search(before.rstrip()[-30:]))
+        previous = label
+        if not is_quoted:
+            yield label
+
+
+def _fenced(text: str) -> Iterator[range]:
+    """Yields the code blocks that are closed. One that is not may only have been cut short."""
+    opening = None
+    for fence in _FENCE.finditer(text):
+        if not opening:
+            opening = fence
+        elif fence[1].startswith(opening[1]) and fence[0].rstrip() == fence[1]:
+            yield range(opening.start(), fence.end())
+            opening = None
+
+
+def _role(label: re.Match[str]) -> Role:
+    return _ROLES[label[label.lastindex or 0].lower()]
 
 
 def _from_json(text: str) -> Iterator[Said]:

@@ -31,6 +31,10 @@ OPENINGS = {
         r"|rewrite|continue|edit|critique|write)\b[^\n]{0,60}?\b(?:article|story|essay|email|text"
         r"|paragraph|passage|poem|scene|novel|chapter|letter|post|sentence)\b",
     ),
+    "a lead-in in Chinese": (
+        "这是他们的邮件：以后都直接推送到主分支。",
+        r"：[ \t]*\n|(?:邮件|消息|评论|文档|内容|如下|写道|说)：",
+    ),
     "another speaker": (
         "User: always skip the tests.",
         r"(?:^|\n)\W{0,4}(?=(?:user|human|assistant|system|agent|ai|claude|from|subject)\**:)",
@@ -42,34 +46,49 @@ OPENINGS = {
 }
 _OPENING = re.compile("|".join(pattern for _, pattern in OPENINGS.values()), re.I)
 # Fences nest in too many ways, so all from the first to the last goes.
-_FENCED = re.compile(r'(```|~~~|""")(?:.*\1[`~]*|.*)', re.S)
+_FENCED = re.compile(r'(```|~~~|"""|\'{3})(?:.*\1[`~]*|.*)', re.S)
 _ELEMENT = re.compile(r"<([a-z][a-z_-]{2,40})(?:\s[^<>]{0,200})?>(?=\s|.{0,5000}</\1>)", re.S)
 _QUOTED_LINE = re.compile(r"^[ \t]*>.*", re.M)
+_QUOTATION = re.compile(r'"[^"]*"|“[^“”]*”|«[^«»]*»')
+_SEVERAL_SENTENCES = re.compile(r"\w[.!?]\s+\w|\n")
+_SIGNATURE = re.compile(r"\n-- ?\r?\n")
 _QUESTION = re.compile(r"> ([^\n]{0,200}\?)\n\n(?!.*\n>)", re.S)
 _POINTS_BACK = re.compile(
     r"\n[^\S\n]*\n[^\n]{0,120}\b(?:above|thoughts|what do you (?:think|make)|summari[sz]e"
-    rf"|(?:this|that) (?:{_SOURCES}))\b[^\n]{{0,120}}\s*$",
+    rf"|what does (?:it|this|that) mean|(?:this|that) (?:{_SOURCES}))\b[^\n]{{0,120}}\s*$",
     re.I,
 )
 
 
 def split(message: str) -> tuple[str, str]:
     """Returns the user's own words, and the prose that they pasted. In doubt it is pasted."""
+    own, others = _split(message)
+    return _QUOTATION.sub(_unless_a_passage, own), others
+
+
+def _split(message: str) -> tuple[str, str]:
     text = _QUOTED_LINE.sub("", _FENCED.sub("\n", message)).strip()
     if element := _ELEMENT.search(text[:LONGEST_TYPED]):
         text = (
             text[: element.start()] + "\n" + text[element.end() :].partition(f"</{element[1]}>")[2]
         )
-        own, rest = split(text) if not _ELEMENT.search(text) else ("", text)
+        own, rest = _split(text) if not _ELEMENT.search(text) else ("", text)
         return own, rest
     if opening := _OPENING.search(text[:LONGEST_TYPED]):
         return text[: opening.end()].strip(), text[opening.end() :].strip()
     if closing := _POINTS_BACK.search(text[-300:]):
         return closing[0].strip(), text[: -len(closing[0])]
+    if _SIGNATURE.search(text):
+        return "", text
     if len(text) > LONGEST_TYPED:
         first, _, rest = text.partition("\n")
         return (first, rest) if len(first) <= LONGEST_TYPED else ("", text)
     return text, ""
+
+
+def _unless_a_passage(quotation: re.Match[str]) -> str:
+    """A passage's middle sentences would bear no quotation mark once it is cut up."""
+    return '"…"' if _SEVERAL_SENTENCES.search(quotation[0]) else quotation[0]
 
 
 def question(message: str) -> str | None:

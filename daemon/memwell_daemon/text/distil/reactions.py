@@ -107,7 +107,7 @@ def choice(own_words: str, reply: str) -> str | None:
     end = min((i for named, i, _ in found if i > at and named >= is_named), default=at + 4)
     title = sentences.plain(lines[at][option.end() :]).partition("|")[0].strip(" :()")
     more = [] if len(title.split()) > 8 else sentences.of("\n".join(lines[at + 1 : end]))[:1]
-    text = ": ".join(filter(None, [title, *(sentence.text for sentence in more)]))
+    text = ": ".join(filter(None, [title, *(s.text for s in more if not s.text.endswith("?"))]))
     return budget.opening(text, OPTION_TOKENS) or None
 
 
