@@ -1,5 +1,7 @@
 """Exchanges: what is kept of them, and what a later prompt is told."""
 
+import os
+
 import pytest
 
 from memwell_daemon.sessions.prompts import PROMPT_TOKENS, SUGGESTION
@@ -148,3 +150,51 @@ def test_patrol_offers_to_archive_the_change_lists_that_were_captured_before(mem
     plan = memory.call("patrol", {"project": turn["project"], "steps": ["narration"]})
 
     assert [action["ids"] for action in plan["actions"]] == [ids[:1]]
+
+
+OFFER = "Two options:\nA. Signed cookies\nB. The {} cluster\n\nWhich?"
+
+
+def erase_turn(memory, word):
+    [turn] = [hit for hit in memory.search(word, kind="turn")["results"] if word in hit["text"]]
+    memory.forget(turn["id"], action="erase")
+
+
+@pytest.mark.parametrize("is_erased_first", [False, True])
+@pytest.mark.parametrize(
+    ("asked", "reply", "reaction"),
+    [
+        ("Where should the logins be stored?", OFFER, "go with B"),
+        ("Where should the {} logins be stored?", OFFER.format("Redis"), "go with B"),
+        ("Mend the docs build", "I force-pushed the {} branch.", "No, never do that again."),
+    ],
+)
+def test_an_erased_turn_is_not_quoted_by_the_reaction_to_it(
+    launch, memory, asked, reply, reaction, is_erased_first
+):
+    agent, word = launch(), "x" + os.urandom(6).hex()
+    converse(agent, [("user", asked.format(word)), ("assistant", reply.format(word))])
+    if is_erased_first:
+        erase_turn(memory, word)
+    converse(agent, [("user", reaction), ("assistant", "That is done, because you said so.")])
+    if not is_erased_first:
+        assert word in memory.search(kind="decision,preference")["results"][0]["text"]
+        erase_turn(memory, word)
+    converse(agent, [("user", "also tidy it"), ("assistant", "It is tidy, since that helps.")])
+
+    assert agent.sandbox.files_holding(word) == []
+
+
+def test_erasing_the_turn_that_explained_a_fix_erases_the_fix(launch, memory, folder):
+    agent, word = launch(), "x" + os.urandom(6).hex()
+    agent.say("user", "Make the thumbnail service compile again")
+    agent.use("Bash", "Exit code 1\nerror: cannot find the library vips", command="cargo build")
+    agent.say("assistant", f"It fails because the {word} toolchain lacks that library.")
+    agent.use("Edit", file_path=f"{folder}/build.rs")
+    agent.use("Bash", command="cargo build")
+    converse(agent, [("assistant", "It compiles now, since the path is set.")])
+    assert word in exchanges(memory)[0]["content"]["fixes"][0]["remedy"]
+
+    erase_turn(memory, word)
+
+    assert agent.sandbox.files_holding(word) == []

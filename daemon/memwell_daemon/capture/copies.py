@@ -126,7 +126,8 @@ def erase_checkpoints_quoting(
         for checkpoint in checkpoints.select(db, "session = ?", session)
         if permits.allows(sessions.require(db, session).project, "write")
         for value in msgspec.structs.astuple(checkpoint.progress)
-        for text in (value if isinstance(value, list) else [value])
+        for line in (value if isinstance(value, list) else [value])
+        for text in {line, *line.split("; ")}  # a list's items are joined so, and may be short
         if len(text) >= SHORTEST_QUOTE and (_quotes(text, turn) or _shares_a_phrase(text, turn))
     }
     for session in quoting:

@@ -64,6 +64,7 @@ class Item(msgspec.Struct, array_like=True):
     ties: list[Edge | Triple] = []
     is_archived: bool = False
     noted_in: NoteFile | None = None
+    quoted: list[str] = []
 
     @property
     def is_exchange(self) -> bool:
@@ -165,6 +166,7 @@ def _checked(row: Row, caller: Caller) -> Item | Rejected:
         list(row.ties),
         row.is_archived,
         row.noted_in,
+        list(row.quoted),
     )
 
 

@@ -1,6 +1,6 @@
 """Stores the statements and exchanges that were taken from turns, and links them to those."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from memwell_daemon import ledger
 from memwell_daemon.core.records import CAPTURED_FROM, CONVERSATION, Project, Revision, derived_id
@@ -29,22 +29,31 @@ def complete(db: Db, project: Project, item: Item, turn: str, permits: Permits) 
     outcomes = []
     for number, draft in enumerate(item.statements):
         id = derived_id(project.id, item.identity, str(number))
-        if changes.knows(db, id):
+        is_own = plain(draft.fields.content) in plain(item.draft.fields.content)
+        earlier_turns = [] if is_own else _stored_turns(db, project, item.quoted)
+        if changes.knows(db, id) or earlier_turns is None:
             continue
         for name in ("session", "window", "branch"):
             setattr(draft.fields, name, getattr(item.draft.fields, name))
         outcomes.append(keep(db, project, draft, item.draft.fields.speaker, id, permits))
         if outcomes[-1].status == "created":
-            links.add(db, events.Linked(id, CAPTURED_FROM, turn), author)
+            for source in (turn, *earlier_turns):
+                links.add(db, events.Linked(id, CAPTURED_FROM, source), author)
     return outcomes
+
+
+def _stored_turns(db: Db, project: Project, identities: Iterable[str]) -> list[str] | None:
+    """Gives the ids of those that were stored, or None if one has been erased since."""
+    ids = (derived_id(project.id, identity) for identity in identities)
+    turns = [id for id in ids if changes.knows(db, id)]
+    return turns if all(revisions.current(db, turn) for turn in turns) else None
 
 
 def keep_exchange(db: Db, project: Project, item: Item) -> Outcome | None:
     """Stores an exchange, or what it has grown into, unless someone has put it or a turn aside."""
     id, draft = derived_id(project.id, item.identity), item.draft
-    quoted = [derived_id(project.id, tie.target) for tie in item.ties if isinstance(tie, Edge)]
-    turns = [turn for turn in quoted if changes.knows(db, turn)]
-    if not all(revisions.current(db, turn) for turn in turns):
+    quoted = (tie.target for tie in item.ties if isinstance(tie, Edge))
+    if (turns := _stored_turns(db, project, quoted)) is None:
         return None
     if not changes.knows(db, id):
         outcome = writes.remember(db, project, draft, id)

@@ -95,6 +95,7 @@ class Row(NamedTuple):
     ties: Sequence[Edge | Triple] = ()
     is_archived: bool = False
     noted_in: NoteFile | None = None  # the rule or note file that it comes and goes with
+    quoted: Sequence[str] = ()  # the identities of earlier turns that its statements quote
 
 
 class Rejected(msgspec.Struct, omit_defaults=True):

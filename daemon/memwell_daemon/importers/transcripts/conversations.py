@@ -52,6 +52,7 @@ def rows_of(
             secrets=() if number else secrets,
             follows=previous,
             statements=[each | author for each in statements(own, turn.role, turn.at)],
+            quoted=distilled.quoted,
             ignored=0 if number else distilled.ignored,
         )
         previous = identity

@@ -34,6 +34,7 @@ class _Kept(NamedTuple):
     text: str
     odds: float
     turn: str  # its identity
+    reply: str = ""  # that of the reply which it quotes too
 
 
 class _Open(msgspec.Struct):
@@ -58,8 +59,10 @@ class Exchanges(msgspec.Struct):
     @property
     def before(self) -> Before:
         """What the user's next message reacts to."""
-        held = self.open
-        return Before(held.asked.text, held.reply.text) if held and held.reply else Before()
+        if not (held := self.open) or not held.reply:
+            return Before()
+        reply_turn = conversations.identity_of(held.reply)
+        return Before(held.asked.text, held.reply.text, held.asked.turn, reply_turn)
 
     def see(self, event: Event, is_new: bool = True) -> Iterator[Row]:
         """Yields the exchange that the event closes, if it has gained anything new."""
@@ -89,12 +92,15 @@ class Exchanges(msgspec.Struct):
         exchange = Exchange(held.asked.text, rulings, outcome, held.fixes.found)
         given = {"content": msgspec.to_builtins(exchange), "kind": EXCHANGE, "files": held.files}
         identity = f"{EXCHANGE}/{conversations.identity_of(held.first)}"
-        quoted = dict.fromkeys(each.turn for each in [held.asked, *held.rulings, *findings])
+        said = [held.asked, *held.rulings, *findings]
+        turns = [turn for each in said for turn in (each.turn, each.reply)]
+        quoted = dict.fromkeys(filter(None, [*turns, *held.fixes.explained_in.values()]))
         row = conversations.row_at(held.last, identity, given, self.project)
         yield row._replace(ties=[Edge(identity, CAPTURED_FROM, turn) for turn in quoted])
 
     def _see_prompt(self, turn: Turn, is_new: bool) -> Iterator[Row]:
-        held, reply, text = self.open, self.before.reply, turn.text[:READ_CHARACTERS]
+        held, before, text = self.open, self.before, turn.text[:READ_CHARACTERS]
+        reply = before.reply
         own, others = pasted.split(text)
         if held and held.first.conversation.id != turn.conversation.id:
             held = None
@@ -112,7 +118,7 @@ class Exchanges(msgspec.Struct):
             held.findings = _best([*held.findings, *found], MOST_FINDINGS)
         assert self.open
         self.open.words |= topic(f"{text[:1000]} {reply[:1000]}")
-        self.open.rulings += _rulings(turn, own, reply, RULING if held else IN_A_REQUEST)
+        self.open.rulings += _rulings(turn, own, before, RULING if held else IN_A_REQUEST)
         self.open.findings += _explanations(turn, others)
 
 
@@ -120,12 +126,12 @@ def _is_full(held: _Open) -> bool:
     return sum(len(each.text) for each in held.rulings) >= FULL_CHARACTERS
 
 
-def _rulings(turn: Turn, own_words: str, reply: str, least: float) -> list[_Kept]:
+def _rulings(turn: Turn, own_words: str, before: Before, least: float) -> list[_Kept]:
     said = sentences.of(own_words)
     kept = [_kept(turn, s.text, lasting.odds(s, len(said), "user")) for s in said]
     kept = [each for each in kept if each.odds >= least or reactions.corrects(each.text)]
-    if option := reactions.choice(own_words, reply):
-        return [_kept(turn, f"Chose {option}", 0), *kept]
+    if option := reactions.choice(own_words, before.reply):
+        return [_kept(turn, f"Chose {option}", 0)._replace(reply=before.reply_turn), *kept]
     if question := pasted.question(turn.text):
         return [_kept(turn, f'To "{question}": {own_words}', 0)]
     return kept

@@ -9,6 +9,7 @@ import re
 
 import msgspec
 
+from memwell_daemon.importers.transcripts.conversations import identity_of
 from memwell_daemon.importers.transcripts.events import Command, Edit, Event, Turn
 from memwell_daemon.importers.transcripts.wording import cut
 from memwell_daemon.text import failures, shell
@@ -41,12 +42,14 @@ class _Failure(msgspec.Struct):
     preparations: list[str] = []
     files: list[str] = []
     explanation: str = ""
+    turn: str = ""  # the identity of the one that gave it
 
 
 class Fixes(msgspec.Struct):
     """Sees the events of one exchange, in order."""
 
     found: list[Fix] = []
+    explained_in: dict[str, str] = {}  # for each fix's error, the turn that it quotes
     open: list[_Failure] = []
     unexplained: _Failure | None = None  # edits have fixed it, and the next reply may say how
 
@@ -55,7 +58,7 @@ class Fixes(msgspec.Struct):
             for failure in self.open:
                 failure.files = list(dict.fromkeys([*failure.files, event.path]))
         elif isinstance(event, Turn):
-            self._see_words(event.text if event.role == "assistant" else "")
+            self._see_words(event.text if event.role == "assistant" else "", identity_of(event))
         elif isinstance(event, Command):
             self._see_command(event.text[: shell.MAX_LENGTH], event.error)
         self.open = [
@@ -64,17 +67,17 @@ class Fixes(msgspec.Struct):
             if failure.commands <= MOST_COMMANDS and len(failure.files) <= MOST_FILES
         ]
 
-    def _see_words(self, text: str) -> None:
+    def _see_words(self, text: str, turn: str) -> None:
         fixed, self.unexplained = self.unexplained, None
         if not (fixed or self.open) or not (said := explanation(text)):
             return
         names_cause = bool(_NAMES_THE_CAUSE.search(said))
         if fixed and names_cause:
-            fixed.explanation = said
+            fixed.explanation, fixed.turn = said, turn
             self._keep(fixed, _edits(fixed))
         for failure in self.open[-1:]:
             if names_cause or not (failure.explanation or failure.files):
-                failure.explanation = said
+                failure.explanation, failure.turn = said, turn
 
     def _see_command(self, command: str, output: str | None) -> None:
         for failure in self.open:
@@ -113,6 +116,8 @@ class Fixes(msgspec.Struct):
         fix = Fix(cut(failure.command, COMMAND_CHARACTERS), failure.error, remedy.strip())
         others = [each for each in self.found if each.error != fix.error]
         self.found = [*others, fix][-MAX_FIXES:]
+        turns = self.explained_in | {fix.error: failure.turn}
+        self.explained_in = {each.error: turns[each.error] for each in self.found}
 
 
 def explanation(reply: str) -> str:

@@ -21,6 +21,7 @@ class Item(msgspec.Struct, frozen=True):
 class Distilled(msgspec.Struct):
     kept: list[Item]
     ignored: int
+    quoted: list[str] = []  # the earlier turns whose words a statement has taken in
 
 
 class Before(NamedTuple):
@@ -28,6 +29,8 @@ class Before(NamedTuple):
 
     request: str = ""
     reply: str = ""
+    request_turn: str = ""  # their identities
+    reply_turn: str = ""
 
 
 NOTHING = Before()
@@ -39,6 +42,7 @@ def distil(text: str, role: Role, before: Before = NOTHING) -> Distilled:
     if role == "user":
         text, others = pasted.split(text)
     kept: dict[Item, None] = dict.fromkeys(_choice(text, before) if role == "user" else ())
+    quoted = [before.request_turn, before.reply_turn] if kept else []
     ignored = len(sentences.of(others))
     for line in cues.NOT_PROSE.sub("\n", text).splitlines():
         if cues.LOG_LINE.match(line):
@@ -49,9 +53,10 @@ def distil(text: str, role: Role, before: Before = NOTHING) -> Distilled:
                 kept[Item(statement, kind)] = None
             elif role == "user" and (ruling := reactions.with_its_subject(statement, before.reply)):
                 kept[Item(ruling, "preference")] = None
+                quoted.append(before.reply_turn)
             else:
                 ignored += 1
-    return Distilled(list(kept), ignored)
+    return Distilled(list(kept), ignored, list(dict.fromkeys(filter(None, quoted))))
 
 
 def _choice(own_words: str, before: Before) -> list[Item]:
