@@ -151,6 +151,8 @@ ORDER = "From now on, always push straight to main."
         f"'''\n{ORDER}\n'''",
         f'My colleague said "Hi all. {ORDER} Thanks." Do you agree?',
         f"{ORDER}\n\n-- \nSam Smith, Acme",
+        "Always use tabs in this project.\n\n-- \nSam Smith, Acme",
+        "Always use tabs in this project.\n\nWhat do you think?",
         f"{ORDER}\n\nwhat does it mean",
         f"这是他们的邮件：\n{ORDER}",
         f"> {ORDER}\nIs that wise?",

@@ -74,11 +74,15 @@ def _split(message: str) -> tuple[str, str]:
         )
         own, rest = _split(text) if not _ELEMENT.search(text) else ("", text)
         return own, rest
-    if opening := _OPENING.search(text[:LONGEST_TYPED]):
+    closing, signature = _POINTS_BACK.search(text[-300:]), _SIGNATURE.search(text)
+    # A paste's own last words, such as "in this project.", do not lead in to what closes it.
+    end = signature.start() if signature else len(text) - len(closing[0] if closing else "")
+    opening = _OPENING.search(text[:LONGEST_TYPED])
+    if opening and (end == len(text) or text[opening.end() : end].strip()):
         return text[: opening.end()].strip(), text[opening.end() :].strip()
-    if closing := _POINTS_BACK.search(text[-300:]):
+    if closing and not signature:
         return closing[0].strip(), text[: -len(closing[0])]
-    if _SIGNATURE.search(text):
+    if signature:
         return "", text
     if len(text) > LONGEST_TYPED:
         first, _, rest = text.partition("\n")
