@@ -1,7 +1,7 @@
 # From the repository's root: docker build -f packaging/Dockerfile -t memwell .
 FROM python:3.13-slim AS build
 COPY . /source
-RUN python -m venv /opt/memwell && /opt/memwell/bin/pip install --no-cache-dir /source
+RUN python -m venv /opt/memwell && /opt/memwell/bin/pip install --no-cache-dir "/source[postgres]"
 
 FROM python:3.13-slim
 RUN useradd --uid 10001 --create-home memwell && install -d -o memwell -g memwell -m 700 /data

@@ -115,14 +115,14 @@ build_environment() {
         say "Installing with uv into $prefix"
         uv venv --quiet --no-project --python "${MEMWELL_PYTHON:->=3.11}" "$prefix/$build" &&
             uv pip install --quiet --compile-bytecode --reinstall-package memwell \
-                --python "$prefix/$build/bin/python" "$source" ||
+                --python "$prefix/$build/bin/python" "${source}[postgres]" ||
             fail "uv could not install it; the reason is above. --no-uv uses pip instead."
     else
         find_python
         say "Installing with pip into $prefix; this takes a minute or two"
         "$python" -m venv "$prefix/$build" &&
             "$prefix/$build/bin/python" -m pip install --quiet --disable-pip-version-check \
-                --compile "$source" ||
+                --compile "${source}[postgres]" ||
             fail "pip could not install it; the reason is above."
     fi
 }

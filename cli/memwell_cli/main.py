@@ -18,7 +18,7 @@ MODULES = {
     "Projects and agents": ("project", "sessions", "instructions"),
     "Keeping it true": ("review", "conflicts", "patrol"),
     "The graph": ("graph", "fact"),
-    "In and out": ("importing", "backup"),
+    "In and out": ("importing", "backup", "sync"),
     "Setting up": ("setup", "service", "config", "models", "token", "doctor"),
     "The daemon": ("daemon", "wait", "logs", "bench", "call"),
     "Group chats": ("gate", "evaluate"),

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 LOCAL_COMMANDS = frozenset(
     {
         *("start", "stop", "restart", "logs", "config", "doctor", "service", "bench"),
-        *("import", "export", "backup", "restore", "models", "reindex", "token", "ui"),
+        *("import", "export", "backup", "restore", "models", "reindex", "token", "ui", "sync"),
     }
 )
 

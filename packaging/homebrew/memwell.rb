@@ -20,7 +20,7 @@ class Memwell < Formula
 
   # onnxruntime comes only as a wheel. Installed this late, its libraries are not relinked.
   def post_install
-    pip "install", wheel
+    pip "install", "#{wheel}[postgres]"
   end
 
   def caveats

@@ -31,6 +31,7 @@ def source(tmp_path):
     (copy / "borrowed.pth").write_text("\n".join(libraries))
     project = tomlkit.parse((REPOSITORY / "pyproject.toml").read_text())
     project["project"]["dependencies"] = []
+    project["project"]["optional-dependencies"]["postgres"] = ["iniconfig"]  # a light stand-in
     wheel = project["tool"]["hatch"]["build"]["targets"]["wheel"]
     wheel.setdefault("force-include", {})["borrowed.pth"] = "borrowed.pth"
     (copy / "pyproject.toml").write_text(tomlkit.dumps(project))
@@ -67,6 +68,7 @@ def test_installing_upgrading_and_failing_to(box, source, tmp_path):
     assert f"{commands} is not on your PATH" in first.stdout
     assert {"memctl", "memwelld", "memwell-shim"} <= {path.name for path in commands.iterdir()}
     assert list(builds.glob("*/lib/*/site-packages/memwell_daemon/__pycache__/offline.*.pyc"))
+    assert list(builds.glob("*/lib/*/site-packages/iniconfig"))
     assert box.query("SELECT count(*) FROM revisions") == [(0,)]
     assert not list((box.user_home / ".cursor").iterdir())  # no terminal, and no --yes
 

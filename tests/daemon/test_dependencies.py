@@ -10,6 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+SHIPPED = [*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["postgres"]]
 OWN = {"memwell", "memwell_daemon", "memwell_cli", "tests", "bench"}
 IMPORT = re.compile(r"^ *(?:import (\w+)[\w.]*(?: as \w+)?$|from (\w+)[\w.]* import )", re.M)
 
@@ -32,11 +33,11 @@ def imported():
 
 
 def test_the_dependencies_are_exactly_what_is_imported(imported):
-    declared = names(PROJECT["dependencies"])
+    declared = names(SHIPPED)
     grammars = {name for name in declared if name.startswith("tree-sitter-")}  # loaded by name
     assert imported("shim", "daemon", "cli") == declared - grammars
 
 
 def test_what_the_tests_import_is_declared(imported):
-    declared = names([*PROJECT["dependencies"], *PROJECT["optional-dependencies"]["dev"]])
+    declared = names([*SHIPPED, *PROJECT["optional-dependencies"]["dev"]])
     assert imported("tests") - declared == set()

@@ -50,6 +50,12 @@ class Postgres:
                 **as_user,
             )
 
+    def put(self, name, content):
+        """Writes a private file in the server's data folder."""
+        (path := self.data / name).write_bytes(content)
+        path.chmod(0o600)
+        os.chown(path, self._user.pw_uid, self._user.pw_gid)
+
     def start(self, *settings):
         chosen = ["listen_addresses=", "max_connections=250", "shared_buffers=32MB", *settings]
         options = [word for setting in chosen for word in ("-c", setting)]

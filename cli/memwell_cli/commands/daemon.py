@@ -8,7 +8,7 @@ from memwell.client import Result
 from memwell.connection import START_TIMEOUT_S, is_locked, not_answering, stop_daemon
 from memwell.errors import MemwellError
 from memwell.paths import Home
-from memwell_cli import memory, output
+from memwell_cli import memory, output, sync_state
 
 STATUS_TIMEOUT_S = 20
 TIMED = ("remember", "search", "recall")
@@ -87,6 +87,7 @@ def _described(found: Result) -> str:
             "to embed": f"{found['pending']:,}{failing}",
             "to capture": found["capturing"] or None,
             "extractor": _extractor(found.get("extractor")),
+            "sync": found.get("sync") and sync_state.summary(found["sync"]),
             "p50/p95": _latency(found["latency"]),
         }
     )

@@ -12,7 +12,7 @@ from memwell.client import Result
 from memwell.connection import START_TIMEOUT_S, connect_if_running, is_locked, stop_daemon
 from memwell.errors import MemwellError
 from memwell.paths import Home
-from memwell_cli import installation, memory, output
+from memwell_cli import installation, memory, output, sync_state
 from memwell_cli.doctor.findings import FIX, Finding, failed
 
 PATIENCE_S = 10
@@ -106,7 +106,14 @@ def _work() -> list[Finding]:
     except MemwellError as error:
         return [failed("backlog", error)]
     # Each of the daemon's own warnings ends with its fix.
-    found = [Finding("daemon", "warning", warning["message"]) for warning in status["warnings"]]
+    found = [
+        Finding("sync" if each["code"] == "sync_failed" else "daemon", "warning", each["message"])
+        for each in status["warnings"]
+    ]
+    if state := status.get("sync"):
+        found += [Finding("sync", "warning", trouble) for trouble in sync_state.troubles(state)]
+        is_well = all(finding.check != "sync" for finding in found)
+        found += [Finding("sync", "ok", f"{sync_state.summary(state)}.")] * is_well
     if status["url"]:
         found.insert(0, _http(status["url"]))
     if failing := status["failing"]:

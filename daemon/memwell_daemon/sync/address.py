@@ -9,29 +9,28 @@ from pathlib import Path
 import psycopg
 from psycopg import conninfo, pq
 
-from memwell.errors import invalid
+from memwell.errors import MemwellError, invalid
 from memwell.paths import Home
 from memwell_daemon.core.files import write_atomically
 
 Address = dict[str, str]  # libpq's parameters
 
 _EXAMPLE = "Give it as postgresql://ROLE@HOST/DATABASE, with any @ or / in a password %-encoded."
+_FILES = ("passfile", "sslcert", "sslkey", "sslrootcert", "sslcrl", "sslcrldir")
 
 
 def parse(url: str, environ: Mapping[str, str]) -> Address:
-    """Reads a URL as libpq would with the user's variables, which the daemon does not have."""
-    try:
-        given = {name: str(value) for name, value in conninfo.conninfo_to_dict(url).items()}
-    except (psycopg.Error, ValueError):  # its message would quote the password
-        raise invalid("url", "is not a PostgreSQL address", _EXAMPLE) from None
+    """Reads a URL as libpq would with the user's variables. Relative paths begin at their PWD."""
+    given = _parameters(url.strip().encode())
     # An @ or a / that was not encoded puts a part of the password where errors would show it.
-    if not given or "@" in given.get("host", "").lstrip("@") + given.get("dbname", ""):
+    place = given.get("host", "").lstrip("@") + given.get("port", "") + given.get("dbname", "")
+    if not given or "@" in place:
         raise invalid("url", "is not a PostgreSQL address", _EXAMPLE)
-    variables = {
-        o.envvar.decode(): o.keyword.decode() for o in pq.Conninfo.get_defaults() if o.envvar
-    }
-    address = {variables[name]: value for name, value in environ.items() if name in variables}
-    address |= given
+    variables = _unset_variables()
+    address = {variables[name]: v for name, v in environ.items() if v and name in variables} | given
+    for name in _FILES:
+        if address.get(name) not in (None, "", "system"):
+            address[name] = os.path.join(environ.get("PWD", ""), os.path.expanduser(address[name]))
     if not _is_local(address):
         address.setdefault("sslmode", "verify-full")  # libpq's default verifies nothing
         authorities = ssl.get_default_verify_paths().cafile
@@ -49,7 +48,11 @@ def shown(address: Address) -> str:
 def load(home: Home) -> Address | None:
     if not (path := file_in(home)).exists():
         return None
-    return {name: str(value) for name, value in conninfo.conninfo_to_dict(path.read_text()).items()}
+    if not (address := _parameters(path.read_bytes())):
+        hint = "Run `memctl sync connect URL` again, which loses nothing."
+        raise MemwellError("not_connected", f"{path} holds no address.", hint)
+    _unset_variables()
+    return address
 
 
 def save(home: Home, address: Address) -> None:
@@ -59,6 +62,26 @@ def save(home: Home, address: Address) -> None:
 def file_in(home: Home) -> Path:
     """It is kept apart from the database, so that no backup or export holds the password."""
     return home.folder / "hub.conninfo"
+
+
+def _parameters(text: bytes) -> Address:
+    """Gives none for what cannot be read, since libpq's message would quote the password."""
+    try:
+        return {name: str(v) for name, v in conninfo.conninfo_to_dict(text.decode()).items()}
+    except (psycopg.Error, ValueError):
+        return {}
+
+
+def _unset_variables() -> dict[str, str]:
+    """Unsets libpq's variables in the daemon, and gives the parameter that each stands for.
+
+    They are those of whichever program started it, and would lead to that one's database.
+    """
+    options = pq.Conninfo.parse(b"")
+    variables = {each.envvar.decode(): each.keyword.decode() for each in options if each.envvar}
+    for name in variables:
+        os.environ.pop(name, None)
+    return variables
 
 
 def _is_local(address: Address) -> bool:

@@ -15,6 +15,7 @@ from memwell_daemon.sessions import situation
 from memwell_daemon.store import counts, filters, revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Order
+from memwell_daemon.sync.report import SyncState, state_of
 from memwell_daemon.text.content import as_json
 from memwell_daemon.text.times import now_ms
 from memwell_daemon.tools import hits
@@ -59,6 +60,7 @@ class ProjectSize(msgspec.Struct):
 class Overview(msgspec.Struct):
     projects: list[ProjectSize]
     live: list[SessionSummary]
+    sync: SyncState | None  # if there is a hub
 
 
 async def browse(call: Call, asked: Browse) -> Browsed:
@@ -99,9 +101,11 @@ async def overview(call: Call, _: NoArguments) -> Overview:
         known = [projects.by_seq(db, seq) for seq in readable]
         known.sort(key=lambda project: project.name.casefold())
         live = situation.among(db, list(call.services.roster.active_at(db)), readable)
+        shows_sync = call.services.sync.is_on and call.caller.identity.reads_everything
         return Overview(
             [ProjectSize(p.name, p.description, sizes[p.seq]) for p in known],
             [sessions_view.summary(db, call, s, []) for s in live],
+            state_of(db, call.services.sync) if shows_sync else None,
         )
 
     return await call.read(read)

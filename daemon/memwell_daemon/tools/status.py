@@ -19,6 +19,7 @@ from memwell_daemon.projects import projects
 from memwell_daemon.sessions import sessions
 from memwell_daemon.store import changes, counts
 from memwell_daemon.store.database import Db
+from memwell_daemon.sync.report import SyncState, state_of
 from memwell_daemon.text.languages import ENGLISH
 from memwell_daemon.text.times import iso, now_ms
 from memwell_daemon.tools.call import Call
@@ -71,6 +72,7 @@ class Status(msgspec.Struct):
     failing: int  # those of them that have failed, and wait for a retry
     capturing: int  # transcripts and hook events that are yet to be read
     extractor: Use | None  # of extractor.command, if one is set
+    sync: SyncState | None  # if there is a hub
     models: ModelStatus
     watched: list[str]  # folders
     warnings: list[Notice]
@@ -112,6 +114,7 @@ async def status(call: Call, _: NoArguments) -> Status:
             failing=failing,
             capturing=services.capture.follower.backlog(db),
             extractor=services.capture.debriefs.use(db),
+            sync=state_of(db, services.sync) if services.sync.is_on else None,
             models=models,
             watched=[str(root) for root in services.code.watcher.watched],
             warnings=_warnings(db, services),
@@ -129,6 +132,7 @@ def _without_others(status: Status, projects: set[str], pending: int) -> Status:
         pending=pending,
         **dict.fromkeys(("memory_mb", "connections", "database_mb", "capturing"), 0),
         extractor=None,
+        sync=None,
         latency={},
         watched=[],
         warnings=[],
@@ -199,6 +203,8 @@ def render(status: Status) -> str:
     )
     if use := status.extractor:
         text += f"; extractor.command ran {use.runs} of {use.daily_runs} times today"
+    if sync := status.sync:
+        text += f"; sync has {sync.pending} records pending and {sync.set_aside} set aside"
     return with_warnings(text, status.warnings)
 
 

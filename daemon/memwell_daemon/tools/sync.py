@@ -45,7 +45,7 @@ PROGRESS_S = 0.25
 class SyncArguments(msgspec.Struct, kw_only=True):
     action: Action = "status"
     url: Annotated[str, about("For init and connect", max_length=4096)] | None = None
-    environ: Annotated[dict[str, str], about("libpq's variables, such as PGPASSWORD")] = {}
+    environ: Annotated[dict[str, str], about("libpq's variables, and PWD for their paths")] = {}
     project: Name | None = None
     role: Annotated[Name, about("For grant and revoke")] | None = None
     level: Annotated[Level, about("For grant")] | None = None

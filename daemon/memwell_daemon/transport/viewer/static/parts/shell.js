@@ -8,6 +8,7 @@ import { EVERY_PROJECT, current, go, here, to } from "../lib/route.js";
 import { switchTheme } from "../lib/theme.js";
 import { toasts } from "./dialog.js";
 import { showHelp } from "./keys.js";
+import { syncState } from "./sync.js";
 
 const SECTIONS = ["browse", "search", "review", "sessions", "brief", "graph"];
 const SECTION_OF = { memory: "browse", session: "sessions" };
@@ -17,6 +18,7 @@ export const main = h("main", { tabindex: -1 });
 const picker = h("select", { id: "project", "aria-label": "Project", onchange: pickProject });
 const sections = h("nav.sections", { "aria-label": "Sections" });
 const agents = h("section.agents", { "aria-label": "Live now" });
+const sync = h("section.sync", { "aria-label": "Sync" });
 const toReview = h("span.count");
 const query = h("input", {
   id: "query",
@@ -47,6 +49,7 @@ export function shell() {
       picker,
       sections,
       agents,
+      sync,
       h(
         "div.tools",
         tool("theme", "Light or dark", switchTheme),
@@ -92,6 +95,7 @@ export async function showCounts() {
   if (project === current().project)
     fill(toReview, review.value?.total > 0 && number(review.value.total));
   showProjects();
+  fill(sync, overview.sync && syncState(overview.sync, current().project));
   fill(
     agents,
     overview.live.length > 0 && h("h2", "Live now"),
