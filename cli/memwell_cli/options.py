@@ -33,6 +33,9 @@ Tags = Annotated[
 ]
 Importance = Annotated[int | None, Option("--importance", "-i", metavar="1-5", help="5 is most.")]
 Pinned = Annotated[bool | None, Option("--pin/--unpin", help="Put it in every brief.")]
+Personal = Annotated[
+    bool | None, Option("--personal/--shared", help="Keep it from the project's team, or share it.")
+]
 Expires = Annotated[
     str | None, Option("--expires-at", metavar="TIME", help="When it leaves search, or 'never'.")
 ]

@@ -38,12 +38,12 @@ def hits(found: Sequence[Result], project: str) -> str:
 def whole(memory: Result) -> str:
     """Formats a memory with all its details."""
     labels = [memory["kind"], f"revision {memory['revision']}", memory["state"]]
-    labels += [flag for flag in ("pinned", "stale") if memory.get(flag)]
+    labels += [flag for flag in ("pinned", "stale", "personal") if memory.get(flag)]
     labels += memory.get("review", ())
     details = {
         "id": f"{memory['id']} ({', '.join(labels)})",
         "project": memory["project"],
-        "from": f"the {memory['origin']}, through {memory['author']}",
+        "from": f"the {_source(memory)}, through {memory['author']}",
         "importance": memory["importance"],
         **{name.replace("_", " "): memory.get(name) for name in _PLAIN},
         **{name: ", ".join(memory[name]) for name in ("tags", "files", "sources")},
@@ -83,6 +83,7 @@ def summary(hit: Result) -> str:
     lead = "".join(f"{hit[name]}: " for name in ("speaker", "title") if hit.get(name))
     marks = [f"#{tag}" for tag in hit.get("tags", ())]
     marks += [f"[key {hit['key']}]"] if hit.get("key") else []
+    marks += [f"[by teammate {hit['person']}]"] if "person" in hit else []
     marks += [f"[private to {hit['private_to']}]"] if "private_to" in hit else []
     marks += [f"[lines {hit['lines']}]"] if "lines" in hit else []
     marks += [f"[{flag}]" for flag in ("pinned", "stale") if hit.get(flag)]
@@ -98,13 +99,19 @@ def summary(hit: Result) -> str:
     return text
 
 
+def _source(memory: Result) -> str:
+    if "person" in memory:
+        return f"teammate {memory['person']}"
+    return "agent" if "origin_by" in memory else str(memory["origin"])
+
+
 def _revisions(memories: Sequence[Result]) -> str:
     rows = (
         [
             memory["id"],
             memory["revision"],
             output.local_time(memory["observed_at" if memory.get("thread") else "recorded_at"]),
-            output.one_line(memory.get("speaker") or memory["author"], 20),
+            output.one_line(memory.get("person") or memory.get("speaker") or memory["author"], 20),
             content(memory["content"]),
         ]
         for memory in memories

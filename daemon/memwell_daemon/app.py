@@ -74,7 +74,7 @@ class App:
         notes = Notes(database, settings.hooks)
         sync = Sync(home, database, generations, indexer)
         database.after_commit(sync.after_commit)
-        idle_patrol = IdlePatrol(home, database, settings.patrol, indexer.is_held)
+        idle_patrol = IdlePatrol(home, database, settings.patrol, indexer.is_held, sync.patrolling)
         database.on_erasure = self._destroy_copies
         for worker in (indexer, entities, second_look):
             database.after_commit(worker.notify)

@@ -57,9 +57,17 @@ def export(
     format: Annotated[
         Literal["jsonl", "markdown"] | None, Option(help="Default: markdown for a .md file.")
     ] = None,
+    shareable: Annotated[
+        bool, Option("--shareable", help="Only what a team would get, for another person.")
+    ] = False,
 ) -> None:
     """Export the memories. JSON Lines has all history, for `import`; Markdown what holds now."""
-    asked = {"path": _path(file), "project": project, "format": format}
+    asked = {
+        "path": _path(file),
+        "project": project,
+        "format": format,
+        "shareable": shareable or None,
+    }
     result = memory.call_with_progress("Exporting", "export", **asked)
     output.show(result, lambda: f"Exported {_size(result)} to {result['path']}.")
 

@@ -34,6 +34,7 @@ def edit(
     importance: options.Importance = None,
     pinned: options.Pinned = None,
     expires_at: options.Expires = None,
+    personal: options.Personal = None,
 ) -> None:
     """Revise a memory in $VISUAL or $EDITOR. With options, change only those fields."""
     before = memory.call("get", ids=id and [id], key=key, project=project)["memories"][0]
@@ -46,6 +47,7 @@ def edit(
             "importance": importance,
             "pinned": pinned,
             "expires_at": expires_at,
+            "personal": personal,
         }
     )
     if source:

@@ -85,7 +85,7 @@ def _forget_ids(ids: list[str], action: str, dry_run: bool, yes: bool) -> None:
         lines.append(f"Already {state}: {', '.join(result['unchanged'])}.")
     if unmerged := result.get("unmerged"):
         lines.append(f"Unmerged, and not erased: {', '.join(unmerged)}.")
-    output.show(result, "\n".join(lines + _copies(result)))
+    output.show(result, "\n".join(lines + _only_here(result) + _copies(result)))
 
 
 def _forget_matching(filters: dict[str, Any], action: str, dry_run: bool, yes: bool) -> None:
@@ -98,7 +98,15 @@ def _forget_matching(filters: dict[str, Any], action: str, dry_run: bool, yes: b
     result = memory.call_with_progress(
         "Forgetting", "forget_matching", action=action, dry_run=False, **filters
     )
-    output.show(result, "\n".join([f"{DONE[action]} {_amount(result)}.", *_copies(result)]))
+    output.show(
+        result,
+        "\n".join([f"{DONE[action]} {_amount(result)}.", *_only_here(result), *_copies(result)]),
+    )
+
+
+def _only_here(result: Result) -> list[str]:
+    how = "Erased only here, as only their author or an admin erases teammates' notes for all"
+    return [f"{how}: {' '.join(result['only_here'])}"] if "only_here" in result else []
 
 
 def _copies(result: Result) -> list[str]:

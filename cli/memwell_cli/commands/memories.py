@@ -52,6 +52,7 @@ def add(
     private_to: Annotated[
         str | None, Option(metavar="MEMBER", help="The one chat member who may be told.")
     ] = None,
+    personal: options.Personal = None,
 ) -> None:
     """Store a memory. A TIME is like 2026-01-08, 2026-01-08T14:30 or +30d."""
     result = memory.call(
@@ -64,6 +65,7 @@ def add(
         tags=options.split(tags),
         importance=importance,
         pinned=pinned or None,
+        personal=personal,
         key=key,
         expected_revision=expected_revision,
         supersedes=options.split(supersedes),

@@ -1,5 +1,6 @@
 """Writes an export, from one view of the database. This runs as a child process."""
 
+import getpass
 import os
 from collections.abc import Iterator
 from contextlib import closing
@@ -11,12 +12,13 @@ import msgspec
 
 from memwell import __version__
 from memwell.errors import MemwellError
-from memwell_daemon.backup import markdown
+from memwell_daemon.backup import markdown, shareable
 from memwell_daemon.backup.lines import VERSION, End, Header, as_line
 from memwell_daemon.core.records import EXPORT_TITLE
 from memwell_daemon.projects import projects, remotes
 from memwell_daemon.runtime import child
-from memwell_daemon.store import changes, snapshots
+from memwell_daemon.store import changes, snapshots, spaces
+from memwell_daemon.store.changes import TEAMMATE
 from memwell_daemon.store.database import Db, each, each_at, explained
 from memwell_daemon.text.times import iso, now_ms
 
@@ -46,6 +48,7 @@ class Request(msgspec.Struct):
     aside: str  # what is written, to take the path's place once it is whole
     format: Format
     projects: list[int] | None  # None: all
+    is_shareable: bool = False
 
 
 class Written(msgspec.Struct):
@@ -64,8 +67,6 @@ def lines(db: Db, chosen: list[int] | None, written: Written) -> Iterator[bytes]
     header = Header(VERSION, f"memwell {__version__}", iso(now_ms()))
     header.project = None if chosen is None else ",".join(project.name for project in listed)
     header.remotes = {p.id: found for p in listed if (found := remotes.of(db, p.seq))}
-    persons = db.execute("SELECT person FROM store UNION SELECT person FROM selves")
-    header.persons = [person for (person,) in persons]
     yield msgspec.json.encode(header) + b"\n"
     subjects = " UNION ALL ".join(SUBJECTS.values())
     where = f"?1 IS NULL OR action = 'erase' OR subject IN ({subjects})"
@@ -82,6 +83,32 @@ def lines(db: Db, chosen: list[int] | None, written: Written) -> Iterator[bytes]
     yield msgspec.json.encode(End(written.records)) + b"\n"
     counted = f"SELECT count(*) FROM revisions WHERE number = 1 AND project {_CHOSEN}"
     written.memories = db.execute(counted, (each(project.seq for project in listed),)).get
+
+
+def shareable_lines(db: Db, chosen: list[int] | None, written: Written) -> Iterator[bytes]:
+    """Writes what a team would get of the projects, as it would get it."""
+    listed = projects.select(db, "seq != ?", projects.GLOBAL)
+    listed = [project for project in listed if chosen is None or project.seq in chosen]
+    leaving = {project.id: shareable.subjects_of(db, project.seq) for project in listed}
+    listed = [project for project in listed if chosen or leaving[project.id]]
+    header = Header(VERSION, f"memwell {__version__}", iso(now_ms()))
+    header.shared_by = person = spaces.role(db) or getpass.getuser()
+    header.projects = {project.id: project.name for project in listed}
+    yield msgspec.json.encode(header) + b"\n"
+    query = """SELECT seq FROM changes WHERE project IN (
+        SELECT id FROM projects WHERE seq = ?1 OR merged_into = ?1) ORDER BY seq"""
+    for done, project in enumerate(listed, 1):
+        is_shared = leaving[project.id].__contains__
+        for (seq,) in db.execute(query, (project.seq,)):
+            [record] = changes.select(db, "seq = ?", seq)
+            if is_shared(record.subject) or record.action == "erase":
+                record = shareable.as_shared(db, record, project.id, is_shared)
+                record.person = TEAMMATE + (record.teammate or person)
+                written.records += 1
+                written.memories += record.action == "revise" and record.id == record.subject
+                yield as_line(record)
+        written.share = done / len(listed)
+    yield msgspec.json.encode(End(written.records)) + b"\n"
 
 
 def unwritable(path: str, error: OSError) -> MemwellError:
@@ -110,6 +137,7 @@ def _write(request: Request) -> None:
     path, written = Path(request.path), Written()
     _refuse_to_replace(path)
     produce = lines if request.format == "jsonl" else _pages
+    produce = shareable_lines if request.is_shareable else produce
     with closing(snapshots.open_to_read(Path(request.database))) as db:
         db.execute("BEGIN")
         with open(request.aside, "wb") as file:

@@ -45,7 +45,8 @@ class Header(Versioned, omit_defaults=True):
     exported_at: str = ""
     project: str | None = None
     remotes: dict[str, list[str]] = {}  # by project id
-    persons: list[Name] = []  # the ids that its writer has, in all their stores
+    shared_by: Name | None = None  # set in a shareable export, whose records are this person's
+    projects: dict[Id, Name] = {}  # of a shareable export: each one's name, by its id
 
 
 class End(msgspec.Struct):

@@ -58,6 +58,7 @@ def _memory(db: Db, revision: Revision) -> str:
     details = [
         _day(revision.observed_at),
         f"text of {fields.from_file}" if fields.is_followed else fields.speaker or revision.author,
+        revision.person and f"by teammate {revision.person}",
         "pinned" if fields.pinned else "",
         fields.private_to and f"private to {fields.private_to}",
         fields.key and f"key {fields.key}",

@@ -7,18 +7,18 @@ from collections.abc import Iterator
 import msgspec
 
 from memwell_daemon import ledger
-from memwell_daemon.backup import settlement
+from memwell_daemon.backup import settlement, shareable
 from memwell_daemon.backup.lines import Batch, Header, Read
 from memwell_daemon.backup.settlement import Clashes
-from memwell_daemon.core.records import Notice
+from memwell_daemon.core.records import GLOBAL_ID, Notice
 from memwell_daemon.importers.formats import own_export
 from memwell_daemon.importers.importer import MAX_REPORTED, Imported
 from memwell_daemon.importers.rows import Rejected
 from memwell_daemon.ledger import checks, inbox, rebuild
-from memwell_daemon.projects import remotes
+from memwell_daemon.projects import projects, remotes
 from memwell_daemon.store import changes, revisions
-from memwell_daemon.store.changes import EVERY_STORE, Record
-from memwell_daemon.store.database import SLICE_S, Db, each
+from memwell_daemon.store.changes import EVERY_STORE, TEAMMATE, Record
+from memwell_daemon.store.database import SLICE_S, Db
 from memwell_daemon.text.times import DAY_MS, iso, now_ms
 
 ERASED_HERE = "records of what has been erased"
@@ -68,6 +68,8 @@ class Merge:
 
     def _take(self, db: Db, read: Read) -> None:
         record, tally = read.record, self.tally
+        if self._header.shared_by and not self._admits_anothers(db, read):
+            return
         if not record.person and record.store != EVERY_STORE:
             record.person = self._person
         is_memory = record.action == "erase" and revisions.current(db, record.subject) is not None
@@ -97,6 +99,36 @@ class Merge:
             self._reject(Rejected(read.line, f"Set aside. {inbox.problem_of(db, record)}"))
         self.has_erased |= verdict == "erased" or (verdict == "new" and record.action == "erase")
         self._subjects[record.subject] = None
+
+    def _admits_anothers(self, db: Db, read: Read) -> bool:
+        """Guards a record of a shareable export, and gives it its person and its project."""
+        record, header = read.record, self._header
+        record.person = TEAMMATE + (record.teammate or header.shared_by or "")
+        if ledger.judge(db, record) != "new":
+            return True
+
+        def is_theirs(subject: str) -> bool:
+            firsts = changes.history(db, subject)[:1]
+            owners = [(first.teammate, first.project) for first in firsts]
+            return changes.is_erased(db, subject) or owners == [(header.shared_by, record.project)]
+
+        if record.action == "erase" and not is_theirs(record.subject):
+            return False  # most are of what was personal, and never came here
+        is_known = changes.knows(db, record.project)
+        if record.project == GLOBAL_ID or record.project not in header.projects:
+            reason: str | None = "It is in no project that the export shares."
+        elif is_known and not settlement.projects_among(db, [record.project]):
+            reason = "Its project has been erased here."
+        else:
+            reason = shareable.objection(db, record, record.project, is_theirs)
+        if reason:
+            self._reject(Rejected(read.line, f"Left out. {reason}"))
+        elif not (is_known or self.tally.dry_run):
+            name = projects.free_name(db, header.projects[record.project])
+            projects.join(db, record.project, name)
+            message = f"What {header.shared_by} has shared is in the project {name}."
+            self._warn(Notice("project_joined", message))
+        return not reason
 
     def _judges_erased(self, record: Record) -> bool:
         """Feedback of format 1 does not name its memory, so the ledger would let it wait."""
@@ -132,10 +164,9 @@ class Merge:
             self._warn(Notice("clock_ahead", f"{message} Check that machine's clock."))
         if self.tally.dry_run:
             return
-        insert = "INSERT OR IGNORE INTO selves SELECT value FROM json_each(?)"
-        db.execute(insert, (each(self._header.persons),))
-        remotes.learn(db, self._header.remotes)
-        subjects = list(dict.fromkeys(self._header.remotes) | self._subjects)
+        told = {} if self._header.shared_by else self._header.remotes
+        remotes.learn(db, told)
+        subjects = list(dict.fromkeys(told) | self._subjects)
         starts = range(0, len(subjects), SETTLED_AT_ONCE)
         parts = [subjects[start : start + SETTLED_AT_ONCE] for start in starts]
         for part in parts:

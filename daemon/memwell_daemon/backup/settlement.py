@@ -7,7 +7,7 @@ from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from memwell_daemon import ledger
-from memwell_daemon.core.records import MEMWELL, Notice
+from memwell_daemon.core.records import MEMWELL, Notice, Project
 from memwell_daemon.graph import conflicts
 from memwell_daemon.graph.conflicts import Conflict
 from memwell_daemon.graph.feedback import DOUBTS
@@ -15,7 +15,7 @@ from memwell_daemon.ledger import events
 from memwell_daemon.ledger.projects import heir_name, home
 from memwell_daemon.patrol import condenser
 from memwell_daemon.projects import projects, remotes
-from memwell_daemon.store import changes
+from memwell_daemon.store import changes, spaces
 from memwell_daemon.store.database import Db, each
 from memwell_daemon.text.times import now_ms
 
@@ -63,7 +63,10 @@ def projects_among(db: Db, subjects: Sequence[str]) -> list[str]:
 
 
 def join_projects(db: Db, id: str) -> list[Notice]:
-    """Joins a project with those of its repository, or of its name if that may be the same one."""
+    """Joins a project with those of its repository, or of its name if that may be the same one.
+
+    Another person's is never joined by name, and two that are shared are never joined at all.
+    """
     if not db.execute("SELECT 1 FROM projects WHERE id = ?", (id,)).get:
         return []
     notices = []
@@ -71,6 +74,12 @@ def join_projects(db: Db, id: str) -> list[Notice]:
         older, newer = (projects.by_seq(db, seq) for seq in _by_age(db, id, other))
         ours, theirs = (set(remotes.of(db, project.seq)) for project in (older, newer))
         if older == newer or (ours and theirs and not ours & theirs):
+            continue
+        if _is_teams(db, newer):  # the team's id must remain the project's
+            older, newer = newer, older
+        if _is_teams(db, newer) or newer.seq == projects.GLOBAL:
+            continue
+        if projects.is_joined(db, older) and not ours & theirs:
             continue
         where = "subject IN (?, ?) ORDER BY clock DESC, store DESC LIMIT 1"
         for cause in changes.select(db, where, older.id, newer.id):
@@ -110,6 +119,10 @@ def foreseen_rescue(db: Db, erased: str, doomed: Container[str]) -> list[Notice]
         UNION SELECT id FROM instructions WHERE project = ?1"""
     is_rescued = any(id not in doomed for (id,) in db.execute(query, (home(db, erased),)))
     return [_rescue(heir_name(erased))] if is_rescued else []
+
+
+def _is_teams(db: Db, project: Project) -> bool:
+    return bool(spaces.of_project(db, project.seq)) or projects.is_joined(db, project)
 
 
 def _candidates(db: Db, seq: int) -> list[str]:

@@ -28,9 +28,23 @@ def may_leave(db: Db, first: Record, is_shared: IsShared) -> bool:
         return all(map(is_shared, _grounds(db, events.decode(first))))
     if not (note := revisions.current(db, first.subject)) or not note.fields.is_shareable:
         return False
-    # Format 1 did not mark what it had captured.
-    query = "SELECT 1 FROM links WHERE source = ? AND relation = 'captured_from'"
+    # Format 1 did not mark what it had captured, or the capsules of that.
+    query = """SELECT 1 FROM links WHERE relation = 'captured_from' AND source IN (
+        SELECT ?1 UNION SELECT target FROM links WHERE source = ?1 AND relation = 'condenses')"""
     return note.fields.personal is False or not db.execute(query, (first.subject,)).get
+
+
+def subjects_of(db: Db, project: int) -> set[str]:
+    """Finds all of this user's in a project that another person may have."""
+    query = """SELECT subject FROM changes WHERE action != 'erase' AND project IN (
+            SELECT id FROM projects WHERE seq = ?1 OR merged_into = ?1)
+        GROUP BY subject ORDER BY NOT max(action = 'revise'), min(seq)"""
+    leaving: set[str] = set()
+    for (subject,) in db.execute(query, (project,)).fetchall():
+        first = changes.history(db, str(subject))[0]
+        if not first.is_teammates and may_leave(db, first, leaving.__contains__):
+            leaving.add(first.subject)
+    return leaving
 
 
 def dependents(db: Db, memory: str) -> list[Record]:

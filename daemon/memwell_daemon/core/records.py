@@ -30,6 +30,7 @@ CONVERSATION = ("turn", EXCHANGE)  # the kinds that record a conversation, and a
 CAPSULE = "capsule"  # the kind of a summary that patrol has made of old memories
 PATROL = "patrol"  # the author of what patrol changes
 MEMWELL = "memwell"  # the author of what follows by rule: an expiry, or a clash that is settled
+JOINED = "(joined)"  # the author of the first record of a project that is another person's
 GLOBAL_ID = "global"  # the id and the name of the project that applies everywhere
 CONDENSES = "condenses"  # the relation of a capsule to each of its originals
 CAPTURED_FROM = "captured_from"  # the relation of a statement or an exchange to a turn it quotes
@@ -119,6 +120,13 @@ class Revision(msgspec.Struct):
     observed_at: int  # as stated, or else when this content was first recorded
     fields: Fields
     has_guessed_expiry: bool = False  # which awaits review, and has no effect
+    person: str | None = None  # the teammate who wrote its content, if this user did not
+    origin_by: str | None = None  # the teammate who gave it its origin
+
+    @property
+    def is_users_word(self) -> bool:
+        """Whether this user said it. A teammate's `origin` speaks of the teammate."""
+        return self.fields.origin == "user" and not (self.person or self.origin_by)
 
     def state_at(self, now: int) -> State:
         expires_at = None if self.has_guessed_expiry else self.fields.expires_at
@@ -141,6 +149,11 @@ class Notice(msgspec.Struct, omit_defaults=True):
     code: str
     message: str
     ids: list[str] = []
+
+
+def attributed(origin: Origin, person: str | None) -> str:
+    """Names whose word something is: the user's, an agent's, or a teammate's."""
+    return f"teammate {person}" if person else origin
 
 
 def new_id() -> str:

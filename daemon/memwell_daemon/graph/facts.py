@@ -9,7 +9,7 @@ from memwell_daemon import ledger
 from memwell_daemon.ledger import events
 from memwell_daemon.ledger.events import FactAdded
 from memwell_daemon.ledger.graph import key_for
-from memwell_daemon.store import filters, redirects
+from memwell_daemon.store import changes, filters, redirects
 from memwell_daemon.store.database import EACH, Db, Value, each, each_at
 from memwell_daemon.text.times import now_ms
 
@@ -38,6 +38,7 @@ class Fact(msgspec.Struct):
     subject_key: str
     object_key: str
     replaced_by: str | None  # the memory that superseded its source
+    person: str | None  # the teammate who stated it
 
 
 class Wanted(msgspec.Struct):
@@ -58,7 +59,8 @@ class Outcome(NamedTuple):
 
 
 def select(db: Db, where: str, *parameters: Value) -> list[Fact]:
-    columns = [*Fact.__struct_fields__[:-1], _OF_REPLACED_SOURCE.format("superseded_by")]
+    columns = [*Fact.__struct_fields__[:-2], _OF_REPLACED_SOURCE.format("superseded_by")]
+    columns.append(changes.teammate_sql("facts.id"))
     query = f"SELECT {', '.join(columns)} FROM facts WHERE {where}"
     return [Fact(*row) for row in db.execute(query, parameters)]
 

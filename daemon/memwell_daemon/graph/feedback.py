@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import msgspec
 
 from memwell_daemon import ledger
-from memwell_daemon.core.records import Origin, Revision, content_digest
+from memwell_daemon.core.records import Origin, Revision, attributed, content_digest
 from memwell_daemon.ledger.events import FeedbackGiven, Signal
-from memwell_daemon.store import filters, revisions
+from memwell_daemon.store import changes, filters, revisions
 from memwell_daemon.store.database import EACH, Db, Value, each, numbers
 from memwell_daemon.store.filters import Filter
 
@@ -28,6 +28,11 @@ class Feedback(msgspec.Struct):
     clock: int
     digest: bytes
     recorded_at: int
+    person: str | None = None  # the teammate who gave it
+
+    @property
+    def speaker(self) -> str:
+        return attributed(self.origin, self.person)
 
 
 class Assessment(msgspec.Struct):
@@ -52,7 +57,8 @@ class Assessment(msgspec.Struct):
 
 
 def select(db: Db, where: str, *parameters: Value) -> list[Feedback]:
-    query = f"SELECT {', '.join(Feedback.__struct_fields__)} FROM feedback WHERE {where}"
+    columns = [*Feedback.__struct_fields__[:-1], changes.teammate_sql("feedback.id")]
+    query = f"SELECT {', '.join(columns)} FROM feedback WHERE {where}"
     return [Feedback(*row) for row in db.execute(query, parameters)]
 
 
@@ -65,14 +71,14 @@ def assessments(db: Db, judged: Sequence[Revision], now: int) -> list[Assessment
 
 
 def assess(revision: Revision, said: Sequence[Feedback], now: int) -> Assessment:
-    """The user's latest word decides, or else an agent's. `said` is oldest first.
+    """The user's latest word decides, or else anyone's. `said` is oldest first.
 
     A word stands for as long as the content does, so that a new tag cannot shake it off.
     """
     if said:
         current = content_digest(revision.fields.content)
         said = [feedback for feedback in said if feedback.digest == current]
-    deciding = [feedback for feedback in said if feedback.origin == "user"] or said
+    deciding = [feedback for feedback in said if feedback.speaker == "user"] or said
     verdict = deciding[-1] if deciding else None
     is_disputed = verdict and verdict.signal == "verified" and said[-1].signal in DOUBTS
     due = revision.fields.review_at

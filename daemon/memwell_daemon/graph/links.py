@@ -5,7 +5,7 @@ import msgspec
 from memwell_daemon import ledger
 from memwell_daemon.graph import inferred
 from memwell_daemon.ledger import events
-from memwell_daemon.store import redirects
+from memwell_daemon.store import changes, redirects
 from memwell_daemon.store.database import Db, Value
 from memwell_daemon.text.times import now_ms
 
@@ -23,6 +23,7 @@ class Link(msgspec.Struct):
     author: str
     recorded_at: int
     ended_at: int | None
+    person: str | None = None  # the teammate who stated it
 
     @property
     def is_open(self) -> bool:
@@ -30,7 +31,8 @@ class Link(msgspec.Struct):
 
 
 def select(db: Db, where: str, *parameters: Value) -> list[Link]:
-    query = f"SELECT {', '.join(Link.__struct_fields__)} FROM links WHERE {where}"
+    columns = [*Link.__struct_fields__[:-1], changes.teammate_sql("links.id")]
+    query = f"SELECT {', '.join(columns)} FROM links WHERE {where}"
     return [Link(*row) for row in db.execute(query, parameters)]
 
 

@@ -26,6 +26,7 @@ class Step(msgspec.Struct, omit_defaults=True):
     target: str
     confidence: float | None = None
     inferred_from: str | None = None  # the entity that the two share
+    person: str | None = None  # the teammate who stated it
 
 
 class Node(NamedTuple):
@@ -124,7 +125,10 @@ def _steps(db: Db, memories: Sequence[str], reach: Reach) -> dict[str, list[Step
     where = f"""(source {given} OR target {given}) AND source != target
         AND {reach.holding_sql("?2")} ORDER BY recorded_at, id"""
     holding = links.select(db, where, ids, reach.moment)
-    stated = [Step(link.source, link.relation, link.target, link.confidence) for link in holding]
+    stated = [
+        Step(link.source, link.relation, link.target, link.confidence, person=link.person)
+        for link in holding
+    ]
     query = f"""SELECT superseded_by, memory FROM revisions
         WHERE superseded_by {given} AND number = 1
         UNION SELECT superseded_by, memory FROM revisions INDEXED BY revisions_by_memory
@@ -152,7 +156,7 @@ def _from_entity(db: Db, node: Node, key: str, reach: Reach, most: int) -> Itera
                 (fact.object, fact.object_key) if is_outward else (fact.subject, fact.subject_key)
             )
             source, target = (node.name, name) if is_outward else (name, node.name)
-            step = Step(source, fact.predicate, target, fact.confidence)
+            step = Step(source, fact.predicate, target, fact.confidence, person=fact.person)
             yield Node(name, other, None, (*node.path, step))
     if not reach.follows("mentions", is_outward=False):
         return

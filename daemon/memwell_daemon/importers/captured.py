@@ -88,8 +88,9 @@ def keep(
     """
     shared = projects.GLOBAL if permits and permits.allows(projects.GLOBAL) else project.seq
     for known in _worded_alike(db, (project.seq, shared), draft):
-        if role == "assistant" or _still_holds(db, known):
+        if role == "assistant" or (_still_holds(db, known) and not known.person):
             return Outcome("duplicate", known, [])
+    draft.fields.personal = True
     outcome = writes.remember(db, project, draft, id)
     checks.check(db, outcome)
     return outcome

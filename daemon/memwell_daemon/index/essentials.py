@@ -5,7 +5,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from memwell_daemon.core.records import TO_BE_DONE, Fields
+from memwell_daemon.core.records import TO_BE_DONE, Revision
 from memwell_daemon.index.space import Space
 from memwell_daemon.index.vector_index import Vector
 from memwell_daemon.models.embedder import above, cosines
@@ -27,8 +27,9 @@ class Essential(NamedTuple):
     score: float
 
 
-def judge(fields: Fields, by: tuple[Space, Vector] | None) -> Essential | None:
+def judge(note: Revision, by: tuple[Space, Vector] | None) -> Essential | None:
     """Gives a note's likeliest topic, by its wording and, if it has one, by its vector."""
+    fields = note.fields
     if fields.kind == "turn" or fields.private_to:
         return None
     scores = essentials.weigh(": ".join(filter(None, (fields.title, fields.content))))
@@ -39,7 +40,7 @@ def judge(fields: Fields, by: tuple[Space, Vector] | None) -> Essential | None:
         for topic in scores:
             scores[topic] += MEANING * (nearness[topic] - nearness[None])
     topic = max(scores, key=scores.__getitem__)
-    weight = IMPORTANCE * (fields.importance - 3) + FROM_USER * (fields.origin == "user")
+    weight = IMPORTANCE * (fields.importance - 3) + FROM_USER * note.is_users_word
     weight += PASSING * (fields.kind in TO_BE_DONE)
     return Essential(topic, scores[topic] + weight) if scores[topic] >= LEAST_KEPT else None
 

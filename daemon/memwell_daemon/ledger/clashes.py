@@ -176,6 +176,8 @@ def _covers(original: _Copy, copy: _Copy) -> bool:
     ours, theirs = original.revision.fields, copy.revision.fields
     if original.store == copy.store:
         return False
+    if theirs.origin == "user" and original.revision.person != copy.revision.person:
+        return False  # one person's word cannot stand for another's
     if theirs.key and theirs.kind == CHUNK:
         return True
     is_as_weighty = all(a >= b for a, b in zip(_weight(ours), _weight(theirs), strict=True))

@@ -167,6 +167,7 @@ def _add_revision(
         "observed_at": observed_at,
         "ordered_at": fields.observed(ordered_at),
         "merged": edition.merged,
+        **_teammates(db, edition, fields, before),
         **entries.columns(fields, derived),
     }
     if expiry.may_be_guessed(fields, record.recorded_at, before):
@@ -179,6 +180,25 @@ def _add_revision(
         subjects.remove(db, record.subject)
     if subjects.has_subject(fields):
         subjects.queue(db, record.seq)
+
+
+def _teammates(
+    db: Db, edition: Edition, fields: Fields, before: Revision | None
+) -> dict[str, str | None]:
+    """Names the teammates who gave a revision its content and its origin, where any did."""
+    record = edition.record
+
+    def setter(name: str) -> str | None:
+        """A merged value may be another record's."""
+        candidates = [record, *changes.history(db, record.subject)] if edition.merged else []
+        revising = (r for r in candidates if r.action == "revise")
+        having = (r for r in revising if getattr(events.decode(r), name) == getattr(fields, name))
+        return next(having, record).teammate
+
+    if not before or before.fields.content != fields.content:
+        return {"person": setter("content"), "origin_by": setter("origin")}
+    is_same = before.fields.origin == fields.origin
+    return {"person": before.person, "origin_by": before.origin_by if is_same else setter("origin")}
 
 
 def _add_state(db: Db, setter: Record) -> None:

@@ -82,7 +82,9 @@ def _remember(db: Db, project: Project, job: Job, key: str, error: Error) -> str
         importance=2,
         expires_at="never",
     )
-    return writes.remember(db, project, writes.draft(stated, Caller(AUTHOR))).revision.memory
+    draft = writes.draft(stated, Caller(AUTHOR))
+    draft.fields.personal = True  # a new one only: its owner may have shared it
+    return writes.remember(db, project, draft).revision.memory
 
 
 def _is_dismissed(db: Db, memory: str) -> bool:

@@ -83,6 +83,8 @@ def following(given: dict[str, Any], before: Fields, now: int) -> Fields:
         fields.content = before.content
     elif "from_file" not in given:  # it is its reviser's text now
         fields.from_file = None
+        if before.is_followed and fields.personal is None:
+            fields.personal = True
     if fields.is_followed:
         fields.origin = "agent"
     is_stated = before.may_expire or _is_kind_stated(fields, given)

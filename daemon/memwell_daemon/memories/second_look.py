@@ -188,7 +188,7 @@ class SecondLook(Worker):
         by = None
         if space and vector and (language == ENGLISH or space.embedder.manifest.multilingual):
             by = (space, own) if is_read(own := np.frombuffer(vector, np.int8)) else None
-        essential = essentials.judge(note.fields, by)
+        essential = essentials.judge(note, by)
         if form == "code":
             return Look(note.seq, note.memory, essential=essential)
         near = neighbours.of(db, note, by, self._postings)

@@ -10,7 +10,7 @@ from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import CONVERSATION, SCRATCH, Fields, Notice, Project, Revision
 from memwell_daemon.index import entries
 from memwell_daemon.index.entries import Entries
-from memwell_daemon.memories import fields, lifecycle, states
+from memwell_daemon.memories import fields, lifecycle, sharing, states
 from memwell_daemon.memories.arguments import FieldArguments, Remember, Revise
 from memwell_daemon.store import note_files, redirects, revisions
 from memwell_daemon.store.database import Db
@@ -129,7 +129,10 @@ def next_revision(
 ) -> Outcome:
     """Revises a memory with fields that have been checked."""
     now = now_ms()
+    sharing.check(db, before, given)
     after = fields.following(given, before.fields, now)
+    if after.content != before.fields.content and not ("origin" in given or before.is_users_word):
+        after.origin = "agent"  # or a teammate's word would become this user's
     was_archived = before.state == "archived"
     if was_archived:
         states.reactivate(db, before, author)
@@ -143,7 +146,10 @@ def next_revision(
 
 
 def _exact_repeat(db: Db, project: Project, draft: Draft, now: int) -> Revision | None:
-    """Finds a memory with the same words. A file's note may go, so it stands for no other."""
+    """Finds a memory with the same words.
+
+    A file's note may go, so it stands for no other. Nor does a teammate's for the user's word.
+    """
     new = draft.fields
     if new.kind in CONVERSATION or new.key or draft.given.get("kind") == "credential":
         return None
@@ -153,6 +159,7 @@ def _exact_repeat(db: Db, project: Project, draft: Draft, now: int) -> Revision 
         AND r.kind != 'turn' AND coalesce(r.expires_at > ?, 1)""",
         *(draft.entries.digest, project.seq, now),
     )
+    found = [other for other in found if not (other.person and new.origin == "user")]
     return next((other for other in found if not other.fields.is_followed), None)
 
 

@@ -9,7 +9,7 @@ from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import CAPSULE, CONDENSES, PATROL, Fields, Revision, derived_id
 from memwell_daemon.graph import capsules, links
 from memwell_daemon.ledger import events
-from memwell_daemon.memories import fields, states, writes
+from memwell_daemon.memories import fields, sharing, states, writes
 from memwell_daemon.memories.arguments import Remember, Revise
 from memwell_daemon.patrol import notes
 from memwell_daemon.patrol.corpus import BATCH_TAG, UNIMPORTANT
@@ -36,6 +36,8 @@ def condense(db: Db, originals: Sequence[Revision], topic: str, into: Revision |
         links.add(db, link, PATROL, _free_id(db, CONDENSES, capsule.memory, original.memory))
     _inherit_links(db, capsule.memory, originals)
     if into:
+        if _personal(db, originals):
+            into = writes.next_revision(db, into, {"personal": True}, PATROL).revision
         _rewrite(db, into)
     return capsule.memory
 
@@ -107,11 +109,16 @@ def _new(db: Db, originals: Sequence[Revision], topic: str) -> Revision:
         importance=UNIMPORTANT,
         tags=_tags(originals),
         metadata={"topic": topic},
+        personal=_personal(db, originals),
         observed_at=iso(max(original.observed_at for original in originals)),
     )
     draft = writes.draft(stated, Caller(PATROL))
     id = _free_id(db, CAPSULE, *sorted(original.memory for original in originals))
     return writes.remember(db, projects.by_seq(db, originals[0].project), draft, id).revision
+
+
+def _personal(db: Db, originals: Sequence[Revision]) -> bool | None:
+    return any(sharing.is_personal(db, original) for original in originals) or None
 
 
 def _free_id(db: Db, *parts: str) -> str:

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from functools import partial
 from itertools import takewhile
 
@@ -31,13 +32,19 @@ class IdlePatrol(Worker):
     is_low_priority = True
 
     def __init__(
-        self, home: Home, database: Database, settings: Patrol, is_importing: Callable[[], bool]
+        self,
+        home: Home,
+        database: Database,
+        settings: Patrol,
+        is_importing: Callable[[], bool],
+        patrolling: Callable[[list[int]], AbstractContextManager[list[int]]],
     ) -> None:
         super().__init__()
         self._home = home
         self._database = database
         self._settings = settings
         self._is_importing = is_importing
+        self._patrolling = patrolling  # gives the projects whose turn is this machine's
         self._mark = home.patrol / "last-run"
         self._called_at = time.monotonic()
         self._ran_at = self._mark.stat().st_mtime if self._mark.exists() else 0.0
@@ -52,7 +59,9 @@ class IdlePatrol(Worker):
         is_idle = time.monotonic() - self._called_at >= self._settings.idle_s
         if not (self._settings.enabled and is_idle and abs(time.time() - self._ran_at) >= EVERY_S):
             return
-        done = self._patrol()
+        found = self._database.read(lambda db: projects.select(db, "NOT archived")).result()
+        with self._patrolling([project.seq for project in found]) as seqs:
+            done = self._patrol(seqs)
         sizes = compaction.compact(self._database, self._home.database, self.stopping.is_set)
         if not self.stopping.is_set():
             self._ran_at = time.time()
@@ -61,13 +70,12 @@ class IdlePatrol(Worker):
             log.info("upkeep took %d actions; the file is %d KB", done, sizes.bytes_after >> 10)
             release_memory()
 
-    def _patrol(self) -> int:
-        found = self._database.read(lambda db: projects.select(db, "NOT archived")).result()
+    def _patrol(self, seqs: list[int]) -> int:
         request = survey.Request(
             wanted="actions",
             database=str(self._home.database),
             name="*",
-            projects=[project.seq for project in found],
+            projects=seqs,
             rules=msgspec.structs.replace(rules_of(self._settings), is_unattended=True),
         )
         parts = takewhile(lambda _: not self.stopping.is_set(), survey.parts(request))

@@ -15,10 +15,11 @@ from memwell_daemon.core.records import (
 )
 from memwell_daemon.graph import capsules, conflicts, feedback
 from memwell_daemon.graph.feedback import DOUBTS
+from memwell_daemon.memories import sharing
 from memwell_daemon.patrol import batches, diagnosis
 from memwell_daemon.patrol.corpus import BATCH_TAG, UNIMPORTANT, Corpus, Note
 from memwell_daemon.projects import projects
-from memwell_daemon.store import revisions
+from memwell_daemon.store import revisions, spaces
 from memwell_daemon.store.database import EACH, Db, each
 from memwell_daemon.store.revisions import FIELDS_SQL
 from memwell_daemon.text.content import as_json, text_of
@@ -97,6 +98,7 @@ def _notes(db: Db, seqs: Sequence[int]) -> list[Note]:
     held = {id for conflict in contested for id in (conflict.newer, conflict.older)}
     held.update(id for (id,) in db.execute(f"SELECT memory FROM feedback WHERE signal IN {DOUBTS}"))
     captured: dict[str, str] = dict(db.execute(_CAPTURED, (each(seqs),)))
+    shared = {seq for seq in seqs if spaces.of_project(db, seq)}
     rows = db.execute(
         f"""SELECT r.memory, r.project, r.author, r.observed_at, u.count, u.used_at,
             {FIELDS_SQL}, r.expires_at,
@@ -117,6 +119,9 @@ def _notes(db: Db, seqs: Sequence[int]) -> list[Note]:
         if fields.is_followed:  # its file says when it goes, and a capsule would lose its mark
             continue
         note = _note(id, names[project], fields)
+        if project in shared and (revision := revisions.current(db, id)):
+            note.scope += ", personal" * sharing.is_personal(db, revision)
+            note.qualifier += "user" * revision.is_users_word  # no teammate's note stands for it
         note.version, note.uses = _version(last, uses or 0, judged), uses or 0
         note.written_at, note.changed_at, note.expires_at = at, changed_at, expires_at
         # An ordinary memory that was imported lately has had no chance to be used.

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import msgspec
 
+from memwell_daemon.core.records import Notice
 from memwell_daemon.patrol import journal
 from memwell_daemon.patrol.actions import Action, Rules, Step, Verb
 from memwell_daemon.patrol.corpus import Note
@@ -66,6 +67,7 @@ class Plan(msgspec.Struct):
     applied: Tally | None = None
     run: str | None = None
     snapshot: str | None = None
+    warnings: list[Notice] = []
 
 
 class Undone(msgspec.Struct):

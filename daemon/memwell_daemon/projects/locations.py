@@ -43,7 +43,8 @@ def match(db: Db, place: Place) -> Project | None:
     named = projects.find(db, folder_name(place))
     is_free = named and named.seq != projects.GLOBAL and not has_folder(db, named)
     is_elsewhere = named and place.remote and any(seq == named.seq for _, seq in told)
-    return named if is_free and not is_elsewhere else None
+    is_anothers = named and projects.is_joined(db, named)
+    return named if is_free and not (is_elsewhere or is_anothers) else None
 
 
 def record(db: Db, place: Place, project: Project) -> None:

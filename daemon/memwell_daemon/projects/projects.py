@@ -2,16 +2,17 @@
 
 import difflib
 from collections.abc import Iterable
+from itertools import chain, count
 
 import msgspec
 
 from memwell.errors import MemwellError
 from memwell_daemon import ledger
-from memwell_daemon.core.records import Project
+from memwell_daemon.core.records import JOINED, Project
 from memwell_daemon.ledger.events import Erased, ProjectSaved
 from memwell_daemon.store import changes
 from memwell_daemon.store.database import EACH, Db, Value, each
-from memwell_daemon.text.project_names import bare, checked
+from memwell_daemon.text.project_names import bare, checked, from_folder_name
 
 GLOBAL = 1
 
@@ -73,6 +74,24 @@ def came_in_a_merge(db: Db, project: Project, name: str) -> bool:
 def create(db: Db, name: str, author: str) -> Project:
     made = ledger.record(db, None, ProjectSaved(checked(name)), author)
     return select(db, "id = ?", made.subject)[0]
+
+
+def join(db: Db, id: str, name: str) -> None:
+    """Begins another person's project here, under its id."""
+    ledger.record(db, None, ProjectSaved(name), JOINED, id)
+
+
+def is_joined(db: Db, project: Project) -> bool:
+    """Tells whether it is another person's, so that its name says nothing of this user's work."""
+    author = db.execute(f"SELECT {changes.first_sql('author', '?')}", (project.id,)).get
+    return bool(author == JOINED)
+
+
+def free_name(db: Db, theirs: str) -> str:
+    """Names another person's project, without taking the name of one that is here."""
+    name = from_folder_name(theirs)
+    others = (f"{name}-team{number if number > 1 else ''}" for number in count(1))
+    return next(each for each in chain([name], others) if not find(db, each))
 
 
 def save(db: Db, project: Project, author: str) -> None:

@@ -37,6 +37,7 @@ class Hit(msgspec.Struct, omit_defaults=True):
     thread: str | None = None
     speaker: str | None = None
     private_to: str | None = None
+    person: str | None = None  # the teammate who wrote it
     later: list[str] = []  # later notes on its subject, which may have made it untrue
     earlier: list[str] = []  # the notes in this reply whose later note it is
     by_former_words: bool = False  # it was found by the wording that it replaced
@@ -79,6 +80,7 @@ def hits_of(
             thread=revision.fields.thread,
             speaker=revision.fields.speaker,
             private_to=revision.fields.private_to,
+            person=revision.person,
             lines=_lines(revision),
             review=review,
             contradicts=rivals.get(revision.memory, []),
@@ -96,7 +98,7 @@ def review_marks(db: Db, revisions: Sequence[Revision], now: int) -> list[list[s
     ended = facts.all_ended(db, [revision.memory for revision in revisions], now)
     return [
         [f"text of {revision.fields.from_file}"] * revision.fields.is_followed
-        + ([f"{said.verdict.origin} says {said.verdict.signal}"] if said.verdict else [])
+        + ([f"{said.verdict.speaker} says {said.verdict.signal}"] if said.verdict else [])
         + ["overdue"] * said.is_overdue
         + ["facts ended"] * (revision.memory in ended)
         for revision, said in zip(revisions, feedback.assessments(db, revisions, now), strict=True)
@@ -176,7 +178,8 @@ def day(hit: Hit) -> str:
 
 def marks(hit: Hit) -> list[str]:
     """Lists what a reader must know before trusting a hit."""
-    found = [f"private to {hit.private_to}"] if hit.private_to else []
+    found = by_teammate(hit.person)
+    found += [f"private to {hit.private_to}"] if hit.private_to else []
     if hit.capsule:
         found.append(f"in capsule {hit.capsule}")
     elif hit.state != "active":
@@ -192,6 +195,10 @@ def marks(hit: Hit) -> list[str]:
     if hit.stale:
         found.append(f"stale: {'; '.join(hit.changed[:SHOWN_CHANGES])}")
     return found + hit.review + hit.moved[:SHOWN_CHANGES]
+
+
+def by_teammate(person: str | None) -> list[str]:
+    return [f"by teammate {person}"] if person else []
 
 
 def _lines(revision: Revision) -> str | None:

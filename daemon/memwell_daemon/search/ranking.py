@@ -77,7 +77,7 @@ def overrules(one: Result, other: Result) -> bool:
     """
 
     def authority(revision: Revision) -> tuple[bool, int, int]:
-        return revision.fields.origin == "user", revision.observed_at, revision.seq
+        return revision.is_users_word, revision.observed_at, revision.seq
 
     is_rival = one.hit.id in other.hit.contradicts
     return is_rival and authority(one.revision) > authority(other.revision)

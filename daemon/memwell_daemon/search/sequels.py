@@ -80,9 +80,7 @@ def promote(matches: list[Match]) -> None:
             is_rival = newer.hit.id in older.hit.contradicts
             if isinstance(newer, Match) and later.is_update and not is_rival:
                 gap = older.candidate.score - newer.candidate.score
-                is_outranked = (
-                    older.revision.fields.origin == "user" != newer.revision.fields.origin
-                )
+                is_outranked = older.revision.is_users_word and not newer.revision.is_users_word
                 bears = newer.candidate.meaning["vector"] >= BEARS_FROM
                 goes_first = bears and gap < UPDATE_WITHIN and not is_outranked
                 if (lift := gap + (MARGIN if goes_first else -MARGIN)) > 0:
@@ -107,7 +105,7 @@ def follow_turn(matches: list[Match]) -> None:
         match
         for match in matches
         if match.candidate.thread not in (None, best.candidate.thread)
-        and match.revision.fields.origin == "user"
+        and match.revision.is_users_word
         and match.revision.observed_at > best.revision.observed_at
         and closeness(match) >= NEARLY * closeness(best)
     ]

@@ -52,12 +52,13 @@ def _mentions(db: Db, known: Sequence[Entity], most: int) -> Iterator[Entry]:
     for revision in revisions.by_seq(db, seqs):
         state, fields = revision.state_at(now), revision.fields
         event = fields.kind if state == "active" else f"{fields.kind}, {state}"
+        event += _by(revision.person)
         yield Entry(revision.observed_at, event, revision.memory, text_of(fields.content))
 
 
 def _of_facts(told: list[facts.Fact]) -> Iterator[Entry]:
     for fact in told:
-        text = f"{fact.subject} {fact.predicate} {fact.object}"
+        text = f"{fact.subject} {fact.predicate} {fact.object}{_by(fact.person)}"
         text += f" (its source was superseded by {fact.replaced_by})" if fact.replaced_by else ""
         if fact.valid_from is not None:
             yield Entry(fact.valid_from, "fact began", fact.id, text)
@@ -72,7 +73,7 @@ def _history(db: Db, current: Revision, readable: list[int]) -> Iterator[Entry]:
     for revision in revisions.history(db, id):
         event, text = f"revision {revision.number}", text_of(revision.fields.content)
         if revision.fields.is_open_to(current.fields.private_to):
-            yield Entry(revision.recorded_at, event, revision.memory, text)
+            yield Entry(revision.recorded_at, event + _by(revision.person), revision.memory, text)
     sql = "SELECT action, recorded_at, author FROM changes WHERE subject = ? ORDER BY clock"
     for action, at, author in db.execute(sql, (id,)):
         if action in _STATES:
@@ -84,11 +85,15 @@ def _history(db: Db, current: Revision, readable: list[int]) -> Iterator[Entry]:
     where = f"""(source = ?1 OR target = ?1) AND NOT EXISTS (SELECT 1 FROM revisions
         WHERE memory IN (source, target) AND project NOT IN {each_at(2)})"""
     for link in links.select(db, where, id, each(readable)):
-        text = f"{link.relation} {link.target}"
+        text = f"{link.relation} {link.target}{_by(link.person)}"
         yield Entry(link.recorded_at, "linked", link.source, text)
         if link.valid_to is not None:
             yield Entry(max(link.valid_to, link.recorded_at), "link ended", link.source, text)
     for said in feedback.select(db, "memory = ? ORDER BY clock", id):
-        parts = f"says the {said.origin} via {said.author}", said.note, said.query
+        parts = f"says the {said.speaker} via {said.author}", said.note, said.query
         yield Entry(said.recorded_at, said.signal, id, ": ".join(filter(None, parts)))
     yield from _of_facts(facts.from_memory(db, id, readable))
+
+
+def _by(person: str | None) -> str:
+    return f" (by teammate {person})" if person else ""

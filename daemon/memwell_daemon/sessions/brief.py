@@ -68,6 +68,11 @@ def compose(db: Db, searcher: Searcher, roster: Roster, options: Options) -> str
     for line in options.notices:
         page.add(line)
     page.add_instructions(instructions.of(db, scope.projects))
+    if waiting := len(instructions.waiting(db, scope.projects)):
+        page.add(
+            f"Teammates' standing instructions that await the user's approval: {waiting}. "
+            "`memctl instructions` shows them."
+        )
     branch = (session and session.branch) or (place and place.branch) or None
     if len(scope.own) == 1 and (about := projects.by_seq(db, scope.own[0]).description):
         page.add(f"About: {budget.preview(about, GOAL_TOKENS)}", "the project's description")
@@ -116,9 +121,7 @@ def _select(
         own = [known.pop(seq) for seq in section.seqs if seq in known]
         own = [r for r in own if (end := r.revision.fields.valid_to) is None or end > wanted.now]
         if not section.is_ordered:
-            own.sort(
-                key=lambda r: (r.revision.fields.origin != "user", -r.revision.fields.importance)
-            )
+            own.sort(key=lambda r: (not r.revision.is_users_word, -r.revision.fields.importance))
         for result in own:
             _offer(offered, index, result)
     return sections, [[r for at, r in offered if at == index] for index in range(len(sections))]

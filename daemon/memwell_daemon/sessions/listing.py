@@ -159,6 +159,7 @@ class Listing:
             cut = msgspec.structs.replace(hit, text=budget.preview(hit.text, item.tokens))
             return hits.line(cut, self._project) + because
         marks = [f"{hits.day(hit)}, later than {hit.earlier[0]}"] if hit.earlier else []
+        marks += hits.by_teammate(hit.person)
         marks += ["disputed"] * bool(hit.contradicts) + ["stale"] * hit.stale + hit.review
         text = terse(f"{hit.title}: {hit.text}" if hit.title else hit.text, item.tokens)
         return f"{hit.id} " + (f"[{', '.join(marks)}] " if marks else "") + text + because

@@ -30,6 +30,10 @@ class Record(msgspec.Struct, array_like=True):
         return self.person.startswith(TEAMMATE)
 
     @property
+    def teammate(self) -> str | None:
+        return self.person.removeprefix(TEAMMATE) if self.is_teammates else None
+
+    @property
     def logical_ms(self) -> int:
         """Its date, unless a wall clock was wrong or went back before it was written."""
         return self.clock >> COUNTER_BITS
@@ -52,6 +56,17 @@ def history(db: Db, subject: str) -> list[Record]:
     for record in select(db, "subject = ? ORDER BY clock, store, id", subject):
         earliest.setdefault(record.id, record)
     return list(earliest.values())
+
+
+def first_sql(column: str, subject: str) -> str:
+    """Gives the SQL for a column of a subject's first record. Both arguments are SQL."""
+    return f"""(SELECT {column} FROM changes c WHERE c.subject = {subject}
+        ORDER BY c.clock, c.store, c.id LIMIT 1)"""
+
+
+def teammate_sql(subject: str) -> str:
+    """Gives the SQL for the teammate who began a subject, which is NULL for this user."""
+    return first_sql(f"iif(c.person GLOB '{TEAMMATE}*', substr(c.person, 2), NULL)", subject)
 
 
 def knows(db: Db, id: str) -> bool:

@@ -18,12 +18,16 @@ _decode_fields = msgspec.json.Decoder(Fields).decode
 def select(db: Db, where: str, *parameters: Value) -> list[Revision]:
     rows = db.execute(
         f"""SELECT r.seq, r.memory, r.number, r.project, r.state, r.superseded_by, r.author,
-                   r.recorded_at, r.observed_at, {FIELDS_SQL}, r.has_guessed_expiry
+                   r.recorded_at, r.observed_at, {FIELDS_SQL}, r.has_guessed_expiry,
+                   r.person, r.origin_by
             FROM revisions r WHERE {where}""",
         parameters,
     )
     try:
-        return [Revision(*row[:-2], _decode_fields(row[-2]), bool(row[-1])) for row in rows]  # type: ignore[call-arg]
+        return [
+            Revision(*row, _decode_fields(data), bool(is_guessed), person, origin_by)  # type: ignore[call-arg]
+            for *row, data, is_guessed, person, origin_by in rows
+        ]
     except (msgspec.DecodeError, UnicodeDecodeError):
         raise apsw.CorruptError("a record cannot be read") from None
 

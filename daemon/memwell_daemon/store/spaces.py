@@ -67,6 +67,14 @@ def of_project(db: Db, project: int) -> Space | None:
     return next(iter(select(db, f"id IN ({members})", project)), None)
 
 
+def carrying(db: Db, project: int) -> Space | None:
+    """Finds the space in which a project travels: its team's, or else this person's devices'."""
+    query = "SELECT id FROM projects WHERE seq = ?1 OR merged_into = ?1"
+    ids = {id for (id,) in db.execute(query, (project,))}
+    devices = (space for space in select(db) if space.is_devices and ids.isdisjoint(space.projects))
+    return of_project(db, project) or next(devices, None)
+
+
 def save(db: Db, space: Space) -> None:
     row = [as_json(v) if isinstance(v, list | dict) else v for v in msgspec.structs.astuple(space)]
     db.execute(f"INSERT OR REPLACE INTO spaces VALUES (?{', ?' * (len(row) - 1)})", row)

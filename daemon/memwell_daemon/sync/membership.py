@@ -2,15 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import count
 
 import msgspec
 
 from memwell.errors import MemwellError
-from memwell_daemon import ledger
 from memwell_daemon.backup import shareable
 from memwell_daemon.core.records import Project
-from memwell_daemon.ledger.events import ACTIONS, ProjectSaved
+from memwell_daemon.ledger.events import ACTIONS
 from memwell_daemon.ledger.projects import home
 from memwell_daemon.projects import projects, remotes
 from memwell_daemon.store import changes, revisions, spaces
@@ -19,7 +17,7 @@ from memwell_daemon.store.database import EACH, Db, each
 from memwell_daemon.store.spaces import Space
 from memwell_daemon.sync.outbox import Outbox, for_devices_sql
 from memwell_daemon.sync.rows import Listed
-from memwell_daemon.text import budget, project_names
+from memwell_daemon.text import budget
 from memwell_daemon.text.content import text_of
 from memwell_daemon.text.times import now_ms
 
@@ -110,8 +108,8 @@ def join(db: Db, listed: Listed) -> Project:
     own = [projects.by_seq(db, seq) for seq in homes if not spaces.of_project(db, seq)]
     own = [project for project in own if project.seq != projects.GLOBAL]
     if not is_known:
-        name = own[0].name if own else _free_name(db, listed)
-        ledger.record(db, None, ProjectSaved(name), AUTHOR, listed.id)
+        name = own[0].name if own else projects.free_name(db, listed.name)
+        projects.join(db, listed.id, name)
     for project in own:
         if project.seq != (shared := home(db, listed.id)):
             projects.absorb(db, projects.by_seq(db, shared), project, AUTHOR)
@@ -141,11 +139,3 @@ def begin_devices(db: Db, excluded: list[Project]) -> None:
 def remotes_of(db: Db, space: Space) -> list[str]:
     query = f"SELECT coalesce(merged_into, seq) FROM projects WHERE id IN {EACH}"
     return [r for (seq,) in db.execute(query, (each([space.id]),)) for r in remotes.of(db, seq)]
-
-
-def _free_name(db: Db, listed: Listed) -> str:
-    name = project_names.from_folder_name(listed.name)
-    others = (f"{name}-team{number if number > 1 else ''}" for number in count(1))
-    return (
-        name if not projects.find(db, name) else next(n for n in others if not projects.find(db, n))
-    )

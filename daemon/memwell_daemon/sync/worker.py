@@ -157,24 +157,24 @@ class Sync(Worker):
     def patrolling(self, projects: list[int]) -> Iterator[list[int]]:
         """Gives those of the projects that this replica may patrol now, once it has their news."""
         with self._database.reading() as db:
-            shared = {seq: space.id for seq in projects if (space := spaces.of_project(db, seq))}
+            shared = {seq: space.id for seq in projects if (space := spaces.carrying(db, seq))}
             store = db.execute("SELECT id FROM store").get
         held = []
-        for seq, id in shared.items():
+        for id in dict.fromkeys(shared.values()):
             with suppress(MemwellError), self.connected() as replica:
-                held += [seq] if replica.hub.take_patrol(id, store, PATROL_S) else []
+                held += [id] if replica.hub.take_patrol(id, store, PATROL_S) else []
         try:
             if held:
                 self.run_until_in_step()
         except MemwellError:
             held = []
         try:
-            yield [seq for seq in projects if seq in held or seq not in shared]
+            yield [seq for seq in projects if seq not in shared or shared[seq] in held]
         finally:
-            for seq in held:  # the next replica must see what this one did
+            for id in held:  # the next replica must see what this one did
                 with suppress(MemwellError), self.connected() as replica:
                     self.run_until_in_step()
-                    replica.hub.take_patrol(shared[seq], store, 0)
+                    replica.hub.take_patrol(id, store, 0)
 
     def _scrub(self) -> None:
         self._generations.forget(self._database.write(vectors.take_erased).result())

@@ -6,11 +6,12 @@ from typing import Annotated
 import anyio
 import msgspec
 
-from memwell.errors import MemwellError
+from memwell.errors import MemwellError, invalid
 from memwell_daemon.backup import backups, export
 from memwell_daemon.backup.backups import BackupFile
 from memwell_daemon.backup.export import Format, Written
 from memwell_daemon.core.arguments import about
+from memwell_daemon.projects import projects
 from memwell_daemon.runtime import child
 from memwell_daemon.store import snapshots
 from memwell_daemon.tools import paths
@@ -28,6 +29,7 @@ class Export(msgspec.Struct, kw_only=True):
     path: Annotated[str, about("A file in the home's exports folder. Default: dated")] | None = None
     project: Annotated[str, about("Default: all")] | None = None
     format: Annotated[Format, about("Default: jsonl, or markdown for a .md file")] | None = None
+    shareable: Annotated[bool, about("Only what a team would get, for another person")] = False
 
 
 class Exported(msgspec.Struct):
@@ -64,11 +66,15 @@ async def write_export(call: Call, asked: Export) -> Exported:
     target = paths.to_write(call, asked.path or str(dated), paths.EXPORTS)
     is_all = asked.project in (None, "", "*")
     scope = None if is_all else await call.read(lambda db: call.scope(db, asked.project))
+    if asked.shareable and format != "jsonl":
+        raise invalid("format", "must be jsonl for a shareable export", "Name a .jsonl file.")
+    if asked.shareable and scope and projects.GLOBAL in scope.own:
+        raise invalid("project", "is global, which stays with its owner", "Name another.")
     written = Written()
     try:
         with snapshots.replacing(target) as aside:
             files = str(home.database), str(target), str(aside)
-            request = export.Request(*files, format, scope.own if scope else None)
+            request = export.Request(*files, format, scope.own if scope else None, asked.shareable)
             async with following(child.run(export.__name__, [request], Written)) as reports:
                 async for written in reports:
                     await call.progress(written.share, f"{written.bytes >> 20} MB")

@@ -6,6 +6,7 @@ import msgspec
 
 from memwell_daemon.graph.facts import Fact
 from memwell_daemon.projects import projects
+from memwell_daemon.search.hits import by_teammate
 from memwell_daemon.store.database import Db
 from memwell_daemon.text.times import from_ms, iso, parse_ms
 from memwell_daemon.tools.call import Call
@@ -24,6 +25,7 @@ class FactShown(msgspec.Struct):
     author: str
     recorded_at: str
     replaced_by: str | None = None  # the memory that superseded its source, and so ended it
+    person: str | None = None  # the teammate who stated it
 
 
 def shown(db: Db, call: Call, facts: Sequence[Fact]) -> list[FactShown]:
@@ -37,13 +39,14 @@ def shown(db: Db, call: Call, facts: Sequence[Fact]) -> list[FactShown]:
             None if fact.valid_to is None else iso(fact.valid_to),
             *(fact.author, iso(fact.recorded_at)),
             fact.replaced_by,
+            fact.person,
         )
         for fact in facts
     ]
 
 
 def line(fact: FactShown, project: str) -> str:
-    labels = ["fact"]
+    labels = ["fact", *by_teammate(fact.person)]
     labels += [f"from {day(fact.valid_from)}"] if fact.valid_from else []
     labels += [f"until {day(fact.valid_to)}"] if fact.valid_to else []
     labels += [f"in {fact.project}"] if fact.project != project else []

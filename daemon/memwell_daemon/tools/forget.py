@@ -13,7 +13,7 @@ from memwell_daemon.capture import copies
 from memwell_daemon.capture.copies import Copies
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Revision
-from memwell_daemon.memories import erasure, states, writes
+from memwell_daemon.memories import erasure, sharing, states, writes
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.patrol import condenser
 from memwell_daemon.sessions import scratch
@@ -47,6 +47,7 @@ class Forgotten(msgspec.Struct, omit_defaults=True):
     unchanged: list[str]
     unmerged: list[str] = []  # the duplicates of erased memories, which remain
     copies: Copies | None = None  # what still holds the erased words
+    only_here: list[str] = []  # teammates' notes, which the others keep
 
 
 class ForgetMatching(FilterArguments, kw_only=True):
@@ -61,6 +62,7 @@ class Matched(msgspec.Struct, omit_defaults=True):
     count: int
     sample: list[Hit]  # in a dry run
     copies: Copies | None = None
+    only_here: list[str] = []
 
 
 async def forget(call: Call, asked: Forget) -> Forgotten:
@@ -74,10 +76,11 @@ async def forget(call: Call, asked: Forget) -> Forgotten:
         notes, ids = ([], asked.ids) if is_restoring else scratch.clear(db, call.session, asked.ids)
         found.update({r.memory: r for r in (call.memory(db, id, "ids") for id in ids)})
         merged = [id for canonical in found for id in redirects.duplicates(db, canonical)]
+        only_here = _only_here(db, list(found.values())) if asked.action == "erase" else []
         done = _apply(db, list(found.values()), asked.action, call)
         unchanged = [id for id in found if id not in done]
         unmerged = [id for id in merged if asked.action == "erase" and id not in found]
-        return Forgotten(asked.action, notes + done, unchanged, unmerged)
+        return Forgotten(asked.action, notes + done, unchanged, unmerged, only_here=only_here)
 
     async with _scrubbing(call, asked.action):
         forgotten = await call.write_once(write, Forgotten)
@@ -106,6 +109,7 @@ async def forget_matching(call: Call, asked: ForgetMatching) -> Matched:
         return matched
     doomed = seqs[:MOST_IDS] if asked.action == "erase" else []
     erased = await call.read(lambda db: revisions.by_seq(db, doomed))
+    matched.only_here = await call.read(lambda db: _only_here(db, erased))
     matched.count = await forget_all(call, wanted, asked.action)
     matched.copies = await _copies_of(call, erased)
     return matched
@@ -128,6 +132,10 @@ async def forget_all(call: Call, wanted: Filter, action: Action) -> int:
                 count += len(await call.write(partial(write, some=seqs[at : at + step])))
         await call.progress(count / len(seqs), f"{count} {_DONE[action]}")
     return count
+
+
+def _only_here(db: Db, doomed: Sequence[Revision]) -> list[str]:
+    return [note.memory for note in doomed if sharing.is_erased_only_here(db, note.memory)]
 
 
 async def _copies_of(call: Call, erased: Sequence[Revision]) -> Copies | None:
@@ -168,7 +176,13 @@ def render(forgotten: Forgotten) -> str:
         lines.append(f"already {state}: {', '.join(forgotten.unchanged)}")
     if forgotten.unmerged:
         lines.append(f"unmerged, and not erased: {', '.join(forgotten.unmerged)}")
+    lines += _only_here_lines(forgotten.only_here)
     return "\n".join(lines + _copies_lines(forgotten.copies)) or "scratch was empty"
+
+
+def _only_here_lines(ids: list[str]) -> list[str]:
+    how = "erased only here, as only their author or an admin erases teammates' notes for all"
+    return [f"{how}: {', '.join(ids)}"] if ids else []
 
 
 def _copies_lines(found: Copies | None) -> list[str]:
@@ -186,7 +200,8 @@ def _copies_lines(found: Copies | None) -> list[str]:
 def render_matched(matched: Matched) -> str:
     amount = f"{counted(matched.count, 'memory', 'memories')} in {matched.project}"
     if not matched.dry_run:
-        return "\n".join([f"{_DONE[matched.action]} {amount}", *_copies_lines(matched.copies)])
+        left = _only_here_lines(matched.only_here) + _copies_lines(matched.copies)
+        return "\n".join([f"{_DONE[matched.action]} {amount}", *left])
     lines = "\n".join(hits.line(hit, matched.project) for hit in matched.sample)
     summary = f"would {matched.action} {amount}; dry_run=false does it"
     return f"{summary}\n{budget.fence(lines, matched.project)}" if lines else summary

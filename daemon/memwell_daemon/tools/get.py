@@ -6,7 +6,7 @@ import msgspec
 
 from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.arguments import about
-from memwell_daemon.core.records import Notice, Origin, Revision, State
+from memwell_daemon.core.records import Notice, Origin, Revision, State, attributed
 from memwell_daemon.graph import capsules, conflicts, feedback
 from memwell_daemon.ledger.events import Signal
 from memwell_daemon.memories import credentials
@@ -50,6 +50,7 @@ class Verdict(msgspec.Struct, omit_defaults=True):
     author: str
     at: str
     note: str | None = None
+    person: str | None = None
 
 
 class Memory(msgspec.Struct, omit_defaults=True, kw_only=True):
@@ -87,6 +88,8 @@ class Memory(msgspec.Struct, omit_defaults=True, kw_only=True):
     folder: str | None = None
     from_file: str | None = None
     personal: bool | None = None
+    person: str | None = None  # the teammate who wrote its content
+    origin_by: str | None = None  # the teammate who gave it its origin
     superseded_by: str | None = None
     merged_into: str | None = None
     duplicates: list[str] = []
@@ -187,7 +190,7 @@ def _with_context(db: Db, revision: Revision, asked: Get, known_at: int | None) 
     [memory.review] = hits.review_marks(db, [revision], moment)
     if memory.review and (said := feedback.assessments(db, [revision], moment)[0].verdict):
         at = iso(said.recorded_at)
-        memory.verdict = Verdict(said.signal, said.origin, said.author, at, said.note)
+        memory.verdict = Verdict(said.signal, said.origin, said.author, at, said.note, said.person)
     if asked.history:
         memory.history = described(revisions.history(db, revision.memory))
     if asked.neighbours:
@@ -226,6 +229,8 @@ def _described(revision: Revision, project: str, now: int) -> Memory:
         state=revision.state_at(now),
         stale=False,
         author=revision.author,
+        person=revision.person,
+        origin_by=revision.origin_by,
         recorded_at=iso(revision.recorded_at),
         superseded_by=revision.superseded_by,
         **stored,
@@ -281,7 +286,10 @@ def _block(memory: Memory) -> str:
     labels += ["pinned"] if memory.pinned else []
     labels += memory.review
     labels.append(f"observed {memory.observed_at[:16]}Z")
-    labels += [] if memory.from_file else [f"from the {memory.origin} via {memory.author}"]
+    labels += ["personal"] if memory.personal else []
+    origin = attributed("agent" if memory.origin_by else memory.origin, memory.person)
+    if memory.person or not memory.from_file:
+        labels.append(f"from the {origin} via {memory.author}")
     details = {name: getattr(memory, name) for name in _LABELS}
     details |= {name: f"{at[:16]}Z" for name in _TIMES if (at := getattr(memory, name))}
     details |= {name: ", ".join(getattr(memory, name)) for name in _LISTS}
@@ -311,6 +319,7 @@ def _block(memory: Memory) -> str:
 def _context_line(memory: Memory) -> str:
     when = memory.observed_at if memory.thread else memory.recorded_at
     labels = f"revision {memory.revision}, {when[:16]}Z, {memory.speaker or memory.author}"
+    labels = ", ".join([labels, *hits.by_teammate(memory.person)])
     return budget.one_line(f"{memory.id} [{labels}] {text_of(memory.content)}")
 
 

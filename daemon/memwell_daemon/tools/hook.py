@@ -90,7 +90,9 @@ async def hook(call: Call, event: Event) -> Injected:
         return Injected(heard.session.id if heard else None)
     session, _, owes_brief, away_since = heard
     if owes_brief or away_since is not None:
-        await anyio.to_thread.run_sync(services.capture.notes.catch_up)
+        async with anyio.create_task_group() as waits:  # a hook has little more than a second
+            waits.start_soon(recall.await_news, call)
+            await anyio.to_thread.run_sync(services.capture.notes.catch_up)
     is_current = owes_brief and await anyio.to_thread.run_sync(follower.wait, session.project)
     context = await agents_call.read(read, first=services.searcher.catch_up)
     if owes_brief and (is_current or event.event == "prompt"):  # else a prompt gets a better one

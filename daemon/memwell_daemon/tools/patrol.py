@@ -1,6 +1,7 @@
 """`patrol`: planning upkeep, applying it and undoing it."""
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from functools import partial
 from typing import TypeVar
 
@@ -9,18 +10,19 @@ import msgspec
 
 from memwell.errors import MemwellError
 from memwell_daemon.core.access import EVERY_PROJECT
-from memwell_daemon.core.records import new_id
+from memwell_daemon.core.records import Notice, new_id
 from memwell_daemon.patrol import changes, compaction, journal, reports, run_snapshots, survey
 from memwell_daemon.patrol.actions import Rules
 from memwell_daemon.patrol.arguments import Patrol
 from memwell_daemon.patrol.compaction import Compacted
 from memwell_daemon.patrol.reports import Plan, Runs, Shown, Tally, Themes, Undone
 from memwell_daemon.patrol.survey import Part, Request, Wanted
+from memwell_daemon.projects import projects
 from memwell_daemon.store import snapshots
 from memwell_daemon.store.database import Db
 from memwell_daemon.text import budget
 from memwell_daemon.tools.call import Call, following
-from memwell_daemon.tools.operation import Operation, counted
+from memwell_daemon.tools.operation import Operation, counted, with_warnings
 
 T = TypeVar("T")
 Patrolled = Plan | Themes | Undone | Runs | Compacted
@@ -49,12 +51,34 @@ async def patrol(call: Call, asked: Patrol) -> Patrolled:
         await _count_uses(call)
     request = await request_for(call, wanted, asked.project, asked.rules(services.settings.patrol))
     request.limit, request.picks, request.only = asked.limit, asked.picks(), asked.only
+    if asked.action == "apply":
+        return await _apply_in_turn(call, request)
     found = await surveyed(request)
     if found.themes:
         return found.themes
     assert found.plan
-    if asked.action == "apply":
+    return found.plan
+
+
+async def _apply_in_turn(call: Call, request: Request) -> Plan:
+    """Leaves out the projects that another machine is patrolling, or may be."""
+    asked, stack = request.projects, ExitStack()
+    try:
+        turn = call.services.sync.patrolling(asked)
+        request.projects = await anyio.to_thread.run_sync(stack.enter_context, turn)
+        found = await surveyed(request)
+        assert found.plan
         await _apply(call, found.plan, found)
+    finally:
+        with anyio.CancelScope(shield=True):
+            await anyio.to_thread.run_sync(stack.close)
+    names = await call.read(lambda db: projects.names(db, set(asked) - set(request.projects)))
+    if names:
+        message = (
+            f"Left out {', '.join(names.values())}: another machine is patrolling, the hub is "
+            "away, or you may only read. See `memctl sync status`, and try again later."
+        )
+        found.plan.warnings.append(Notice("not_patrolled", message))
     return found.plan
 
 
@@ -124,7 +148,7 @@ async def _in_slices(
 def render(result: Patrolled) -> str:
     match result:
         case Plan():
-            return _plan_text(result)
+            return with_warnings(_plan_text(result), result.warnings)
         case Undone(run, tally):
             return "\n".join([f"undid {counted(tally.done, 'change')} of {run}", *_skips(tally)])
         case Runs(runs, entries):

@@ -5,12 +5,12 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from memwell.errors import invalid
+from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Notice, Project
 from memwell_daemon.memories import project_merges
 from memwell_daemon.projects import projects
-from memwell_daemon.store import filters
+from memwell_daemon.store import filters, spaces
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
 from memwell_daemon.text.budget import one_line
@@ -92,6 +92,10 @@ def _changeable(db: Db, call: Call, asked: ChangeProject) -> Project:
     if project.seq == projects.GLOBAL and asked.action != "describe":
         hint = "Use `memctl forget --project global` for its memories."
         raise invalid("project", "is global, which always stays", hint)
+    if asked.action in ("merge", "erase") and spaces.of_project(db, project.seq):
+        hint = f"Run `memctl sync leave {project.name}` first, or `unshare` to end it for all."
+        hint += " Another project can be merged into it." * (asked.action == "merge")
+        raise MemwellError("conflict", f"{project.name} is shared with a team.", hint, "project")
     return project
 
 

@@ -43,6 +43,7 @@ class Recalled(msgspec.Struct):
 
 async def recall(call: Call, asked: Recall) -> Recalled:
     trouble = []
+    await await_news(call)
     try:
         if call.may_write:
             await call.write(partial(_open, call=call, asked=asked))
@@ -59,6 +60,12 @@ async def recall(call: Call, asked: Recall) -> Recalled:
         await anyio.to_thread.run_sync(call.services.capture.notes.catch_up)
     searcher = call.services.searcher
     return await call.read(lambda db: briefed(db, call, asked, trouble), first=searcher.catch_up)
+
+
+async def await_news(call: Call) -> None:
+    """Waits a moment at most for what other machines have written."""
+    if call.services.sync.is_on:
+        await anyio.to_thread.run_sync(call.services.sync.await_news)
 
 
 def briefed(db: Db, call: Call, asked: Recall, trouble: Sequence[str] = ()) -> Recalled:

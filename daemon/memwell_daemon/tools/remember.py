@@ -8,7 +8,7 @@ import msgspec
 from memwell.errors import MemwellError
 from memwell_daemon.core.records import SCRATCH, Notice
 from memwell_daemon.index import subjects
-from memwell_daemon.memories import second_look, writes
+from memwell_daemon.memories import second_look, sharing, writes
 from memwell_daemon.memories.arguments import FieldArguments, Remember, Revise
 from memwell_daemon.memories.writes import Draft, Outcome, Status
 from memwell_daemon.projects import projects
@@ -53,7 +53,7 @@ async def remember(call: Call, stated: Remember) -> Written:
             draft.fields.window = draft.fields.window or session.window
         project, notices = call.target(db, stated.project)
         outcome = call.services.writer.remember(db, call.caller, project, stated, draft)
-        outcome.notices += notices
+        outcome.notices += notices + _if_unasked(db, stated, outcome)
         _promise_look(call, outcome)
         return _written(outcome, project.name)
 
@@ -64,6 +64,7 @@ async def revise(call: Call, stated: Revise) -> Written:
     def write(db: Db) -> Written:
         before = call.memory(db, stated.id, "id")
         outcome = call.services.writer.revise(db, call.caller, before, stated)
+        outcome.notices += _if_unasked(db, stated, outcome)
         written = _written(outcome, projects.by_seq(db, before.project).name)
         written.merged = merge.merge_into(db, call, outcome.revision, stated.merge or ())
         if written.merged and written.status == "duplicate":
@@ -71,6 +72,11 @@ async def revise(call: Call, stated: Revise) -> Written:
         return written
 
     return await call.write_once(write, Written)
+
+
+def _if_unasked(db: Db, stated: FieldArguments, outcome: Outcome) -> list[Notice]:
+    """Tells that a note stays personal, unless the caller has just said so."""
+    return [] if stated.personal else sharing.notices(db, outcome.revision)
 
 
 def _promise_look(call: Call, outcome: Outcome) -> None:

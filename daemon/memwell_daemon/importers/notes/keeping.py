@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 
 from memwell_daemon.core.records import (
     CONVERSATION,
@@ -51,6 +52,8 @@ class Keeping:
         if not (before := revisions.current(db, id)) or _is_rewritten(before, draft):
             return None
         note_files.hold(db, id, file)
+        if _was_read_later_elsewhere(db, id, file):
+            return None
         if before.state == "active":
             return _brought_up_to_date(db, before, draft)
         if not _has_left_its_files(db, id):
@@ -143,6 +146,18 @@ def _is_repeat(db: Db, project: Project, id: str, draft: Draft) -> bool:
 def _is_rewritten(before: Revision, draft: Draft) -> bool:
     """Someone has revised its text, so it is theirs now, and no longer the file's."""
     return not before.fields.is_followed and _words(before) != text_of(draft.fields.content).split()
+
+
+def _was_read_later_elsewhere(db: Db, memory: str, file: NoteFile) -> bool:
+    """Tells whether another machine has changed the note from its copy of the file, since this one
+    was last written. Or two checkouts would undo each other at each start.
+    """
+    last, store = changes.last_edit(db, memory), db.execute("SELECT id FROM store").get
+    if not last or last.author != AUTHOR or last.store == store or not last.parents:
+        return False
+    with suppress(OSError):
+        return os.stat(file.path).st_ctime * 1000 < last.recorded_at
+    return False
 
 
 def _has_left_its_files(db: Db, memory: str) -> bool:

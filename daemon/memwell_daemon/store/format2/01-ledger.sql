@@ -24,9 +24,6 @@ ALTER TABLE store ADD COLUMN person TEXT NOT NULL DEFAULT '';
 ALTER TABLE store ADD COLUMN fingerprint TEXT;  -- of its file, by which a copy knows that it is one
 UPDATE store SET person = id;
 
--- Local: the ids that this store's user has in their other stores.
-CREATE TABLE selves (person TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
-
 -- Format 1 dated records by the logical clock, which one wrong wall clock could drag ahead for good.
 -- Such a record is dated now, unless even the first is ahead: then it is this clock that is behind.
 CREATE TEMP TABLE horizon AS SELECT unixepoch() * 1000 AS now, iif(

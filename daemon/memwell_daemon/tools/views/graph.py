@@ -99,6 +99,7 @@ def arrow(step: Step, to: str) -> str:
         label += f" (inferred from {step.inferred_from})"
     elif step.confidence is not None:
         label += f" ({step.confidence:g})"
+    label += f" (by teammate {step.person})" if step.person else ""
     return f"-{label}->" if step.target == to else f"<-{label}-"
 
 

@@ -91,7 +91,7 @@ def _conflicts(db: Db, call: Call, projects: list[int], most: int) -> list[tuple
 def _detail(assessment: Assessment, fields: Fields) -> str:
     parts = [f"due since {iso(fields.review_at or 0)[:10]}"] if assessment.is_overdue else []
     if doubt := assessment.doubt or assessment.dissent:
-        said = f"{doubt.signal}, says the {doubt.origin} via {doubt.author}"
+        said = f"{doubt.signal}, says the {doubt.speaker} via {doubt.author}"
         parts.append(f"{said}: {doubt.note}" if doubt.note else said)
     if assessment.has_guessed_expiry:
         parts.append(

@@ -82,7 +82,9 @@ function warnings(shown) {
       verdict.signal !== "verified" &&
       notice(
         "warn",
-        verdict.origin === "user" ? "You" : stored(verdict.author),
+        verdict.origin === "user" && !verdict.person
+          ? "You"
+          : stored(verdict.person ?? verdict.author),
         ` marked it ${verdict.signal}`,
         verdict.note ? [": ", stored(verdict.note)] : ".",
       ),
@@ -130,9 +132,11 @@ function fields(shown) {
     Confidence: shown.confidence !== null && `${Math.round(shown.confidence * 100)}%`,
     Origin: shown.from_file
       ? stored(`The text of ${shown.from_file}`)
-      : shown.origin === "user"
-        ? "The user said so"
-        : "An agent's own",
+      : shown.person
+        ? stored(`Your teammate ${shown.person}`)
+        : shown.origin === "user" && !shown.origin_by
+          ? "The user said so"
+          : "An agent's own",
     Author: agentName(shown.author),
     Session: shown.session && h("a.id", { href: to(`session/${shown.session}`) }, shown.session),
     Branch: shown.branch && code(shown.branch),

@@ -3,6 +3,7 @@
 import { diff } from "../lib/diff.js";
 import { h, stored } from "../lib/dom.js";
 import { asText, capital, counted, preview, when, words } from "../lib/format.js";
+import { teammate } from "./hit.js";
 import { agentName, memoryLink } from "./pieces.js";
 
 const FIELDS = [
@@ -88,6 +89,7 @@ function revision(before, after) {
       "p.line",
       h("b", `Revision ${after.revision}`),
       agentName(after.author),
+      teammate(after),
       when(after.recorded_at),
     ),
     before ? changes(before, after) : difference(text, text),

@@ -45,9 +45,15 @@ export function labels(hit) {
   );
 }
 
+/** Names the teammate who wrote it, if one did. */
+export const teammate = ({ person }) => person && h("span.chip", "by ", stored(person));
+
 /** What a reader must know before trusting it. It takes a hit, or a whole memory. */
-export function marks({ pinned, state = "active", stale, contradicts, review = [], private_to }) {
+export function marks(shown) {
+  const { pinned, state = "active", stale, contradicts, review = [], private_to } = shown;
   return [
+    teammate(shown),
+    shown.personal && h("span.chip", icon("lock"), "personal"),
     pinned && h("span.chip.pinned", icon("pin"), "pinned"),
     state !== "active" && h("span.chip", state),
     private_to && h("span.chip", icon("lock"), "private to ", stored(private_to)),
