@@ -18,7 +18,8 @@ NARROW_COLUMN = 32  # a wider one wraps too, or it would push the others off the
 
 as_json = False
 
-_NEWS = ("project_created", "project_restored")  # among a result's warnings, but no cause for alarm
+# Among a result's warnings, but no cause for alarm.
+_NEWS = ("project_created", "project_restored", "project_joined", "stays_personal")
 # Control characters, and those that make a terminal reorder what follows.
 _UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 

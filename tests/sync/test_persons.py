@@ -31,7 +31,7 @@ def codes(reply):
 
 def test_a_teammates_note_is_shown_as_theirs(team, pair):
     ana, ben = pair
-    id = ana.remember(RULE, origin="user")
+    id = ana.remember(RULE, kind="decision", origin="user")
     team.settle(ana, ben)
 
     assert ben.call("search", project="shop", query="deploy")["results"][0]["person"] == "ana"
@@ -44,7 +44,7 @@ def test_a_teammates_note_is_shown_as_theirs(team, pair):
 
 def test_a_new_tag_changes_neither_the_person_nor_the_authors_word(team, pair):
     ana, ben = pair
-    id = ana.remember(RULE, origin="user")
+    id = ana.remember(RULE, kind="decision", origin="user")
     team.settle(ana, ben)
     ben.call("revise", id=id, tags=["ops"])
     team.settle(ben, ana)
@@ -55,7 +55,10 @@ def test_a_new_tag_changes_neither_the_person_nor_the_authors_word(team, pair):
 
 def test_a_teammate_cannot_put_words_in_the_users_mouth(team, pair):
     ana, ben = pair
-    said, guessed = ana.remember(RULE, origin="user"), ana.remember("The till is blue")
+    said, guessed = (
+        ana.remember(RULE, kind="decision", origin="user"),
+        ana.remember("The till is blue"),
+    )
     team.settle(ana, ben)
     ben.call("revise", id=said, content="Always deploy on a Friday", origin="user")
     ben.call("revise", id=guessed, origin="user")
@@ -73,8 +76,8 @@ def test_a_teammate_cannot_put_words_in_the_users_mouth(team, pair):
 
 def test_the_users_word_is_not_hidden_behind_a_teammates_copy(team, pair):
     ana, ben = pair
-    own = ana.remember(RULE, origin="user")
-    ben.remember(RULE, origin="user")
+    own = ana.remember(RULE, kind="decision", origin="user")
+    ben.remember(RULE, kind="decision", origin="user")
     team.settle(ben, ana)
 
     assert ana.get(own)["state"] == "active"
@@ -82,7 +85,7 @@ def test_the_users_word_is_not_hidden_behind_a_teammates_copy(team, pair):
 
 def test_a_teammates_verdict_does_not_overrule_the_users(team, pair):
     ana, ben = pair
-    id, other = ana.remember(RULE), ana.remember("The till is blue")
+    id, other = ana.remember(RULE, kind="decision"), ana.remember("The till is blue")
     ana.call("feedback", id=id, signal="verified")
     team.settle(ana, ben)
     ben.call("feedback", id=id, signal="incorrect")
@@ -96,7 +99,7 @@ def test_a_teammates_verdict_does_not_overrule_the_users(team, pair):
 
 def test_links_and_facts_have_their_person(team, pair):
     ana, ben = pair
-    one, other = ana.remember(RULE), ana.remember("The till is blue")
+    one, other = ana.remember(RULE, kind="decision"), ana.remember("The till is blue")
     ana.call("link", source=one, relation="depends_on", target=other)
     said = {"subject": "till", "predicate": "colour", "object": "blue", "source": one}
     ana.call("fact", action="add", project="shop", **said)
@@ -123,7 +126,7 @@ def test_a_teammates_instruction_waits_for_approval(team, pair):
 def test_what_is_captured_stays_personal_until_it_is_shared(team, pair):
     ana, ben = pair
     ana.call("capture", project="shop", text="We decided to use Zanzibar for all the billing.")
-    [hit] = ana.call("search", project="shop", query="Zanzibar", kinds=["decision"])["results"]
+    [hit] = ana.call("search", project="shop", query="Zanzibar", kind="decision")["results"]
     team.settle(ana, ben)
     assert ana.get(hit["id"])["personal"] and not team.holds("Zanzibar")
 
@@ -148,7 +151,7 @@ def test_a_write_says_when_its_note_stays_personal(pair):
 
 def test_what_the_hub_could_not_keep_is_refused(team, pair):
     ana, ben = pair
-    id = ana.remember(RULE)
+    id = ana.remember(RULE, kind="decision")
     ben.remember("Dear diary", project="diary")
     team.settle(ana, ben)
 
@@ -166,7 +169,11 @@ def test_what_the_hub_could_not_keep_is_refused(team, pair):
 
 def test_erasing_says_when_the_others_keep_the_note(team, pair):
     ana, ben = pair
-    hers, his, also_his = ana.remember(RULE), ben.remember("One till"), ben.remember("Two doors")
+    hers, his, also_his = (
+        ana.remember(RULE, kind="decision"),
+        ben.remember("One till"),
+        ben.remember("Two doors"),
+    )
     team.settle(ana, ben)
 
     assert ben.call("forget", ids=[hers, his], action="erase")["only_here"] == [hers]
@@ -174,8 +181,9 @@ def test_erasing_says_when_the_others_keep_the_note(team, pair):
 
 
 def old_notes(machine, word, **more):
-    text = "The {} ferry number {} left the harbour late, " + "and then it rained all day, " * 9
-    return {machine.remember(text.format(word, n), importance=2, **more) for n in range(4)}
+    sights = ("gulls over grey water", "a crane lifting timber", "sailors who mend their nets")
+    texts = (f"In {word} we saw {f'{sight}, and then ' * 12}went home" for sight in sights)
+    return {machine.remember(text, importance=2, **more) for text in texts}
 
 
 def test_patrol_keeps_personal_and_shared_notes_apart(team, pair):
@@ -186,7 +194,7 @@ def test_patrol_keeps_personal_and_shared_notes_apart(team, pair):
     team.settle(ana, ben)
 
     assert {frozenset(action["ids"]) for action in plan["actions"]} == set(map(frozenset, groups))
-    assert len(ana.texts(kinds=["capsule"])) == 2 and len(ben.texts(kinds=["capsule"])) == 1
+    assert len(ana.texts(kind="capsule")) == 2 and len(ben.texts(kind="capsule")) == 1
     assert not team.holds("Zanzibar")
 
 

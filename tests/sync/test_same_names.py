@@ -18,15 +18,15 @@ def names(machine):
 
 
 def shareable(machine, **arguments):
-    path = machine.home.folder / "exports" / "shared.jsonl"
-    machine.call("export", path=path.name, shareable=True, **arguments)
+    path = machine.home.folder.with_suffix(".jsonl")
+    machine.call("export", path=str(path), shareable=True, **arguments)
     return path
 
 
 def test_a_folder_does_not_claim_a_joined_project_by_its_name(pair, tmp_path):
     _, ben = pair
     (folder := tmp_path / "hobby" / "shop").mkdir(parents=True)
-    place = Place(root=str(folder), main_root=str(folder))
+    place = Place(root=str(folder))
 
     assert ben.call("remember", place, content="My own shop")["project"] == "hobby-shop"
 
@@ -96,9 +96,7 @@ def test_a_shareable_export_cannot_touch_what_is_the_importers(team):
         line | {"project": "global", "data": line["data"] | {"project": "global"}},
     ]
     path.write_text("".join(f"{json.dumps(each)}\n" for each in [header, *changed, {"records": 3}]))
-    (copy := ben.home.folder / "exports" / path.name).parent.mkdir(exist_ok=True)
-    copy.write_bytes(path.read_bytes())
-    imported = ben.call("import", path=path.name)
+    imported = ben.call("import", path=str(path))
 
     assert imported["rejected"] == 2 and names(ben) == {"shop"}
     assert ben.texts() == {"My own shop"}

@@ -60,10 +60,10 @@ def test_an_older_copy_of_a_rule_file_does_not_bring_back_what_was_dropped(team,
     stays, goes = "Always run the linter first.", "Never deploy on a Friday."
 
     def read(machine, *rules):
-        (file := machine.home.folder / "exports" / "AGENTS.md").parent.mkdir(exist_ok=True)
+        (file := machine.home.folder.with_suffix(".work") / "AGENTS.md").parent.mkdir(exist_ok=True)
         if rules:
             file.write_text("".join(f"- {rule}\n" for rule in rules))
-        machine.call("import", path=file.name, project="shop")
+        machine.call("import", path=str(file), project="shop")
         team.settle(desktop, laptop)
 
     read(desktop, stays, goes)

@@ -173,6 +173,7 @@ function links(shown, { nodes, entities, facts }) {
             ? ["this ", relation(step), " →"]
             : ["← ", relation(step), " this"],
           step.inferred_from && [" · both name ", stored(step.inferred_from)],
+          step.person && [" · by ", stored(step.person)],
         ),
         h("span.text", { dir: "auto" }, memory.title ?? preview(memory.text)),
       ),

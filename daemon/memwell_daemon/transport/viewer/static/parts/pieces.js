@@ -16,7 +16,7 @@ export const agentName = (agent) => h("span.agent", { "--hue": hue(agent) }, sto
 export const projectName = (project) =>
   project === EVERY_PROJECT ? "all projects" : stored(project);
 
-export function fact({ subject, predicate, object }) {
+export function fact({ subject, predicate, object, person }) {
   return h(
     "li",
     h("b", stored(subject)),
@@ -24,6 +24,7 @@ export function fact({ subject, predicate, object }) {
     h("span.muted", stored(words(predicate))),
     " ",
     h("b", stored(object)),
+    person && h("span.muted", " · by ", stored(person)),
   );
 }
 
