@@ -25,7 +25,7 @@ PROMISED = {
     | {"project": "", "kind": "note", "importance": 3, "origin": "agent", "pinned": False}
     | {"tags": [], "sources": [], "files": [], "metadata": {}, "may_expire": False}
     | optional("key title observed_at expires_at review_at thread speaker private_to")
-    | optional("session window branch folder personal")
+    | optional("session window branch folder from_file personal")
     | VALIDITY,
     "archive": optional("capsule"),
     "use": required("count"),

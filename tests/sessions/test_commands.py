@@ -103,3 +103,14 @@ def test_conflicts_are_listed_and_settled(project, memory, memctl):
     assert {hit["id"] for hit in hits} == {npm, one, two}
     assert not any("contradicts" in hit for hit in hits)
     assert memory.revise(two, content="staging listens on 8083")["warnings"] == []
+
+
+def test_a_note_is_kept_from_a_shareable_export_until_it_is_shared(project, memctl, tmp_path):
+    def exported():
+        memctl("export", str(tmp_path / "team.jsonl"), "-p", project, "--shareable")
+        return (tmp_path / "team.jsonl").read_text()
+
+    added = json.loads(memctl("--json", "add", "The rent is high", "-p", project, "--personal"))
+    assert "rent is" not in exported()
+    memctl("edit", added["id"], "--shared")
+    assert "rent is" in exported()
