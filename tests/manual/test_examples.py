@@ -29,6 +29,7 @@ NOT_RUN = {
     r"make |\.ci/run|(\.venv/bin/)?python (-m bench|packaging)": "runs checks, or takes long",
     r"\.venv/bin/pytest ": "runs tests",
     r"memctl service ": "needs a service manager; see tests/service",
+    r"memctl sync ": "needs a hub; see tests/sync/test_commands.py",
     r"memctl models use (multilingual|intfloat|\./)": "fetches a large model, or needs yours",
     r"memctl token approve": "needs a browser's code; see tests/oauth",
     r"memctl import ~/Downloads": "needs your export; see tests/importers",
