@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -21,6 +22,20 @@ PORT = 5432
 
 def program(name):
     return shutil.which(name, path=PATH)
+
+
+def _ps(*options):
+    return subprocess.run(["ps", *options], capture_output=True, text=True).stdout.strip()
+
+
+def _is_running(pid):
+    return _ps("-o", "stat=", "-p", str(pid))[:1] not in ("", "Z")
+
+
+def _signal(pids, how):
+    for pid in pids:
+        with suppress(ProcessLookupError):
+            os.kill(pid, how)
 
 
 class Postgres:
@@ -67,6 +82,30 @@ class Postgres:
             self._process.send_signal(how)
             self._process.wait()
             self._process = None
+
+    def kill(self):
+        """Sends SIGKILL to the server and all of its processes."""
+        pids = self._freeze()
+        _signal(pids, signal.SIGKILL)
+        self._process.wait()
+        self._process = None
+        eventually(lambda: not any(map(_is_running, pids)))
+
+    @contextmanager
+    def stopped(self):
+        """Meanwhile the server hangs, with its connections open."""
+        pids = self._freeze()
+        try:
+            yield
+        finally:
+            _signal(pids, signal.SIGCONT)
+
+    def _freeze(self):
+        self._process.send_signal(signal.SIGSTOP)  # first, so that it starts no more children
+        parents = [line.split() for line in _ps("-A", "-o", "pid=,ppid=").splitlines()]
+        children = [int(pid) for pid, parent in parents if int(parent) == self._process.pid]
+        _signal(children, signal.SIGSTOP)
+        return [self._process.pid, *children]
 
     def close(self):
         self.stop(signal.SIGQUIT)

@@ -10,13 +10,16 @@ import msgspec
 from memwell_daemon.core.records import ID, Fields
 from memwell_daemon.ledger import checks, events
 from memwell_daemon.ledger.events import ACTIONS
-from memwell_daemon.store import changes, revisions
+from memwell_daemon.store import changes, redirects, revisions
 from memwell_daemon.store.changes import Record
 from memwell_daemon.store.database import Db
 from memwell_daemon.text.content import as_json
+from memwell_daemon.text.times import DAY_MS, now_ms
 
 IsShared = Callable[[str], bool]  # of a subject
 
+# A logical clock that is dragged to its end would make every later record unreadable.
+_FURTHEST_MS = 1000 * 365 * DAY_MS
 _SORTS = ("memory", "link", "merge", "feedback", "fact", "instruction")
 
 
@@ -49,11 +52,12 @@ def subjects_of(db: Db, project: int) -> set[str]:
 
 def dependents(db: Db, memory: str) -> list[Record]:
     """Finds the first records of the links, merges, feedback and facts that rest on a memory."""
-    query = """SELECT id FROM links WHERE source = ?1 OR target = ?1
+    query = """SELECT id FROM links WHERE source = ?2 AND stated_source = ?1
+        UNION SELECT id FROM links WHERE target = ?2 AND stated_target = ?1
         UNION SELECT id FROM merges WHERE duplicate = ?1 OR canonical = ?1
         UNION SELECT id FROM feedback WHERE memory = ?1
         UNION SELECT id FROM facts WHERE source = ?1"""
-    ids = db.execute(query, (memory,)).fetchall()
+    ids = db.execute(query, (memory, redirects.canonical(db, memory))).fetchall()
     return [first for (id,) in ids for first in changes.history(db, str(id))[:1]]
 
 
@@ -61,12 +65,14 @@ def as_shared(db: Db, record: Record, project: str, is_shared: IsShared) -> Reco
     """Gives a record as another person gets it: in the shared project, with nothing personal."""
     event = events.decode(record)
     match event:
-        case Fields() if not (event.is_shareable or _edits_a_teammates(db, record)):
+        case Fields() if _is_personal(db, record):
             event = _first_shareable(db, record)
         case events.Superseded() if not is_shared(event.by):
             event = events.Archived()
         case events.FeedbackGiven():
             event.query = None
+    if isinstance(event, Fields):  # on a teammate's note, these hold for this person alone
+        event.private_to, event.personal = None, False if event.personal is False else None
     if hasattr(event, "project"):
         event.project = project
     action, data = events.encode(event)
@@ -77,9 +83,27 @@ def as_shared(db: Db, record: Record, project: str, is_shared: IsShared) -> Reco
     return msgspec.structs.replace(record, action=action, data=data, project=project)
 
 
-def _edits_a_teammates(db: Db, record: Record) -> bool:
-    """Tells whether a revision edits the note of a teammate, which no kind can make personal."""
-    return any(first.is_teammates for first in changes.history(db, record.subject)[:1])
+def makes_personal(db: Db, record: Record) -> bool:
+    """Tells whether an edit by a note's author has left it personal."""
+    if record.action != "revise" or not _is_personal(db, record):
+        return False
+    note = revisions.current(db, record.subject)
+    earlier = (r for r in changes.history(db, record.subject) if r.clock < record.clock)
+    was_shareable = any(r.action == "revise" and events.decode(r).is_shareable for r in earlier)
+    return bool(was_shareable and note and not note.fields.is_shareable)
+
+
+def _is_personal(db: Db, revision: Record) -> bool:
+    """Only its author makes a note personal: a kind that a teammate gave it does not."""
+    fields: Fields = events.decode(revision)
+    if fields.is_shareable:
+        return False
+    history = changes.history(db, revision.subject)
+    if history[0].is_teammates:
+        return False
+    theirs = (r for r in history if r.is_teammates and r.action == "revise")
+    is_their_doing = any(events.decode(record).kind == fields.kind for record in theirs)
+    return bool(fields.personal or fields.private_to or not is_their_doing)
 
 
 def objection(db: Db, record: Record, project: str, is_shared: IsShared) -> str | None:
@@ -91,7 +115,11 @@ def objection(db: Db, record: Record, project: str, is_shared: IsShared) -> str 
         return problem
     if ACTIONS[record.action].sort not in (*_SORTS, None):
         return f"A teammate sent a record of a {ACTIONS[record.action].sort}, which is personal."
+    if record.logical_ms > now_ms() + _FURTHEST_MS:
+        return "Its logical clock is out of range."
     event = events.decode(record)
+    if isinstance(event, Fields) and (event.private_to or event.personal):
+        return "It would make a shared note personal."
     if getattr(event, "project", project) != project:
         return "It names another project than the shared one."
     touched = [record.subject, *_grounds(db, event)]
@@ -121,4 +149,6 @@ def _first_shareable(db: Db, record: Record) -> Fields:
     history = changes.history(db, record.subject)
     later = (r for r in history if r.action == "revise" and r.clock > record.clock)
     stand_in = next((fields for r in later if (fields := events.decode(r)).is_shareable), None)
-    return stand_in or Fields(content="(withheld)")
+    note = revisions.current(db, record.subject)
+    now = msgspec.structs.replace(note.fields) if note and note.fields.is_shareable else None
+    return stand_in or now or Fields(content="(withheld)")

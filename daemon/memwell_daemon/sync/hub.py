@@ -93,7 +93,7 @@ class Hub:
 
     def pull(self, space: Space) -> list[Row]:
         """Gives the next page after the cursor. It is empty if the hub has lost the mark."""
-        query = """SELECT subject, id, store, act, body, pushed_by, number, hash FROM (
+        query = """SELECT subject, id, store, act, body, pushed_by, number, hash, by_admin FROM (
                 SELECT *, coalesce(sum(length(body)) OVER earlier, 0) AS bytes
                 FROM memwell.records WHERE space = %s AND number > %s AND number <= %s
                 WINDOW earlier AS (ORDER BY number ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)
@@ -105,7 +105,7 @@ class Hub:
         return [Row(*row) for row in self._ask(query, *page, *mark)]
 
     def fetch(self, space: Space, numbers: list[int]) -> list[Row]:
-        query = """SELECT subject, id, store, act, body, pushed_by, number, hash
+        query = """SELECT subject, id, store, act, body, pushed_by, number, hash, by_admin
             FROM memwell.records WHERE space = %s AND number = ANY(%s) ORDER BY number"""
         return [Row(*row) for row in self._ask(query, space.id, numbers)]
 

@@ -31,6 +31,7 @@ CREATE TABLE IF NOT EXISTS memwell.records (
     pushed_by text NOT NULL,
     hash bytea NOT NULL,
     body bytea,  -- a line of an export; NULL once its subject is erased
+    by_admin boolean NOT NULL DEFAULT false,  -- as its pusher was then
     PRIMARY KEY (space, number),
     UNIQUE (space, subject, id, store, act),
     CHECK (length(subject) <= 64 AND length(id) <= 64 AND length(store) <= 256),
@@ -160,6 +161,7 @@ CREATE OR REPLACE FUNCTION memwell.push(
 ) RETURNS SETOF record LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     home constant memwell.spaces := memwell.locked(space_id, 'write');
+    is_admin constant boolean := home.members ->> session_user::text = 'admin';
     new record;
     first record;
 BEGIN
@@ -180,15 +182,15 @@ BEGIN
             SELECT r.pushed_by, r.act INTO first FROM memwell.records r
             WHERE space = space_id AND r.subject = new.subject
             ORDER BY r.id <> r.subject, number + 0 LIMIT 1;
-            CONTINUE WHEN first.pushed_by <> session_user AND (new.act = 'withdraw'
-                OR first.act <> 'open' AND home.members ->> session_user::text <> 'admin');
+            CONTINUE WHEN first.pushed_by <> session_user
+                AND (new.act = 'withdraw' OR first.act <> 'open' AND NOT is_admin);
             UPDATE memwell.records SET body = NULL WHERE space = space_id AND subject = new.subject;
         END IF;
         last := last + 1;
         last_hash := sha256(last_hash || convert_to(
             concat_ws(' ', new.subject, new.id, new.store, new.act), 'UTF8'));
         INSERT INTO memwell.records VALUES (space_id, last, new.subject, new.id, new.store,
-            new.act, session_user, last_hash, new.body);
+            new.act, session_user, last_hash, new.body, is_admin);
     END LOOP;
     IF last > before THEN
         UPDATE memwell.spaces SET head = last, hash = last_hash WHERE id = space_id;

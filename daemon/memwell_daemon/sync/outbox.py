@@ -11,7 +11,6 @@ import msgspec
 
 from memwell_daemon.backup import shareable
 from memwell_daemon.backup.lines import as_line
-from memwell_daemon.core.records import Fields
 from memwell_daemon.ledger import events
 from memwell_daemon.ledger.history import is_automatic
 from memwell_daemon.projects import remotes
@@ -26,11 +25,12 @@ _HOME = "SELECT coalesce(merged_into, seq) FROM projects WHERE id = ?"
 
 class Outbox:
     def __init__(self, db: Db) -> None:
-        self._db, self._role = db, spaces.role(db) or ""
+        self._db, self.role = db, spaces.role(db) or ""
         self._spaces = {space.id: space for space in spaces.select(db)}
-        self._devices = self._spaces.get(spaces.DEVICES + self._role)
+        self._devices = self._spaces.get(spaces.DEVICES + self.role)
         self._homes = {db.execute(_HOME, (id,)).get: s for id, s in self._spaces.items()}
         self._homes.pop(None, None)
+        self._store = db.execute("SELECT id FROM store").get
         self._source: str | None = None
 
     def scan(self, source: str | None = None, deadline: float | None = None) -> bool:
@@ -62,11 +62,37 @@ class Outbox:
             self._queue_for_devices("1")
             return
         self._db.execute(
-            """INSERT OR IGNORE INTO outbox SELECT ?1, iif(is_withdrawn, -seq, seq)
+            """INSERT OR IGNORE INTO outbox
+            SELECT ?1, iif(is_withdrawn AND action != 'erase', -seq, seq)
             FROM space_subjects s CROSS JOIN changes c USING (subject)
-            WHERE space = ?1 AND person NOT GLOB '@*' AND (is_own OR NOT is_withdrawn)""",
+            WHERE space = ?1 AND (is_own OR NOT is_withdrawn)
+            AND (person NOT GLOB '@*' OR store = '' AND action != 'erase'
+                OR is_own AND action = 'erase')""",
             (space.id,),
         )
+
+    def catch_up(self, space: Space, subject: str) -> None:
+        """Routes what this person did to a subject before this store knew it to be shared."""
+        for record in changes.select(self._db, "subject = ? AND person NOT GLOB '@*'", subject):
+            if (standing := spaces.shared(self._db, subject)) and not standing.is_withdrawn:
+                self._follow(space, standing, record)
+
+    def withdraw(self, space: Space, subject: str, has_left: bool = False) -> None:
+        """Takes this person's subject from the team, with what they rested on it. It stays here."""
+        db = self._db
+        for id in [subject, *(first.subject for first in shareable.dependents(db, subject))]:
+            standing = spaces.shared(db, id)
+            if not standing or not (standing.is_own or id == subject):
+                continue
+            seqs = "SELECT seq FROM changes WHERE subject = ?2"
+            db.execute(f"DELETE FROM outbox WHERE space = ?1 AND seq IN ({seqs})", (space.id, id))
+            if standing.has_left or has_left:
+                spaces.note(db, id, standing._replace(is_own=True, is_withdrawn=True))
+                insert = f"INSERT OR IGNORE INTO outbox SELECT ?1, -seq FROM ({seqs} LIMIT 1)"
+                db.execute(insert, (space.id, id))
+            else:
+                db.execute("DELETE FROM space_subjects WHERE subject = ?", (id,))
+            self._queue_for_devices("subject = ?2", id)
 
     def release(self, space: Space) -> None:
         """Forgets a space. What this store had from it now travels between its own devices."""
@@ -97,80 +123,75 @@ class Outbox:
 
     def _route(self, record: Record) -> None:
         standing = spaces.shared(self._db, record.subject)
+        space = self._spaces.get(standing.space) if standing else None
         if not standing:
-            is_now_shared = self._share_if_due(record)
-        elif standing.is_withdrawn or not (space := self._spaces.get(standing.space)):
-            is_now_shared = False
-        elif record.is_teammates or self._source == space.id:
-            is_now_shared = True
-        else:
-            is_now_shared = self._follow(space, standing, record)
-        if not is_now_shared and self._devices and self._source != self._devices.id:
+            if record.parents:  # devices that have a note must hear that it is no longer personal
+                self._pass_to_devices(record)
+            self._share_if_due(record)
+        elif space and not record.is_teammates and self._is_news_to(space, record):
+            self._follow(space, standing, record)
+        self._pass_to_devices(record)
+
+    def _pass_to_devices(self, record: Record) -> None:
+        if self._devices and self._is_news_to(self._devices, record):
             self._queue_for_devices("seq = ?2", record.seq)
 
-    def _share_if_due(self, record: Record) -> bool:
+    def _is_news_to(self, space: Space, record: Record) -> bool:
+        """What the ledger makes of an arrival goes back too: its cause may be erased there."""
+        return self._source != space.id or record.store == EVERY_STORE
+
+    def _share_if_due(self, record: Record) -> None:
         """A subject is shared when it begins, or when its owner makes a note shareable."""
         db = self._db
         if not self._homes or record.is_teammates or record.action == "erase":
-            return False
+            return
         space = self._homes.get(home := db.execute(_HOME, (record.project,)).get)
-        if not space or space.members.get(self._role) == "read":
-            return False
+        if not space or space.members.get(self.role) == "read":
+            return
         if not record.parents:
             root = db.execute("SELECT id FROM projects WHERE seq = ?", (home,)).get
-            is_new = record.project == root and record.recorded_at >= space.since
+            is_later = record.store == self._store or record.recorded_at >= space.since
+            is_new = record.project == root and is_later
             is_about_notes = record.action in ("link", "merge", "feedback")
             is_due = is_new or is_about_notes or record.project in space.projects
-            return is_due and self._share(space, record)
+            if is_due:
+                self._share(space, record)
+            return
         if record.action != "revise":
-            return False
+            return
         first = changes.history(db, record.subject)[0]
         is_theirs_to_have = record.project in space.projects or first.recorded_at >= space.since
         is_due = events.decode(record).personal is False or (
             is_theirs_to_have and not events.decode(first).is_shareable
         )
-        return is_due and self._share(space, first)
+        if is_due:
+            self._share(space, first)
 
-    def _share(self, space: Space, first: Record) -> bool:
+    def _share(self, space: Space, first: Record) -> None:
         db = self._db
         if first.is_teammates or not shareable.may_leave(db, first, partial(is_in, db, space)):
-            return False
+            return
         spaces.note(db, first.subject, Shared(space.id, True, is_automatic(first)))
         insert = "INSERT OR IGNORE INTO outbox SELECT ?, seq FROM changes WHERE subject = ?"
         db.execute(f"{insert} AND person NOT GLOB '@*'", (space.id, first.subject))
         if first.action == "revise":
             self.offer(space, shareable.dependents(db, first.subject))
-        return True
 
-    def _follow(self, space: Space, standing: Shared, record: Record) -> bool:
-        """Routes this person's change of a shared subject. False if it is not for the team."""
-        db = self._db
+    def _follow(self, space: Space, standing: Shared, record: Record) -> None:
+        """Routes this person's change of a subject that is or was shared."""
+        db, level = self._db, space.members.get(self.role)
+        is_derived = record.store == EVERY_STORE
         if record.action == "erase":
-            is_admin = space.members.get(self._role) == "admin" and record.store != EVERY_STORE
-            if not (standing.is_own or standing.is_open or is_admin):
+            is_open = standing.is_open and not is_derived
+            if not (standing.is_own or is_open or (level == "admin" and not is_derived)):
                 spaces.note(db, record.subject, standing._replace(is_withdrawn=True))
-                return False
-        elif standing.is_own and record.action == "revise" and _makes_personal(db, record):
-            for first in [record, *shareable.dependents(db, record.subject)]:
-                self._withdraw(space, first)
-            return False
-        db.execute("INSERT OR IGNORE INTO outbox VALUES (?, ?)", (space.id, record.seq))
-        return record.action != "erase"  # it may once have travelled between devices
-
-    def _withdraw(self, space: Space, record: Record) -> None:
-        """Takes one of this person's subjects from the team, and keeps it here."""
-        db, standing = self._db, spaces.shared(self._db, record.subject)
-        if not (standing and standing.is_own):
+                return
+        elif standing.is_withdrawn or (is_derived and level == "read"):
             return
-        own = "SELECT seq FROM changes WHERE subject = ?2"
-        delete = f"DELETE FROM outbox WHERE space = ?1 AND seq IN ({own})"
-        db.execute(delete, (space.id, record.subject))
-        if standing.has_left:
-            spaces.note(db, record.subject, standing._replace(is_withdrawn=True))
-            db.execute("INSERT OR IGNORE INTO outbox VALUES (?, ?)", (space.id, -record.seq))
-        else:
-            db.execute("DELETE FROM space_subjects WHERE subject = ?", (record.subject,))
-        self._queue_for_devices("subject = ?2", record.subject)
+        elif standing.is_own and shareable.makes_personal(db, record):
+            self.withdraw(space, record.subject)
+            return
+        db.execute("INSERT OR IGNORE INTO outbox VALUES (?, ?)", (space.id, record.seq))
 
     def _queue_for_devices(self, where: str, value: str | int = 0) -> None:
         if self._devices:
@@ -189,7 +210,7 @@ class Outbox:
             body = msgspec.json.encode(
                 msgspec.json.decode(body) | {"remotes": remotes.of(db, home)}
             )
-        return Row(record.subject, record.id, record.store, act, body)
+        return Row(record.subject, record.id, record.store.replace("\0", ""), act, body)
 
 
 def for_devices_sql(excluded: int) -> str:
@@ -208,17 +229,6 @@ def for_devices_sql(excluded: int) -> str:
 def is_in(db: Db, space: Space, subject: str) -> bool:
     standing = spaces.shared(db, subject)
     return bool(standing and standing.space == space.id and not standing.is_withdrawn)
-
-
-def _makes_personal(db: Db, record: Record) -> bool:
-    """Only this edit counts: a teammate's change of kind does not take a note from the team."""
-    fields: Fields = events.decode(record)
-    if fields.is_shareable:
-        return False
-    revised = [r for r in changes.history(db, record.subject) if r.action == "revise"]
-    before = [r for r in revised if r.clock < record.clock][-1:]
-    is_asked = fields.personal is True or fields.private_to is not None
-    return any(events.decode(r).is_shareable or (is_asked and r.is_teammates) for r in before)
 
 
 def _act(record: Record, is_withdrawal: bool) -> Act:

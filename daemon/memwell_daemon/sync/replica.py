@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import msgspec
 
-from memwell_daemon.store import spaces
+from memwell_daemon.store import changes, spaces
 from memwell_daemon.store.database import EACH, SLICE_S, Database, Db, each
 from memwell_daemon.store.spaces import Space
 from memwell_daemon.sync import membership
@@ -20,6 +20,10 @@ from memwell_daemon.sync.rows import PAGE_RECORDS, Listed, Pushed, Row
 T = TypeVar("T")
 
 REVOKED = "You are no longer a member. Ask an admin for a grant, or run `memctl sync leave`."
+READMITTED = (
+    "The hub was restored to before a member was revoked. Nothing is sent until an admin has "
+    "synced, or has run `memctl sync grant` or `revoke`."
+)
 
 
 class Round(msgspec.Struct):
@@ -82,7 +86,8 @@ class Replica:
         for space in known:
             if agreed := self._agree(space, listed.get(space.id)):
                 self._pull(agreed, listed[space.id].head if space.id in listed else 0)
-                self._push(agreed.id)
+                if not agreed.problem:
+                    self._push(agreed.id)
         return self.round
 
     def _follow_devices(self, known: list[Space], listed: dict[str, Listed]) -> bool:
@@ -90,6 +95,7 @@ class Replica:
         own = {space.id: space for space in known}
         teams = [each for each in listed.values() if not each.id.startswith(spaces.DEVICES)]
         to_join = [t for t in teams if t.is_joined and not t.is_closed and t.id not in own]
+        to_join = [t for t in to_join if not self.read(partial(changes.is_erased, subject=t.id))]
         to_leave = [own[team.id] for team in teams if team.is_joined is False and team.id in own]
         for team in to_join:
             self.write(partial(membership.join, listed=team))
@@ -114,13 +120,18 @@ class Replica:
             elif not space.problem:
                 self._change(space.id, problem=REVOKED)
             return None
-        changed: dict[str, object] = {"problem": None} if space.problem else {}
+        changed: dict[str, object] = {}
+        members, problem = listed.members or {}, None
         is_older = listed.members_at < space.members_at
-        if is_older and (listed.members or {}).get(role) == "admin":
+        if is_older and members.get(role) == "admin":
             self.hub.admit(space.id, space.members, space.members_at)
             changed["members_at"], self.round.is_whole = -1, False  # it is read again
-        elif listed.members is not None:
-            changed |= {"members": listed.members, "members_at": listed.members_at}
+        elif is_older and members.keys() - space.members.keys():
+            problem = READMITTED
+        elif members:
+            changed |= {"members": members, "members_at": listed.members_at}
+        if problem != space.problem:
+            changed["problem"] = problem
         if listed.is_joined is None and not space.is_devices:
             self.hub.attend(space.id, True)
         if not listed.is_intact:
@@ -137,12 +148,6 @@ class Replica:
         return self.write(write)
 
     def _pull(self, space: Space, head: int) -> None:
-        if space.id not in self._retried:
-            query = "SELECT number FROM refused WHERE space = ? ORDER BY number"
-            numbers = self.read(lambda db: [n for (n,) in db.execute(query, (space.id,))])
-            for start in range(0, len(numbers), 20):
-                self._store(space, self.hub.fetch(space, numbers[start : start + 20]))
-            self._retried.add(space.id)
         with self._in_bulk() if head - space.cursor > PAGE_RECORDS else nullcontext():
             while space.cursor < head and not self._is_stopping():
                 if not (rows := self.hub.pull(space)):
@@ -151,14 +156,21 @@ class Replica:
                 self._store(space, rows)
                 self.round.done += len(rows)
                 space = self.read(partial(spaces.by_id, id=space.id)) or space
+        if space.id not in self._retried:
+            query = "SELECT number FROM refused WHERE space = ? ORDER BY number"
+            numbers = self.read(lambda db: [n for (n,) in db.execute(query, (space.id,))])
+            for start in range(0, len(numbers), 20):
+                self._store(space, self.hub.fetch(space, numbers[start : start + 20]))
+            self._retried.add(space.id)
 
     def _store(self, space: Space, rows: list[Row]) -> None:
         arrivals = Arrivals(space, rows)
         try:
-            while arrivals.left:
-                self.write(arrivals.store)
+            arrivals.store(self._database)
         finally:
             self.round.pulled += arrivals.count
+            if arrivals.has_adopted:  # what was refused may concern it
+                self._retried.discard(space.id)
             if arrivals.has_erased:
                 self._scrub()
 

@@ -32,6 +32,7 @@ class Row(NamedTuple):
     pushed_by: str = ""
     number: int = 0
     hash: bytes = b""
+    by_admin: bool = False
 
 
 class Pushed(NamedTuple):
