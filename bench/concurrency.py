@@ -24,10 +24,13 @@ def main() -> None:
     questions = datasets.distinct_questions(options.data)
     with memwell() as running:
         fill(running, texts, 1000)
+        rates = {}
         for clients in (1, CLIENTS):
             work = list(zip(islice(texts, ROUNDS), questions, strict=False))
-            report.add(f"clients_{clients}.calls_a_second", _throughput(running, clients, work))
+            rates[clients] = _throughput(running, clients, work)
+            report.add(f"clients_{clients}.calls_a_second", rates[clients])
             running.stop()  # empties the cache of queries
+        report.add(f"clients_{CLIENTS}.times_one_client", rates[CLIENTS] / rates[1])
         _import(report, running, texts, questions)
     report.finish()
 

@@ -157,5 +157,18 @@ def milliseconds(function: Callable[..., object], *arguments: Any) -> float:
     return (time.perf_counter() - started) * 1000
 
 
+def against_bare_python(
+    function: Callable[[Any], object], items: Iterable[Any], env: dict[str, str]
+) -> tuple[Timing, float]:
+    """Times each call in turn with a `python -c pass`. Also gives the ratio of their medians."""
+
+    def bare() -> None:
+        subprocess.run([sys.executable, "-c", "pass"], env=env, capture_output=True, check=True)
+
+    pairs = [(milliseconds(function, item), milliseconds(bare)) for item in items]
+    own, floor = (Timing.of(samples) for samples in zip(*pairs, strict=True))
+    return own, own.median / floor.median
+
+
 def timed(function: Callable[[Any], object], items: Iterable[Any]) -> Timing:
     return Timing.of([milliseconds(function, item) for item in items])

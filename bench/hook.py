@@ -9,13 +9,14 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from itertools import count, cycle, islice
 from pathlib import Path
 
 import psutil
 
 from bench.datasets import distinct_questions, distinct_texts
-from bench.harness import BIN, Json, Memwell, Timing, memwell, milliseconds
+from bench.harness import BIN, Json, Memwell, Timing, against_bare_python, memwell, milliseconds
 from bench.report import Report, parser
 from memwell import Client, spool
 
@@ -76,6 +77,23 @@ def waits(running: Memwell, texts: list[str], prompts: list[str], report: Report
     report.add("hook.absent.end_ms", fire(running, end, is_delivered=False))
     report.add("hook.absent.start_ms", fire(running, start, is_delivered=False))
     running.wait()  # for the daemon that it has started, which must be there to be stopped
+
+
+def ratios(running: Memwell, texts: list[str], prompts: list[str], report: Report) -> None:
+    """Times the hooks that come again and again in a session, against a bare Python."""
+    start, prompt, *_, end = session_events(running, texts, "")
+    fire(running, start)
+    running.wait()
+    reading = start | {"hook_event_name": "PostToolUse", "tool_name": "Read"}
+    events = {
+        "prompt": [prompt | {"prompt": text} for text in prompts],
+        "tool_call": [reading | {"tool_input": {"file_path": f"{n}.py"}} for n in range(100)],
+    }
+    for name, sent in events.items():
+        timing, ratio = against_bare_python(partial(fire, running), sent, running.env)
+        report.add_timing(f"hook.{name}", timing)
+        report.add(f"hook.{name}.times_bare_python", ratio)
+    fire(running, end)
 
 
 def stops(running: Memwell, texts: list[str], turns: int, report: Report) -> None:
@@ -141,13 +159,14 @@ def main() -> None:
     report = Report(chosen)
     random.seed(0)
     texts = list(islice(distinct_texts(chosen.data), max(chosen.memories, 1000)))
-    prompts = list(islice(distinct_questions(chosen.data), chosen.sessions))
+    prompts = list(islice(distinct_questions(chosen.data), 2 * chosen.sessions))
     if chosen.sessions:
         with memwell(models_embedding=chosen.embedding, models_reranker="off") as running:
             (running.folder / "bench").mkdir()
             running.import_rows({"content": text} for text in texts[: chosen.memories])
             running.wait()
-            waits(running, texts, prompts, report)
+            ratios(running, texts, prompts[chosen.sessions :], report)
+            waits(running, texts, prompts[: chosen.sessions], report)
     if chosen.turns:
         with memwell(models_embedding="off", models_reranker="off") as running:
             stops(running, texts, chosen.turns, report)

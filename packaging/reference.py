@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from memwell import hook, shim
-from memwell_cli import main as memctl
+from memwell_cli import parser as memctl
 from memwell_daemon import main as memwelld
 from memwell_daemon.core import arguments, settings
 from memwell_daemon.tools.registry import OPERATIONS

@@ -1,1 +1,3 @@
 """memctl, the command line."""
+
+AUTHOR = "memctl"

@@ -7,9 +7,7 @@ from memwell import Client, connection
 from memwell.client import Result
 from memwell.errors import MemwellError
 from memwell.paths import Home
-from memwell_cli import output
-
-AUTHOR = "memctl"
+from memwell_cli import AUTHOR, output
 
 
 def client(

@@ -9,9 +9,11 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, NoReturn, TextIO
 
-from memwell.client import OnProgress
 from memwell.errors import MemwellError
 
+Result = dict[str, Any]  # as `memwell.client` has it, which a plain search does not import
+
+INTERRUPTED = 130
 CLOSED_PIPE = 141  # what a shell reports for SIGPIPE
 UNLIMITED_WIDTH = 100_000
 NARROW_COLUMN = 32  # a wider one wraps too, or it would push the others off the screen
@@ -70,13 +72,16 @@ def safe(text: str) -> str:
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]], wrap: str = "") -> str:
     """Aligns columns. In a terminal, the one headed `wrap` (or the last) gives way to the rest."""
+    texts = [["" if cell is None else safe(str(cell)) for cell in row] for row in rows]
+    if not is_terminal(sys.stdout) and all(map(_needs_no_measuring, [headers, *texts])):
+        return _padded([headers, *texts] if any(headers) else texts)
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
     grid = Table(box=None, pad_edge=False, show_header=any(headers))
     wrapped = headers.index(wrap) if wrap else len(headers) - 1
-    cells = [[Text("" if cell is None else safe(str(cell))) for cell in row] for row in rows]
+    cells = [[Text(text) for text in row] for row in texts]
     for index, header in enumerate(headers):
         is_narrow = all(row[index].cell_len <= NARROW_COLUMN for row in cells)
         grid.add_column(Text(header), no_wrap=is_narrow and index != wrapped, overflow="fold")
@@ -85,6 +90,16 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]], wrap: str = 
     width = None if is_terminal(sys.stdout) else UNLIMITED_WIDTH
     lines = Console(width=width).render_lines(grid, pad=False)
     return "\n".join("".join(piece.text for piece in line).rstrip() for line in lines)
+
+
+def _needs_no_measuring(row: Sequence[str]) -> bool:
+    """Tells whether a row can do without Rich, which takes longer to import than a search."""
+    return "".join(row).isprintable() and "".join(row[:-1]).isascii()
+
+
+def _padded(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def details(values: Mapping[str, object]) -> str:
@@ -115,7 +130,7 @@ def local_time(iso: str | None, *, day_only: bool = False) -> str:
 
 
 @contextmanager
-def progress(label: str) -> Iterator[OnProgress]:
+def progress(label: str) -> Iterator[Callable[[float, str], None]]:
     """Shows a bar on stderr, if a terminal. Yields a function of the share done and a message."""
     if not is_terminal(sys.stderr):
         yield lambda share, message: None

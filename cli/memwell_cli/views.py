@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from memwell.client import Result
 from memwell_cli import output
+from memwell_cli.output import Result
 
 PREVIEW = 240
 _TIMES = ("observed_at", "recorded_at", "valid_from", "valid_to", "expires_at", "review_at")

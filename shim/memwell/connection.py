@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 from memwell import manager, wire
 from memwell.errors import MemwellError, unwritable
 from memwell.paths import Home
+from memwell.quick import lock
 from memwell.version import __version__
 
 if TYPE_CHECKING:
@@ -124,10 +125,8 @@ def run_memwelld(
     """Runs this installation's `memwelld` on the home, until it closes its output."""
     import subprocess
 
-    script = Path(sys.executable).with_name("memwelld")
-    program = [str(script)] if script.exists() else ["-P", "-m", "memwell_daemon"]
     return subprocess.run(
-        [sys.executable, *program, "--home", home.folder, *arguments],
+        [*memwelld_command(home), *arguments],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         start_new_session="--detach" in arguments,  # an offline command should hear a Ctrl-C
@@ -136,16 +135,15 @@ def run_memwelld(
     )
 
 
+def memwelld_command(home: Home) -> list[str]:
+    script = Path(sys.executable).with_name("memwelld")
+    program = [str(script)] if script.exists() else ["-P", "-m", "memwell_daemon"]
+    return [sys.executable, *program, "--home", str(home.folder)]
+
+
 def is_locked(home: Home) -> bool:
     """Whether a daemon holds this home. One that is slow or paused still does."""
-    try:
-        with home.lock.open("rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
-    except OSError:
-        pass
-    return False
+    return lock.is_held(str(home.lock))
 
 
 def not_answering(home: Home) -> MemwellError:

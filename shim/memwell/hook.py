@@ -1,27 +1,30 @@
 """`memwell-hook CLIENT`: passes an agent's event to the daemon, and prints what to inject.
 
 An agent waits for its hook, and takes some exit codes as an order to block. So whatever goes
-wrong, this ends in time and with 0.
+wrong, this ends in time and with 0. Its usual way imports next to nothing: see `quick`.
 """
 
-import json
+import _signal as signal  # type: ignore[import-not-found]
 import os
-import signal
 import sys
 import time
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any
 
-from memwell import spool, tool_calls
-from memwell.client import Client
+from memwell import tool_calls
 from memwell.errors import MemwellError
-from memwell.paths import EXTRACTING, Home
+from memwell.quick import json
+from memwell.quick.call import call
 from memwell.tool_calls import text
 from memwell.version import __version__
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
+    from memwell.client import Client
+    from memwell.paths import Home
     from memwell.remote.address import Address
 
+EXTRACTING = "MEMWELL_EXTRACTING"  # set for an agent that the daemon runs, whose hooks do nothing
 CLIENTS = ("claude-code", "codex", "gemini", "cursor", "copilot")
 EVENTS = {
     "sessionstart": "start",
@@ -36,6 +39,7 @@ EVENTS = {
 }
 PATIENCE_S = 1.6
 SHORT_PATIENCE_S = 0.6  # at an action, and at the end, for which Codex allows a second
+SPOOLING_S = 0.3  # to keep an event that could not be delivered
 UUID_LENGTH = 36
 PROMPT_CHARACTERS = 20_000
 NOTIFICATION = "<task-notification>"  # Claude Code submits a subagent's report as a prompt
@@ -44,7 +48,7 @@ USAGE = f"""usage: memwell-hook {{{",".join(CLIENTS)}}} [--event NAME]
 
 Reads an agent's hook event on stdin. `memctl setup` installs it."""
 
-Json = dict[str, Any]
+Json = dict[str, "Any"]
 
 
 class _Late(BaseException):
@@ -81,7 +85,7 @@ def _run(arguments: list[str]) -> str:
         if event := _event(client, name.lower(), given):
             if event["event"] == "end" or _is_passing(event):
                 signal.setitimer(signal.ITIMER_REAL, SHORT_PATIENCE_S)
-            home, prompt = Home(_option("--home", arguments)), text(given.get("prompt"))
+            home, prompt = _option("--home", arguments), text(given.get("prompt"))
             words = prompt[:PROMPT_CHARACTERS] if event["event"] == "prompt" else None
             if prompt.startswith(NOTIFICATION):
                 words = None
@@ -172,9 +176,10 @@ def _folder(client: str, given: Json) -> str:
     return text(opened or given.get("cwd")) or os.getcwd()
 
 
-def _ask(home: Home, event: Json) -> str:
-    # "/" is no project, which spares this process running git: the daemon has that cached.
-    with Client("/", home=home.folder, name=event["client"], start=False) as client:
+def _ask(home: str | None, event: Json) -> str:
+    if answer := call(home, event["client"], "hook", event):
+        return str(answer["context"])
+    with _client(home, event, start=False) as client:
         try:
             return str(client.call("hook", event)["context"])
         except MemwellError as error:
@@ -183,10 +188,23 @@ def _ask(home: Home, event: Json) -> str:
     return ""
 
 
-def _ask_remotely(home: Home, url: str, arguments: list[str], event: Json) -> str:
+def _ask_remotely(home: str | None, url: str, arguments: list[str], event: Json) -> str:
     from memwell.remote.hook import ask
 
-    return ask(home, _address(url, arguments), event)
+    return ask(_home(home), _address(url, arguments), event)
+
+
+def _home(folder: str | None) -> "Home":
+    from memwell.paths import Home
+
+    return Home(folder)
+
+
+def _client(home: str | None, event: Json, start: bool) -> "Client":
+    from memwell.client import Client
+
+    # "/" is no project, which spares this process running git: the daemon has that cached.
+    return Client("/", home=_home(home).folder, name=event["client"], start=start)
 
 
 def _address(url: str, arguments: list[str]) -> "Address":
@@ -196,27 +214,33 @@ def _address(url: str, arguments: list[str]) -> "Address":
     return Address(url, token_file=token_file, allow_http=allow_http)
 
 
-def _deliver(home: Home, event: Json, words: str | None) -> str:
-    injects = event["event"] in ("start", "prompt")
+def _deliver(home: str | None, event: Json, words: str | None) -> str:
+    moment, told = event["event"], {**event, "prompt": words}
     try:
-        with Client("/", home=home.folder, name=event["client"], start=injects) as client:
-            context: str = client.call("hook", {**event, "prompt": words})["context"]
+        # A start goes the full way, which replaces a daemon that is out of date.
+        if moment == "start" or not (answer := call(home, event["client"], "hook", told)):
+            with _client(home, event, start=moment in ("start", "prompt")) as client:
+                answer = client.call("hook", told)
         signal.setitimer(signal.ITIMER_REAL, 0)
-        return context
+        return str(answer["context"])
     except (Exception, _Late) as error:
-        signal.setitimer(signal.ITIMER_REAL, 0.2)
-        spool.add(home, event)
+        signal.setitimer(signal.ITIMER_REAL, SPOOLING_S)
+        from memwell import spool
+
+        spool.add(_home(home), event)
         return _postponed(error)
 
 
 def _deliver_remotely(
-    home: Home, url: str, arguments: list[str], event: Json, words: str | None
+    home: str | None, url: str, arguments: list[str], event: Json, words: str | None
 ) -> str:
     left_s, _ = signal.setitimer(signal.ITIMER_REAL, PATIENCE_S)
     due = time.monotonic() + left_s  # running out before the event is noted would lose it
+    from contextlib import suppress
+
     from memwell.remote.hook import Delivery
 
-    delivery = Delivery(home, _address(url, arguments), event)
+    delivery = Delivery(_home(home), _address(url, arguments), event)
     try:
         signal.setitimer(signal.ITIMER_REAL, max(due - time.monotonic(), 0.001))
         context = delivery.deliver(words)
@@ -259,9 +283,11 @@ def _option(wanted: str, arguments: list[str]) -> str | None:
 
 
 def _is_installed_in(settings: str) -> bool:
-    with suppress(OSError), open(os.path.expanduser(settings), "rb") as file:
-        return b"memwell-hook" in file.read()
-    return False
+    try:
+        with open(os.path.expanduser(settings), "rb") as file:
+            return b"memwell-hook" in file.read()
+    except OSError:
+        return False
 
 
 def _copilot_home() -> str:

@@ -6,16 +6,16 @@ import zlib
 from pathlib import Path
 
 from memwell.errors import MemwellError
+from memwell.quick.call import usual_home
 
 MAX_SOCKET_PATH_BYTES = 103  # macOS; Linux allows 107
-EXTRACTING = "MEMWELL_EXTRACTING"  # set for an agent that the daemon runs, whose hooks do nothing
 
 
 class Home:
     """One memory's folder: its database, settings, logs and locks."""
 
     def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
-        chosen = folder or os.environ.get("MEMWELL_HOME") or _default_home()
+        chosen = folder or os.environ.get("MEMWELL_HOME") or usual_home() or _moved_home()
         self.folder = Path(chosen).expanduser().resolve()
         self.database = self.folder / "memory.db"
         self.config = self.folder / "config.toml"
@@ -62,7 +62,7 @@ def model_folder() -> Path:
     return platformdirs.user_cache_path("memwell") / "models"
 
 
-def _default_home() -> Path:
+def _moved_home() -> Path:
     import platformdirs  # costs more than the rest of the shim's start-up
 
     return platformdirs.user_data_path("memwell")

@@ -28,11 +28,14 @@ class Stamper:
     def needs_roots(self) -> bool:
         return not (self._name or self._folder)
 
+    def own_place(self) -> wire.Message | None:
+        return self.place or _describe(self._folder or self.root or self.working_folder)
+
     def stamp(self, params: wire.Message) -> None:
         arguments = params.get("arguments")
         named = arguments.get("project") if isinstance(arguments, dict) else None
         folder = named if isinstance(named, str) and named.startswith("/") else None
-        where = own = self.place or _describe(self._folder or self.root or self.working_folder)
+        where = own = self.own_place()
         if folder and (where := _describe(folder)) and where["root"] != (own or {}).get("root"):
             where["is_hearsay"] = self._is_for_model
         meta = params.get("_meta")

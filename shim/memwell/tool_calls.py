@@ -1,9 +1,12 @@
 """What the hook passes on of an agent's tool call: its files, its command, and any error."""
 
-import json
 import os
-import re
-from typing import Any
+
+from memwell.quick import json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 MAX_FILES = 20
 COMMAND_CHARACTERS = 4000
@@ -18,12 +21,12 @@ _FILE_TOOLS = {
     *("create_file", "replace_string_in_file"),
 }
 _PATH_KEYS = ("file_path", "notebook_path", "absolute_path", "path", "filePath")
-_PATCHED = r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.+)"
+_PATCHED = ("*** Add File: ", "*** Update File: ", "*** Delete File: ")
 _ENDED = r"(?:process |shellId.{0,80})?(?:exited|completed) with(?: exit)? code"
 _STATUS = rf"(?im)^[^\w\n]*(?:exit code|{_ENDED}):? (-?\d+)"
 
 
-def action(client: str, given: dict[str, Any], has_failed: bool) -> dict[str, Any] | None:
+def action(client: str, given: "dict[str, Any]", has_failed: bool) -> "dict[str, Any] | None":
     """Describes a finished call, or returns None if nothing could be recalled for it."""
     tool = str(given.get("tool_name") or given.get("toolName")).lower()
     if given.get("is_interrupt") or not (tool in _SHELLS or tool in _FILE_TOOLS):
@@ -32,7 +35,7 @@ def action(client: str, given: dict[str, Any], has_failed: bool) -> dict[str, An
     command = _joined(arguments.get("command") or arguments.get("cmd") or arguments.get("input"))
     below = text(arguments.get("workdir") or arguments.get("dir_path"))
     folder = os.path.realpath(os.path.join(text(given.get("cwd")), below))
-    named = [text(arguments.get(key)) for key in _PATH_KEYS] + re.findall(_PATCHED, command)
+    named = [text(arguments.get(key)) for key in _PATH_KEYS] + _patched(command)
     files = [os.path.realpath(os.path.join(folder, name.strip())) for name in named if name]
     found: dict[str, Any] = {"folder": folder, "files": files[:MAX_FILES]}
     if tool not in _SHELLS:
@@ -43,8 +46,8 @@ def action(client: str, given: dict[str, Any], has_failed: bool) -> dict[str, An
         output = f"{output[: ERROR_CHARACTERS // 2]}\n{output[-ERROR_CHARACTERS // 2 :]}"
     if not has_failed and client != "claude-code":
         # Codex may give no status. Then only a known error in the output shows a failure.
-        status = re.search(_STATUS, output)
-        has_failed = status[1] != "0" if status else client == "codex"
+        status = _status(output)
+        has_failed = status != "0" if status else client == "codex"
     return found | {"command": command[:COMMAND_CHARACTERS], "error": output if has_failed else ""}
 
 
@@ -54,7 +57,20 @@ def text(value: object) -> str:
     return given.encode(errors="replace").decode().replace("\0", "")
 
 
-def _fields(value: object) -> dict[str, Any]:
+def _patched(command: str) -> list[str]:
+    return [line.partition(": ")[2] for line in command.split("\n") if line.startswith(_PATCHED)]
+
+
+def _status(output: str) -> str | None:
+    if not any(sign in output.lower() for sign in ("exit code", "with code")):
+        return None
+    import re  # which takes longer than all the rest of a hook
+
+    found = re.search(_STATUS, output)
+    return found[1] if found else None
+
+
+def _fields(value: object) -> "dict[str, Any]":
     """Copilot CLI may give the arguments as JSON in a string, and a patch as it stands."""
     if isinstance(value, str):
         value = json.loads(value) if value.startswith("{") else {"input": value}

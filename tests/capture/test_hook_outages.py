@@ -44,13 +44,21 @@ def test_input_that_never_ends(box):
         assert hook.wait(SLACK_S) == 0
 
 
-def test_the_hook_imports_no_more_than_the_shim(box):
-    def imported(module):
-        code = f"import sys, memwell.{module}; print(*sys.modules)"
-        return set(box.run(sys.executable, "-c", code).stdout.split())
+@pytest.mark.parametrize("moment", ["UserPromptSubmit", "PostToolUse", "PostToolUseFailure"])
+def test_a_hook_that_finds_the_daemon_imports_no_python_code_but_its_own(box, moment):
+    box.start()
+    where = {"session_id": "s", "cwd": str(box.repository("shop")), "prompt": "Mend the cart"}
+    tool = {"tool_name": "Bash", "tool_input": {"command": "ls"}, "error": "Exit code 2"}
+    event = json.dumps({"hook_event_name": moment, **where, **tool})
 
-    own = {"memwell.hook", "memwell.spool", "memwell.tool_calls"}
-    assert imported("hook") - imported("shim") == own
+    def imported(code):
+        arguments = "-X", "importtime", "-c", code, "claude-code"
+        lines = box.run(sys.executable, *arguments, input=event).stderr.splitlines()
+        return {line.rpartition("|")[2].strip().partition(".")[0] for line in lines}
+
+    added = imported("from memwell.hook import main; main()") - imported("pass")
+    assert "_socket" in added
+    assert added <= {"memwell", "_json", "_socket", "errno"}
 
 
 @pytest.mark.daemon_process

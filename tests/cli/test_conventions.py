@@ -8,14 +8,14 @@ import sys
 import pytest
 
 from memwell import __version__
-from memwell_cli import main, output
+from memwell_cli import output, parser
 from tests.cli.commands import error, in_terminal, result, started, text
 
 HOSTILE = "[bold red]x[/] [/nothing] :smile: \x1b]0;title\x07 \x1b[2J \x9b31m \u202e \rend"
 
 
 def every_command(group=None):
-    group = group or main.command()
+    group = group or parser.command()
     for name in group.list_commands(None):
         yield (command := group.commands[name])
         if hasattr(command, "commands"):
@@ -136,5 +136,5 @@ def test_the_overview_names_each_command_in_a_whole_sentence(box):
     overview = box.memctl("--help", env={"COLUMNS": "80"}).stdout
     assert "..." not in overview.partition("\n")[2]
     assert [
-        name for name in main.command().list_commands(None) if f"\n  {name} " not in overview
+        name for name in parser.command().list_commands(None) if f"\n  {name} " not in overview
     ] == []

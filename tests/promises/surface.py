@@ -13,7 +13,7 @@ import memwell
 import memwell.gate
 from memwell import hook, shim
 from memwell.paths import Home
-from memwell_cli import main as memctl
+from memwell_cli import parser as memctl
 from memwell_daemon import main as memwelld
 from memwell_daemon.app import App
 from memwell_daemon.core import arguments, settings

@@ -237,7 +237,7 @@ class Sandbox:
             command = [BIN / "memwelld", "--detach"]
             return subprocess.run(command, env=env, input=b"", capture_output=True)
         if not _serves_in_process:
-            return starter.memwelld(["--detach"], env, self.user_home)
+            return starter.daemon(env, self.user_home)
         try:
             self._daemon = in_process.Daemon(self.home, dict(env))
         except MemwellError as error:

@@ -24,6 +24,16 @@ def memwelld(arguments, env, cwd):
             return subprocess.CompletedProcess(arguments, int(status.readline()), *said)
 
 
+def daemon(env, cwd):
+    """As `memwelld --detach`, which would start a new Python."""
+    read, write = os.pipe()
+    with open(read, "rb") as stderr:
+        with open(write, "wb"):
+            spawn(address(), ["--in-background"], env, cwd, [write, write])[1].close()
+        complaint = stderr.read()
+    return subprocess.CompletedProcess([], int(bool(complaint)), b"", complaint)
+
+
 def spawn(address, arguments, env, cwd, outputs):
     """Returns its pid, and a file that gives its exit status. Any process may call this."""
     with socket.socket(socket.AF_UNIX) as starter:
@@ -87,6 +97,8 @@ def _run_for(caller):
         finally:
             os._exit(0)
     caller.close()
+    if "--in-background" in arguments:
+        os.setsid()
     for number, descriptor in enumerate([os.open(os.devnull, os.O_RDONLY), *outputs]):
         os.dup2(descriptor, number)
         os.close(descriptor)

@@ -6,8 +6,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from memwell.client import Result
-from memwell_cli import memory, options, output, views
+from memwell_cli import found, options
 
 app = typer.Typer()
 
@@ -17,7 +16,9 @@ def search(
     query: Annotated[list[str] | None, Argument(help="A question or a few words.")] = None,
     project: options.Project = None,
     everywhere: options.Everywhere = False,
-    limit: Annotated[int, Option("--limit", "-n", metavar="N", help="At most this many.")] = 10,
+    limit: Annotated[
+        int, Option("--limit", "-n", metavar="N", help="At most this many.")
+    ] = found.LIMIT,
     offset: Annotated[int | None, Option(metavar="N", help="Skip this many.")] = None,
     kinds: options.Kinds = None,
     tags: options.WithTags = None,
@@ -54,9 +55,8 @@ def search(
     explain: Annotated[bool, Option("--explain", help="Show what makes up each score.")] = False,
 ) -> None:
     """Find memories. With no query, list them."""
-    result = memory.call(
-        "search",
-        query=" ".join(query or ()),
+    found.search(
+        query or [],
         project="*" if everywhere else project,
         limit=limit,
         offset=offset,
@@ -81,55 +81,3 @@ def search(
         include_weak=include_weak,
         explain=explain,
     )
-    output.show(result, lambda: _listed(result))
-    if not output.as_json:
-        for remark in _remarks(result, could_include_weak=bool(query) and not include_weak):
-            output.note(remark)
-
-
-def _listed(result: Result) -> str:
-    found = result["results"]
-    linked = [
-        hit
-        for item in result.get("related", ())
-        for hit in (item["memory"], *item.get("later", ()))
-    ]
-    parts = {
-        **(_days(result) if "days" in result else {"": views.hits(found, result["project"])}),
-        "Later notes:\n": views.hits(result.get("later", []), result["project"]),
-        "Facts:\n": views.facts(result.get("facts", [])),
-        "Related:\n": views.hits(linked, result["project"]),
-    }
-    return "\n\n".join(heading + table for heading, table in parts.items() if table)
-
-
-def _days(result: Result) -> dict[str, str]:
-    """Gives each day's checkpoints and memories, under its heading."""
-    by_id, parts = {hit["id"]: hit for hit in result["results"]}, {}
-    for day in result["days"]:
-        lines = []
-        for work in day.get("checkpoints", ()):
-            said = [work.get("task"), work.get("summary"), *work.get("completed", ())]
-            lines.append(output.one_line(f"{work['agent']}: {'; '.join(filter(None, said))}", 400))
-        lines.append(views.hits([by_id[id] for id in day.get("ids", ())], result["project"]))
-        parts[f"{day['date']}:\n"] = "\n".join(filter(None, lines))
-    return parts
-
-
-def _remarks(result: Result, could_include_weak: bool) -> list[str]:
-    remarks = []
-    if not result["results"] and not result.keys() & {"facts", "days"}:
-        is_everywhere = result["project"] == "*"
-        wider = ["--all"] * (not is_everywhere) + ["--include-weak"] * could_include_weak
-        remarks.append(f"Nothing found in {'any project' if is_everywhere else result['project']}.")
-        remarks[0] += f" Try {' or '.join(wider)}." if wider else ""
-    elif result["results"] and result["confidence"] != "strong":
-        remarks.append("These are weak matches.")
-    dates = result.get("dates", {})
-    if dates.get("phrases"):
-        remarks.append(f'Read "{", ".join(dates["phrases"])}" as {", ".join(dates["windows"])}.')
-    if dates.get("known_at"):
-        remarks.append(f"As known at {output.local_time(dates['known_at'])}.")
-    if result.get("next_offset") is not None:
-        remarks.append(f"There are more: --offset {result['next_offset']}.")
-    return remarks

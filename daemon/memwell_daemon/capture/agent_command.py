@@ -10,7 +10,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from memwell.paths import EXTRACTING
+from memwell.hook import EXTRACTING
 from memwell_daemon.capture.endpoint import MAX_ANSWER_BYTES, Declined
 
 POLL_S = 0.1

@@ -140,6 +140,17 @@ def hear(
     return Heard(session, injects, owes_brief, resumed.heard_at if resumed else None)
 
 
+def foresee(db: Db, chosen: Hooks, event: Event, caller: Caller) -> Heard | None:
+    """Gives what `hear` will, for a local prompt in a session that is under way, or else None."""
+    if event.event != "prompt" or event.late or caller.machine or caller.identity.is_confined:
+        return None
+    session = session_of(db, caller, event.client, event.session)
+    before = of(db, session.id) if session and session.state == "open" else None
+    if not (session and before) or before.owes_brief or event.source:
+        return None
+    return Heard(session, True, False, None) if may_inject(db, chosen, event, caller) else None
+
+
 def session_of(db: Db, caller: Caller, client: str, external_id: str) -> Session | None:
     return sessions.by_external_id(db, client, sessions.external_id(caller, external_id))
 

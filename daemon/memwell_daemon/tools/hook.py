@@ -8,7 +8,7 @@ import msgspec
 
 from memwell_daemon.capture import hooks
 from memwell_daemon.capture.hooks import Action, Event, Heard
-from memwell_daemon.core.caller import Place
+from memwell_daemon.core.caller import Caller, Place
 from memwell_daemon.core.settings import Hooks
 from memwell_daemon.importers.transcripts import conversations
 from memwell_daemon.projects import projects
@@ -36,12 +36,17 @@ async def hook(call: Call, event: Event) -> Injected:
     if event.subagent or event.event in ("action", "call"):
         return await call.read(partial(_in_passing, call=call, chosen=chosen, event=event))
 
-    def look_around() -> tuple[Place | None, Process | None]:
+    def look_around() -> tuple[Caller, Process | None, Heard | None]:
+        pid: Process | None
         if machine := call.caller.machine:
-            return call.caller.place, remote_process(machine, event.host)
-        follower.drain()  # earlier events come first
-        sender = services.roster.presence.shims.get(call.caller.client or "")
-        return conversations.place_of(event.folder), sender.host if sender else None
+            place, pid = call.caller.place, remote_process(machine, event.host)
+        else:
+            follower.drain()  # earlier events come first
+            sender = services.roster.presence.shims.get(call.caller.client or "")
+            place, pid = conversations.place_of(event.folder), sender.host if sender else None
+        caller = msgspec.structs.replace(call.caller, project=None, place=place)
+        with services.database.reading() as db:
+            return caller, pid, hooks.foresee(db, chosen, event, caller)
 
     def write(db: Db) -> Heard | None:
         author = msgspec.structs.replace(caller, author=event.client)
@@ -60,7 +65,7 @@ async def hook(call: Call, event: Event) -> Injected:
             news = agents_call.attendance.take_news(db, resumption.TOKENS // 2)
             is_fork = event.source == "fork"
             return "resume", resumption.context(
-                db, attention, scope, session, place, away_since, news, is_fork=is_fork
+                db, attention, scope, session, caller.place, away_since, news, is_fork=is_fork
             )
         return "prompt", prompts.context(
             db, services.searcher, attention, caller, scope, session.id, event.prompt, chosen
@@ -76,12 +81,11 @@ async def hook(call: Call, event: Event) -> Injected:
         return text
 
     # The work is done in a call of the agent's. The hook's own has no session, and so gets no news.
-    place, pid = await anyio.to_thread.run_sync(look_around)
-    caller = msgspec.structs.replace(call.caller, project=None, place=place)
+    caller, pid, foreseen = await call.in_thread(look_around)
     agents_call = msgspec.structs.replace(call, caller=caller)
     if event.client == "claude-code" and not caller.machine:
         services.capture.notes.hear_of(event.transcript)
-    heard = await agents_call.write(write)
+    heard = foreseen or await agents_call.write(write)
     if event.event != "prompt":
         follower.notify()
     if heard and event.event in ("stop", "end") and not caller.machine:
@@ -94,7 +98,11 @@ async def hook(call: Call, event: Event) -> Injected:
             waits.start_soon(recall.await_news, call)
             await anyio.to_thread.run_sync(services.capture.notes.catch_up)
     is_current = owes_brief and await anyio.to_thread.run_sync(follower.wait, session.project)
-    context = await agents_call.read(read, first=services.searcher.catch_up)
+    try:
+        context = await agents_call.read(read, first=services.searcher.catch_up)
+    finally:
+        if foreseen:  # it only renews the session's lease, so the agent need not wait for the disk
+            services.database.write_if_room(write)
     if owes_brief and (is_current or event.event == "prompt"):  # else a prompt gets a better one
         await agents_call.write(partial(hooks.briefed, session=session.id))
     return Injected(session.id, _as_taken_by(event.client, context))

@@ -4,7 +4,6 @@ import re
 from functools import cache
 from typing import Any
 
-import anyio
 import mcp_types as types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
@@ -16,10 +15,10 @@ from memwell_daemon.core import arguments
 from memwell_daemon.tools.operation import Operation
 from memwell_daemon.transport.instructions import FOR_CHAT, INSTRUCTIONS
 from memwell_daemon.transport.peer import Peer
+from memwell_daemon.transport.tool_call import while_heard
 
 PEER = "memwell.peer"  # in the scope of an HTTP request that brings its own
 RESOURCE_NOT_FOUND = -32002  # only in the older era
-PROGRESS_PATIENCE_S = 2
 # Claude Code hides any other tool until the model searches for it.
 ALWAYS_LOADED = ("recall", "search", "remember")
 _RESOURCE = re.compile(r"memwell://memory/(\w+)(/history)?")
@@ -79,16 +78,10 @@ def _tool(operation: Operation[Any, Any]) -> types.Tool:
 
 
 async def _call_tool(context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
-    is_heard = True
+    async def report(share: float, message: str) -> None:
+        await context.session.report_progress(share, 1, message)
 
-    async def progress(share: float, message: str) -> None:
-        """A client that reads nothing must not stall work that others wait for."""
-        nonlocal is_heard
-        if is_heard:
-            with anyio.move_on_after(PROGRESS_PATIENCE_S) as patience:
-                await context.session.report_progress(share, 1, message)
-            is_heard = not patience.cancelled_caught
-
+    progress = while_heard(report)
     try:
         text = await _call(context, params.name, params.arguments or {}, progress=progress)
         failed = False

@@ -60,8 +60,8 @@ class Peer:
             else:
                 host = remote_process(caller.machine, checked.host)
                 presence.hear_from(caller.client, host, client_name)
-            if name in (wire.HEARTBEAT, wire.GOODBYE):
-                return "{}"
+        if name in (wire.HEARTBEAT, wire.GOODBYE):
+            return "{}"
         as_json = as_json or self.options.json
         call = Call(self.services, caller, as_json, progress, profile=self.options.profile)
         return await registry.run(self.operations, name, given, call)

@@ -15,7 +15,7 @@ from memwell_daemon.auth.admission import Admission
 from memwell_daemon.runtime import footprint
 from memwell_daemon.runtime.lock import Lock
 from memwell_daemon.tools.services import Services
-from memwell_daemon.transport import systemd
+from memwell_daemon.transport import sdk, systemd
 from memwell_daemon.transport.unix_socket import UnixSocket
 
 if TYPE_CHECKING:
@@ -56,6 +56,7 @@ class WebOnDemand:
             self._listener.drain()
 
     def _listening(self, is_for_viewer: bool) -> "Listener":
+        sdk.load()
         from memwell_daemon.transport.http import app
 
         return app.listen(self._services, is_for_viewer)
@@ -74,7 +75,7 @@ async def serve(services: Services, lock: Lock, until: Until) -> None:
     async with anyio.create_task_group() as tasks:
         web.start(tasks)
         unix_socket = UnixSocket(services, tasks)
-        await unix_socket.listen()
+        unix_socket.listen()
         log.info("memwelld %s is listening, as process %d", __version__, os.getpid())
         async with anyio.create_task_group() as serving:
             serving.start_soon(_mend_while_held, services, lock, unix_socket, serving.cancel_scope)
@@ -93,7 +94,7 @@ async def _mend_while_held(
     await anyio.sleep(TICK_S)
     while lock.is_in_place() and services.database.is_in_place():
         try:
-            await unix_socket.mend()
+            unix_socket.mend()
         except Exception as error:
             log.error("mending the socket failed", exc_info=error)
         await anyio.sleep(TICK_S)
@@ -107,5 +108,13 @@ async def until_signalled(on_ready: Callable[[], None]) -> None:
         loop.add_signal_handler(number, signalled.set)  # these stay, so none cuts the drain short
     on_ready()
     systemd.notify("READY=1")
-    loop.call_later(FIRST_CALLS_S, footprint.start_collecting)
-    await signalled.wait()
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(_finish_starting)
+        await signalled.wait()
+        tasks.cancel_scope.cancel()
+
+
+async def _finish_starting() -> None:
+    await anyio.sleep(FIRST_CALLS_S)
+    await sdk.loaded()
+    footprint.start_collecting()

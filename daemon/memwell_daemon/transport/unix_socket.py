@@ -1,5 +1,6 @@
 """The Unix socket: who may connect, how many, and the drain at the end."""
 
+import asyncio
 import logging
 import os
 import socket
@@ -9,7 +10,7 @@ from os.path import samestat
 from pathlib import Path
 
 import anyio
-from anyio.abc import SocketAttribute, SocketListener, SocketStream, TaskGroup
+from anyio.abc import TaskGroup
 
 from memwell.errors import MemwellError
 from memwell.paths import make_private_folder
@@ -35,20 +36,20 @@ class UnixSocket:
         self._file: os.stat_result | None = None
         self._is_inherited = False
 
-    async def listen(self) -> None:
+    def listen(self) -> None:
         self._accepting.cancel()
         self._accepting = anyio.CancelScope()
         inherited = systemd.inherited_socket(self._path)
         listening = inherited or _bind(self._path)
         self._file, self._is_inherited = self._path.stat(), bool(inherited)
-        listener = await SocketListener.from_socket(listening)
-        self._tasks.start_soon(self._accept, listener, self._accepting)
+        listening.setblocking(False)
+        self._tasks.start_soon(self._accept, listening, self._accepting)
 
-    async def mend(self) -> None:
+    def mend(self) -> None:
         """Makes the socket again, if its file was deleted or replaced."""
         if not (self._file and self._path.exists() and samestat(self._file, self._path.stat())):
             log.warning("the socket was deleted or replaced, and is made again")
-            await self.listen()
+            self.listen()
 
     def drain(self, owns_path: bool) -> None:
         """Stops accepting, and gives the calls in hand a while. Clients send the rest again."""
@@ -59,35 +60,44 @@ class UnixSocket:
             connection.drain()
         self._tasks.cancel_scope.deadline = anyio.current_time() + DRAIN_S
 
-    async def _accept(self, listener: SocketListener, accepting: anyio.CancelScope) -> None:
-        with accepting:
-            async with listener:
-                while True:
-                    try:
-                        self._tasks.start_soon(self._serve, await listener.accept())
-                    except OSError as error:  # out of descriptors, say
-                        log.error("accepting a client failed: %s", error.strerror)
-                        await anyio.sleep(0.5)
+    async def _accept(self, listening: socket.socket, accepting: anyio.CancelScope) -> None:
+        with listening, accepting:
+            while True:
+                await anyio.wait_readable(listening)
+                try:
+                    self._tasks.start_soon(self._serve, listening.accept()[0])
+                except BlockingIOError:  # the client has left again
+                    continue
+                except OSError as error:  # out of descriptors, say
+                    log.error("accepting a client failed: %s", error.strerror)
+                    await anyio.sleep(0.5)
 
-    async def _serve(self, stream: SocketStream) -> None:
-        connection = Connection(stream)
+    async def _serve(self, client: socket.socket) -> None:
         try:
-            async with stream:
-                if refusal := self._refusal(stream):
-                    return await connection.refuse(refusal)
-                if self._accepting.cancel_called:
-                    return None
-                self._connections.add(connection)
-                self._services.connections = len(self._connections)
-                await connection.serve(self._services)
+            # anyio's streams would take a turn of the loop, and system calls, at each message.
+            reader, writer = await asyncio.open_unix_connection(sock=client)
+            writer.transport.set_write_buffer_limits(0)  # what counts as answered has been sent
+            try:
+                await self._admit(client, Connection(reader, writer))
+            finally:
+                writer.transport.abort()
         except Exception as error:
             log.error("a connection failed", exc_info=error)
-        finally:
-            self._connections.discard(connection)
-            self._services.connections = len(self._connections)
 
-    def _refusal(self, stream: SocketStream) -> MemwellError | None:
-        if _peer_uid(stream.extra(SocketAttribute.raw_socket)) != os.getuid():
+    async def _admit(self, client: socket.socket, connection: Connection) -> None:
+        if refusal := self._refusal(client):
+            await connection.refuse(refusal)
+        elif not self._accepting.cancel_called:
+            self._connections.add(connection)
+            self._services.connections = len(self._connections)
+            try:
+                await connection.serve(self._services)
+            finally:
+                self._connections.discard(connection)
+                self._services.connections = len(self._connections)
+
+    def _refusal(self, client: socket.socket) -> MemwellError | None:
+        if _peer_uid(client) != os.getuid():
             return MemwellError("forbidden", "This is another user's memory.", "Use your own.")
         if len(self._connections) >= (most := self._services.settings.daemon.max_connections):
             message = f"The daemon is at its limit of {most} connections."
