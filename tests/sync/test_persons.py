@@ -1,8 +1,13 @@
 """A teammate's text is shown as theirs, and never counts as this user's word."""
 
+from unittest import mock
+
 import pytest
 
 from memwell.errors import MemwellError
+from memwell_daemon.core.caller import Place
+from memwell_daemon.lint import errors
+from memwell_daemon.projects import projects
 from memwell_daemon.store import revisions
 
 pytestmark = pytest.mark.extra
@@ -157,6 +162,7 @@ def test_what_the_hub_could_not_keep_is_refused(team, pair):
 
     assert "teammate's note" in refusal(ben, "revise", id=id, personal=True)
     assert "teammate's note" in refusal(ben, "revise", id=id, private_to="bo")
+    assert "teammate's note" in refusal(ben, "revise", id=id, kind="exchange")
     assert "sync leave" in refusal(ben, "project", action="merge", project="shop", into="diary")
     assert "sync leave" in refusal(ben, "project", action="erase", project="shop")
     ana.call("revise", id=id, personal=True)
@@ -204,3 +210,28 @@ def test_patrol_leaves_out_a_project_that_another_replica_is_patrolling(pair):
     with ana.services.sync.patrolling([shop]):
         assert codes(ben.call("patrol", action="apply", project="shop")) == {"not_patrolled"}
     assert not codes(ben.call("patrol", action="apply", project="shop"))
+
+
+def test_hooks_bring_the_latest_of_a_teammate_as_theirs(pair, tmp_path):
+    ana, ben = pair
+    (folder := tmp_path / "checkout").mkdir()
+    ben.call("remember", Place(str(folder)), content="The till is blue")
+    ben.call("project", action="merge", project="checkout", into="shop")
+    id = ana.remember(RULE, kind="decision", origin="user")
+    ana.call("instructions", project="shop", add="Answer in Swahili")
+    ana.sync()
+    start = {"client": "claude-code", "event": "start", "session": "one", "folder": str(folder)}
+    with mock.patch.object(ben.services.sync, "await_news", ben.services.sync.run_round):
+        given = ben.call("hook", **start)["context"]
+
+    assert "by teammate ana" in next(line for line in given.splitlines() if id in line)
+    assert "Swahili" not in given
+
+
+def test_a_linters_bug_is_personal(team, pair):
+    ana, ben = pair
+    job, error = mock.Mock(linter="ruff"), mock.Mock(path="a.py", line=1, message="Zanzibar")
+    id = ana.write(lambda db: errors._remember(db, projects.find(db, "shop"), job, "lint:1", error))
+    team.settle(ana, ben)
+
+    assert ana.get(id)["personal"] and not team.holds("Zanzibar")

@@ -94,9 +94,10 @@ def test_a_shareable_export_cannot_touch_what_is_the_importers(team):
         line | {"subject": own, "parents": [own]},
         line | {"subject": own, "action": "erase", "data": None},
         line | {"project": "global", "data": line["data"] | {"project": "global"}},
+        line | {"data": line["data"] | {"kind": "exchange"}},
     ]
-    path.write_text("".join(f"{json.dumps(each)}\n" for each in [header, *changed, {"records": 3}]))
+    path.write_text("".join(f"{json.dumps(each)}\n" for each in [header, *changed, {"records": 4}]))
     imported = ben.call("import", path=str(path))
 
-    assert imported["rejected"] == 2 and names(ben) == {"shop"}
+    assert imported["rejected"] == 3 and names(ben) == {"shop"}
     assert ben.texts() == {"My own shop"}

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import msgspec
 
-from memwell_daemon.core.records import ID, Fields
+from memwell_daemon.core.records import CONVERSATION, ID, Fields
 from memwell_daemon.ledger import checks, events
 from memwell_daemon.ledger.events import ACTIONS
 from memwell_daemon.store import changes, redirects, revisions
@@ -120,6 +120,8 @@ def objection(db: Db, record: Record, project: str, is_shared: IsShared) -> str 
     event = events.decode(record)
     if isinstance(event, Fields) and (event.private_to or event.personal):
         return "It would make a shared note personal."
+    if isinstance(event, Fields) and event.kind in CONVERSATION:  # it would quote "the user"
+        return "A teammate sent a part of a conversation, which is personal."
     if getattr(event, "project", project) != project:
         return "It names another project than the shared one."
     touched = [record.subject, *_grounds(db, event)]

@@ -15,6 +15,7 @@ def check(db: Db, before: Revision, given: dict[str, Any]) -> None:
     if not (standing := spaces.shared(db, before.memory)):
         return
     hiding = next((name for name in ("personal", "private_to") if given.get(name)), None)
+    hiding = "kind" if given.get("kind") in CONVERSATION else hiding
     if hiding and not (standing.is_own or standing.is_withdrawn):
         message = f"{before.memory} is a teammate's note, so only they can take it from the team."
         hint = "Store your own note, with personal=true."
