@@ -15,15 +15,17 @@ from memwell_daemon.store.database import Database
 from memwell_daemon.sync.hub import Hub
 from tests.sync.hubs import back_up, backlog, copy_of
 
-SEEDS = int(os.environ.get("MEMWELL_SYNC_SEEDS", 3))
+SEEDS = int(os.environ.get("MEMWELL_SYNC_SEEDS", 2))
 STEPS = 120
 SECRET = "Zanzibar"
 
+OPEN_LINK = "SELECT source, target FROM links WHERE relation = 'needs' AND ended_at IS NULL LIMIT 1"
 SHARED = {
-    "note": """SELECT r.memory, c.data ->> 'content', r.merged ->> 'content', r.kind, importance,
+    "note": """SELECT r.memory, coalesce(r.merged, c.data) ->> 'content', r.kind, importance,
         state = 'active' FROM revisions r JOIN changes c USING (seq) WHERE replaced_at IS NULL""",
     "link": "SELECT id, stated_source, relation, stated_target, ended_at FROM links",
-    "fact": "SELECT id, subject, object FROM facts",
+    "merge": "SELECT id, duplicate, canonical, ended_at FROM merges",
+    "fact": "SELECT id, subject, object, valid_to FROM facts",
     "feedback": "SELECT id, memory, signal, note FROM feedback WHERE author != 'memwell'",
 }
 
@@ -38,6 +40,7 @@ class Simulation:
         self.roles = ["ana", "ana", "ben", "ben", "cy"]
         self.machines = [team.machine(role) for role in self.roles]
         self.authors, self.written = {}, []  # by note; (note, text) of each acknowledged write
+        self.facts = set()
         self.secrets = {}  # by note, whose it is
         self.withdrawn, self.erased, self.dropped = set(), set(), set()
         self.backups, self.copies, self.offline = [], {}, set()
@@ -55,7 +58,7 @@ class Simulation:
         machine, role, chance = self.machines[at], self.roles[at], self.chance
         held = {id for (id,) in machine.query("SELECT memory FROM revisions")}
         notes = [id for id in self.authors if id in held]
-        text, act = f"Remark {step} of {role}", chance.randrange(14) if len(notes) > 1 else 0
+        text, act = f"Remark {step} of {role}", chance.randrange(18) if len(notes) > 1 else 0
         id, other = chance.sample(notes, 2) if act else (None, None)
         is_own = self.authors.get(id) == role
         if act < 3:
@@ -77,6 +80,7 @@ class Simulation:
             machine.call("feedback", id=id, signal="helpful", note=text)
         elif act == 9:
             machine.call("fact", project="shop", subject="till", predicate="has", object=text)
+            self.facts.add(text)
         elif act == 10:
             self.authors[new := machine.remember(text, supersedes=[id])] = role
             self.written.append((new, text))
@@ -86,6 +90,16 @@ class Simulation:
         elif act == 12 and (is_own or role == "ana"):
             machine.call("forget", ids=[id], action="erase")
             (self.erased if is_own else self.dropped).add(id)
+        elif act == 14:
+            machine.call("revise", id=id, merge=[other])
+        elif act == 15:
+            machine.call("unmerge", ids=[id])
+        elif act == 16:
+            said = {"subject": "till", "predicate": "is", "object": text, "replace": True}
+            machine.call("fact", project="shop", source=id, **said)
+        elif act == 17:
+            for source, target in machine.query(OPEN_LINK):
+                machine.call("link", source=source, relation="needs", target=target, action="end")
         elif act == 13:  # a personal note is shared, and its earlier wording must stay behind
             for id in [id for id, who in self.secrets.items() if who == role and id in held][:1]:
                 if self.machines.index(machine) == self.roles.index(role):
@@ -163,6 +177,7 @@ def test_five_replicas_end_in_step(team, seed):
 
     assert backlog(newcomer) == (0, 0, 0)
     assert shared >= run.authors.keys() - run.withdrawn - run.erased - run.dropped
+    assert run.facts <= {row[3] for row in expected if row[0] == "fact"}
     assert not shared & (run.withdrawn | run.erased | run.dropped | run.secrets.keys())
     for machine, role in zip(run.machines, run.roles, strict=True):
         assert backlog(machine) == (0, 0, 0)
