@@ -1,7 +1,6 @@
 """Writes an export, from one view of the database. This runs as a child process."""
 
 import getpass
-import os
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -145,8 +144,6 @@ def _write(request: Request) -> None:
                 written.bytes += file.write(piece)
                 if number % REPORT_EVERY == 0:
                     child.emit(written)
-            file.flush()
-            os.fsync(file.fileno())
     child.emit(written)
 
 

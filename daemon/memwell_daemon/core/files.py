@@ -1,6 +1,7 @@
 """Reading a file as it was saved, and replacing one so that a crash never leaves half of it."""
 
 import codecs
+import errno
 import fcntl
 import json
 import os
@@ -13,7 +14,19 @@ from itertools import chain
 from pathlib import Path
 
 _PREFIX, _SUFFIX = ".memwell-", ".partial"
+_UNSUPPORTED = (errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, errno.ENOTTY)  # by a network disk
 _PAST_ASCII = re.compile(rb".{0,8}[\x80-\xff](?:.{0,3}[\x80-\xff])*.{0,8}")
+
+
+def sync(descriptor: int) -> None:
+    """Puts a file or a folder on the disk. On macOS a plain fsync stops at the drive's cache."""
+    os.fsync(descriptor)
+    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
+        try:
+            fcntl.fcntl(descriptor, full_sync)
+        except OSError as error:
+            if error.errno not in _UNSUPPORTED:
+                raise
 
 
 def write_atomically(path: Path, *chunks: bytes | bytearray) -> None:
@@ -24,7 +37,7 @@ def write_atomically(path: Path, *chunks: bytes | bytearray) -> None:
         with open(os.open(aside, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
             file.writelines(chunks)
             file.flush()
-            os.fsync(file.fileno())
+            sync(file.fileno())
         aside.replace(target)
     finally:
         aside.unlink(missing_ok=True)

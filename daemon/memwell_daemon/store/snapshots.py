@@ -39,7 +39,7 @@ def replacing(target: Path) -> Iterator[Path]:
         descriptor = os.open(aside := room / "unfinished", os.O_CREAT | os.O_RDWR, 0o600)
         try:
             yield aside
-            os.fsync(descriptor)
+            files.sync(descriptor)
         finally:
             os.close(descriptor)
         os.replace(aside, target)
@@ -108,7 +108,7 @@ def is_memwells(path: Path) -> bool:
 def sync_folder(folder: Path) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        files.sync(descriptor)
     finally:
         os.close(descriptor)
 

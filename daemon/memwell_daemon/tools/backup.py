@@ -11,12 +11,13 @@ from memwell_daemon.backup import backups, export
 from memwell_daemon.backup.backups import BackupFile
 from memwell_daemon.backup.export import Format, Written
 from memwell_daemon.core.arguments import about
+from memwell_daemon.core.records import Notice
 from memwell_daemon.projects import projects
 from memwell_daemon.runtime import child
 from memwell_daemon.store import snapshots
 from memwell_daemon.tools import paths
 from memwell_daemon.tools.call import Call, following
-from memwell_daemon.tools.operation import Operation, counted
+from memwell_daemon.tools.operation import Operation, counted, with_warnings
 
 _SUFFIXES = {"jsonl": ".jsonl", "markdown": ".md"}
 
@@ -39,6 +40,7 @@ class Exported(msgspec.Struct):
     memories: int
     records: int
     bytes: int
+    warnings: list[Notice] = []
 
 
 async def backup(call: Call, asked: Backup) -> BackupFile:
@@ -81,11 +83,24 @@ async def write_export(call: Call, asked: Export) -> Exported:
     except OSError as error:
         raise export.unwritable(str(target), error) from None
     counts = written.memories, written.records, written.bytes
-    return Exported(str(target), format, scope.name if scope else None, *counts)
+    warnings = [] if asked.format or is_markdown else _misnamed(target)
+    return Exported(str(target), format, scope.name if scope else None, *counts, warnings)
+
+
+def _misnamed(target: Path) -> list[Notice]:
+    """Warns that a file holds JSON Lines, where its name promises something else."""
+    if target.suffix.lower() in ("", ".jsonl", ".ndjson") or target.suffix[1:].isdigit():
+        return []
+    message = (
+        f"{target.name} holds JSON Lines, despite its name. "
+        "An export is JSON Lines (.jsonl) or Markdown (.md)."
+    )
+    return [Notice("export_format", message)]
 
 
 def _render(file: BackupFile | Exported) -> str:
-    return f"wrote {counted(file.memories or 0, 'memory', 'memories')} to {file.path}"
+    said = f"wrote {counted(file.memories or 0, 'memory', 'memories')} to {file.path}"
+    return with_warnings(said, file.warnings) if isinstance(file, Exported) else said
 
 
 BACKUP = Operation(
