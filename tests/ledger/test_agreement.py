@@ -30,7 +30,8 @@ LOCAL = """store locations remotes receipts uses holds shown scratch conflicts c
     debriefs
     second_looks patrol_batches tokens remote_locations oauth_clients oauth_consents
     oauth_connectors oauth_tokens approvals inbox project_seqs erased_passages outdated
-    injections subjects_found_by note_files note_repeats hub spaces space_subjects outbox refused"""
+    injections subjects_found_by note_files note_repeats hub spaces space_subjects outbox refused
+    joins"""
 
 # For a longer search, raise LEDGER_SEEDS.
 SEEDS = int(os.environ.get("LEDGER_SEEDS", "3"))

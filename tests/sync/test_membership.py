@@ -1,7 +1,9 @@
 """Joining, leaving, unsharing and sharing again, also on a person's other machines."""
 
+import pytest
+
 from memwell_daemon.projects import remotes
-from tests.sync.hubs import backlog, space_of
+from tests.sync.hubs import back_up, backlog, space_of
 
 OPENS = "The shop opens at nine"
 
@@ -135,3 +137,20 @@ def test_a_kind_that_a_teammate_gave_a_note_does_not_make_it_personal(team, pair
     team.settle(ana, ben)
 
     assert ben.get(id)["content"] == "The till is red"
+
+
+@pytest.mark.parametrize("undoing", ["leave", "unshare"])
+def test_a_restored_hub_does_not_make_devices_share_a_project_again(team, pair, undoing):
+    desktop, _ = pair
+    laptop = team.machine("ana")
+    desktop.sync("devices"), laptop.sync("devices")
+    restore = back_up(team)
+    desktop.sync(undoing, project="shop")
+    restore()
+    team.settle(desktop, laptop)
+    desktop.remember("Zanzibar"), laptop.remember("Zanzibar too")
+    team.settle(desktop, laptop, pair[1])
+    assert pair[1].texts() == {OPENS}
+
+    laptop.sync("join", project="shop")
+    assert [space["project"] for space in desktop.sync()["state"]["spaces"]] == [None, "shop"]

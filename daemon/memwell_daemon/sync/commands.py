@@ -49,7 +49,7 @@ def connect(sync: Sync, database: Database, url: str, environ: Mapping[str, str]
 def disconnect(sync: Sync, database: Database) -> None:
     """Forgets the hub. Nothing is deleted, here or there."""
     sync.use(None)
-    tables = ("hub", "spaces", "space_subjects", "outbox", "refused")
+    tables = ("hub", "spaces", "space_subjects", "outbox", "refused", "joins")
     database.write(lambda db: [db.execute(f"DELETE FROM {name}").get for name in tables]).result()
     address.file_in(sync.home).unlink(missing_ok=True)
 

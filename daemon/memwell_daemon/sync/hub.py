@@ -79,7 +79,7 @@ class Hub:
         """Lists this role's spaces. For a replica with nothing to do, this is the whole round."""
         query = """SELECT s.id, name, remotes,
                 CASE WHEN members_at IS DISTINCT FROM seen_at THEN members END, members_at,
-                (joined ->> session_user::text)::boolean, head, is_closed,
+                (joined ->> session_user::text)::bigint, head, is_closed,
                 coalesce(mark, 0) = 0 OR (head, s.hash) = (mark, seen_hash) OR EXISTS (
                     SELECT FROM memwell.records r
                     WHERE (r.space, r.number, r.hash) = (s.id, mark, seen_hash))

@@ -13,7 +13,7 @@ CREATE TABLE IF NOT EXISTS memwell.spaces (
     remotes text[] NOT NULL,
     members jsonb NOT NULL,  -- each role's level: read, write or admin
     members_at bigint NOT NULL,  -- when those last changed, in milliseconds
-    joined jsonb NOT NULL DEFAULT '{}',  -- whether each role's machines take it
+    joined jsonb NOT NULL DEFAULT '{}',  -- since when each role's machines take it; 0 once it has left
     head bigint NOT NULL DEFAULT 0,  -- the number of its last record
     hash bytea NOT NULL DEFAULT uuid_send(gen_random_uuid()),  -- of all its records so far
     is_closed boolean NOT NULL DEFAULT false
@@ -118,7 +118,8 @@ CREATE OR REPLACE FUNCTION memwell.attend(space_id text, does boolean)
 RETURNS void LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     PERFORM memwell.locked(space_id, 'read');
-    UPDATE memwell.spaces SET joined = joined || jsonb_build_object(session_user::text, does)
+    UPDATE memwell.spaces SET joined = joined || jsonb_build_object(session_user::text,
+        (extract(epoch FROM clock_timestamp()) * 1000)::bigint * does::integer)
     WHERE id = space_id;
 END $$;
 

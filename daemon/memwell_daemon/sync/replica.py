@@ -94,14 +94,22 @@ class Replica:
         """Joins and leaves as this person has on another machine. True if anything changed."""
         own = {space.id: space for space in known}
         teams = [each for each in listed.values() if not each.id.startswith(spaces.DEVICES)]
-        to_join = [t for t in teams if t.is_joined and not t.is_closed and t.id not in own]
+        new = [t for t in teams if t.joined_at and not t.is_closed and t.id not in own]
+        undone = [t for t in new if (t.joined_at or 0) <= self._joined_at(t.id)]
+        to_join = [t for t in new if t not in undone]
         to_join = [t for t in to_join if not self.read(partial(changes.is_erased, subject=t.id))]
-        to_leave = [own[team.id] for team in teams if team.is_joined is False and team.id in own]
+        to_leave = [own[team.id] for team in teams if team.joined_at == 0 and team.id in own]
+        for team in undone:  # a restored hub has forgotten that they left
+            self.hub.attend(team.id, False)
         for team in to_join:
             self.write(partial(membership.join, listed=team))
         for space in to_leave:
             self.write(partial(membership.leave, space=space))
         return bool(to_join or to_leave)
+
+    def _joined_at(self, id: str) -> int:
+        query = "SELECT at FROM joins WHERE space = ?"
+        return int(self.read(lambda db: db.execute(query, (id,)).get) or 0)
 
     def _agree(self, space: Space, listed: Listed | None) -> Space | None:
         """Settles how the space stands on the hub, which may have been restored from a backup."""
@@ -132,8 +140,11 @@ class Replica:
             changed |= {"members": members, "members_at": listed.members_at}
         if problem != space.problem:
             changed["problem"] = problem
-        if listed.is_joined is None and not space.is_devices:
+        if listed.joined_at is None and not space.is_devices:
             self.hub.attend(space.id, True)
+        elif (at := listed.joined_at) and at != self._joined_at(space.id):
+            insert = "INSERT OR REPLACE INTO joins VALUES (?, ?)"
+            self.write(lambda db: db.execute(insert, (space.id, at)).get)
         if not listed.is_intact:
             self.write(partial(_start_again, space=space))
             self.round.due += space.cursor

@@ -17,7 +17,7 @@ class Listed(NamedTuple):
     remotes: list[str]
     members: dict[str, Level] | None  # None if they are as the replica last saw them
     members_at: int
-    is_joined: bool | None  # by this role
+    joined_at: int | None  # when this role joined it; 0 if it has left
     head: int
     is_closed: bool
     is_intact: bool  # it still has what the replica last saw there

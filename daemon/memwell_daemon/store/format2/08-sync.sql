@@ -20,6 +20,10 @@ CREATE TABLE spaces (
     problem TEXT
 ) STRICT;
 
+-- Local: this person's latest known join of each space, by the hub's clock. It outlasts leaving, so
+-- that a restored hub cannot make this machine follow that join again.
+CREATE TABLE joins (space TEXT PRIMARY KEY, at INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+
 -- Local: the subjects that are, or were, in a shared project's space.
 CREATE TABLE space_subjects (
     subject TEXT PRIMARY KEY,
