@@ -1,5 +1,6 @@
 """The command line: finds the command, and gives it the shared options."""
 
+import re
 import sys
 from importlib import import_module
 from typing import Annotated, Any
@@ -22,6 +23,8 @@ MODULES = {
     "The daemon": ("daemon", "wait", "logs", "bench", "call"),
     "Group chats": ("gate", "evaluate"),
 }
+
+_PASSWORD = re.compile(r"(://[^:/@]*:)\S*(?=@)|(password=)\S+")  # in a misplaced address of a hub
 
 
 class Commands(TyperGroup):
@@ -72,7 +75,8 @@ def run() -> None:
         output.as_json = "--json" in sys.argv  # parsing stopped, perhaps before that option
         context = getattr(error, "ctx", None)
         hint = f"See `{context.command_path if context else 'memctl'} --help`."
-        output.fail(MemwellError("usage", error.format_message(), hint), error.exit_code)
+        message = _PASSWORD.sub(r"\1\2…", error.format_message())
+        output.fail(MemwellError("usage", message, hint), error.exit_code)
 
 
 def _app_with(commands: typer.Typer) -> typer.Typer:

@@ -206,6 +206,12 @@ def test_a_password_that_was_not_encoded_is_refused_before_any_connection(passwo
     assert SECRET not in str(refused.value)
 
 
+@pytest.mark.parametrize("words", ["sync postgresql://a:{}@/b", "sync now password={}"])
+def test_a_misplaced_address_is_quoted_without_its_password(box, words):
+    refused = error(box, *words.format(SECRET).split())
+    assert refused["code"] == "usage" and SECRET not in refused["message"]
+
+
 def test_another_host_needs_verified_tls(postgres, box):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]

@@ -33,7 +33,7 @@ def init(address: Address) -> None:
 
 @app.command()
 def connect(address: Address) -> None:
-    """Connect this machine to a hub, as the URL's role. Nothing leaves until you share.
+    """Connect this machine to a hub, as the URL's role. By itself, this sends nothing.
 
     The password may be in the URL, in PGPASSWORD or in ~/.pgpass. Another host needs verified
     TLS, unless the URL or PGSSLMODE sets another sslmode.
