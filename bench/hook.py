@@ -16,9 +16,18 @@ from pathlib import Path
 import psutil
 
 from bench.datasets import distinct_questions, distinct_texts
-from bench.harness import BIN, Json, Memwell, Timing, against_bare_python, memwell, milliseconds
+from bench.harness import (
+    BIN,
+    Json,
+    Memwell,
+    Timing,
+    against_bare_python,
+    memwell,
+    milliseconds,
+    timed,
+)
 from bench.report import Report, parser
-from memwell import Client, spool
+from memwell import Client, spool, wire
 
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd")
 TOOL_OUTPUT_BYTES = 20_000  # for each exchange; it is most of what a real transcript holds
@@ -93,6 +102,9 @@ def ratios(running: Memwell, texts: list[str], prompts: list[str], report: Repor
         timing, ratio = against_bare_python(partial(fire, running), sent, running.env)
         report.add_timing(f"hook.{name}", timing)
         report.add(f"hook.{name}.times_bare_python", ratio)
+    shim = running.shim()
+    calls = (reading | {"file_path": f"other{n}.py"} for n in range(100))
+    report.add_timing("hook.tool_call_in_shim", timed(lambda c: shim.text(wire.HOOK, **c), calls))
     fire(running, end)
 
 

@@ -89,10 +89,9 @@ def _run(arguments: list[str]) -> str:
             words = prompt[:PROMPT_CHARACTERS] if event["event"] == "prompt" else None
             if prompt.startswith(NOTIFICATION):
                 words = None
-            url = _option("--url", arguments) or os.environ.get("MEMWELL_URL")
             if _is_passing(event):
-                context = _ask_remotely(home, url, arguments, event) if url else _ask(home, event)
-            elif url:
+                context = _ask(arguments, event)
+            elif url := _url(arguments):
                 context = _deliver_remotely(home, url, arguments, event, words)
             else:
                 context = _deliver(home, event, words)
@@ -100,6 +99,13 @@ def _run(arguments: list[str]) -> str:
         reason = error if isinstance(error, MemwellError) else type(error).__name__
         print(f"memwell-hook: nothing was done ({reason})", file=sys.stderr, flush=True)
     return _reply(client, name, context)
+
+
+def at_action(client: str, given: Json, arguments: list[str]) -> str:
+    """Gives what the hook prints after a tool call, for a caller that keeps the time itself."""
+    name = text(given.get("hook_event_name"))
+    event = _event(client, name.lower(), given)
+    return _reply(client, name, _ask(arguments, event)) if event and "action" in event else ""
 
 
 def _sender(client: str, given: Json) -> str | None:
@@ -176,7 +182,16 @@ def _folder(client: str, given: Json) -> str:
     return text(opened or given.get("cwd")) or os.getcwd()
 
 
-def _ask(home: str | None, event: Json) -> str:
+def _url(arguments: list[str]) -> str | None:
+    return _option("--url", arguments) or os.environ.get("MEMWELL_URL")
+
+
+def _ask(arguments: list[str], event: Json) -> str:
+    home = _option("--home", arguments)
+    if url := _url(arguments):
+        from memwell.remote.hook import ask
+
+        return ask(_home(home), _address(url, arguments), event)
     if answer := call(home, event["client"], "hook", event):
         return str(answer["context"])
     with _client(home, event, start=False) as client:
@@ -186,12 +201,6 @@ def _ask(home: str | None, event: Json) -> str:
             if error.code != "not_running":
                 raise
     return ""
-
-
-def _ask_remotely(home: str | None, url: str, arguments: list[str], event: Json) -> str:
-    from memwell.remote.hook import ask
-
-    return ask(_home(home), _address(url, arguments), event)
 
 
 def _home(folder: str | None) -> "Home":
@@ -275,7 +284,7 @@ def _reply(client: str, event_name: str, context: str) -> str:
 
 
 def _option(wanted: str, arguments: list[str]) -> str | None:
-    for argument, following in zip(arguments, [*arguments[1:], None], strict=True):
+    for argument, following in zip(arguments, [*arguments[1:], None], strict=False):
         name, _, value = argument.partition("=")
         if name == wanted:
             return value or following

@@ -45,6 +45,7 @@ class Relay:
         self._unanswered: dict[wire.RequestId, Request] = {}
         self._awaiting_roots: list[wire.Message] = []
         self._client_done = False
+        self.on_hook: Callable[[object], str] = lambda given: ""
 
     def post(self, line: bytes) -> None:
         self._events.put(partial(self._from_client, line))
@@ -82,10 +83,18 @@ class Relay:
         if message["method"] == "initialize":
             return self._initialize(message)
         if message["method"] == "tools/call" and isinstance(message.get("params"), dict):
+            if message["params"].get("name") == wire.HOOK:
+                return threading.Thread(target=self._hook, args=[message], daemon=True).start()
             if self._stamper.needs_roots and (question := self._roots.counter_question(message)):
                 return self._reply(question)
             return self._awaiting_roots.append(message)
         return self._forward(message)
+
+    def _hook(self, call: wire.Message) -> None:
+        printed = self.on_hook(call["params"].get("arguments")) or "{}"
+        result = {"content": [{"type": "text", "text": printed}], "resultType": "complete"}
+        reply = {"jsonrpc": "2.0", "id": call["id"], "result": result}
+        self._events.put(partial(self._reply, reply))
 
     def _initialize(self, message: wire.Message) -> None:
         # A connection keeps the era of its first request, and that may have been a probe.

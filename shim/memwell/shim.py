@@ -8,8 +8,9 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
-from memwell import wire
+from memwell import hook_call, wire
 from memwell.errors import MemwellError
 from memwell.paths import Home
 from memwell.relay import Relay
@@ -42,6 +43,16 @@ def main() -> None:
 
 
 def _relay(options: argparse.Namespace, write: Callable[[bytes], None]) -> Relay:
+    relay = _local_or_remote(options, write)
+    # A hook has all the user's rights, which a shim that is held to less must not hand out.
+    if not (options.grants or options.read_only or options.profile == "chat"):
+        named = {"--home": options.home, "--url": options.url, "--token-file": options.token_file}
+        arguments = [f"{flag}={value}" for flag, value in named.items() if value]
+        relay.on_hook = partial(hook_call.answer, arguments + ["--allow-http"] * options.allow_http)
+    return relay
+
+
+def _local_or_remote(options: argparse.Namespace, write: Callable[[bytes], None]) -> Relay:
     asked = ("json", "tools", "profile", "read_only", "name", "grants")
     hello = {name: getattr(options, name) for name in asked}
     home = Home(options.home)

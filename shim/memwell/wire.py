@@ -19,6 +19,7 @@ STAMP = "memwell/call"  # in a tool call's `_meta`: who calls, from where, and t
 # No tools, but called like them: a remote shim has no socket to show that it is there.
 HEARTBEAT, GOODBYE = "memwell.heartbeat", "memwell.goodbye"
 HEARTBEAT_S = 30
+HOOK = "memwell.hook"  # called like a tool too, and answered by the shim
 
 MODERN_VERSION = "2026-07-28"
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"

@@ -64,10 +64,12 @@ class Setup:
         *,
         remove: bool = False,
         profile: str | None = None,
+        in_shim: bool | None = None,
         allow_tools: bool | None = None,  # None leaves the permission rules as they are
     ) -> None:
         self._allows_tools = allow_tools
         self._profile = profile
+        self._in_shim = in_shim
         self._home = home
         self._clients = clients
         self._is_removing = remove
@@ -77,7 +79,9 @@ class Setup:
         """Works out the change to each file, without writing any."""
         by_file: dict[str, list[Part]] = {}
         for client in self._clients:
-            usual = parts_of(client, everywhere=self._is_removing, profile=self._profile)
+            usual = parts_of(
+                client, everywhere=self._is_removing, profile=self._profile, in_shim=self._in_shim
+            )
             has_rules = self._is_removing or self._allows_tools is not None
             parts: list[Part] = [*usual, *(rules_of(client) if has_rules else ())]
             for part in parts:

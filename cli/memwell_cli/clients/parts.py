@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
 
+from memwell import hook_call, wire
 from memwell.paths import Home
 from memwell_cli import installation, remote
 from memwell_cli.clients.formats import markdown
@@ -23,6 +24,7 @@ from memwell_cli.clients.table import NAME, Client, Hooks, locate
 SHIM = "memwell-shim"
 HOOK = "memwell-hook"
 NO_PROFILE = "none"
+SHIM_CALL = {"type": "mcp_tool", "server": NAME, "tool": wire.HOOK}
 
 INSTRUCTIONS = """\
 ## Memory
@@ -119,6 +121,7 @@ class HookSet:
     client: Client
     path: Path
     hooks: Hooks
+    in_shim: bool | None = None  # None keeps each hook in the form that it has
 
     def add(self, text: str, home: Home) -> str:
         document = Document(text, self.path.suffix)
@@ -128,12 +131,19 @@ class HookSet:
         # A new hook goes where the others do, which may be another machine.
         usual = next((words[2:] for words in self.commands(text)), [])
         for event in self.hooks.events:
-            found = list(self._ours(document, event))
-            for keys, words in found:
-                document.put((*keys, self.hooks.command_key), self._line(event, words[2:], home))
-            if not found:
+            if not any(self._ours(document, event)):
                 hook = self._new(event, self._line(event, usual, home))
                 document.put(("hooks", event, len(_items(document, "hooks", event))), hook)
+            for keys, words in list(self._ours(document, event)):
+                in_shim = not words if self.in_shim is None else self.in_shim
+                line = self._line(event, words[2:] if words else usual, home)
+                if in_shim and event in self.hooks.shim_events:
+                    call = {"input": hook_call.INPUT, self.hooks.timeout_key: self.hooks.timeout}
+                    document.put(keys, SHIM_CALL | call)
+                elif words:
+                    document.put((*keys, self.hooks.command_key), line)
+                else:
+                    document.put(keys, self._command(line))
         return document.text
 
     def remove(self, text: str, original: str | None) -> str:
@@ -168,17 +178,23 @@ class HookSet:
             options = ["--event", event, *_without("--event", options)]
         return shlex.join([installation.command(HOOK), self.client.name, *_aimed(options, home)])
 
-    def _new(self, event: str, line: str) -> dict[str, Any]:
+    def _command(self, line: str) -> dict[str, Any]:
         hooks = self.hooks
-        hook = {**hooks.fixed, hooks.command_key: line, hooks.timeout_key: hooks.timeout}
+        return {**hooks.fixed, hooks.command_key: line, hooks.timeout_key: hooks.timeout}
+
+    def _new(self, event: str, line: str) -> dict[str, Any]:
+        hooks, hook = self.hooks, self._command(line)
         matching = {"matcher": matcher} if (matcher := hooks.later_events.get(event)) else {}
         return {**matching, "hooks": [hook]} if hooks.is_grouped else hook
 
     def _ours(self, document: Document, event: str) -> Iterator[tuple[Keys, list[str]]]:
+        """Finds Memwell's hooks, each with its command's words. A call to the shim has none."""
         hooks = _items(document, "hooks", event)
         if self.hooks.is_grouped:
             hooks = [hook for group in hooks for hook in _items(document, *group, "hooks")]
         for keys in hooks:
+            if document.get(*keys, "tool") == wire.HOOK:
+                yield keys, []
             try:
                 words = shlex.split(str(document.get(*keys, self.hooks.command_key)))
             except ValueError:
@@ -212,7 +228,11 @@ Part = Usual | AllowList | Policy
 
 
 def parts_of(
-    client: Client, *, everywhere: bool = False, profile: str | None = None
+    client: Client,
+    *,
+    everywhere: bool = False,
+    profile: str | None = None,
+    in_shim: bool | None = None,
 ) -> list[Usual]:
     """Lists a client's parts in the files that it reads now, or `everywhere` one may
     have been put. Permission rules need a consent of their own, and are not among them.
@@ -226,7 +246,7 @@ def parts_of(
 
     parts: list[Usual] = [Entry(client, path, profile) for path in files(client.settings)]
     if client.hooks:
-        parts.append(HookSet(client, locate(client.hooks.file), client.hooks))
+        parts.append(HookSet(client, locate(client.hooks.file), client.hooks, in_shim))
     return parts + [Instructions(client, path) for path in files(client.instructions)]
 
 

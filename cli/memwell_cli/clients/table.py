@@ -66,6 +66,7 @@ class Hooks:
     is_grouped: bool = True
     required: dict[str, Any] = field(default_factory=dict)  # at the top of the file
     later_events: dict[str, str | None] = field(default_factory=dict)  # each with its matcher
+    shim_events: tuple[str, ...] = ()  # those whose hook can be a call to the shim instead
     fixed: dict[str, Any] = field(default_factory=lambda: {"type": "command"})  # in each hook
     command_key: str = "command"
     timeout_key: str = "timeout"
@@ -128,6 +129,7 @@ CLIENTS = (
                 "PostToolUseFailure": "Bash",
                 "SubagentStart": None,
             },
+            shim_events=("PostToolUse", "PostToolUseFailure"),
             switch=Switch("{claude}/settings.json", ("disableAllHooks",), off=True),
         ),
         allow_list="{claude}/settings.json",

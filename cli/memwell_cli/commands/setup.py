@@ -46,6 +46,14 @@ AllowTools = Annotated[
         "or take that back. --yes does neither.",
     ),
 ]
+InShim = Annotated[
+    bool | None,
+    typer.Option(
+        "--hooks-in-shim/--no-hooks-in-shim",
+        help="Have the shim answer Claude Code's hooks at tool calls, which then start no process. "
+        "Left out, it stays as it is.",
+    ),
+]
 
 
 @app.command()
@@ -53,6 +61,7 @@ def setup(
     client: Clients = None,
     profile: Profile = None,
     allow_tools: AllowTools = None,
+    in_shim: InShim = None,
     remove: Annotated[bool, typer.Option("--remove", help="Take Memwell out again.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the changes.")] = False,
     only_print: Annotated[
@@ -76,7 +85,7 @@ def setup(
     if only_print:
         if os.environ.get("MEMWELL_TOKEN") and remote.url():
             output.note("memctl: put your token in the file that --token-file names below.")
-        return _print(clients, home, profile, bool(allow_tools))
+        return _print(clients, home, profile, bool(allow_tools), in_shim)
     if not clients:
         hint = "Name one with --client, or get an entry to paste with --print."
         return output.show(_result([], is_applied=False), f"No client was found. {hint}")
@@ -84,7 +93,9 @@ def setup(
         memory.call(
             "search", project="*", limit=1
         )  # a wrong URL or token shows now, not in an editor
-    work = partial(Setup, home, clients, remove=remove, profile=None if remove else profile)
+    work = partial(
+        Setup, home, clients, remove=remove, profile=None if remove else profile, in_shim=in_shim
+    )
     changes = work(allow_tools=allow_tools).plan()
     due = [change for change in changes if change.is_due]
     is_applied = bool(due) and not dry_run
@@ -121,14 +132,20 @@ def _permission_question(lacking: list["AllowList | Policy"]) -> str:
     )
 
 
-def _print(clients: Sequence[Client], home: Home, profile: str | None, has_rules: bool) -> None:
+def _print(
+    clients: Sequence[Client],
+    home: Home,
+    profile: str | None,
+    has_rules: bool,
+    in_shim: bool | None,
+) -> None:
     from memwell_cli.clients.parts import Part, parts_of
     from memwell_cli.clients.permissions import rules_of
 
     any_client = Client("other", "Any MCP client", (), ("~/its settings",))
     snippets: dict[tuple[str, Path], str] = {}
     for client in clients or [any_client]:
-        parts: list[Part] = [*parts_of(client, profile=profile)]
+        parts: list[Part] = [*parts_of(client, profile=profile, in_shim=in_shim)]
         for part in [*parts, *rules_of(client)] if has_rules else parts:
             key = client.title, part.path if clients else Path(part.path.name)
             snippets[key] = part.add(snippets.get(key, ""), home)

@@ -51,6 +51,18 @@ def test_what_fixed_a_command_in_one_session_comes_when_it_fails_in_the_next(pro
     assert after.count(remedy) == before.count(remedy) + 1
 
 
+@each(ClaudeCode)
+def test_hooks_in_the_shim_bring_a_files_note_and_a_failures_remedy(program):
+    def set_up_in_shim(*options, set_up=program.set_up):
+        set_up("--hooks-in-shim", *options)
+        settings = json.loads((program.box.user_home / ".claude/settings.json").read_text())
+        assert "memwell-hook" not in json.dumps(settings["hooks"]["PostToolUse"])
+
+    program.set_up = set_up_in_shim
+    test_a_files_note_comes_once_when_the_file_is_read(program)
+    test_what_fixed_a_command_in_one_session_comes_when_it_fails_in_the_next(program)
+
+
 @each(ClaudeCode, Codex)
 def test_a_subagent_gets_the_rules_and_leaves_its_parents_checkpoint(program):
     program.memory.remember(RULE, kind="preference")
