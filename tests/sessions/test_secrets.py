@@ -106,3 +106,14 @@ def test_with_the_setting_only_get_returns_an_explicit_credential(box):
 
     client.forget(id, action="erase")
     assert box.files_holding(BODY[3:]) == []
+
+
+def test_a_key_or_title_names_the_secret_in_the_content(memory, shared):
+    first, second, third = "Zq8xW3vB7nK1pLm4", "hT5rYc9Xw2QsJd7e", "uN3bKx8Vg6RtEz1a"
+    stored = memory.remember(first, key="db_password")
+    assert "redacted" in [warning["code"] for warning in stored["warnings"]]
+    memory.revise(stored["id"], content=second)
+    memory.remember(f"Use {third} on staging", title="Stripe API key")
+    assert not any(map(shared.files_holding, (first, second, third)))
+    kept = memory.remember("Rotated monthly, and kept in 1Password", key="mail_password")
+    assert not kept.get("warnings")

@@ -91,9 +91,101 @@ def test_a_secret_is_known_by_its_place(frame, secret):
     assert redact(text) == (text, [])
 
 
+# Even a password that a person has made up is found in these.
+CLOSE_LAYOUTS = [
+    "- name: DB_PASSWORD\n  value: @@\n- name: DB_HOST\n  value: db2.internal",
+    "Password:\n@@",
+    "password: |\n  @@\nport: 5432",
+    "| password | @@ |",
+    'define("DB_PASSWORD", "@@");',
+    'auth=("admin", "@@")',
+    "DB_PW=@@",
+    "| User | Password | Host |\n|---|---|---|\n| ann | @@ | db2.internal |",
+    "user,password,role\nann,@@,admin",
+    "<tr><td>Password</td><td>@@</td></tr>",
+    "<property>\n <name>db.password</name>\n <value>@@</value>\n</property>",
+    'variable "db_password" {\n  type    = string\n  default = "@@"\n}',
+    "machine example.com login ann password @@",
+    "     7→password:\n     8→  @@\n     9→port: 5432",
+]
+LAYOUTS = [
+    *CLOSE_LAYOUTS,
+    '{"name": "API_TOKEN", "value": "@@"}',
+    '{"value": "@@", "name": "API_TOKEN"}',
+    r"{\"name\": \"API_TOKEN\", \"type\": \"plain\", \"value\": \"@@\"}",
+    "ENV API_KEY @@",
+    '<add key="ApiKey" value="@@"/>',
+    '<add value="@@" key="ApiKey"/>',
+    "<key>APIKey</key>\n<string>@@</string>",
+    "https://@@@example.com/shop.git",
+    "AWS Secret Access Key [None]: @@",
+    "gh secret set TOKEN --body @@",
+    "aws ssm put-parameter --name /shop/api-key --type SecureString --value @@",
+    'os.environ.setdefault("SECRET_KEY", "@@")',
+    'headers.set("X-Api-Key", "@@")',
+    "set -gx NPM_TOKEN @@",
+    '#define WIFI_PSK "@@"',
+    "echo @@ | docker login --password-stdin",
+    "@@ is the admin password",
+    "Here is the API key:\n\n```\n@@\n```",
+    "NAME    TOKEN    AGE\nshop    @@    3d",
+]
+
+
+@pytest.mark.parametrize(
+    ("layout", "secret"),
+    [(layout, secret) for layout in LAYOUTS for secret in (BODY[:16], HEX, "q7rt2wx4kz9vb3mh")]
+    + [(layout, secret) for layout in CLOSE_LAYOUTS for secret in ("hunter22", "Xk29!v#b&Q")],
+)
+def test_a_value_near_a_telling_name_is_found_in_any_layout(layout, secret):
+    text, kinds = redact(layout.replace("@@", secret, 1))
+    assert kinds
+    assert text == layout.replace("@@", f"[redacted:{kinds[0]}]", 1)
+    assert redact(text) == (text, [])
+
+
+@pytest.mark.parametrize("margin", ["{:6}→", "{:6}\t", "{}: ", "{} | ", "key.pem-{}-", "# ", "+"])
+def test_a_private_key_with_a_margin_goes_without_its_end(margin):
+    lines = [BEGIN, BODY, BODY, "aB3="]
+    text, _ = redact("\n".join(margin.format(n) + line for n, line in enumerate(lines, 1)))
+    assert text == margin.format(1) + "[redacted:private-key]"
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"name": "API_TOKEN", "value": BODY},
+        {"ParameterKey": "DbPassword", "ParameterValue": BODY},
+        {"DB_PW": BODY},
+        ["deploy", "--token", BODY],
+    ],
+)
+def test_json_may_name_a_secret_beside_it(value):
+    assert BODY not in str(redact_json(value)[0])
+
+
 @pytest.mark.parametrize(
     "text",
     [
+        "The design token is color-primary-500",
+        "secret: my-app-tls-v2",
+        "The pin is 2024 for numpy",
+        "cookie: SameSite=Strict; Secure",
+        "Cookie: theme=dark; lang=en-GB",
+        "token: OAuth2Token",
+        "password=dict(required=True, no_log=True)",
+        f'"NextToken": "{BODY}"',
+        '"SecretArn": "arn:aws:secretsmanager:us-west-2:111122223333:secret:mySecret1"',
+        '--filters "Key=CreatedTime,Value=2019-02-18T16:00:00Z"',
+        "**To get a credential report**",
+        "function sign(token: Uint8Array, secret: Base64String)",
+        'fetch(url, { credentials: "same-origin" })',
+        "- name: DB_PASSWORD\n  valueFrom: vault\n- name: BUILD\n  value: " + BODY,
+        f"token_id: {BODY[:12]}",
+        f"the signing key has the fingerprint {BODY}",
+        f"9fceb02d0ae5 Fix the password reset\n{COMMIT[:12]} Add tokens",
+        "| Setting | Meaning |\n|---|---|\n| password | Argon2id, in base64 |",
+        "class Ed25519PrivateKey(OAuth2PasswordBearer):",
         f"fixed in {COMMIT}",
         f"the idempotency key is {UUID}",
         f"fix the token refresh in {COMMIT}",
@@ -178,6 +270,7 @@ def test_json_is_redacted_in_leaves_keys_and_named_fields():
 def test_json_keeps_harmless_fields():
     value = {"key": "db.port", "tokens": 1500, "token": "$TOKEN", "password": "", "auth": "oauth"}
     assert redact_json(value) == (value, [])
+    assert redact_json({"credentials": "same-origin"})[1] == []
 
 
 def test_json_keeps_the_values_of_two_secret_keys():
@@ -199,7 +292,9 @@ def test_redacting_twice_changes_nothing(text):
     assert redact(once) == (once, [])
 
 
-@pytest.mark.parametrize("unit", ["a", "token=$", "eyJ-", "://a:", "<private ", BEGIN])
+@pytest.mark.parametrize(
+    "unit", ["a", "token=$", "eyJ-", "://a:", "<private ", BEGIN, "pw,a\n", "pw "]
+)
 def test_a_secret_is_found_after_a_mebibyte_of_near_misses(unit):
     text, _ = redact(unit * (2**20 // len(unit)) + "\n. The password is Xk29!vb")
     assert text.endswith("The password is [redacted:password]")

@@ -15,7 +15,7 @@ from memwell_daemon.memories import members
 from memwell_daemon.memories.arguments import FieldArguments
 from memwell_daemon.text import budget, kinds
 from memwell_daemon.text.content import as_json, text_of
-from memwell_daemon.text.redaction import redact_json
+from memwell_daemon.text.redaction import redact_json, redact_under
 from memwell_daemon.text.terms import composed, fold, normalise
 from memwell_daemon.text.times import parse_ms
 
@@ -26,8 +26,10 @@ _TIMES = ("observed_at", "valid_from", "valid_to", "expires_at", "review_at")
 _FREE_TEXT = ("content", "key", "kind", *_LINES, *_COLLECTIONS)
 
 
-def changes_of(stated: FieldArguments, place: Place | None) -> tuple[dict[str, Any], list[Notice]]:
-    """The fields that the caller gave, as they will be stored."""
+def changes_of(
+    stated: FieldArguments, place: Place | None, before: Fields | None = None
+) -> tuple[dict[str, Any], list[Notice]]:
+    """The fields that the caller gave, as they will be stored. `before` is what they revise."""
     given = {
         name: value
         for name in (*_AS_GIVEN, *_FREE_TEXT, *_TIMES)
@@ -36,7 +38,8 @@ def changes_of(stated: FieldArguments, place: Place | None) -> tuple[dict[str, A
     if "content" in given:
         given["content"] = content_of(stated)
     _check_size(given)
-    notices = _redact(given)
+    labels = [given.get(name, getattr(before, name, None)) for name in ("key", "title")]
+    notices = _redact(given, [] if stated.is_credential else list(filter(None, labels)))
     if stated.is_credential and "content" in given:
         given["content"] = _withheld(given["content"])
     for name in given.keys() & _LINES:
@@ -141,10 +144,13 @@ def _check_size(given: dict[str, Any]) -> None:
         raise too_large("metadata", "1 MiB", "Keep metadata small; it is not searched.")
 
 
-def _redact(given: dict[str, Any]) -> list[Notice]:
+def _redact(given: dict[str, Any], labels: list[str]) -> list[Notice]:
     found: dict[str, None] = {}
     for name in given.keys() & _FREE_TEXT:
         given[name], secrets = redact_json(given[name])
+        found |= dict.fromkeys(secrets)
+    for label in labels if isinstance(given.get("content"), str) else ():
+        given["content"], secrets = redact_under(label, given["content"])
         found |= dict.fromkeys(secrets)
     return redaction_notices(found)
 

@@ -93,7 +93,7 @@ def remember(db: Db, project: Project, draft: Draft, id: str | None = None) -> O
 
 
 def revise(db: Db, before: Revision, stated: Revise, caller: Caller) -> Outcome:
-    given, notices = fields.changes_of(stated, caller.place)
+    given, notices = fields.changes_of(stated, caller.place, before.fields)
     _refuse_scratch(given)
     if stated.done is not None:
         given = lifecycle.marked(db, before, given, stated.done)

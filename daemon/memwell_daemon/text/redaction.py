@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from memwell_daemon.text import secret_names
+from memwell_daemon.text.secret_values import Span
 from memwell_daemon.text.secrets import SECRET_NAME, is_secret_field, kind_of, secrets_in
 
 _PRIVATE_TAG = re.compile(r"<(/?)private(?:\s[^<>]{0,200})?>", re.I)
@@ -17,14 +19,24 @@ def redact(text: str) -> tuple[str, list[str]]:
         kinds.append("private")
     # A placeholder changes what stands beside its neighbours, so repeat until nothing is new.
     while spans := secrets_in(text):
-        pieces, copied = [], 0
-        for start, end, kind in sorted(spans, key=lambda span: span.start):
-            if start >= copied:
-                pieces += [text[copied:start], f"[redacted:{kind}]"]
-                kinds.append(kind)
-            copied = max(copied, end)
-        text = "".join(pieces) + text[copied:]
+        text = _replaced(text, spans, kinds)
     return text, list(dict.fromkeys(kinds))
+
+
+def redact_under(label: str, text: str) -> tuple[str, list[str]]:
+    """Redacts what is a secret only because of a name that stands elsewhere, such as its key."""
+    kinds: list[str] = []
+    return _replaced(text, secret_names.values_under(label, text), kinds), kinds
+
+
+def _replaced(text: str, spans: list[Span], kinds: list[str]) -> str:
+    pieces, copied = [], 0
+    for start, end, kind in sorted(spans, key=lambda span: span.start):
+        if start >= copied:
+            pieces += [text[copied:start], f"[redacted:{kind}]"]
+            kinds.append(kind)
+        copied = max(copied, end)
+    return "".join(pieces) + text[copied:]
 
 
 def redact_json(value: Any) -> tuple[Any, list[str]]:
@@ -42,16 +54,35 @@ def _redact_node(node: Any, name: re.Match[str] | None, kinds: list[str]) -> Any
                 clean_key = f"{first_choice} ({len(clean)})"
             inherited = name if key == "value" else None
             child_name = SECRET_NAME.search(str(key)[-40:]) or inherited
-            clean[clean_key] = _redact_node(child, child_name, kinds)
+            label = _label_in(node) if str(key).lower() in secret_names.VALUE_LABELS else key
+            clean[clean_key] = _under(label, _redact_node(child, child_name, kinds), kinds)
         return clean
     if isinstance(node, list | tuple):
-        return [_redact_node(child, name, kinds) for child in node]
+        items = [_redact_node(child, name, kinds) for child in node]
+        # In ["--token", X] and in a pair, a lone word names the item after it.
+        labels = ["" if not isinstance(item, str) or " " in item else item for item in items]
+        return [
+            _under(label, item, kinds) for label, item in zip(["", *labels], items, strict=False)
+        ]
     if isinstance(node, str):
         node, found = redact(node)
         kinds += found
     if name and is_secret_field(name, node):
         kinds.append(kind_of(name))
         return f"[redacted:{kinds[-1]}]"
+    return node
+
+
+def _label_in(node: dict[Any, Any]) -> str:
+    """What an object such as {"name": "API_TOKEN", "value": X} calls its value."""
+    keys = (key for key in node if str(key).lower() in secret_names.NAME_LABELS)
+    return next((node[key] for key in keys if isinstance(node[key], str)), "")
+
+
+def _under(label: Any, node: Any, kinds: list[str]) -> Any:
+    if label and isinstance(label, str) and isinstance(node, str):
+        node, found = redact_under(label, node)
+        kinds += found
     return node
 
 

@@ -1,13 +1,25 @@
 """Finds the secrets in a text, by their format (`ghp_...`) or by their place (`password = ...`).
 
 Each pattern begins with one of its cues, plain substrings, and is tried only where that cue stands:
-finding a substring is far cheaper than searching with a pattern.
+finding a substring is far cheaper than searching with a pattern. The patterns know layouts in
+which even a plain word is a secret; `secret_names` finds the less plain values in any layout.
 """
 
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
+
+from memwell_daemon.text import secret_names
+from memwell_daemon.text.secret_values import (
+    CODE,
+    Span,
+    is_literal,
+    is_random,
+    is_slug,
+    is_type_name,
+    looks_secret,
+)
 
 # Every token has 20 characters in a row without a space.
 _RUNS = bytes(ord("x") if 32 < byte < 127 else ord(" ") for byte in range(256))
@@ -61,35 +73,16 @@ FORMATS = [
 # A token starts a word, or follows an escape such as \n or %3D.
 TOKEN_START = r"(?:(?<![^\W_])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
 
-# A key that was cut off has no END line, and ends where its base64 does.
-PRIVATE_KEY = r"""(?P<secret>-----BEGIN[ A-Z0-9]{0,30}PRIVATE\ KEY(?:\ BLOCK)?-----
-    (?:(?:(?!-----).){16,16000}+-----END[ A-Z0-9]{1,50}-{0,5}
-      |(?:(?:\s|\\[nr]|[>"'])*+(?:[A-Za-z0-9+/=]{16,}|(?:Proc-Type|DEK-Info):\ [\w,-]+))++
-       (?:(?:\r?\n|\\n)[A-Za-z0-9+/=]+(?![^\r\n"']))?))"""
+# A key that was cut off has no END line, and ends where its base64 does. Its lines may have a
+# margin: a line number, a file's name from grep, or the sign of a comment.
+_MARGIN = r"[\ \t]{0,40}(?:[\w./-]{1,80}?[:-](?=\d))?\d{0,7}[^\w\n]{1,12}?"
+_KEY_LINE = r"(?:[A-Za-z0-9+/=]{16,}|(?:Proc-Type|DEK-Info):\ [\w,-]+)"
+PRIVATE_KEY = rf"""(?P<secret>-----BEGIN[ A-Z0-9]{{0,30}}PRIVATE\ KEY(?:\ BLOCK)?-----
+    (?:(?:(?!-----).){{16,16000}}+-----END[ A-Z0-9]{{1,50}}-{{0,5}}
+      |(?:(?:(?:\r?\n|\\n){_MARGIN}){{1,2}}(?=[A-Za-z0-9+/=]{{16}}|Proc-Type|DEK-Info){_KEY_LINE}
+         |(?:\s|\\[nr]|[>"'])*+{_KEY_LINE})++
+       (?:(?:\r?\n|\\n)(?:{_MARGIN})?[A-Za-z0-9+/=]+(?![^\r\n"']))?))"""
 
-_PLACEHOLDER = re.compile(
-    r"""\[redacted|\$[{(]|\$[A-Z_][A-Z0-9_]*(?![a-z0-9])|\$[a-z_:]+\W*$|\$\d$|<[\w\ .-]*(?:>|$)
-    |\#?\{|%[(s]|%\w+%|your[_\ -]|my[_\ -](?:api.)?(?:key|token|secret|password)$
-    |\W+$|.{0,20}(?:x{4}|\*{3}|\.{3}|…)|(?:~|\.{1,2})/|/(?:[a-z_.-]+/|[a-z]+$)|\w+://|arn:
-    |(?:none|null|nil|true|false|undefined|str|string|bytes|int|bool|any|text|required|optional
-    |redacted|hidden|empty|unset|todo|tbd|yes|pass|password|secret|token|include)\W*$""",
-    re.X,
-)
-_CODE = re.compile(
-    r"""[A-Za-z_][\w.:]*[(\[<](?:$|[\w.,\[(]*[)\]>]|[a-z_.]+,?$)
-    |[a-z_]+\d{0,2}(?:\??\.[A-Za-z_]+\d?)+[!)]*$|[a-z]\w*(?:\.\w+)+\(
-    |[A-Z]+\d?(?:_[A-Z]+\d?|_\d)+$|[a-z]+\d?(?:_[a-z]+)+\)*$|[&*@:][a-z_]+$""",
-    re.X,
-)
-_TECHNICAL = re.compile(
-    r"""(?:sha|md|base|utf|aes|rsa|[her]s|ed|argon|pbkdf|oauth|u?int|uuid\ ?v?|v|x|ipv|auth|k8s)
-        -?[\d.]*(?:id)?(?:[-/][a-z0-9]+)*$|[\d.,+-]+[a-z]{1,7}(?:-[a-z]+)*$|1password
-    |\d+[.:/-][\d.:/-]+$
-    |[\w/-]+\.(?:py|[jt]sx?|go|rs|md|json|ya?ml|toml|env|txt|pem|key)\b|\#\d+$""",
-    re.X | re.I,
-)
-_HASH_OR_UUID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{8}(?:-[0-9a-f]{4,12}){4}", re.I)
-_UNLIKE_A_WORD = re.compile(r"[^\W\d]\d|\d[^\W\d]|\w[!@#$%^&*+]|(?:[a-z][A-Z]{2}.*){2}|-\d{3}")
 # What follows "the password is" when the sentence describes the password and does not give it.
 _DESCRIBES = re.compile(
     r"""\w*(?:ed|ing|[ai]ble|ive|ory|al|ous|ly|less|[ae]nt|ful|where|text)$|(?:in|un)?(?:valid|correct
@@ -100,14 +93,16 @@ _DESCRIBES = re.compile(
     |read|bcrypt|scrypt|what|clear|plain|down|dead|live|back|next)$""",
     re.X | re.I,
 )
+_HASH_OR_UUID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{8}(?:-[0-9a-f]{4,12}){4}", re.I)
+_COOKIE = re.compile(r"([\w.-]{1,60})=([^\s;]+)")
+_COOKIE_ATTRIBUTES = ("samesite", "path", "domain", "expires", "max-age", "priority")
+_LOGIN_COOKIE = re.compile(r"sess|sid|token|auth", re.I)
+_LOCK = re.compile(r"\b(?:door|gate|card|sim|phone|bank|alarm|safe|lock|my|code)\b", re.I)
+_SIGNER = re.compile(
+    r"(?:client|jwt|session|app|api|webhook|signing|cookie|shared|access|auth|bot)[\ _.-]?$", re.I
+)
 _SUPPOSING = re.compile(r"\b(?:if|when|whether|unless|until|once|where|what)\b[^.,;]*$", re.I)
 _VARIABLE = re.compile(r"[A-Z]+(?:_[A-Z]+)+$|os\.environ|process\.env")
-
-
-class Span(NamedTuple):
-    start: int
-    end: int
-    kind: str
 
 
 class _Rule(NamedTuple):
@@ -137,46 +132,42 @@ _FORMAT_RULES = _by_cue(
 )
 
 
-def _is_literal(value: str) -> bool:
-    """Not a variable, a path or a stand-in for the real thing."""
-    start = value[:80]
-    if start.startswith("$"):  # Only its case tells $TOKEN from $ecRet9.
-        return not _PLACEHOLDER.match(start)
-    return len(value) >= 3 and not _PLACEHOLDER.match(start.lower()) and "[redacted" not in value
-
-
 def _is_given(value: str, match: re.Match[str]) -> bool:
-    return _is_literal(value)
-
-
-def _looks_secret(value: str, shortest: int) -> bool:
-    start = value[:80]
-    return (
-        len(value) >= shortest
-        and _is_literal(value)
-        and bool(_UNLIKE_A_WORD.search(start))
-        and not (_CODE.match(start) or _TECHNICAL.match(start))
-    )
+    return is_literal(value)
 
 
 def _is_credential(value: str, match: re.Match[str]) -> bool:
-    return _looks_secret(value, 8) or (len(value) >= 16 and value.isalnum())
+    return looks_secret(value, 8) or (len(value) >= 16 and value.isalnum())
 
 
 def _is_flagged(value: str, match: re.Match[str]) -> bool:
     before = match.string[max(0, match.start() - 40) : match.start()].lower()
     is_prose = before.endswith(("the --", "`--")) or value in ("option", "argument", "instead")
     is_word = bool(match["quote"]) or (len(value) >= 6 and not is_prose)
+    if not match["password"] and secret_names.is_harmless(before):
+        return False
     return before.rpartition(" ")[2].startswith("--") and (
-        _looks_secret(value, 4) or (bool(match["password"]) and is_word and _is_literal(value))
+        looks_secret(value, 4) or (bool(match["password"]) and is_word and is_literal(value))
     )
 
 
-def _is_assigned(value: str, match: re.Match[str]) -> bool:
-    is_password = bool(match["password"]) and match["password"] not in ("pass", "Pass", "PASS")
-    if _looks_secret(value, 5 if is_password else 8):
+def _names_a_thing(value: str, match: re.Match[str]) -> bool:
+    """`secret: my-app-tls-v2` names a secret, but `JWT_SECRET=my-app-v2` gives one."""
+    before = match.string[max(0, match.start() - 20) : match.start()]
+    if not match["password"] and secret_names.is_harmless(before):
         return True
-    if not _is_literal(value) or (_VARIABLE if match["quote"] else _CODE).match(value[:80]):
+    is_telling = match["password"] or match["key"] or match[0][:3].isupper()
+    return is_slug(value) and not (is_telling or _SIGNER.search(before))
+
+
+def _is_assigned(value: str, match: re.Match[str]) -> bool:
+    is_annotation = match["sign"] == ":" and not (match["quote"] or match["password"])
+    if _names_a_thing(value, match) or (is_annotation and is_type_name(value)):
+        return False
+    is_password = bool(match["password"]) and match["password"] not in ("pass", "Pass", "PASS")
+    if looks_secret(value, 5 if is_password else 8):
+        return True
+    if not is_literal(value) or (_VARIABLE if match["quote"] else CODE).match(value[:80]):
         return False
     if match["quote"]:
         return is_password or (len(value) >= 8 and " " not in value and not match["token"])
@@ -199,43 +190,68 @@ def _is_plain_password(value: str, match: re.Match[str]) -> bool:
         and len(value) >= 4
         and value.isalpha()
         and (text[end : end + 1] in ".,;)\n" or text.startswith(" and ", end))
-        and _is_literal(value)
+        and is_literal(value)
         and not _DESCRIBES.match(value[:80])
         and not _SUPPOSING.search(text[max(0, match.start() - 60) : match.start()])
     )
 
 
 def _is_stated(value: str, match: re.Match[str]) -> bool:
+    if _names_a_thing(value, match) or (not match["password"] and is_type_name(value)):
+        return False
     if not match["password"] or match["password"].lower() == "pass":
-        return _looks_secret(value, 8 if " is " in match[0] else 16) and " " not in value
+        return looks_secret(value, 8 if " is " in match[0] else 16) and " " not in value
     if match["quote"] and match["quote"] != "`" and " is " in match[0]:
-        return _is_literal(value)
+        return is_literal(value)
     is_number = value.isdigit() and len(value) >= 6
-    return _looks_secret(value, 6) or is_number or _is_plain_password(value, match)
+    return looks_secret(value, 6) or is_number or _is_plain_password(value, match)
+
+
+def _is_login_cookie(value: str, match: re.Match[str]) -> bool:
+    return is_literal(value) and any(
+        _is_credential(given, match) or (bool(_LOGIN_COOKIE.search(name)) and is_literal(given))
+        for name, given in _COOKIE.findall(value)
+        if name.lower() not in _COOKIE_ATTRIBUTES
+    )
+
+
+def _is_pin(value: str, match: re.Match[str]) -> bool:
+    """In "the pin is 2024 for numpy" it is a version."""
+    text, end = match.string, match.end()
+    is_of_a_lock = _LOCK.search(text, max(0, match.start() - 30), end + 30)
+    return match[0].startswith("PIN") or bool(is_of_a_lock) or text[end : end + 1] in ".,;)\n"
+
+
+def _is_drawn(value: str, match: re.Match[str]) -> bool:
+    return is_random(value)
 
 
 def _is_generated(value: str, match: re.Match[str]) -> bool:
     """For places that only hint at a secret: long, random, and not an identifier."""
     has_long_run = max(map(len, re.split(r"[-_.:/]", value))) >= 16
-    return has_long_run and _looks_secret(value, 20) and not _HASH_OR_UUID.fullmatch(value)
+    before = match.string[max(0, match.start() - 20) : match.start()]
+    is_other = _HASH_OR_UUID.fullmatch(value) or secret_names.is_harmless(before)
+    is_list = " " in value or ("," in value and "=" in value)
+    return has_long_run and len(value) >= 20 and is_random(value) and not (is_other or is_list)
 
 
 # Kind (empty: by the name that matched), cues, the test that the value must pass, pattern.
 PLACES = [
     ("password", "://", _is_given,
         r"://[^\s:/@\[]{0,100}:(?!\d+[/?,])(?P<secret>[^\s/\"]{1,200})@(?=[\w\[$])"),
+    ("token", "://", _is_drawn, r"://(?P<secret>[\w.~%+=-]{12,200})(?::[\w-]{0,20})?@(?=\w)"),
     ("webhook", "hooks.slack", _always, r"hooks\.slack\.com/(?P<secret>[a-z]{8,9}/[\w/]{20,})"),
     ("webhook", "/webhooks/", _always, r"/webhooks/\d{15,20}/(?P<secret>[\w-]{40,})"),
     ("telegram-token", ":aa", _always, r"(?<=\d{6}):(?P<secret>(?-i:AA)[\w-]{30,})"),
     ("authorization", "auth", _is_credential,
         rf"authorization{_ASSIGN}\\?[\"']?(?:(?:bearer|basic|token|bot|api-?key)\ )?{_VALUE}"),
     ("authorization", "bearer", _is_credential, r"bearer\ (?P<secret>[\w.~+/=-]{16,})"),
-    ("cookie", "cookie:", _is_given, r"cookie:\ ?(?P<secret>[\w.-]{1,60}=[^\n\"']{8,})"),
+    ("cookie", "cookie:", _is_login_cookie, r"cookie:\ ?(?P<secret>[\w.-]{1,60}=[^\n\"']{8,})"),
     ("password", "identified", _is_given, rf"identified\ (?:with\ \w+\ )?by\ (?=['\"]){_VALUE}"),
     ("password", "curl", _is_given,
         rf"curl{_OPTIONS}(?:-u|--user)[\ =]?[\"']?[\w.@-]{{1,80}}:(?P<secret>[^\s\"']+)"),
     ("password", "mysql", _is_given, rf"mysql{_OPTIONS}(?-i:-p){_VALUE}"),
-    ("password", "pin", _always,
+    ("password", "pin", _is_pin,
         r"(?<![a-z])pin(?:\ code)?\ is\ (?P<secret>\d{4,8})(?![\w-]|\.\d)"),
     ("password", "sshpass", _is_given, rf"sshpass\ -p\ ?{_VALUE}"),
     ("password", "login", _is_given, rf"(?:(?<=docker\ )|(?<=az\ ))login{_OPTIONS}-p\ {_VALUE}"),
@@ -244,7 +260,7 @@ PLACES = [
     ("", _NAME_CUES, _is_assigned, rf"{_NAME}{_ASSIGN}{_VALUE}"),
     ("", _NAME_CUES, _is_stated, rf"{_NAME}{_IS}{_VALUE}"),
     ("secret", "key secret token pass sig", _is_generated,
-        rf"""(?<!public.)(?:key|secret|token|password|(?<=[?&-])sig(?:nature)?)
+        rf"""(?:key|secret|token|password|(?<=[?&-])sig(?:nature)?)
         (?![_-](?:id|hash|name|file|path))(?:[_-]\w{{1,20}}|\d)?(?:{_ASSIGN}|\ is\ ){_VALUE}"""),
 ]  # fmt: skip
 _PLACE_RULES = _by_cue(
@@ -255,7 +271,8 @@ _PLACE_RULES = _by_cue(
 def secrets_in(text: str) -> list[Span]:
     """Finds the secrets in a text.
 
-    Formats come first, since they name a secret better than its place does.
+    Formats come first, since they name a secret better than its place does. Nearness is tried only
+    when no pattern finds anything, so call this again on the redacted text.
     """
     lowered = text.replace("İ", "i").lower()  # The one letter that grows when lowered.
     may_hold_token = "-----" in text or _TOKEN_RUN in text.encode(errors="replace").translate(_RUNS)
@@ -266,7 +283,7 @@ def secrets_in(text: str) -> list[Span]:
         if cue in lowered
         for rule in rules[cue]
         for span in _spans(rule, cue, text, lowered)
-    ]
+    ] or list(secret_names.values_near_names(text, lowered))
 
 
 def _spans(rule: _Rule, cue: str, text: str, lowered: str) -> Iterator[Span]:
@@ -278,7 +295,7 @@ def _spans(rule: _Rule, cue: str, text: str, lowered: str) -> Iterator[Span]:
             continue
         value, start = match["secret"], match.start("secret")
         if rule.accepts is not _always and not match.groupdict().get("quote"):
-            value = value.rstrip(".,;:)}")
+            value = value.rstrip(".,;:)}").removesuffix("**")
         if rule.accepts(value, match):
             position = start + len(value)
             yield Span(start, position, rule.kind or kind_of(match))
@@ -302,6 +319,8 @@ def kind_of(name: re.Match[str]) -> str:
 def is_secret_field(name: re.Match[str], value: Any) -> bool:
     if not isinstance(value, str):
         return type(value) is int and bool(name["password"]) and value > 999 and name[0] != "pass"
+    if _names_a_thing(value, name):
+        return False
     if name["token"] or name[0].lower() in ("auth", "pass"):
         return _is_credential(value, name)
-    return _is_literal(value) and not _VARIABLE.match(value)
+    return is_literal(value) and not _VARIABLE.match(value)
