@@ -13,7 +13,7 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     try:
         if found.search_if_plain(sys.argv[1:]):
-            return
+            sys.exit(0)
         from memwell_cli import parser  # Typer takes longer to import than a whole search
 
         parser.run()
