@@ -16,6 +16,7 @@ FILES = {
     "server-memory.jsonl": "server-memory",
     "memory-service.json": "mcp-memory-service",
     "mem0.json": "mem0",
+    "rows.json": "json",
     "mem0-export.md": "mem0",
     "simple-memory.json": "simple-memory",
     "notes/tides.md": "basic-memory",
@@ -126,8 +127,9 @@ def test_claude_mem_keeps_its_projects_and_leaves_out_what_is_sensitive(shared, 
     result = imported(shared.client("elsewhere"), tmp_path)
     assert (result["projects"], result["skipped"]) == ([project], {"marked as sensitive": 1})
     notes = stored(shared.client(project))
-    bug = notes.pop("The offset was added twice.\n\n- It is 4 cm, not 8")
-    assert (bug["kind"], bug["title"], bug["files"]) == ("bug", "Gauge drift", ["src/gauge.py"])
+    fix = notes.pop("The offset was added twice.\n\n- It is 4 cm, not 8")
+    assert (fix["title"], fix["files"]) == ("Gauge drift", ["src/gauge.py"])
+    assert (fix["kind"], fix["tags"]) == ("milestone", ["bugfix", "gotcha"])
     assert list(notes) == ["Request: Mend the gauge\nNext steps: Recalibrate"]
 
 
@@ -149,13 +151,13 @@ def test_basic_memory_notes_give_prose_observations_and_relations(memory):
     notes = stored(memory)
     assert set(notes) == {
         "# Tide Tables\n\nThey are printed for the café every week.\n\n- [ ] Ask about larger type",
-        "Store heights in centimetres (metres lost precision)",
-        "The north gauge reads high",
+        "Store heights in centimetres #units (metres lost precision)",
+        "The #north gauge reads high",
         "Tide Tables needs Gauge Readings",
         "She maintains the [[Tide Tables]].",
         "Inès links to Tide Tables",
     }
-    decision = notes["Store heights in centimetres (metres lost precision)"]
+    decision = notes["Store heights in centimetres #units (metres lost precision)"]
     assert (decision["kind"], decision["tags"]) == ("decision", ["units", "harbour"])
 
 

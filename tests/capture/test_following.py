@@ -9,6 +9,7 @@ from functools import partial
 
 import pytest
 
+from memwell import MemwellError
 from memwell_daemon import ledger
 from memwell_daemon.capture import notes
 from memwell_daemon.core.records import Fields, derived_id
@@ -388,7 +389,8 @@ def test_a_link_is_followed_only_to_a_text_inside_the_project(box, shop):
     (shop / ".cursorrules").symlink_to(".cursorrules")
     os.mkfifo(shop / "GEMINI.md")
     assert stored(box, shop) == {}
-    imported(box, shop)
+    with pytest.raises(MemwellError, match="Nothing could be read"):
+        imported(box, shop)
     assert not box.files_holding("painting")
 
 

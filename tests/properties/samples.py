@@ -45,7 +45,7 @@ _MORE = {
 
 # By file name. Records, for a name that ends in .jsonl; a value, for .json; or else text.
 SAMPLES = {
-    **{f"{client}.jsonl": records + _MORE[client] for client, records in LOGS.items()},
+    **{f"{client}.jsonl": records + _MORE.get(client, []) for client, records in LOGS.items()},
     **{f"{client}.json": document for client, document in DOCUMENTS.items()},
     **{path.name: json.loads(path.read_text()) for path in sorted(PEERS.glob("*.json"))},
     "server-memory.jsonl": [

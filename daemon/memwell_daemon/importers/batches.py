@@ -11,7 +11,7 @@ from memwell.errors import MemwellError
 from memwell_daemon.core import arguments
 from memwell_daemon.core.caller import Caller, Place
 from memwell_daemon.core.records import EXCHANGE
-from memwell_daemon.importers.formats import registry
+from memwell_daemon.importers.formats import files, registry
 from memwell_daemon.importers.readers import lines
 from memwell_daemon.importers.rows import (
     Complete,
@@ -65,6 +65,7 @@ class Item(msgspec.Struct, array_like=True):
     is_archived: bool = False
     noted_in: NoteFile | None = None
     quoted: list[str] = []
+    formerly: str | None = None
 
     @property
     def is_exchange(self) -> bool:
@@ -82,6 +83,7 @@ class Batch(msgspec.Struct):
     complete: Complete | None = None
     notes_read: list[NotesRead] = []
     share: float = 0.0  # of the file, read so far
+    importable: list[str] = []  # files in a folder that gave nothing, which can be imported by name
 
 
 def batches(request: Request) -> Iterator[Batch]:
@@ -98,9 +100,12 @@ def batches(request: Request) -> Iterator[Batch]:
     source = Source(
         path, progress, request.project, request.marks, request.environ, folder, request.schema
     )
+    has_rows = False
     for batch in batched(format.name, format.rows(source), Caller(request.author)):
-        batch.share = share
+        batch.share, has_rows = share, has_rows or bool(batch.items)
         yield batch
+    if not has_rows and path.is_dir() and format.name == files.NAME:
+        yield Batch(format.name, share=share, importable=registry.importable_in(path))
 
 
 def batched(format: str, rows: Iterable[Read], caller: Caller) -> Iterator[Batch]:
@@ -167,6 +172,7 @@ def _checked(row: Row, caller: Caller) -> Item | Rejected:
         row.is_archived,
         row.noted_in,
         list(row.quoted),
+        row.formerly,
     )
 
 

@@ -12,6 +12,7 @@ from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import Notice, Project, Revision, derived_id
 from memwell_daemon.importers import captured
 from memwell_daemon.importers.batches import Batch, Item
+from memwell_daemon.importers.formats import unknown
 from memwell_daemon.importers.notes.keeping import Keeping
 from memwell_daemon.importers.parts import Replacing
 from memwell_daemon.importers.rows import Edge, NotesRead, Rejected, Triple
@@ -65,6 +66,8 @@ class Importer:
         self._rehearsed: set[int] = set()  # what a dry run has stored and undone
         self.replacing = Replacing(caller, default)
         self._notes = Keeping()
+        self._has_rows = False
+        self._importable: list[str] = []
 
     def store(self, db: Db, batch: Batch) -> None:
         if not self.tally.dry_run:
@@ -74,8 +77,23 @@ class Importer:
         self._store(db, batch)
         db.execute("ROLLBACK TO rehearsal; RELEASE rehearsal")
 
+    def refuse_if_empty(self, name: str) -> None:
+        """Raises, with the reason, if the file or folder gave nothing and nothing has changed."""
+        tally = self.tally
+        if self._has_rows or tally.rejected or tally.removed:
+            return
+        skipped = "; ".join(f"{count:,}: {reason}" for reason, count in tally.skipped.items())
+        why = f"Skipped {skipped}." if skipped else "It holds nothing to store."
+        hint = unknown.SUPPORTED
+        if self._importable:
+            hint = f"Import by name what it holds, such as {', '.join(self._importable)}."
+        message = f"Nothing could be read from {name} (format: {tally.format}). {why}"
+        raise MemwellError("invalid_argument", message, hint, "path")
+
     def _store(self, db: Db, batch: Batch) -> None:
         tally = self.tally
+        self._has_rows |= bool(batch.items)
+        self._importable += batch.importable
         targets: dict[str | None, Project] = {}
         rejected = list(batch.rejected)
         for item in batch.items:
@@ -129,6 +147,9 @@ class Importer:
         if item.replaces:
             self._count(self.replacing.store(db, project, item.draft, id))
             return
+        if item.formerly and changes.knows(db, former := derived_id(project.id, item.formerly)):
+            self._count(_mended(db, former, item))
+            return
         if changes.knows(db, id) or (tally.dry_run and self._is_rehearsed(project, item)):
             tally.duplicates += 1
             return
@@ -163,6 +184,16 @@ class Importer:
         count = len(self._rehearsed)
         self._rehearsed.add(hash((project.name, item.identity)))
         return len(self._rehearsed) == count
+
+
+def _mended(db: Db, memory: str, item: Item) -> Outcome | None:
+    """Gives back the words that an earlier release left out, unless someone has changed it."""
+    before = revisions.current(db, memory)
+    if not before or before.number > 1 or before.state != "active":
+        return None
+    given = {"content": item.draft.fields.content}
+    outcome = writes.next_revision(db, before, given, item.draft.author)
+    return outcome if outcome.status == "revised" else None
 
 
 def _store_ties(

@@ -96,6 +96,7 @@ class Row(NamedTuple):
     is_archived: bool = False
     noted_in: NoteFile | None = None  # the rule or note file that it comes and goes with
     quoted: Sequence[str] = ()  # the identities of earlier turns that its statements quote
+    formerly: str | None = None  # another identity, which an earlier release gave it
 
 
 class Rejected(msgspec.Struct, omit_defaults=True):

@@ -1,5 +1,6 @@
 """`import`: storing what a file holds."""
 
+import os
 from collections.abc import Awaitable
 from contextlib import suppress
 from functools import partial
@@ -80,6 +81,8 @@ async def import_file(call: Call, asked: Import) -> Imported:
     tally.removed += len(outdated := await call.read(importer.replacing.outdated))
     for start in range(0, 0 if asked.dry_run else len(outdated), batches.BATCH_COST):
         await call.write(partial(parts.archive, seqs=outdated[start:][: batches.BATCH_COST]))
+    if not is_sweep:  # which passes over the transcripts that have not changed
+        importer.refuse_if_empty(os.path.basename(path))
     return tally
 
 

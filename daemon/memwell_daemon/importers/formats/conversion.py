@@ -2,14 +2,17 @@
 
 from typing import Any
 
-from memwell_daemon.core.records import KINDS, digest
+from memwell_daemon.core.records import KINDS, TO_BE_DONE, digest
 from memwell_daemon.importers.readers.json_records import decode, string
 from memwell_daemon.importers.rows import Rejected, Row, Triple
 from memwell_daemon.memories.arguments import MAX_TAGS
+from memwell_daemon.text import kinds
 
 MAX_NAME = 256
+A_PROMPT = "a prompt; `memctl import --agents` reads whole transcripts"
 _OWN_KINDS = set(KINDS) - {"turn", "credential"}
-_OTHER_KINDS = {"bugfix": "bug", "error": "bug", "task": "todo", "discovery": "fact"}
+_OTHER_KINDS = {"error": "bug", "task": "todo", "discovery": "fact"}
+_DEEDS = {"bugfix": "milestone", "session_summary": "note"}  # these keep their type as a tag
 
 
 def given(**arguments: Any) -> dict[str, Any]:
@@ -42,7 +45,16 @@ def labels(label: object, *groups: object) -> dict[str, Any]:
     """
     name = string(label).strip().lower()
     kind = name if name in _OWN_KINDS else _OTHER_KINDS.get(name)
-    return given(kind=kind, tags=tags([] if kind else [name], *groups))
+    return given(kind=kind or _DEEDS.get(name), tags=tags([] if kind else [name], *groups))
+
+
+def as_knowledge(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Keeps what another tool knew from passing for an open bug or todo by its wording alone."""
+    text = string(arguments.get("content"))
+    is_misheard = "kind" not in arguments and kinds.infer_kind(text) in TO_BE_DONE
+    return (
+        arguments | {"kind": "fact"} if is_misheard and not kinds.marked_kind(text) else arguments
+    )
 
 
 def title(value: object) -> str:

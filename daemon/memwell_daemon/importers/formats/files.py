@@ -17,8 +17,9 @@ from memwell_daemon.code.sources import MAX_BYTES, read
 from memwell_daemon.code.syntax.grammars import language_of
 from memwell_daemon.code.tree import Tree
 from memwell_daemon.core.records import CHUNK, digest
-from memwell_daemon.importers.formats import chunks, conversion, instructions
+from memwell_daemon.importers.formats import chunks, columns, conversion, instructions, jsonl
 from memwell_daemon.importers.notes import places
+from memwell_daemon.importers.readers import markdown
 from memwell_daemon.importers.readers.lines import numbered_lines
 from memwell_daemon.importers.rows import Complete, NotesRead, Read, Row, Skipped, Source
 from memwell_daemon.text import project_names
@@ -43,8 +44,9 @@ class Origin(NamedTuple):
 def recognises(path: Path) -> bool:
     if path.is_file() and path.suffix.lower() == ".txt":  # JSON Lines are often saved so
         _, line = next(numbered_lines(path), (0, None))
-        return not (line and line.startswith(b"{") and line.endswith(b"}"))
-    return path.is_dir() or _is_wanted(path.name)
+        is_lines = line and line.startswith(b"{") and line.endswith(b"}")
+        return not (is_lines and jsonl.recognises(path))
+    return path.is_dir() or is_wanted(path.name)
 
 
 def rows(source: Source) -> Iterator[Read]:
@@ -57,13 +59,13 @@ def rows(source: Source) -> Iterator[Read]:
     else:
         start, paths = f"{inside}::", [inside]
         origin.path.open("rb").close()  # the one file that was asked for must be readable
-    history = History(origin.root, inside, filter(_is_wanted, paths) if is_folder else paths)
+    history = History(origin.root, inside, filter(is_wanted, paths) if is_folder else paths)
     notes = []
     for done, path in enumerate(paths):
         source.progress(done / len(paths))
         if is_folder and _is_notes(origin, path):
             notes.append(origin.root / path)
-        elif is_folder and not _is_wanted(path):
+        elif is_folder and not is_wanted(path):
             yield Skipped(0, "neither source code nor text")
         else:
             yield from _of_file(origin, path, history)
@@ -96,8 +98,9 @@ def _of_file(origin: Origin, path: str, history: History) -> Iterator[Read]:
     shown, seen = origin.prefix + path, Counter[str]()
     pieces = list(chunks.split(path, source.text))
     # Documents gather old sections, as a changelog does. For code it is not worth the time.
-    written = history.lines(path) if is_prose and len(pieces) > 1 else {}
-    changed = history.changed_at(path)
+    stated = _stated_time(source.text) if is_prose else None
+    written = history.lines(path) if is_prose and len(pieces) > 1 and not stated else {}
+    changed = stated or history.changed_at(path)
     for chunk in pieces:
         lines = filter(None, map(str.strip, chunk.text.split("\n")))
         seen[chunk.name] += 1
@@ -118,6 +121,11 @@ def _of_file(origin: Origin, path: str, history: History) -> Iterator[Read]:
         yield Row(chunk.first, key, arguments, shown, replaces=True)
 
 
+def _stated_time(text: bytes) -> int | None:
+    opening = text.decode().split("\n", markdown.MAX_FRONT_LINES)
+    return columns.written_at(markdown.front_matter(opening)[0])
+
+
 def _is_notes(origin: Origin, path: str) -> bool:
     """Another project's rules are not this one's, and stay chunks."""
     file = origin.root / path
@@ -130,7 +138,7 @@ def _is_notes(origin: Origin, path: str) -> bool:
     )
 
 
-def _is_wanted(path: str) -> bool:
+def is_wanted(path: str) -> bool:
     return bool(language_of(path)) or posixpath.splitext(path)[1].lower() in _SUFFIXES
 
 

@@ -15,11 +15,10 @@ from typing import Any, NamedTuple
 
 from memwell.errors import MemwellError
 from memwell_daemon.core.arguments import parse_json
-from memwell_daemon.importers.formats import jsonl
+from memwell_daemon.importers.formats import columns, jsonl
 from memwell_daemon.importers.formats.contents import opening
 from memwell_daemon.importers.readers.lines import text_lines
 from memwell_daemon.importers.rows import Progress, Read, Rejected, Source
-from memwell_daemon.memories.arguments import Remember
 from memwell_daemon.text.times import Order, parse_time
 
 NAME = "csv"
@@ -31,19 +30,6 @@ _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 DELIMITERS = ",;\t|"
 LINES_TO_TRY = 50
 MAX_CELL = 2 << 20
-
-# Other headings for `remember`'s arguments, the surest first.
-_ALIASES = {
-    "content": "memory text note notes body observation fact message description",
-    "title": "name subject",
-    "kind": "type category memory_type",
-    "tags": "tag labels keywords categories",
-    "observed_at": "date created_at created timestamp time datetime date_created observed",
-    "expires_at": "expires expiry",
-    "sources": "source url",
-    "files": "file",
-}
-_OWN = set(Remember.__struct_fields__) - {"supersedes", "expected_revision", "session", "window"}
 
 TIMES = ("observed_at", "valid_from", "valid_to", "expires_at", "review_at")
 
@@ -95,10 +81,10 @@ def rows(source: Source) -> Iterator[Read]:
 
 
 def _times(path: Path, layout: Layout) -> Iterator[str]:
-    columns = [at for at, argument in enumerate(layout.arguments) if argument in TIMES]
-    for row in _body(path, layout) if columns else ():
+    dated = [at for at, argument in enumerate(layout.arguments) if argument in TIMES]
+    for row in _body(path, layout) if dated else ():
         if isinstance(row, Cells):
-            yield from (row.values[at] for at in columns if at < len(row.values))
+            yield from (row.values[at] for at in dated if at < len(row.values))
 
 
 def _arguments(row: Cells, layout: Layout, order: Order | None) -> dict[str, Any]:
@@ -119,7 +105,7 @@ def _layout_of(path: Path) -> Layout | None:
     """The header is the row that names the most arguments. None unless `content` is one."""
     head = list(islice(text_lines(path), LINES_TO_TRY))
     candidates = [
-        Layout(delimiter, row.line, row.values, _arguments_named(row.values))
+        Layout(delimiter, row.line, row.values, columns.arguments_named(row.values))
         for delimiter in DELIMITERS
         for row in _cells(head, delimiter)
         if isinstance(row, Cells)
@@ -137,7 +123,7 @@ def _require_layout(path: Path) -> Layout:
         message = f"No row near the top of {path.name} has a column for the memories' text."
         hint = "Add a header row, and name that column `content`."
         raise MemwellError("invalid_argument", message, hint, "path")
-    named = [_plain(heading) for heading in layout.headings]
+    named = [columns.plain(heading) for heading in layout.headings]
     if twice := next((name for name in layout.arguments if name and named.count(name) > 1), None):
         message = f"Line {layout.line} has two columns named `{twice}`."
         raise MemwellError("invalid_argument", message, "Rename or remove one.", "path")
@@ -198,26 +184,10 @@ def _padded(line: str, delimiter: str) -> list[str]:
         return []
 
 
-def _arguments_named(headings: list[str]) -> list[str | None]:
-    names = [_plain(heading) for heading in headings]
-    arguments = [name if name in _OWN else None for name in names]
-    for argument, aliases in _ALIASES.items():
-        alias = next((alias for alias in aliases.split() if alias in names), None)
-        if alias and argument not in arguments:
-            arguments[names.index(alias)] = argument
-    return arguments
-
-
 def _likelihood(layout: Layout) -> tuple[int, bool, bool, int]:
     """A title may be `Notes`, and a cell below the header may be `note`."""
     named = set(layout.arguments) - {None}
     return len(named), "content" in named, len(layout.headings) > 1, -layout.line
-
-
-def _plain(heading: str) -> str:
-    """Observed At, observedAt, OBSERVED-AT and `Observed at (UTC)` are one heading."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|\(.*\)", " ", heading[:100])
-    return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
 
 
 def _value(argument: str, cell: str, order: Order | None) -> Any:

@@ -65,21 +65,25 @@ def rows_of_agents(source: Source) -> Iterator[Read]:
         known = (source.marks or {}).get(str(path))
         if known and known.signature == signature(path):
             continue
+        for row in rows_of_one(source._replace(project=None), path, done, len(paths)):
+            yield _filed(row, source.project, path)
 
-        def progress(share: float, done: int = done) -> None:
-            source.progress((done + share) / len(paths))
 
-        try:
-            if client := transcripts.recognise(path):
-                one = source._replace(path=path, progress=progress, project=None)
-                for row in rows(client, one):
-                    yield _filed(row, source.project, path)
-            else:
-                yield Skipped(0, UNRECOGNISED)
-        except OSError as error:
-            yield Rejected(0, f"It cannot be read: {error.strerror}.", str(path))
-        except MemwellError as error:
-            yield Rejected(0, str(error), str(path))
+def rows_of_one(source: Source, path: Path, done: int, count: int) -> Iterator[Read]:
+    """Reads one of `count` files that may be transcripts. A bad one costs only itself."""
+
+    def progress(share: float) -> None:
+        source.progress((done + share) / count)
+
+    try:
+        if client := transcripts.recognise(path):
+            yield from rows(client, source._replace(path=path, progress=progress))
+        else:
+            yield Skipped(0, UNRECOGNISED)
+    except OSError as error:
+        yield Rejected(0, f"It cannot be read: {error.strerror}.", str(path))
+    except MemwellError as error:
+        yield Rejected(0, str(error), str(path))
 
 
 def _filed(row: Read, otherwise: str | None, path: Path) -> Read:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from memwell_daemon.importers.formats import columns
 from memwell_daemon.importers.notes import places, rules
 from memwell_daemon.importers.readers import markdown
 from memwell_daemon.importers.readers.json_records import Record, json_lines, mapping, string
@@ -76,7 +77,8 @@ def rows(file: NoteFile) -> Iterator[Read]:
     body = "\n".join(line.rstrip() for _, line in rules.body(lines, start, unclosed)).strip()
     if text := body or string(front.get("description")):
         title = string(front.get("name") or front.get("description"))
-        note = rules.row(file, start + 1, text, title, kind=_KINDS[label])
+        at = columns.written_at(mapping(front.get("metadata")) | front)
+        note = rules.row(file, start + 1, text, title, at, kind=_KINDS[label])
         # It is known by its file, so an edit is its next revision.
         yield note._replace(identity=f"{CLIENT}:{'/'.join(Path(file.path).parts[-3:])}")
     yield unclosed[0] if unclosed else NotesRead(file.path)

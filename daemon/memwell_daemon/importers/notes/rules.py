@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from memwell_daemon.core.records import TO_BE_DONE
-from memwell_daemon.importers.formats import conversion
+from memwell_daemon.importers.formats import columns, conversion
 from memwell_daemon.importers.notes import places
 from memwell_daemon.importers.readers import markdown
 from memwell_daemon.importers.readers.lines import text_lines
@@ -36,24 +36,26 @@ def rows(file: NoteFile) -> Iterator[Read]:
     lines = lines_of(file.path)
     front, start = markdown.front_matter(lines)
     unclosed: list[Rejected] = []
-    files = _globs(front) or _folder(file)
+    files, at = _globs(front) or _folder(file), columns.written_at(front)
     for line, headings, text in markdown.statements(body(lines, start, unclosed)):
         if _POINTER.fullmatch(text):
             yield Skipped(line, "the name of another file, which can be imported too")
         else:
             title = " › ".join(heading for heading in headings if not FILE_NAME.fullmatch(heading))
-            yield row(file, line, text, title=title, files=files)
+            yield row(file, line, text, title, at, files=files)
     yield unclosed[0] if unclosed else NotesRead(file.path)
 
 
-def row(file: NoteFile, line: int, text: str, title: str, **more: Any) -> Row:
-    """Makes a note of a text in a file."""
+def row(
+    file: NoteFile, line: int, text: str, title: str, at: int | None = None, **more: Any
+) -> Row:
+    """Makes a note of a text in a file. `at` is the time that the file states, if any."""
     own, text = identity(text), _INVISIBLE.sub("", text)
     arguments = conversion.given(
         content=text,
         title=conversion.title(_INVISIBLE.sub("", title)),
         tags=[NAME],
-        observed_at=iso(min(os.stat(file.path).st_mtime_ns // 10**6, now_ms())),
+        observed_at=iso(at or min(os.stat(file.path).st_mtime_ns // 10**6, now_ms())),
         **more | {"kind": more.get("kind") or _kind(text)},
     )
     return Row(line, own, arguments, file.path, noted_in=file)

@@ -6,18 +6,24 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from memwell_daemon.importers.formats import conversion
+from memwell_daemon.importers.formats import columns, conversion
 from memwell_daemon.importers.readers import markdown
 from memwell_daemon.importers.readers.json_records import Fields, string
 from memwell_daemon.importers.readers.lines import text_lines
 from memwell_daemon.importers.rows import Read, Rejected, Row, Source
+from memwell_daemon.text.times import iso
 
 NAME = "basic-memory"
 NOTES_TO_TRY = 20
 
-# A category is not a checkbox's mark, nor the text of a link.
-_OBSERVATION = re.compile(r"\s*[-*+] \[(?![ xX-]\])([^\[\]()]+)\] +(\S.*)")
-_RELATION = re.compile(r'\s*[-*+] ++"?([\w -]{0,60}?)"? *+\[\[([^\]]+)\]\] *+(\(.*\))? *')
+# A category is a word or more: no checkbox's mark, footnote, time or date, nor the text of a link.
+_OBSERVATION = re.compile(
+    r"\s*[-*+] \[(?![^\]]*\d[:/.-]\d)([^\W\d_][^\[\]()]*)(?<!\[[a-zA-Z])\] +(\S.*)"
+)
+_RELATION = re.compile(r'\s*[-*+] ++("?)([\w -]{0,60}?)"? *+\[\[([^\]]+)\]\] *+(\(.*\))? *')
+_RELATIONS_HEADING = re.compile(r"#+ +(relations?|relationships|related|links)\W*", re.I)
+_WRAPPED = re.compile(r"\s+(?![-*+] |\d+[.)] |[>|]|```|~~~)\S.*")
+_COLOUR = re.compile(r"[\da-f]{3}|[\da-f]{6}|[\da-f]{8}", re.I)
 _WIKI_LINK = re.compile(r"\[\[([^\[\]]+)\]\]")
 _TAG = re.compile(r"(?<!\S)#([^\W\d][\w/-]*)")
 
@@ -63,47 +69,86 @@ def _of_note(note: Path) -> Iterator[Row | Rejected]:
     front, start = _front_matter(note)
     title = conversion.title(front.get("title")) or conversion.title(note.stem)
     name = string(front.get("permalink")) or title
-    shared = {"title": title, "observed_at": front.get("modified") or front.get("created")}
+    at = columns.written_at(front)
+    shared = {"title": title, "observed_at": at and iso(at)}
     try:
         body = [line.rstrip() for number, line in text_lines(note) if number > start]
     except OSError as error:
         yield Rejected(0, f"It cannot be read: {error.strerror}.", string(str(note)))
         return
-    prose, code = list[str](), markdown.code_lines(body)
-    for number, line in enumerate(body, start + 1):
-        if number - start - 1 in code:
+    prose, is_listing_relations = list[str](), False
+    for index, line, is_code in _unwrapped(body):
+        number = start + 1 + index
+        if is_code:
             prose.append(line)
-        elif relation := _RELATION.fullmatch(line):
-            yield _relation(number, title, relation[1], relation[2])
-        else:
-            yield from (_relation(number, title, "", link) for link in _WIKI_LINK.findall(line))
-            if not (observation := _OBSERVATION.fullmatch(line)):
-                prose.append(line)
-                continue
-            category, said = observation.groups()
-            labels = conversion.labels(category, _TAG.findall(said), front.get("tags"))
-            content = " ".join(_TAG.sub(r"\1", _without_last_tags(said)).split())
-            identity = f"{NAME}:{name}:{conversion.fingerprint(category, content)}"
-            yield Row(number, identity, conversion.given(content=content, **shared, **labels))
+            continue
+        if line.startswith("#"):
+            is_listing_relations = bool(_RELATIONS_HEADING.fullmatch(line))
+        relation = _RELATION.fullmatch(line)
+        if relation and (is_listing_relations or _is_relations_name(relation[1], relation[2])):
+            yield _relation(number, title, *relation.group(2, 3, 4))
+            continue
+        yield from (_relation(number, title, "", link) for link in _WIKI_LINK.findall(line))
+        if not (observation := _OBSERVATION.fullmatch(line)):
+            prose.append(line)
+            continue
+        category, said = observation.groups()
+        hashed = [tag for tag in _TAG.findall(said) if not _COLOUR.fullmatch(tag)]
+        labels = conversion.labels(category, hashed, front.get("tags"))
+        arguments = conversion.given(content=" ".join(said.split()), **shared, **labels)
+        former = _formerly_stored(_OBSERVATION.sub(r"\2", body[index]))
+        now, before = _identity(name, category, said), _identity(name, category, former)
+        formerly = None if before == now else before
+        yield Row(number, now, conversion.as_knowledge(arguments), formerly=formerly)
     if text := _without_empty_sections(prose):
         labels = conversion.labels(front.get("type"), front.get("tags"))
         arguments = conversion.given(
             content=text, key=conversion.key(NAME, name), **shared, **labels
         )
-        yield Row(start + 1, f"{NAME}:{name}:{conversion.fingerprint(text)}", arguments)
+        yield Row(
+            start + 1,
+            _identity(name, text),
+            conversion.as_knowledge(arguments),
+        )
 
 
-def _relation(line: int, title: str, relation: str, link: str) -> Row | Rejected:
-    return conversion.relation(NAME, line, title, relation or "links to", link.split("|")[0])
+def _identity(note: str, *texts: str) -> str:
+    return f"{NAME}:{note}:{conversion.fingerprint(*texts)}"
 
 
-def _without_last_tags(said: str) -> str:
-    """Those that close the sentence, before its context, are labels. Others are its words."""
+def _unwrapped(body: list[str]) -> Iterator[tuple[int, str, bool]]:
+    """Yields each line's index, its text and whether it is code. An observation is one line."""
+    code, index = markdown.code_lines(body), 0
+    while index < len(body):
+        stop = index + 1
+        if index not in code and _OBSERVATION.fullmatch(body[index]):
+            while stop < len(body) and _WRAPPED.fullmatch(body[stop]):
+                stop += 1
+        yield index, " ".join(body[index:stop]), index in code
+        index = stop
+
+
+def _is_relations_name(quote: str, words: str) -> bool:
+    """`needs`, `part_of` and `"goes with"` name a relation. `See` and `we met at` are prose."""
+    return bool(quote) or (" " not in words and (not words.istitle() or "_" in words))
+
+
+def _relation(
+    line: int, title: str, relation: str, link: str, context: str | None = None
+) -> Row | Rejected:
+    row = conversion.relation(NAME, line, title, relation or "links to", link.split("|")[0])
+    if context and isinstance(row, Row):
+        row.arguments["content"] += f" {context}"
+    return row
+
+
+def _formerly_stored(said: str) -> str:
+    """Gives the text that format 1 knew an observation by: without its hashes and closing tags."""
     sentence, bracket, context = said.rpartition(" (") if said.endswith(")") else (said, "", "")
     words = sentence.split()
     while len(words) > 1 and _TAG.fullmatch(words[-1]):
         words.pop()
-    return " ".join(words) + bracket + context
+    return _TAG.sub(r"\1", " ".join(words) + bracket + context)
 
 
 def _without_empty_sections(lines: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""claude-mem's database: its observations and its summaries of sessions."""
+"""claude-mem's database or JSON export: its observations and its summaries of sessions."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,28 +14,50 @@ NAME = "claude-mem"
 DATABASE = "claude-mem.db"
 MAX_FILES = 64
 
+_OWN_FIELDS = ("created_at_epoch", "started_at_epoch", "memory_session_id", "narrative")
 _SUMMARY = ("request", "investigated", "learned", "completed", "next_steps", "notes")
 
 
 def recognises(path: Path) -> bool:
-    return contents.has_columns(_database(path), "observations", "project", "type")
+    return contents.has_columns(_database(path), "observations", "project", "type") or any(
+        "content" not in fields and not fields.keys().isdisjoint(_OWN_FIELDS)
+        for fields in contents.first_records(path)
+    )
 
 
 def rows(source: Source) -> Iterator[Read]:
+    if source.path.is_file() and not contents.is_sqlite(source.path):
+        yield from _exported(source)
+        return
     with foreign.reading(_database(source.path)) as db:
         for table, arguments in (("observations", _observation), ("session_summaries", _summary)):
             for record in contents.table_rows(db, table, source.progress):
                 yield _row(record, table, arguments(record.fields), source)
         if foreign.columns(db, "user_prompts"):
             for _ in db.execute("SELECT 1 FROM user_prompts"):
-                yield Skipped(0, "a prompt; `memctl import --agents` reads whole transcripts")
+                yield Skipped(0, conversion.A_PROMPT)
+
+
+def _exported(source: Source) -> Iterator[Read]:
+    """An export has the rows of the database's tables. Those of its sessions hold no memories."""
+    for record in contents.records(source.path, source.progress):
+        if not isinstance(record, Record):
+            yield record
+        elif "prompt_text" in (fields := record.fields):
+            yield Skipped(record.line, conversion.A_PROMPT)
+        elif "type" in fields:
+            yield _row(record, None, _observation(fields), source)
+        elif not fields.keys().isdisjoint(_SUMMARY):
+            yield _row(record, None, _summary(fields), source)
 
 
 def _database(path: Path) -> Path:
     return path / DATABASE if path.is_dir() else path
 
 
-def _row(record: Record, table: str, arguments: dict[str, Any], source: Source) -> Row | Skipped:
+def _row(
+    record: Record, table: str | None, arguments: dict[str, Any], source: Source
+) -> Row | Skipped:
     fields = record.fields
     if fields.get("type") == "sensitive":
         return Skipped(record.line, "marked as sensitive")
@@ -47,7 +69,7 @@ def _row(record: Record, table: str, arguments: dict[str, Any], source: Source) 
     )
     arguments["observed_at"] = fields.get("created_at_epoch") or fields.get("created_at")
     identity = f"{NAME}:{conversion.fingerprint(arguments['observed_at'], arguments['content'])}"
-    return Row(record.line, identity, conversion.given(**arguments), table)
+    return Row(record.line, identity, conversion.as_knowledge(conversion.given(**arguments)), table)
 
 
 def _observation(fields: Fields) -> dict[str, Any]:

@@ -4,8 +4,14 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from memwell_daemon.importers.formats import contents, conversion
-from memwell_daemon.importers.readers.json_records import Fields, Record, identifier, mapping
+from memwell_daemon.importers.formats import columns, contents, conversion
+from memwell_daemon.importers.readers.json_records import (
+    Fields,
+    Record,
+    identifier,
+    mapping,
+    string,
+)
 from memwell_daemon.importers.readers.lines import text_lines
 from memwell_daemon.importers.rows import Progress, Read, Row, Source
 
@@ -13,6 +19,7 @@ NAME = "mem0"
 OWNERS = ("user_id", "agent_id", "run_id", "app_id")
 
 _HEADER = re.compile(rb"(?m)^--- *[\r\n]+id:.*?[\r\n]+created_at:.*?[\r\n]+(type|categories):")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _FIELD = re.compile(r"(\w+):(.*)")
 
 
@@ -35,19 +42,27 @@ def rows(source: Source) -> Iterator[Read]:
 
 def _row(record: Record) -> Row:
     """Under a key, so that a later export revises what mem0 has since rewritten."""
-    fields, id = record.fields, identifier(record.fields.get("id"))
+    fields = columns.plainly_named(record.fields)  # its JavaScript library writes createdAt
+    id = identifier(fields.get("id"))
     metadata = mapping(fields.get("metadata"))
     arguments = conversion.given(
         content=fields.get("memory"),
         key=id and conversion.key(NAME, id),
         observed_at=fields.get("updated_at") or fields.get("created_at"),
+        expires_at=_expiry(
+            string(fields.get("expiration_date") or metadata.get("expiration_date"))
+        ),
         files=conversion.strings(fields.get("files") or metadata.get("files")),
         metadata=metadata | conversion.given(**{owner: fields.get(owner) for owner in OWNERS}),
         **conversion.labels(fields.get("type") or metadata.get("type"), fields.get("categories")),
     )
-    return Row(
-        record.line, f"{NAME}:{id}:{conversion.fingerprint(fields.get('memory'))}", arguments
-    )
+    identity = f"{NAME}:{id}:{conversion.fingerprint(fields.get('memory'))}"
+    return Row(record.line, identity, conversion.as_knowledge(arguments))
+
+
+def _expiry(date: str) -> str:
+    """A memory lasts through the day that it names."""
+    return f"{date}T23:59:59Z" if _DAY.fullmatch(date) else date
 
 
 def _is_memory(fields: Fields) -> bool:

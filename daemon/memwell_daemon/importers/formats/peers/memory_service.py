@@ -37,7 +37,9 @@ def _row(record: Record) -> Row | Skipped:
         return Skipped(record.line, "deleted there")
     arguments = conversion.given(
         content=fields.get("content"),
-        observed_at=fields.get("created_at") or fields.get("created_at_iso"),
+        observed_at=fields.get("created_at")
+        or fields.get("created_at_iso")
+        or fields.get("createdAt"),
         metadata=mapping(conversion.parsed(fields.get("metadata"))),
         **conversion.labels(fields.get("memory_type"), fields.get("tags")),
     )

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from memwell_daemon.importers.formats import contents, conversion
+from memwell_daemon.importers.formats import columns, contents, conversion
 from memwell_daemon.importers.readers.json_records import Fields, Record, string
 from memwell_daemon.importers.rows import Read, Rejected, Row, Skipped, Source
+from memwell_daemon.text.times import iso
 
 NAME = "server-memory"
 
@@ -40,8 +41,12 @@ def _observations(record: Record) -> Iterator[Row | Rejected]:
     if not name or not all(isinstance(each, str) for each in said):
         yield Rejected(record.line, "An entity needs a name, and observations that are text.")
         return
+    at = columns.written_at(record.fields)  # some of its forks date their entities
     for observation in [string(each).strip() for each in said if each.strip()] or [type]:
         arguments = {"content": f"{name}: {observation}", "tags": conversion.tags([type])}
+        arguments = conversion.as_knowledge(
+            arguments | conversion.given(observed_at=at and iso(at))
+        )
         yield Row(record.line, f"{NAME}:{conversion.fingerprint(name, observation)}", arguments)
 
 

@@ -1,0 +1,71 @@
+"""One JSON document of memories: an array of rows or of texts, or an object that holds rows."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice, pairwise
+from pathlib import Path
+
+from memwell_daemon.importers.formats import contents, jsonl
+from memwell_daemon.importers.readers.json_records import Record, decode, objects
+from memwell_daemon.importers.readers.lines import CHUNK_BYTES, MAX_RECORD_BYTES, file_chunks
+from memwell_daemon.importers.rows import Progress, Read, Rejected, Skipped, Source
+
+NAME = "json"
+LINES_TO_TRY = 50
+
+_OF_TEXTS = re.compile(rb'\[\s*"')
+_HOLDS_ROWS = re.compile(rb'"\s*:\s*\[\s*\{')
+_FENCE_OR_END = b"`\0\x1a \t\r\n"
+
+
+def recognises(path: Path) -> bool:
+    if not contents.opening(path).startswith((b"{", b"[")) or _is_lines(path):
+        return False
+    some = islice(_records(path), contents.RECORDS_TO_TRY)
+    return any(isinstance(record, Record) and jsonl.has_text(record.fields) for record in some)
+
+
+def rows(source: Source) -> Iterator[Read]:
+    identities, is_wrapped = jsonl.Identities(), _is_wrapped(source.path)
+    for record in _records(source.path, source.progress):
+        if isinstance(record, Skipped):
+            yield Rejected(record.line, f"This is {record.reason}. Correct the JSON.")
+        elif is_wrapped and not jsonl.has_text(record.fields):
+            yield Skipped(record.line, "an object with no text")
+        else:
+            yield identities.row(record.line, jsonl.arguments_of(record.fields, is_foreign=True))
+
+
+def _records(path: Path, progress: Progress | None = None) -> Iterator[Record | Skipped]:
+    if not _OF_TEXTS.match(contents.opening(path)):
+        return objects(file_chunks(path, progress), depth=2 if _is_wrapped(path) else 1)
+    data = b"".join(islice(file_chunks(path), MAX_RECORD_BYTES // CHUNK_BYTES))
+    items = decode(data[data.find(b"[") :].rstrip(_FENCE_OR_END))
+    return (
+        Record(0, position, item if isinstance(item, dict) else {"content": item})
+        for position, item in enumerate(items if isinstance(items, list) else [], 1)
+    )
+
+
+def _is_wrapped(path: Path) -> bool:
+    """Tells whether the rows lie inside an object, as in {"memories": [...]}.
+
+    An outermost object with a `content` is a row itself.
+    """
+    head = contents.opening(path)
+    first = next(objects([head], depth=1), None) if head.startswith(b"{") else None
+    is_row = isinstance(first, Record) and (
+        "content" in first.fields or (not _HOLDS_ROWS.search(head) and "text" in first.fields)
+    )
+    return first is not None and not is_row
+
+
+def _is_lines(path: Path) -> bool:
+    """Tells JSON Lines, some of which may be broken, from a document with a row on each line."""
+    filled = filter(None, map(bytes.strip, contents.opening(path).splitlines()))
+    lines = list(islice(filled, LINES_TO_TRY))
+    if jsonl.is_row(lines[0]):
+        return True
+    if len(lines) == 2 and jsonl.is_row(lines[1]) and not lines[0].endswith(b"["):
+        return True
+    return any(jsonl.is_row(line) and after.startswith(b"{") for line, after in pairwise(lines))
