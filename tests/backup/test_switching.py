@@ -136,12 +136,56 @@ def test_what_another_tool_knew_is_no_open_bug_unless_it_says_so(store):
         json.dumps({"description": "Mine", "memories": ROWS}, indent=1),
         json.dumps([row["content"] for row in ROWS], indent=1),
         json.dumps([{"id": 1, "text": row["content"], "source": {"a": 1}} for row in ROWS]),
+        f"```json\n{jsonl(ROWS)}```\n",
+        f"```json\n{json.dumps([row['content'] for row in ROWS])}\n```\n",
+        json.dumps({"data": {"memories": ROWS}}),
+        json.dumps([ROWS[0], ROWS[1]["content"]]),
         jsonl({"id": 1, "Text": row["content"], "stars": 3} for row in ROWS),
     ],
 )
 def test_rows_are_read_in_any_layout_of_json(store, text):
     assert store.take("notes.json", text)["rejected"] == 0
     assert set(store.held()) == {row["content"] for row in ROWS}
+
+
+def test_a_json_document_in_a_code_page_keeps_its_accents(store):
+    text = "Inès takes her café crème at the harbour"
+    write(store.folder / "a.json", "").write_bytes(f'[{{"content": "{text}"}}]'.encode("cp1252"))
+    store.take("a.json")
+    assert list(store.held()) == [text]
+
+
+def test_spaces_after_front_matter_make_no_heading_of_it(store):
+    store.take("diary.md", "--- \nmood: calm \n--- \n# Monday \nTides\n")
+    assert store.held()["# Monday \nTides"]["title"] == "diary.md::Monday"
+
+
+@pytest.mark.parametrize("name", ["kept", "kept/feedback_tests.md", "STYLE.MDC"])
+def test_rules_and_an_agents_notes_are_known_away_from_their_place(store, name):
+    rule = "Tests hit a real database."
+    front = "---\nname: Tests\ndescription: No mocks\ntype: feedback\n---\n"
+    write(store.folder / "kept" / "feedback_tests.md", front + rule)
+    write(store.folder / "kept" / "MEMORY.md", "- [Tests](feedback_tests.md) - no mocks")
+    write(store.folder / "STYLE.MDC", f"- {rule}")
+    assert (store.take(name)["format"], list(store.held())) == ("instructions", [rule])
+
+
+@pytest.mark.parametrize("name", [".cursorrules", ".roorules-code", "memory-bank/activeContext.md"])
+def test_a_rule_that_is_written_as_a_heading_is_kept(store, name):
+    store.take(name, "# Never push to main\n# Testing\n# Always be brief\n## Style\n- Use tabs\n")
+    assert set(store.held()) == {"Never push to main", "Use tabs"}
+
+
+def test_a_folders_rules_become_notes_of_a_project_that_has_no_folder(store):
+    write(store.folder / "CLAUDE.md", "- Never push to main")
+    write(store.folder / "a.py", "height = 100")
+    store.take(".")
+    assert store.held()["Never push to main"]["kind"] == "preference"
+
+
+def test_a_terminals_colours_are_not_a_turns_words(store):
+    store.take("a.jsonl", [claude("user", "Why does \x1b[31mtest_gauge\x1b[0m fail?")])
+    assert "Why does test_gauge fail?" in store.held()
 
 
 def test_a_foreign_rows_other_fields_are_kept_but_a_misspelt_argument_is_rejected(store):

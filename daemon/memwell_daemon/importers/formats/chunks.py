@@ -18,7 +18,7 @@ PROSE = (*MARKDOWN, ".txt", ".rst", ".adoc")
 _WORD = re.compile(r"\w\w")
 _HASHES = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _UNDERLINE = re.compile(r"([=~^-])\1{2,}\s*")
-_FRONT_MATTER = re.compile(rb"---\n.*?\n---\n", re.S)
+_FRONT_MATTER = re.compile(rb"---[ \t]*\n.*?\n---[ \t]*\n", re.S)
 
 
 class Chunk(NamedTuple):

@@ -24,7 +24,7 @@ RECORDS_TO_TRY = 20
 
 _SQLITE_MAGIC = b"SQLite format 3\0"
 _FIRST_KEY = re.compile(rb'\s*\{\s*"([^"]{0,100})"')
-_PREAMBLE = re.compile(rb"\A(?:(?:```|//|#)[^\r\n{]*[\r\n]+){1,3}(?=\{\s*\"|\[\s*\{)")
+_PREAMBLE = re.compile(rb"\A(?:(?:```|//|#)[^\r\n{]*[\r\n]+){1,3}(?=\{\s*\"|\[\s*[{\"])")
 _ROW_KEYS = {"content", "memory", "type"}
 
 

@@ -60,10 +60,11 @@ def rows(source: Source) -> Iterator[Read]:
         start, paths = f"{inside}::", [inside]
         origin.path.open("rb").close()  # the one file that was asked for must be readable
     history = History(origin.root, inside, filter(is_wanted, paths) if is_folder else paths)
-    notes = []
+    # Another project's rules stay chunks, unless this one has no folder with rules of its own.
+    notes, takes_rules = [], not (origin.namespace and source.folder)
     for done, path in enumerate(paths):
         source.progress(done / len(paths))
-        if is_folder and _is_notes(origin, path):
+        if is_folder and takes_rules and _is_notes(origin, path):
             notes.append(origin.root / path)
         elif is_folder and not is_wanted(path):
             yield Skipped(0, "neither source code nor text")
@@ -127,9 +128,8 @@ def _stated_time(text: bytes) -> int | None:
 
 
 def _is_notes(origin: Origin, path: str) -> bool:
-    """Another project's rules are not this one's, and stay chunks."""
     file = origin.root / path
-    if origin.namespace or not instructions.is_notes(file):
+    if not instructions.is_notes(file):
         return False
     return (
         places.is_own_text(origin.root, file)

@@ -1,6 +1,7 @@
 """Rule files such as CLAUDE.md, and the notes that agents keep for themselves."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -16,18 +17,24 @@ from memwell_daemon.store.note_files import NoteFile
 
 NAME = rules.NAME
 
+_DOT_RULES = re.compile(r"\.\w*rules(-\w+)?")  # as in .roorules-code
+_ENDINGS = (".mdc", ".instructions.md", "global_rules.md")
 _AGENTS_FOLDERS = (".claude", ".codex", ".gemini")
 
 
 def recognises(path: Path) -> bool:
     if path.is_dir():
-        return _is_agents_folder(path) or places.is_folder_of_rules(path)
-    return path.is_file() and (bool(rules.FILE_NAME.fullmatch(path.name)) or is_notes(path))
+        return _is_agents_folder(path) or places.is_folder_of_rules(path) or _is_copy(path)
+    return path.is_file() and (
+        bool(rules.FILE_NAME.fullmatch(path.name) or _DOT_RULES.fullmatch(path.name))
+        or is_notes(path)
+        or claude_code.is_note(path)
+    )
 
 
 def is_notes(path: Path) -> bool:
     """Tells by its name and its place whether a file holds rules or an agent's notes."""
-    if places.base_of(path) or path.name.endswith((".mdc", ".instructions.md", "global_rules.md")):
+    if places.base_of(path) or path.name.lower().endswith(_ENDINGS):
         return True
     is_codexs = path.name in (codex.HANDBOOK, codex.SUMMARY) and codex.is_memory_folder(path.parent)
     return is_codexs or (path.suffix == ".md" and claude_code.is_memory_folder(path.parent))
@@ -80,7 +87,8 @@ def of_file(path: Path, is_filed: bool) -> Iterator[Read]:
             yield filed(read, None if is_filed else project, getattr(read, "place", None))
         return
     project, place = _home_of(path)
-    if claude_code.is_memory_folder(path.parent):
+    is_claudes = path.name == claude_code.INDEX or claude_code.is_note(path)
+    if is_claudes or claude_code.is_memory_folder(path.parent):
         reads = claude_code.rows(claude_code.described(path))
     else:
         own = (file for file in places.of_user(_user()) if os.path.samefile(file.path, path))
@@ -130,6 +138,12 @@ def filed(read: Read, project: str | None, place: Place | None) -> Read:
 
 def _is_agents_folder(folder: Path) -> bool:
     return claude_code.is_memory_folder(folder) or codex.is_memory_folder(folder)
+
+
+def _is_copy(folder: Path) -> bool:
+    """Tells whether a folder of any name holds nothing but Claude Code's memory files."""
+    paths = [path for path in folder.glob("[!.]*") if path.name != claude_code.INDEX]
+    return bool(paths) and all(map(claude_code.is_note, paths))
 
 
 def _paths(files: Iterable[NoteFile]) -> list[Path]:

@@ -19,14 +19,12 @@ _FENCE_OR_END = b"`\0\x1a \t\r\n"
 
 
 def recognises(path: Path) -> bool:
-    if not contents.opening(path).startswith((b"{", b"[")) or _is_lines(path):
-        return False
-    some = islice(_records(path), contents.RECORDS_TO_TRY)
-    return any(isinstance(record, Record) and jsonl.has_text(record.fields) for record in some)
+    is_document = contents.opening(path).startswith((b"{", b"[")) and not _is_lines(path)
+    return is_document and _has_rows(_records(path))
 
 
 def rows(source: Source) -> Iterator[Read]:
-    identities, is_wrapped = jsonl.Identities(), _is_wrapped(source.path)
+    identities, is_wrapped = jsonl.Identities(), _depth(source.path) > 1
     for record in _records(source.path, source.progress):
         if isinstance(record, Skipped):
             yield Rejected(record.line, f"This is {record.reason}. Correct the JSON.")
@@ -37,8 +35,8 @@ def rows(source: Source) -> Iterator[Read]:
 
 
 def _records(path: Path, progress: Progress | None = None) -> Iterator[Record | Skipped]:
-    if not _OF_TEXTS.match(contents.opening(path)):
-        return objects(file_chunks(path, progress), depth=2 if _is_wrapped(path) else 1)
+    if not _has_texts(contents.opening(path)):
+        return objects(file_chunks(path, progress), _depth(path))
     data = b"".join(islice(file_chunks(path), MAX_RECORD_BYTES // CHUNK_BYTES))
     items = decode(data[data.find(b"[") :].rstrip(_FENCE_OR_END))
     return (
@@ -47,17 +45,29 @@ def _records(path: Path, progress: Progress | None = None) -> Iterator[Record | 
     )
 
 
-def _is_wrapped(path: Path) -> bool:
-    """Tells whether the rows lie inside an object, as in {"memories": [...]}.
+def _has_texts(head: bytes) -> bool:
+    whole = decode(head.rstrip(_FENCE_OR_END))
+    is_mixed = isinstance(whole, list) and any(isinstance(item, str) for item in whole)
+    return is_mixed or bool(_OF_TEXTS.match(head))
+
+
+def _depth(path: Path) -> int:
+    """Gives how many braces deep the rows lie, which is 2 in {"memories": [...]}.
 
     An outermost object with a `content` is a row itself.
     """
-    head = contents.opening(path)
-    first = next(objects([head], depth=1), None) if head.startswith(b"{") else None
-    is_row = isinstance(first, Record) and (
-        "content" in first.fields or (not _HOLDS_ROWS.search(head) and "text" in first.fields)
-    )
-    return first is not None and not is_row
+    if not (head := contents.opening(path)).startswith(b"{"):
+        return 1
+    if isinstance(first := next(objects([head], depth=1), None), Record):
+        is_text = "text" in first.fields and not _HOLDS_ROWS.search(head)
+        if is_text or "content" in first.fields:
+            return 1
+    return next((depth for depth in (2, 3) if _has_rows(objects([head], depth))), 2)
+
+
+def _has_rows(records: Iterator[Record | Skipped]) -> bool:
+    some = islice(records, contents.RECORDS_TO_TRY)
+    return any(isinstance(record, Record) and jsonl.has_text(record.fields) for record in some)
 
 
 def _is_lines(path: Path) -> bool:

@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
@@ -22,6 +23,7 @@ LINES_TO_TRY = 1000
 MISSPELT = 0.87  # `privat_to` is this like an argument, and `session_id` is not
 
 _ARGUMENTS = frozenset(Remember.__struct_fields__)
+_FENCE = re.compile(rb"```\w*")  # around what was copied from a chat
 _LISTS = ("tags", "sources", "files")
 
 
@@ -86,6 +88,8 @@ def arguments_of(fields: Fields, is_foreign: bool = False) -> dict[str, Any]:
 def rows(source: Source) -> Iterator[Row | Rejected]:
     identities = Identities()
     for number, line in numbered_lines(source.path, source.progress):
+        if line and _FENCE.fullmatch(line):
+            continue
         try:
             yield identities.row(number, arguments_of(_object(line)))
         except (ValueError, RecursionError) as error:

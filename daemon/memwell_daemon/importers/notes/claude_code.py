@@ -7,10 +7,18 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from memwell.errors import MemwellError
 from memwell_daemon.importers.formats import columns
 from memwell_daemon.importers.notes import places, rules
 from memwell_daemon.importers.readers import markdown
-from memwell_daemon.importers.readers.json_records import Record, json_lines, mapping, string
+from memwell_daemon.importers.readers.json_records import (
+    Fields,
+    Record,
+    json_lines,
+    mapping,
+    string,
+)
+from memwell_daemon.importers.readers.lines import text_lines
 from memwell_daemon.importers.rows import NotesRead, Read, Rejected, Row, Skipped
 from memwell_daemon.importers.transcripts.locations import User
 from memwell_daemon.store.note_files import NoteFile
@@ -40,6 +48,18 @@ def is_memory_folder(folder: Path) -> bool:
     return folder.name == "memory" and (_is_in_place(folder) or os.path.isfile(folder / INDEX))
 
 
+def is_note(path: Path) -> bool:
+    """Tells one of its memory files by the front matter, wherever it has been copied to."""
+    if path.suffix != ".md" or not os.path.isfile(path):
+        return False
+    try:
+        opening = [line for _, line in islice(text_lines(path), markdown.MAX_FRONT_LINES)]
+    except (OSError, MemwellError):
+        return False
+    front, _ = markdown.front_matter(opening)
+    return {"name", "description"} <= front.keys() and _label(front) in _KINDS
+
+
 def root_of(folder: Path) -> str | None:
     """Finds the folder that a memory folder is about. Its name has lost every punctuation mark."""
     slug = folder.parent.name
@@ -67,7 +87,7 @@ def rows(file: NoteFile) -> Iterator[Read]:
     """A file with front matter is one note, and any other is read as rules are."""
     lines = rules.lines_of(file.path)
     front, start = markdown.front_matter(lines)
-    label = string(front.get("type") or mapping(front.get("metadata")).get("type"))
+    label = _label(front)
     if label not in _KINDS or file.path.endswith(INDEX):
         for read in rules.rows(file):
             is_pointer = isinstance(read, Row) and _POINTER.fullmatch(read.arguments["content"])
@@ -82,6 +102,10 @@ def rows(file: NoteFile) -> Iterator[Read]:
         # It is known by its file, so an edit is its next revision.
         yield note._replace(identity=f"{CLIENT}:{'/'.join(Path(file.path).parts[-3:])}")
     yield unclosed[0] if unclosed else NotesRead(file.path)
+
+
+def _label(front: Fields) -> str:
+    return string(front.get("type") or mapping(front.get("metadata")).get("type"))
 
 
 def _is_in_place(folder: Path) -> bool:

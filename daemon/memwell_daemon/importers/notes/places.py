@@ -40,6 +40,7 @@ _OF_PROJECT = {
     ".github/copilot-instructions.md": "copilot vscode",
     ".github/instructions/": "copilot vscode",
 }
+_OF_MEMORY_BANK = ("projectbrief.md", "projectBrief.md", "activeContext.md", "productContext.md")
 _NESTED = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".cursor/rules/*.mdc")
 # For every project: the variable that moves a client's folder, that folder, and a name in it.
 _OF_USER = {
@@ -151,8 +152,8 @@ def _match(path: Path) -> tuple[Path, str] | None:
     for name, clients in _OF_PROJECT.items():
         if name.endswith("/"):
             base, found, _ = str(path).rpartition(f"/{name}")
-            is_bank = name != MEMORY_BANK or os.path.isfile(f"{base}/{name}projectbrief.md")
-            if found and path.suffix in SUFFIXES and is_bank:
+            banked = (os.path.isfile(f"{base}/{name}{file}") for file in _OF_MEMORY_BANK)
+            if found and path.suffix in SUFFIXES and (name != MEMORY_BANK or any(banked)):
                 return Path(base or "/"), clients
         elif str(path).endswith(f"/{name}"):
             return Path(str(path).removesuffix(name)), clients

@@ -16,6 +16,7 @@ from typing import Any
 
 import msgspec
 
+from memwell_daemon.core.files import code_page
 from memwell_daemon.importers.readers.lines import (
     CHUNK_BYTES,
     MAX_RECORD_BYTES,
@@ -215,7 +216,15 @@ def outer_strings(chunks: Iterable[bytes]) -> dict[str, str]:
 
 
 def _parse(line: int, position: int, held: bytearray) -> Record | Skipped:
-    return _parse_record(line, position, bytes(held) if len(held) <= MAX_RECORD_BYTES else None)
+    data = _recoded(bytes(held)) if len(held) <= MAX_RECORD_BYTES else None
+    return _parse_record(line, position, data)
+
+
+def _recoded(data: bytes) -> bytes:
+    """An editor may have saved a document in its code page, so that no accent is UTF-8."""
+    if data.isascii() or not data.decode(errors="ignore").isascii():
+        return data
+    return data.decode(code_page(data) or "utf-8", errors="replace").encode()
 
 
 def _pieces(chunks: Iterable[bytes], depth: int) -> Iterator[tuple[bytes, bool, bool]]:

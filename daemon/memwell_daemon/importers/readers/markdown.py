@@ -105,6 +105,16 @@ def statements(numbered: Sequence[tuple[int, str]]) -> Iterator[Statement]:
     yield from finished(len(lines))
 
 
+def bare_headings(numbered: Sequence[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """Yields the line and the title of each heading that has nothing under it."""
+    found = blocks([_as_meant(line.rstrip()) for _, line in numbered])
+    for block, after in pairwise([*found, None]):
+        if block and block.title and block.marker.startswith("#") and not block.depth:
+            is_closed = after and after.title and len(after.marker) <= len(block.marker)
+            if is_closed or not after:
+                yield numbered[block.start][0], block.title
+
+
 def _as_meant(line: str) -> str:
     """A line drawn under a rule makes no heading of it, and a list may start at any number."""
     return _NUMBER.sub("1", _DRAWN_LINE.sub("***", line.replace("\xa0", " ")))

@@ -18,12 +18,13 @@ from memwell_daemon.text.redaction import redact
 CHUNK_CHARACTERS = 8000
 CHATTER = "a turn with nothing to keep"
 
+_COLOURS = re.compile(r"\x1b\[[\d;]*m")  # in what was pasted from a terminal
 _CUT_MARK = re.compile(r"(?<=…)\[\+\d+ chars\]")  # `remember` refuses a text that ends in one
 
 
 def cleaned(text: str) -> tuple[str, list[str]]:
     """Removes secrets, invisible characters and what Memwell injected, before any cut is made."""
-    text, secrets = redact(budget.visible(text))
+    text, secrets = redact(budget.visible(_COLOURS.sub("", text)))
     return _CUT_MARK.sub("", distil.strip_injected(text)).strip(), secrets
 
 

@@ -58,14 +58,15 @@ def _row(line: int, fields: Fields, source: Source) -> Row | Skipped:
     if not (content := string(fields["content"]).strip() or string(fields.get("title")).strip()):
         return Skipped(line, "empty")
     project, id = string(fields.get("project")), string(fields.get("sync_id"))
-    at = moment(fields.get("updated_at") or fields.get("created_at"))  # UTC, though it has no zone
+    written = fields.get("updated_at") or fields.get("created_at")
+    at = moment(written)  # in UTC, though it names no zone
     arguments = conversion.given(
         content=content,
         title=conversion.title(fields.get("title")),
         key=id and conversion.key(NAME, id),
         project=None if source.project else project and project_names.from_folder_name(project),
         personal=fields.get("scope") == "personal" or None,
-        observed_at=at and at.isoformat(),
+        observed_at=at.isoformat() if at else written,
         metadata=conversion.given(topic=string(fields.get("topic_key"))),
         **conversion.labels(fields.get("type")),
     )
