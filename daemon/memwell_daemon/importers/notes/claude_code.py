@@ -50,7 +50,7 @@ def is_memory_folder(folder: Path) -> bool:
 
 def is_note(path: Path) -> bool:
     """Tells one of its memory files by the front matter, wherever it has been copied to."""
-    if path.suffix != ".md" or not os.path.isfile(path):
+    if path.suffix.lower() != ".md" or not os.path.isfile(path):
         return False
     try:
         opening = [line for _, line in islice(text_lines(path), markdown.MAX_FRONT_LINES)]
