@@ -1,8 +1,38 @@
 """Erasing a memory clears its working copies, and names the lasting ones."""
 
+import gzip
+import json
 import os
+import shlex
+import subprocess
+from contextlib import closing
+from pathlib import Path
 
-from tests.cli.commands import text
+import pytest
+
+from memwell.errors import MemwellError
+from tests.cli.commands import error, in_terminal, result, text
+from tests.support.sandbox import eventually
+
+FIRST, SECOND = "The rent in Zanzibar is due in May", "The rent in Timbuktu is due in June"
+
+
+def run_commands(box, remaining):
+    """Runs what the reply says, as the user would."""
+    for command in dict.fromkeys(holder["command"] for holder in remaining):
+        program, *arguments = shlex.split(command)
+        if program == "rm":
+            os.remove(*arguments)
+        else:
+            text(box, *arguments, *["--yes"] * (arguments[0] != "backup"))
+
+
+def sorts(reply):
+    return sorted(holder["sort"] for holder in reply.get("remaining", []))
+
+
+def holding(box, *words):
+    return [file for word in words for w in (word, word.lower()) for file in box.files_holding(w)]
 
 
 def test_erasing_reaches_activity_and_scratch(shared, memory):
@@ -46,3 +76,130 @@ def test_erasing_by_filter_names_what_says_the_same(shared, memory, project):
     reply = text(shared, "forget", "--erase", "--yes", "--tag", "house", "--project", project)
 
     assert reply.splitlines()[1:] == [f"The same words remain: memctl forget --erase {quoting}"]
+
+
+def test_the_commands_in_the_reply_remove_the_words_of_every_revision(box):
+    with closing(box.client()) as memory:
+        memory.recall()
+        elder = memory.remember("We rent a flat in Zanzibar")["id"]
+        id = memory.remember(f"{FIRST}. Pay it by cheque, to the agent.", supersedes=[elder])["id"]
+        memory.remember(f"{FIRST}. Pay it by cheque, to the agent. Ask Ines", kind="scratch")
+        memory.remember(f"Check: {FIRST}", kind="scratch")
+        memory.checkpoint(summary=f"Learnt that {FIRST.lower()}")
+        memory.remember(f"Yes, {FIRST}", speaker="user", thread="chat")
+        reworded = memory.remember(f"Ines says: {FIRST}")["id"]
+        memory.revise(reworded, content="Ines has moved")
+        memory.fact("Ines", "said", FIRST)
+        memory.revise(id, content=SECOND)
+        kept = memory.remember("The shop opens at nine")["id"]
+        backup = Path(memory.call("backup")["path"])
+        memory.call("export")
+        memory.call("export", {"format": "markdown"})
+        taken = backup.stat().st_mtime_ns
+
+        reply = memory.forget(id, action="erase")
+
+    expected = "backup checkpoint export export fact memory scratch superseded turn"
+    assert sorts(reply) == expected.split()
+    run_commands(box, reply["remaining"])
+    assert holding(box, "Zanzibar", "Timbuktu") == []
+    assert backup.stat().st_mtime_ns == taken
+    assert text(box, "backup", "--erase") == "No backup holds what is erased.\n"
+    text(box, "restore", backup, "--yes")
+    assert [hit["id"] for hit in result(box, "search", "--project", "demo")["results"]] == [kept]
+    health = box.memctl("doctor").stdout
+    assert "It is sound" in health and "The full-text index matches" in health
+
+
+def test_a_waiting_record_is_named_and_erased(box, tmp_path):
+    with closing(box.client()) as memory:
+        id = memory.remember(FIRST)["id"]
+        memory.remember(f"For guests:\n{FIRST}", project="other")
+        text(box, "export", path := tmp_path / "other.jsonl", "--project", "other")
+        header, _, record, _ = path.read_text().splitlines()
+        text(box, "project", "erase", "other", "--yes")
+        strange = dict.fromkeys(("id", "subject"), "b" * 13) | {"project": "a" * 13}
+        record = json.loads(record) | strange
+        record["data"]["project"] = "a" * 13
+        path.write_text(f"{header}\n{json.dumps(record)}\n")
+        box.memctl("import", path)
+
+        reply = memory.forget(id, action="erase")
+
+    assert sorts(reply) == ["waiting"]
+    run_commands(box, reply["remaining"])
+    box.memctl("import", path)
+    assert holding(box, "Zanzibar") == []
+    assert error(box, "forget", "--erase", "--waiting", id, "--yes")["code"] == "not_found"
+
+
+def test_a_followed_file_is_named_and_left_alone(box):
+    (rules := (shop := box.repository("shop")) / "CLAUDE.md").write_text(f"- {FIRST}\n")
+    with closing(box.client(shop)) as memory:
+        memory.recall()
+        [hit] = eventually(lambda: memory.search()["results"])
+        [holder] = memory.forget(hit["id"], action="erase")["remaining"]
+
+    assert (holder["sort"], holder["name"]) == ("file", str(rules))
+    assert FIRST in rules.read_text()
+    subprocess.run(holder["command"], shell=True, env=box.env | {"EDITOR": "rm"}, check=True)
+    assert not rules.exists()
+
+
+@pytest.mark.parametrize("is_asked", [False, True])
+def test_memctl_erases_from_the_backups_too(box, is_asked):
+    id = result(box, "add", FIRST)["id"]
+    text(box, "backup")
+    text(box, "restore", "--latest", "--yes")  # which keeps the replaced database as well
+    if is_asked:
+        status, shown = in_terminal(box, "forget", "--erase", id, typed="y\ny\n")
+        assert status == 0 and "Erase from 2 backups too?" in shown
+    else:
+        shown = text(box, "forget", "--erase", "--backups", "--yes", id)
+    assert shown.count("Erased from") == 2 and "Still there" not in shown
+    assert holding(box, "Zanzibar") == []
+
+
+def test_a_backup_that_cannot_be_changed_is_named_for_deleting(box):
+    sample = Path(__file__).parents[1] / "promises/format1/memory.db.gz"
+    box.home.create()
+    box.home.database.write_bytes(gzip.decompress(sample.read_bytes()))
+    id = result(box, "search", "--all")["results"][0]["id"]
+    [old] = (box.home.folder / "backups").glob("before-format-*.db")
+    (broken := old.with_name("it's broken.db")).write_text("not a database, " * 100)
+    before = old.read_bytes()
+
+    reply = result(box, "forget", "--erase", "--backups", "--yes", id)
+
+    backups = [holder for holder in reply["remaining"] if holder["sort"] == "backup"]
+    assert [holder["name"] for holder in backups] == [str(old), str(broken)]
+    assert text(box, "backup", "--erase").count("Left, as") == 2 and old.read_bytes() == before
+    run_commands(box, backups)
+    assert not (old.exists() or broken.exists())
+
+
+def test_erasing_a_project_names_its_backups(box):
+    text(box, "add", FIRST, "--project", "flat")
+    text(box, "backup")
+    assert "memctl backup --erase" in text(box, "project", "erase", "flat", "--yes")
+    text(box, "backup", "--erase")
+    assert holding(box, "Zanzibar") == []
+
+
+def test_forget_and_link_refuse_a_memory_that_has_changed_since(shared, memory):
+    id, other = memory.remember(FIRST)["id"], memory.remember("The shop opens at nine")["id"]
+    memory.revise(id, content=SECOND)
+    calls = {
+        "source_revision": lambda seen: memory.link(id, "needs", other, source_revision=seen),
+        "target_revision": lambda seen: memory.link(other, "supersedes", id, target_revision=seen),
+        "expected_revision": lambda seen: memory.forget(id, action="erase", expected_revision=seen),
+    }
+    assert error(shared, "forget", id, "--expected-revision", "1")["code"] == "conflict"
+    assert error(shared, "link", id, "needs", other, "--source-revision", "1")["code"] == "conflict"
+    with pytest.raises(MemwellError, match="one id"):
+        memory.forget(id, other, expected_revision=2)
+    for field, call in calls.items():
+        with pytest.raises(MemwellError, match="at revision 2") as refusal:
+            call(1)
+        assert (refusal.value.code, refusal.value.field) == ("conflict", field)
+        call(2)

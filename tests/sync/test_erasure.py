@@ -48,6 +48,25 @@ def test_it_reaches_the_copy_that_went_between_devices_before_it_was_shared(team
     assert is_gone(team, ana, ben, laptop)
 
 
+def test_the_reply_says_what_the_hub_holds(team, pair):
+    ana, ben = pair
+    own, anas, personal = ben.remember(TEXT), ana.remember("Ana's"), ben.remember("Mine", "diary")
+    team.settle(ben, ana, ben)
+
+    def remaining(id):
+        reply = ben.call("forget", ids=[id], action="erase")
+        return [(each["sort"], each.get("command")) for each in reply.get("remaining", [])]
+
+    assert remaining(personal) == []
+    assert remaining(anas) == [("hub", None)]
+    assert remaining(own) == [("hub", "memctl sync now")]
+    assert team.holds("Zanzibar")
+    ben.sync("now")
+    assert not team.holds("Zanzibar")
+    ben.sync("devices")
+    assert remaining(ben.remember("Mine too", "diary")) == [("hub", "memctl sync now")]
+
+
 def test_a_note_that_is_made_personal_and_then_erased_while_offline(team, pair):
     ana, ben = pair
     id = ben.remember(TEXT)

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from memwell.client import Result
 from memwell.errors import invalid
 from memwell.paths import Home
-from memwell_cli import memory, options, output
+from memwell_cli import memory, options, output, remains
 
 app = typer.Typer()
 
@@ -17,8 +17,16 @@ app = typer.Typer()
 def backup(
     file: Annotated[str | None, Argument(help="Default: a dated file in the home.")] = None,
     list: Annotated[bool, Option("--list", help="Show the backups in the home instead.")] = False,
+    erase: Annotated[
+        bool, Option("--erase", help="Instead, erase from the home's backups what is erased here.")
+    ] = False,
 ) -> None:
     """Copy the whole database to a file. Agents go on writing."""
+    if erase:
+        if file or list:
+            raise invalid("--erase", "goes alone", "It changes the backups in the home.")
+        remains.erase_backups()
+        return
     if list:
         found = memory.offline("backups")
         output.show(found, lambda: _listed(found))

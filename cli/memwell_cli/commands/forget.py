@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from memwell.client import Result
 from memwell.errors import MemwellError
-from memwell_cli import memory, options, output, views
+from memwell_cli import memory, options, output, remains, views
 
 DONE = {"archive": "Archived", "restore": "Restored", "erase": "Erased"}
 
@@ -19,6 +19,15 @@ def forget(
     ids: Annotated[list[str] | None, Argument(help="The memories' ids.")] = None,
     restore: Annotated[bool, Option("--restore", help="Bring them back instead.")] = False,
     erase: Annotated[bool, Option("--erase", help="Destroy them and their history.")] = False,
+    backups: Annotated[
+        bool, Option("--backups", help="With --erase: from the home's backups too.")
+    ] = False,
+    waiting: Annotated[
+        bool, Option("--waiting", help="With --erase: only these ids' waiting records.")
+    ] = False,
+    expected_revision: Annotated[
+        int | None, Option(help="Fail unless the one memory is at this revision.")
+    ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only show what would change.")] = False,
     yes: options.Yes = False,
     project: options.Project = None,
@@ -52,10 +61,18 @@ def forget(
         }
     )
     _check_choice(ids, filters)
-    if ids:
-        _forget_ids(options.split(ids) or [], action, dry_run, yes)
+    if (backups or waiting) and not erase:
+        raise MemwellError("usage", "--backups and --waiting go with --erase.", "Add --erase.")
+    if not ids and (waiting or expected_revision is not None):
+        raise MemwellError("usage", "--waiting and --expected-revision go with ids.", "Pass an id.")
+    if waiting and (backups or dry_run or expected_revision is not None):
+        raise MemwellError("usage", "--waiting takes only ids.", "Leave out the other options.")
+    if waiting:
+        _erase_waiting(options.split(ids) or [], yes)
+    elif ids:
+        _forget_ids(options.split(ids) or [], action, expected_revision, dry_run, backups, yes)
     else:
-        _forget_matching(filters, action, dry_run, yes)
+        _forget_matching(filters, action, dry_run, backups, yes)
 
 
 def _check_choice(ids: list[str] | None, filters: dict[str, Any]) -> None:
@@ -71,24 +88,30 @@ def _check_choice(ids: list[str] | None, filters: dict[str, Any]) -> None:
             raise MemwellError("usage", message, "Give it a value.", name)
 
 
-def _forget_ids(ids: list[str], action: str, dry_run: bool, yes: bool) -> None:
+def _forget_ids(
+    ids: list[str], action: str, seen: int | None, dry_run: bool, backups: bool, yes: bool
+) -> None:
     if dry_run or (action == "erase" and not yes):
         matched = _as_matched(ids, action)
         if dry_run:
             _show_plan(matched)
             return
         _confirm(matched)
-    result = memory.call("forget", ids=ids, action=action)
+        if len(ids) == 1:  # the user has agreed to what they were shown
+            seen = seen or matched["sample"][0]["revision"]
+    result = memory.call("forget", ids=ids, action=action, expected_revision=seen)
     lines = [f"{DONE[action]} {', '.join(result['ids'])}."] if result["ids"] else []
     if result["unchanged"]:
         state = "active" if action == "restore" else "out of search"
         lines.append(f"Already {state}: {', '.join(result['unchanged'])}.")
     if unmerged := result.get("unmerged"):
         lines.append(f"Unmerged, and not erased: {', '.join(unmerged)}.")
-    output.show(result, "\n".join(lines + _only_here(result) + _copies(result)))
+    _show(result, lines, backups, yes)
 
 
-def _forget_matching(filters: dict[str, Any], action: str, dry_run: bool, yes: bool) -> None:
+def _forget_matching(
+    filters: dict[str, Any], action: str, dry_run: bool, backups: bool, yes: bool
+) -> None:
     if dry_run or not yes:
         matched = memory.call("forget_matching", action=action, dry_run=True, **filters)
         if dry_run or not matched["count"]:
@@ -98,10 +121,12 @@ def _forget_matching(filters: dict[str, Any], action: str, dry_run: bool, yes: b
     result = memory.call_with_progress(
         "Forgetting", "forget_matching", action=action, dry_run=False, **filters
     )
-    output.show(
-        result,
-        "\n".join([f"{DONE[action]} {_amount(result)}.", *_only_here(result), *_copies(result)]),
-    )
+    _show(result, [f"{DONE[action]} {_amount(result)}."], backups, yes)
+
+
+def _show(result: Result, lines: list[str], backups: bool, yes: bool) -> None:
+    lines += _only_here(result) + remains.offer_backups(result, backups, may_ask=not yes)
+    output.show(result, "\n".join(lines + remains.lines(result)))
 
 
 def _only_here(result: Result) -> list[str]:
@@ -109,13 +134,10 @@ def _only_here(result: Result) -> list[str]:
     return [f"{how}: {' '.join(result['only_here'])}"] if "only_here" in result else []
 
 
-def _copies(result: Result) -> list[str]:
-    commands = {"memories": "forget --erase", "sessions": "sessions erase"}
-    return [
-        f"The same words remain: memctl {commands[sort]} {id}"
-        for sort, ids in result.get("copies", {}).items()
-        for id in ids
-    ]
+def _erase_waiting(ids: list[str], yes: bool) -> None:
+    output.confirm(f"Destroy the waiting records of {', '.join(ids)} for good?", yes)
+    result = memory.call("erase_copies", waiting=ids)
+    output.show(result, f"Erased the waiting records of {', '.join(result['waiting'])}.")
 
 
 def _as_matched(ids: list[str], action: str) -> Result:
@@ -125,7 +147,10 @@ def _as_matched(ids: list[str], action: str) -> Result:
         if warning["code"] == "not_found":
             raise MemwellError("not_found", warning["message"], "Check the id.", "ids")
     sample = [
-        {name: found[name] for name in ("id", "kind", "project", "state", "observed_at")}
+        {
+            name: found[name]
+            for name in ("id", "revision", "kind", "project", "state", "observed_at")
+        }
         | {"text": output.one_line(views.content(found["content"]), views.PREVIEW)}
         for found in got["memories"]
     ]

@@ -98,6 +98,8 @@ def link(
     confidence: Annotated[float | None, Option(help="0 to 1.")] = None,
     valid_from: Annotated[str | None, Option(help="When it began to hold.")] = None,
     valid_to: Annotated[str | None, Option(help="When it stopped.")] = None,
+    source_revision: Annotated[int | None, Option(help="Fail unless the source is at it.")] = None,
+    target_revision: Annotated[int | None, Option(help="Fail unless the target is at it.")] = None,
 ) -> None:
     """Link two memories."""
     result = memory.call(
@@ -109,6 +111,8 @@ def link(
         confidence=confidence,
         valid_from=valid_from,
         valid_to=valid_to,
+        source_revision=source_revision,
+        target_revision=target_revision,
     )
     verb = {"created": "Linked", "ended": "Ended", "unchanged": "Unchanged"}[result["status"]]
     output.show(result, f"{verb}: {result['source']} {result['relation']} {result['target']}.")

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from memwell.client import Result
-from memwell_cli import memory, options, output
+from memwell_cli import memory, options, output, remains
 from memwell_cli.options import ALL_PROJECTS
 
 Name = Annotated[str, Argument(help="The project's name, or its folder.")]
@@ -82,7 +82,9 @@ def erase(project: Name, yes: options.Yes = False) -> None:
         output.confirm(f"Erase {held['project']} and its {amount} for good?", yes=False)
     result = memory.call_with_progress("Erasing", "project", action="erase", project=project)
     amount = output.counted(result["erased"], "memory", "memories")
-    output.show(result, f"Erased {result['project']} and its {amount}.")
+    said = [f"Erased {result['project']} and its {amount}."]
+    said += remains.offer_backups(result, is_wanted=False, may_ask=not yes)
+    output.show(result, "\n".join(said + remains.lines(result)))
 
 
 @app.command()

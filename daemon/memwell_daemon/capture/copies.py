@@ -1,7 +1,8 @@
 """What else holds an erased memory's words: what goes with it, and what is only named."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -22,67 +23,102 @@ SHORTEST = 16  # bytes; anything shorter is also said by chance
 SHORTEST_QUOTE = 12  # characters, of a checkpoint's item
 PHRASE_WORDS = 5
 MOST_WORDS = 60  # of a long memory, its opening is looked for
-MOST_NAMED = 20
+MOST_OPENINGS = 2000
+MOST_SENTENCES = 200
+MOST_NAMED = 20  # of each sort
 
 _WORD = re.compile(r"\w+")
 _IN_PROJECTS = f"project IN {EACH}"
+_NEARBY = f"WHERE session IN (SELECT id FROM sessions WHERE {_IN_PROJECTS})"
+_SENTENCE_END = re.compile(r"[.!?;]\s|\n")
 
 
-class Copies(msgspec.Struct, omit_defaults=True):
+class Remaining(msgspec.Struct):
+    """Ids. Checkpoints and scratch notes go by their sessions, and records by their subjects."""
+
     memories: list[str] = []
     sessions: list[str] = []
+    scratch: list[str] = []
+    facts: list[str] = []
+    waiting: list[str] = []
+
+
+def every_revision(db: Db, memories: Iterable[str]) -> list[Revision]:
+    """Lists the memories' revisions, the current ones first, since any wording may be quoted."""
+    where = f"r.memory IN {EACH} ORDER BY r.replaced_at IS NOT NULL, r.seq DESC"
+    return revisions.select(db, where, each(memories))
 
 
 def clear_working_copies(db: Db, erased: Sequence[Revision], permits: Permits) -> None:
     """Buffered activity would bring the memory back, and no one else can reach a scratch note."""
-    if not (wording := _wording(erased)):
+    if not (wording := _wording(_openings(erased))):
         return
     homes = {revision.project for revision in erased}
     if GLOBAL in homes:
         homes = {project.seq for project in permits.select("write")}
-    nearby = f"WHERE session IN (SELECT id FROM sessions WHERE {_IN_PROJECTS})"
     where = (each(homes),)
-    for seq, text in db.execute(f"SELECT seq, text FROM activity {nearby}", where).fetchall():
+    for seq, text in db.execute(f"SELECT seq, text FROM activity {_NEARBY}", where).fetchall():
         rest, cuts = wording.subn("", composed(str(text)))
         if cuts:
             db.execute("UPDATE activity SET text = ? WHERE seq = ?", (rest, seq))
-    notes = db.execute(f"SELECT seq, fields ->> 'content' FROM scratch {nearby}", where)
+    notes = db.execute(f"SELECT seq, fields ->> 'content' FROM scratch {_NEARBY}", where)
     quoting = [seq for seq, content in notes if wording.search(composed(str(content)))]
     db.executemany("DELETE FROM scratch WHERE seq = ?", [(seq,) for seq in quoting])
 
 
-def remaining(db: Db, erased: Sequence[Revision], projects: Sequence[int]) -> Copies:
-    """They say other things too, and so whoever erases must decide about them."""
-    if not (wording := _wording(erased)):
-        return Copies()
-    phrases = (" ".join(terms(opening)[0]) for opening in _openings(erased))
-    query = " OR ".join('body: "{}"'.format(phrase.replace('"', '""')) for phrase in phrases)
+def remaining(db: Db, erased: Sequence[Revision], projects: Sequence[int]) -> Remaining:
+    """Finds what quotes an erased text, or a sentence of it.
+
+    Those say other things too, and so whoever erases must decide about them.
+    """
+    passages = [*_openings(erased), *_sentences(erased)]
+    if not (wording := _wording(passages)):
+        return Remaining()
+    within = each(projects)
+    phrases = (" ".join(terms(passage)[0]) for passage in passages)
+    query = " OR ".join('"{}"'.format(phrase.replace('"', '""')) for phrase in phrases)
     where = f"r.seq IN (SELECT rowid FROM terms WHERE terms MATCH ?) AND +r.{_IN_PROJECTS}"
     said = [
-        (r.memory, text_of(r.fields.content))
-        for r in revisions.select(db, where, query, each(projects))
+        (r.memory, f"{r.fields.title or ''} {text_of(r.fields.content)}")
+        for r in revisions.select(db, where, query, within)
     ]
-    told = [(s.id, s.task or "") for s in sessions.select(db, _IN_PROJECTS, each(projects))]
+    told = [(s.id, s.task or "") for s in sessions.select(db, _IN_PROJECTS, within)]
     told += [
         (checkpoint.session, text_of(msgspec.to_builtins(checkpoint.progress)))
-        for checkpoint in checkpoints.select(db, _IN_PROJECTS, each(projects))
+        for checkpoint in checkpoints.select(db, _IN_PROJECTS, within)
     ]
+    notes = db.execute(f"SELECT session, fields ->> 'content' FROM scratch {_NEARBY}", (within,))
+    statement = "concat_ws(' ', subject, predicate, object)"
+    facts = db.execute(f"SELECT id, {statement} FROM facts WHERE {_IN_PROJECTS}", (within,))
+    records = db.execute(
+        """SELECT subject, coalesce(atom, data)
+        FROM inbox LEFT JOIN json_tree(iif(json_valid(data), data, NULL)) ON type = 'text'"""
+    )
 
-    def quoting(texts: list[tuple[str, str]]) -> list[str]:
-        return list(dict.fromkeys(id for id, text in texts if wording.search(text)))[:MOST_NAMED]
+    def quoting(texts: Iterable[Any]) -> list[str]:
+        ids = [id for id, text in texts if wording.search(composed(str(text)))]
+        return list(dict.fromkeys(ids))[:MOST_NAMED]
 
-    return Copies(quoting(said), quoting(told))
+    return Remaining(quoting(said), quoting(told), quoting(notes), quoting(facts), quoting(records))
 
 
 def _openings(erased: Sequence[Revision]) -> list[str]:
     texts = (text_of(revision.fields.content)[: MOST_WORDS * 20] for revision in erased)
-    openings = (" ".join(text.split()[:MOST_WORDS]) for text in texts)
-    return [text for text in openings if len(text.encode()) >= SHORTEST and _WORD.search(text)]
+    openings = dict.fromkeys(" ".join(text.split()[:MOST_WORDS]) for text in texts)
+    sought = [text for text in openings if len(text.encode()) >= SHORTEST and _WORD.search(text)]
+    return sought[:MOST_OPENINGS]
 
 
-def _wording(erased: Sequence[Revision]) -> re.Pattern[str] | None:
+def _sentences(erased: Sequence[Revision]) -> list[str]:
+    texts = (text_of(revision.fields.content) for revision in erased)
+    split = (part.split()[:MOST_WORDS] for text in texts for part in _SENTENCE_END.split(text))
+    long = (" ".join(words) for words in split if sum(map(str.isalpha, words)) >= PHRASE_WORDS)
+    return list(dict.fromkeys(islice(long, MOST_SENTENCES)))
+
+
+def _wording(passages: Sequence[str]) -> re.Pattern[str] | None:
     """The same words in the same order, whatever their case and punctuation."""
-    choices = [r"\W+".join(_WORD.findall(opening)) for opening in _openings(erased)]
+    choices = [r"\W+".join(_WORD.findall(passage)) for passage in passages]
     return re.compile("|".join(choices), re.I) if choices else None
 
 

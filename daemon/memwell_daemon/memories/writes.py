@@ -72,7 +72,7 @@ def remember(db: Db, project: Project, draft: Draft, id: str | None = None) -> O
         draft.given["key"] = before.fields.key
     if before and before.state == "superseded":
         before = None  # its successor had another key, so this one is free
-    _check_expected(draft.expected_revision, before, now)
+    check_expected(draft.expected_revision, before)
     if before:
         outcome = next_revision(db, before, draft.given, draft.author, id)
     elif repeated := _exact_repeat(db, project, draft, now):
@@ -106,7 +106,7 @@ def revise(db: Db, before: Revision, stated: Revise, caller: Caller) -> Outcome:
     if before.state == "archived":
         hint = "Restore it first, with `forget` and action=restore."
         raise MemwellError("conflict", f"{before.memory} is archived.", hint, "id")
-    _check_expected(stated.expected_revision, before, now_ms())
+    check_expected(stated.expected_revision, before)
     if not given:
         return Outcome("duplicate", before, [])
     outcome = next_revision(db, before, given, _author(stated, caller))
@@ -176,15 +176,18 @@ def _refuse_scratch(given: dict[str, Any]) -> None:
         raise invalid("kind", "cannot be scratch here", "Write a scratch note with `remember`.")
 
 
-def _check_expected(expected: int | None, before: Revision | None, now: int) -> None:
+def check_expected(
+    expected: int | None, before: Revision | None, field: str = "expected_revision"
+) -> None:
+    """Refuses a call whose memory has been revised since the caller saw it."""
     if expected is None or expected == (before.number if before else 0):
         return
     if before:
-        message = f"{before.memory} is at revision {before.number} ({before.state_at(now)})."
-        hint = f"`get` it, and call again with expected_revision={before.number}."
+        message = f"{before.memory} is at revision {before.number} ({before.state_at(now_ms())})."
+        hint = f"`get` it, and call again with {field}={before.number}."
     else:
         message, hint = "No memory has that key.", "Use expected_revision=0 to create it."
-    raise MemwellError("conflict", message, hint, "expected_revision")
+    raise MemwellError("conflict", message, hint, field)
 
 
 def _author(stated: FieldArguments, caller: Caller) -> str:

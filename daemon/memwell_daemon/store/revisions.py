@@ -90,6 +90,15 @@ def history(db: Db, memory: str) -> list[Revision]:
     )
 
 
+def superseded_by(db: Db, memories: Iterable[str]) -> list[str]:
+    """Lists what these memories have superseded, and what those had, nearest first."""
+    query = f"""WITH RECURSIVE elders (memory) AS (
+        SELECT memory FROM revisions WHERE superseded_by IN {EACH}
+        UNION SELECT r.memory FROM revisions r JOIN elders ON r.superseded_by = elders.memory
+    ) SELECT memory FROM elders"""
+    return [memory for (memory,) in db.execute(query, (each(memories),))]
+
+
 def as_known_at(db: Db, memory: str, moment: int) -> Revision | None:
     """Reads a memory as it was recorded at that moment."""
     found = select(

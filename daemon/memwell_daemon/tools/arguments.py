@@ -1,4 +1,4 @@
-"""What `link`, `fact` and `feedback` ask of their arguments alike."""
+"""What `link`, `forget`, `fact` and `feedback` ask of their arguments alike."""
 
 import re
 from typing import Annotated
@@ -6,6 +6,7 @@ from typing import Annotated
 import msgspec
 
 from memwell.errors import invalid
+from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Notice
 from memwell_daemon.text.budget import one_line
 from memwell_daemon.text.redaction import redact
@@ -13,6 +14,7 @@ from memwell_daemon.text.terms import normalise, split_humps
 from memwell_daemon.text.times import iso, now_ms, parse_ms
 
 Confidence = Annotated[float, msgspec.Meta(ge=0, le=1)]
+SeenRevision = Annotated[int, about("Fail unless still at this revision", ge=1, le=2**31)]
 
 _RELATION = re.compile(r"[^\W\d_]\w{0,63}")
 

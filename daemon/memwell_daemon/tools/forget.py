@@ -10,7 +10,6 @@ import msgspec
 
 from memwell.errors import invalid
 from memwell_daemon.capture import copies
-from memwell_daemon.capture.copies import Copies
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Revision
 from memwell_daemon.memories import erasure, sharing, states, writes
@@ -22,11 +21,12 @@ from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
 from memwell_daemon.text import budget
 from memwell_daemon.text.times import now_ms
-from memwell_daemon.tools import hits
+from memwell_daemon.tools import arguments, hits, remains
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.filters import FilterArguments, filter_of
 from memwell_daemon.tools.hits import Hit
 from memwell_daemon.tools.operation import Operation, counted
+from memwell_daemon.tools.remains import Holder, Traces
 
 Action = Literal["archive", "restore", "erase"]
 
@@ -39,6 +39,12 @@ _DONE = {"archive": "archived", "restore": "restored", "erase": "erased"}
 class Forget(msgspec.Struct, kw_only=True):
     ids: Annotated[list[Name], about("The id scratch clears your scratch", max_length=MOST_IDS)]
     action: Annotated[Action, about("Default: archive. Only erase cannot be undone")] = "archive"
+    expected_revision: arguments.SeenRevision | None = None
+
+
+class Copies(msgspec.Struct, omit_defaults=True):
+    memories: list[str] = []
+    sessions: list[str] = []
 
 
 class Forgotten(msgspec.Struct, omit_defaults=True):
@@ -46,7 +52,8 @@ class Forgotten(msgspec.Struct, omit_defaults=True):
     ids: list[str]
     unchanged: list[str]
     unmerged: list[str] = []  # the duplicates of erased memories, which remain
-    copies: Copies | None = None  # what still holds the erased words
+    copies: Copies | None = None  # the ids of the memories and sessions in `remaining`
+    remaining: list[Holder] = []  # what still holds the erased words
     only_here: list[str] = []  # teammates' notes, which the others keep
 
 
@@ -62,6 +69,7 @@ class Matched(msgspec.Struct, omit_defaults=True):
     count: int
     sample: list[Hit]  # in a dry run
     copies: Copies | None = None
+    remaining: list[Holder] = []
     only_here: list[str] = []
 
 
@@ -69,12 +77,19 @@ async def forget(call: Call, asked: Forget) -> Forgotten:
     if not asked.ids:
         raise invalid("ids", "is empty", "Pass the ids that `search` gave.")
 
-    found: dict[str, Revision] = {}
+    if asked.expected_revision and len(set(asked.ids)) > 1:
+        raise invalid("expected_revision", "goes with one id", "Make a call for each memory.")
+    traces = Traces()
 
     def write(db: Db) -> Forgotten:
+        nonlocal traces
         is_restoring = asked.action == "restore"
         notes, ids = ([], asked.ids) if is_restoring else scratch.clear(db, call.session, asked.ids)
-        found.update({r.memory: r for r in (call.memory(db, id, "ids") for id in ids)})
+        found = {r.memory: r for r in (call.memory(db, id, "ids") for id in ids)}
+        for revision in found.values():
+            writes.check_expected(asked.expected_revision, revision)
+        if asked.action == "erase":
+            traces = remains.traces_of(db, call, list(found.values()))
         merged = [id for canonical in found for id in redirects.duplicates(db, canonical)]
         only_here = _only_here(db, list(found.values())) if asked.action == "erase" else []
         done = _apply(db, list(found.values()), asked.action, call)
@@ -84,8 +99,8 @@ async def forget(call: Call, asked: Forget) -> Forgotten:
 
     async with _scrubbing(call, asked.action):
         forgotten = await call.write_once(write, Forgotten)
-    if asked.action == "erase" and found:
-        forgotten.copies = await _copies_of(call, list(found.values()))
+    forgotten.remaining = await remains.holders_of(call, traces)
+    forgotten.copies = _copies_among(forgotten.remaining)
     return forgotten
 
 
@@ -110,8 +125,10 @@ async def forget_matching(call: Call, asked: ForgetMatching) -> Matched:
     doomed = seqs[:MOST_IDS] if asked.action == "erase" else []
     erased = await call.read(lambda db: revisions.by_seq(db, doomed))
     matched.only_here = await call.read(lambda db: _only_here(db, erased))
+    traces = await call.read(lambda db: remains.traces_of(db, call, erased))
     matched.count = await forget_all(call, wanted, asked.action)
-    matched.copies = await _copies_of(call, erased)
+    matched.remaining = await remains.holders_of(call, traces)
+    matched.copies = _copies_among(matched.remaining)
     return matched
 
 
@@ -138,9 +155,10 @@ def _only_here(db: Db, doomed: Sequence[Revision]) -> list[str]:
     return [note.memory for note in doomed if sharing.is_erased_only_here(db, note.memory)]
 
 
-async def _copies_of(call: Call, erased: Sequence[Revision]) -> Copies | None:
-    left = await call.read(lambda db: copies.remaining(db, erased, call.readable(db)))
-    return left if left.memories or left.sessions else None
+def _copies_among(holders: Sequence[Holder]) -> Copies | None:
+    memories = [holder.name for holder in holders if holder.sort in remains.MEMORIES]
+    sessions = [holder.name for holder in holders if holder.sort == "checkpoint"]
+    return Copies(memories, sessions) if memories or sessions else None
 
 
 def _apply(db: Db, found: Sequence[Revision], action: Action, call: Call) -> list[str]:
@@ -149,7 +167,8 @@ def _apply(db: Db, found: Sequence[Revision], action: Action, call: Call) -> lis
     if action == "erase":
         copies.erase_checkpoints_quoting(db, call.services.roster, found, author, call.permits(db))
         found = copies.with_statements(db, found)
-        copies.clear_working_copies(db, found, call.permits(db))
+        wordings = copies.every_revision(db, (revision.memory for revision in found))
+        copies.clear_working_copies(db, wordings, call.permits(db))
         with condenser.remade(db, found):
             for revision in found:
                 states.erase(db, revision.memory, author)
@@ -177,7 +196,7 @@ def render(forgotten: Forgotten) -> str:
     if forgotten.unmerged:
         lines.append(f"unmerged, and not erased: {', '.join(forgotten.unmerged)}")
     lines += _only_here_lines(forgotten.only_here)
-    return "\n".join(lines + _copies_lines(forgotten.copies)) or "scratch was empty"
+    return "\n".join(lines + remains.lines(forgotten.remaining)) or "scratch was empty"
 
 
 def _only_here_lines(ids: list[str]) -> list[str]:
@@ -185,22 +204,10 @@ def _only_here_lines(ids: list[str]) -> list[str]:
     return [f"{how}: {', '.join(ids)}"] if ids else []
 
 
-def _copies_lines(found: Copies | None) -> list[str]:
-    left, lines = found or Copies(), []
-    if left.memories:
-        lines.append(f"the same words are still in: {', '.join(left.memories)}")
-    if left.sessions:
-        lines.append(
-            f"the same words are in the checkpoints of {', '.join(left.sessions)}; "
-            "the user can erase those with `memctl sessions erase ID`"
-        )
-    return lines
-
-
 def render_matched(matched: Matched) -> str:
     amount = f"{counted(matched.count, 'memory', 'memories')} in {matched.project}"
     if not matched.dry_run:
-        left = _only_here_lines(matched.only_here) + _copies_lines(matched.copies)
+        left = _only_here_lines(matched.only_here) + remains.lines(matched.remaining)
         return "\n".join([f"{_DONE[matched.action]} {amount}", *left])
     lines = "\n".join(hits.line(hit, matched.project) for hit in matched.sample)
     summary = f"would {matched.action} {amount}; dry_run=false does it"

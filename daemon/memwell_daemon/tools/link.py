@@ -9,7 +9,7 @@ from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import TO_BE_DONE, Revision
 from memwell_daemon.graph import inferred, links
 from memwell_daemon.ledger import events
-from memwell_daemon.memories import states
+from memwell_daemon.memories import states, writes
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.patrol import condenser
 from memwell_daemon.store import redirects
@@ -31,6 +31,8 @@ class Link(msgspec.Struct, kw_only=True):
     confidence: arguments.Confidence | None = None
     valid_from: str | None = None
     valid_to: str | None = None
+    source_revision: arguments.SeenRevision | None = None
+    target_revision: arguments.SeenRevision | None = None
 
 
 class Linked(msgspec.Struct):
@@ -49,8 +51,8 @@ async def link(call: Call, asked: Link) -> Linked:
         raise invalid("relation", "is kept for merges", "Use `revise` with `merge`.")
 
     def write(db: Db) -> Linked:
-        source = redirects.followed(db, call.memory(db, asked.source, "source"))
-        target = redirects.followed(db, call.memory(db, asked.target, "target"))
+        source = _seen(db, call, "source", asked.source, asked.source_revision)
+        target = _seen(db, call, "target", asked.target, asked.target_revision)
         if source.memory == target.memory:
             raise invalid("target", "is the same memory as `source`", "Name two memories.")
         if relation == "supersedes":
@@ -65,6 +67,12 @@ async def link(call: Call, asked: Link) -> Linked:
         return Linked(status, source.memory, relation, target.memory, is_open and is_resolved)
 
     return msgspec.structs.replace(await call.write_once(write, Linked), relation=relation)
+
+
+def _seen(db: Db, call: Call, field: str, id: str, expected: int | None) -> Revision:
+    named = call.memory(db, id, field)
+    writes.check_expected(expected, named, f"{field}_revision")
+    return redirects.followed(db, named)
 
 
 def _add(db: Db, asked: Link, stated: events.Linked, author: str) -> Status:

@@ -16,6 +16,7 @@ from memwell_daemon.store.filters import Filter
 from memwell_daemon.text.budget import one_line
 from memwell_daemon.text.redaction import redact
 from memwell_daemon.text.times import now_ms
+from memwell_daemon.tools import remains
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.forget import forget_all
 from memwell_daemon.tools.operation import Operation, with_warnings
@@ -36,6 +37,7 @@ class ProjectChanged(msgspec.Struct):
     project: str  # its name afterwards
     erased: int
     warnings: list[Notice]
+    remaining: list[remains.Holder] = []  # the backups and exports that hold an erased project
 
 
 async def change_project(call: Call, asked: ChangeProject) -> ProjectChanged:
@@ -76,7 +78,8 @@ async def _erase(call: Call, asked: ChangeProject) -> ProjectChanged:
     while not await call.write(erase_if_empty):  # an agent may still be writing to it
         erased += await forget_all(call, everything, "erase")
     await asyncio.wrap_future(call.services.database.truncate_wal())
-    return ProjectChanged("erase", project.name, erased, [])
+    remaining = await remains.in_files(call, [project.id])
+    return ProjectChanged("erase", project.name, erased, [], remaining)
 
 
 def _new_name(db: Db, call: Call, asked: ChangeProject) -> str:
@@ -111,7 +114,7 @@ def render(changed: ProjectChanged) -> str:
         "merge": f"merged into {changed.project}",
         "erase": f"erased {changed.project} and its {changed.erased} memories",
     }.get(changed.action, f"{changed.action}d {changed.project}")
-    return with_warnings(done, changed.warnings)
+    return with_warnings("\n".join([done, *remains.lines(changed.remaining)]), changed.warnings)
 
 
 PROJECT = Operation(
