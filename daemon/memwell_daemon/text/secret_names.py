@@ -49,12 +49,14 @@ _KEY_OWNERS = _set(
     account admin client consumer service subscription shared preshared session deploy write hmac"""
 )
 
-_CUES = ("pass", "pw", "psk", "secret", "token", "cred", "auth", "key")
+_CUES = _set(
+    """pass pw psk secret token cred auth key login securestring _pat _sk
+    contraseña 密码 密钥 令牌"""
+)
 _NAME = re.compile(
-    r"""(?:(?P<password>(?i:pass(?:word|wd|wort|phrase|code)))|(?P<token>(?i:token))
-      |(?P<secret>(?i:secret))|(?P<login>(?i:credential))
-      |(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z])|(?<=(?i:db))|(?<=(?i:api)))
-       (?P<short>(?i:pass|pwd?|psk|cred|auth|key)))
+    r"""(?:(?P<password>(?i:pass(?:word|wd|wort|phrase|code)|contraseña|密码))
+      |(?P<token>(?i:token)|_PAT|令牌)|(?i:secret|securestring)|_SK|密钥|(?P<login>(?i:credential))
+      |(?P<short>(?i:pass|pwd?|psk|cred|auth|key|login)))
     [sS]?(?![a-z])(?:(?<=[a-z])|(?![A-Z]))(?P<tail>[\w-]{0,40})""",
     re.X,
 )
@@ -66,6 +68,7 @@ _HARMLESS = re.compile(
 )
 # Every value has a digit or a sign beside a letter, or is a long word.
 _MAY_BE_VALUE = re.compile(r"[A-Za-z](?:\d|[!@#$%^&*+]\w|[A-Za-z]{11})|\d[A-Za-z]|\w!")
+_COMPOUND = re.compile(r"(?:db|api|user|admin|root|master|require|store|bind|sql|smtp)$", re.I)
 _PARTS = re.compile(r"[A-Z]?[a-z]+\d*|[A-Z]+\d*(?![a-z])")
 _WORD = re.compile(
     r"""(?P<end>[.!?]\ (?=[A-Z][a-z]*\ ))|(?P<line>(?:\n|\\n)(?:\ {0,8}\d{1,6}→)?)
@@ -92,14 +95,15 @@ class Name(NamedTuple):
 
 def values_near_names(text: str, lowered: str) -> Iterator[Span]:
     names = _names(text, lowered, near_values=True)
-    header_end = -1
+    header_end, sure_end = -1, 0
     tables_end = [0] * len(_CELLS)
     for number, name in enumerate(names):
         # The next name takes over, unless it is part of the value.
         following = names[number + 1].start if number + 1 < len(names) else len(text)
         yield from _after(name, text, name.end, following)
         if name.is_sure:
-            yield from _before(name, text, names[number - 1].end if number else 0)
+            yield from _before(name, text, sure_end)
+            sure_end = name.end
         if name.start > header_end:
             header_end = _line_end(text, name.start)
             yield from _columns(text, text.rfind("\n", 0, name.start) + 1, header_end, tables_end)
@@ -142,6 +146,9 @@ def _telling(match: re.Match[str]) -> Name | None:
     if "[redacted:" in before or tail & _DESCRIPTIONS or is_harmless(before):
         return None
     word = (match["short"] or "").lower()
+    is_joined = before[-1:].isalpha() and not (before[-1].islower() and match[0][0].isupper())
+    if word and is_joined and not _COMPOUND.search(before):  # as in "bypass" and "monkey"
+        return None
     is_variable = match[0].isupper() and before.endswith("_")
     if word == "key":
         is_sure = owner in _KEY_OWNERS
@@ -149,8 +156,9 @@ def _telling(match: re.Match[str]) -> Name | None:
     else:
         is_password = match["password"] or word in ("pass", "pw", "pwd", "psk")
         kind = "password" if is_password else "token" if match["token"] else "secret"
-        is_sure = word not in ("pass", "auth") or is_variable or before.endswith(("_", "-", "."))
-    is_login = bool(match["login"]) or word in ("auth", "cred")
+        is_part = is_variable or is_joined or before.endswith(("_", "-", "."))
+        is_sure = word != "login" and (is_part or word not in ("pass", "auth"))
+    is_login = bool(match["login"]) or word in ("auth", "cred", "login")
     return Name(match.start(), match.end(), kind, is_sure, is_login) if kind else None
 
 
@@ -162,11 +170,16 @@ def is_harmless(before: str) -> bool:
 def _is_value(name: Name, word: str, strangers: int) -> bool:
     if len(word) < 6 or (word.isalpha() and len(word) < 12):
         return False
-    if is_hex(word):
-        return strangers == 0 and len(word) >= 16 and (name.is_sure or len(word) == 32)
+    if _may_be_a_hash(word):
+        return name.is_sure and strangers == 0 and len(word) >= 16
     if strangers <= (MOST_STRANGERS if name.is_sure else 1) and is_random(word):
         return True
     return name.is_sure and name.kind == "password" and strangers == 0 and _is_chosen(word)
+
+
+def _may_be_a_hash(word: str) -> bool:
+    """Hexadecimal may be a commit or a UUID, but 32 digits of it are more often a key."""
+    return is_hex(word) and len(word) != 32
 
 
 def _is_chosen(word: str) -> bool:
@@ -254,7 +267,9 @@ def _before(name: Name, text: str, earliest: int) -> Iterator[Span]:
             else:
                 is_said = between.lstrip("\"'`").startswith((" is ", " as ", " |"))
                 is_its = (
-                    is_same_line and not _is_other_label(label) and (is_said or not is_hex(word))
+                    is_same_line
+                    and not _is_other_label(label)
+                    and (is_said or not _may_be_a_hash(word))
                 )
             if is_its:
                 yield Span(match.start(), match.end(), name.kind)

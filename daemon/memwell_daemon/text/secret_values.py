@@ -26,6 +26,10 @@ _TECHNICAL = re.compile(
 )
 _UNLIKE_A_WORD = re.compile(r"[^\W\d]\d|\d[^\W\d]|\w[!@#$%^&*+]|(?:[a-z][A-Z]{2}.*){2}|-\d{3}")
 _HEX = re.compile(r"[0-9a-f]{7,}|[0-9a-f]{8}(?:-[0-9a-f]{4,12}){4}", re.I)
+# Patterns, format strings, addresses in memory and abbreviations do not fall into words either.
+_NOTATION = re.compile(
+    r"\[[^\]]{0,20}(?:a-[zf]|A-Z|0-9)|\\[dswb][+*{]|\\[nt]|^0x\w{1,16}$|^[A-Z]+(?:[/-][A-Z]+)+$"
+)
 _SLUG = re.compile(r"[a-z]{2,}\d?(?:-(?:[a-z]+\d?|k8s|\d{1,4}))+")
 _TYPE_NAME = re.compile(r"[A-Z][A-Za-z\d]*[A-Z][a-z]+(?:V?\d)?(?:\[\])?\??")
 
@@ -68,6 +72,8 @@ def is_random(value: str) -> bool:
     """Whether a program seems to have drawn the value, since it does not fall into words."""
     start = value[:80]
     if len(value) < 8 or not start.isascii() or not is_literal(value) or CODE.match(start):
+        return False
+    if _NOTATION.search(start):
         return False
     if is_hex(value):
         return len(value) >= 12
