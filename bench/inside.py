@@ -12,6 +12,7 @@ from memwell.paths import Home
 from memwell_daemon.core.access import OWNER
 from memwell_daemon.index import vectors
 from memwell_daemon.index.space import Space
+from memwell_daemon.index.words import Words
 from memwell_daemon.models import loader
 from memwell_daemon.models.embedder import Embedder
 from memwell_daemon.models.pool import ModelPool
@@ -27,8 +28,9 @@ from memwell_daemon.text.times import now_ms, parse_ms, parse_time
 
 
 class Inside:
-    def __init__(self, db: Db, space: Space) -> None:
+    def __init__(self, db: Db, words: Words, space: Space) -> None:
         self.db = db
+        self.words = words
         self.space = space
 
     def scope(self, asked: Question) -> Filter:
@@ -36,38 +38,36 @@ class Inside:
         return Filter(projects=[project.seq], now=parse_ms("now", asked.now) or now_ms())
 
     def by_bm25(self, asked: Question, count: int) -> list[int]:
-        """FTS5's own ranking over every term but the stop words."""
-        terms = query.read(asked.text, Statistics(self.db, None, {})).terms
-        match = " OR ".join(term.match for term in terms if term.postings)
-        return Lanes(self.db, self.scope(asked)).by_bm25(match, count) if match else []
+        statistics = Statistics(self.db, self.words)
+        terms = query.read(asked.text, statistics).terms
+        return self._lanes(asked).by_keyword(terms, statistics.average_length, count)
 
     def by_vector(self, asked: Question, count: int) -> list[int]:
-        """An exact scan."""
         vector = self.space.embed_query(asked.text).vector
-        return Lanes(self.db, self.scope(asked)).scan(self.space, vector, count)
+        return self._lanes(asked).by_vector(self.space, vector, count)
 
     def shortlist(self, asked: Question, count: int, *, by_meaning: bool = True) -> Shortlist:
         now = parse_time("now", asked.now) if asked.now else datetime.now()
         dates, space = when.read(asked.text, None, now), self.space if by_meaning else None
-        return Shortlist(self.db, dates, self.scope(asked), space, {}, count)
+        return Shortlist(self.db, dates, self.scope(asked), space, self.words, count)
 
     def labels(self, seqs: list[int]) -> list[str]:
         return [found.fields.metadata["label"] for found in revisions.by_seq(self.db, seqs)]
 
+    def _lanes(self, asked: Question) -> Lanes:
+        return Lanes(self.db, self.words, self.scope(asked))
+
 
 @contextmanager
-def opened(home: Home, *, with_index: bool = False) -> Iterator[Inside]:
-    """Without the warm index, vectors are scanned exactly."""
+def opened(home: Home) -> Iterator[Inside]:
     database = Database(home.database, readers=1)
     try:
         with database.reading() as db:
             [generation] = vectors.generations(db)
         manifest = loader.fetch("embedding", generation.model, may_download=False)
         embedder = Embedder.load(generation.model, manifest, "cpu")
-        space = Space(generation, embedder, ModelPool(1), home.indexes)
-        while with_index and not space.index.is_complete:
-            space.warm(database)
+        space = Space(generation, embedder, ModelPool(1), database)
         with database.reading() as db:
-            yield Inside(db, space)
+            yield Inside(db, Words.following(database), space)
     finally:
         database.close()

@@ -84,7 +84,9 @@ class Entrant(NamedTuple):
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("data", type=Path, help="the folder of public sets")
-    arguments.add_argument("peers", type=Path, help="a folder with an installation of each peer")
+    arguments.add_argument(
+        "peers", type=Path, help="a folder with an installation of each peer to run"
+    )
     arguments.add_argument("--size", type=int, default=1000, help="turns to store")
     options = arguments.parse_args()
     report, work = Report(options), _work(options.data, options.size)
@@ -94,6 +96,8 @@ def main() -> None:
             for name, as_turns in (("memwell", True), ("memwell.plain_text", False))
         }
         for name, peer in PEERS.items():
+            if not (options.peers / name).exists():
+                continue
             server = running.enter_context(_started(peer, options.peers.resolve() / name))
             searches = {name: peer.search, f"{name}.hybrid": peer.hybrid}
             bound = {label: partial(search, server) for label, search in searches.items() if search}
@@ -130,7 +134,7 @@ def _ours(name: str, running: Memwell, as_turns: bool) -> Entrant:
         return shim.text("remember", thread=f"{row['project']} {row['thread']}", **turn)
 
     def search(query: str) -> str:
-        return shim.text("search", query=query, limit=LIMIT, mode="fast", include_weak=True)
+        return shim.text("search", query=query, limit=LIMIT, include_weak=True)
 
     return Entrant(store, {name: search}, running.wait)
 

@@ -43,11 +43,12 @@ def main() -> None:
     suite.add_options(arguments)
     arguments.add_argument("--model", default="default", help="the embedding model")
     arguments.add_argument("--modes", nargs="+", choices=MODES, default=MODES)
+    arguments.add_argument("--rerank-ms", default="0", help="the time that `auto` may rerank for")
     options = arguments.parse_args()
     report, sets = Report(options), Suite(options)
     for name in sets.names:
         dataset = sets.load(name)
-        with sets.stored(dataset, options.model) as running:
+        with sets.stored(dataset, options.model, search_rerank_ms=options.rerank_ms) as running:
             asker = Asker(running.shim(), dataset)
             _modes(report, asker, dataset, options.modes)
             _confidence(report, asker, dataset, sets.foreign(dataset))

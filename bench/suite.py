@@ -39,10 +39,10 @@ class Suite:
         return datasets.load(self._files[name])
 
     @contextmanager
-    def stored(self, dataset: Dataset, model: str) -> Iterator[Memwell]:
+    def stored(self, dataset: Dataset, model: str, **settings: str) -> Iterator[Memwell]:
         """Imported and embedded."""
         folder = self._keep and self._keep / f"{dataset.name}-{model}"
-        with memwell(folder, models_embedding=model) as running:
+        with memwell(folder, models_embedding=model, **settings) as running:
             if not running.shim().call("status")["memories"]:
                 running.import_rows(dataset.rows)
             running.wait()

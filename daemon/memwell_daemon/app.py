@@ -1,6 +1,7 @@
 """Puts the daemon's parts together, and starts and stops its workers."""
 
 import logging
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -23,6 +24,7 @@ from memwell_daemon.core.settings import Settings
 from memwell_daemon.index.entity_index import EntityIndex
 from memwell_daemon.index.generations import Generations
 from memwell_daemon.index.indexer import Indexer
+from memwell_daemon.index.words import Warming, Words
 from memwell_daemon.ledger import rebuild
 from memwell_daemon.lint.worker import LintWorker
 from memwell_daemon.memories.lifecycle import Expiry
@@ -36,7 +38,6 @@ from memwell_daemon.runtime.footprint import Trimmer
 from memwell_daemon.runtime.foreground import Foreground
 from memwell_daemon.runtime.lock import Lock
 from memwell_daemon.search.searcher import Searcher
-from memwell_daemon.search.statistics import PostingsCache
 from memwell_daemon.search.uses import Uses
 from memwell_daemon.sessions.roster import Roster
 from memwell_daemon.store.database import Database, explained
@@ -53,15 +54,16 @@ class App:
         database = Database(home.database, settings.daemon.readers)
         database.write(rebuild.start).result()
         pool = ModelPool(settings.models.workers)
-        generations = Generations(database, settings.models, pool, home.indexes)
+        generations = Generations(database, settings.models, pool)
         # Embedding mostly runs without the GIL, so it gives way only to writes, which are short.
         writes, calls = Foreground(turn_s=0.15), Foreground(turn_s=0)
         indexer = Indexer(database, generations, pool, writes)
         entities = EntityIndex(database, indexer.is_held, calls)
         reranker = Reranker(settings.models, pool)
         reranking = ThreadPoolExecutor(pool.workers, "reranker")
-        uses, postings = Uses(database), PostingsCache()
-        second_look = SecondLook(database, generations, indexer, postings, calls)
+        uses, words = Uses(database), Words.following(database)
+        warming = Warming(words)
+        second_look = SecondLook(database, generations, indexer, words, calls)
         roster = Roster(database)
         roster.flushers.append(activity.flush)
         worktrees = Worktrees()
@@ -72,16 +74,16 @@ class App:
         extractor, debriefs = Extractor(endpoint), Debriefs(database, settings.extractor)
         follower = Follower(home, database, roster, settings.hooks, extractor, anchors)
         notes = Notes(database, settings.hooks)
-        sync = Sync(home, database, generations, indexer)
+        sync = Sync(home, database, indexer)
         database.after_commit(sync.after_commit)
         idle_patrol = IdlePatrol(home, database, settings.patrol, indexer.is_held, sync.patrolling)
         database.on_erasure = self._destroy_copies
-        for worker in (indexer, entities, second_look):
+        for worker in (warming, indexer, entities, second_look):
             database.after_commit(worker.notify)
         # Each comes after those that it uses, since they stop in reverse order.
         workers = [
             *(Trimmer(), Daily(home, settings.backup)),
-            *(generations, indexer, entities, reranker, second_look),
+            *(warming, generations, indexer, entities, reranker, second_look),
             *(worktrees, anchors, roster, lint, watcher, follower, notes, debriefs),
             *(uses, Expiry(database), sync, idle_patrol),
         ]
@@ -92,7 +94,7 @@ class App:
             entity_index=entities,
             reranker=reranker,
             rerank_threads=reranking,
-            postings=postings,
+            words=words,
             compare_fresh=second_look.catch_up,
             anchors=anchors,
             worktrees=worktrees,
@@ -128,6 +130,7 @@ class App:
         self._running.close()
 
     def _destroy_copies(self) -> None:
+        self.services.searcher.drop_erased()
         run_snapshots.destroy(self.services.home.patrol)
         self.services.capture.follower.drop_copies()
         backups.sweep_leftovers(self.services.home)
@@ -149,6 +152,7 @@ def serve(home: Home, settings: Settings, lock: Lock, until: Until) -> None:
 def _started(home: Home, settings: Settings) -> App:
     try:
         backups.clear_leftovers(home)
+        shutil.rmtree(home.indexes, ignore_errors=True)  # format 1 kept copies of vectors there
         app = App(home, settings)
         app.start()
     except Exception as error:

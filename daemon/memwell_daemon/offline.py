@@ -82,5 +82,5 @@ def _check(home: Home, options: argparse.Namespace) -> object:
         Lock(home.lock)
     if options.mend:
         with closing(Database(home.database, readers=1)) as database:
-            database.write(lambda db: health.mend(db, home)).result()
+            database.write(lambda db: health.mend(db)).result()
     return {"findings": health.examine(home, settings.load(home.config))}

@@ -39,7 +39,7 @@ EVENTS = {
 }
 PATIENCE_S = 1.6
 SHORT_PATIENCE_S = 0.6  # at an action, and at the end, for which Codex allows a second
-SPOOLING_S = 0.3  # to keep an event that could not be delivered
+SPOOLING_S = 1.0  # to keep an event that could not be delivered, on a machine that is busy
 UUID_LENGTH = 36
 PROMPT_CHARACTERS = 20_000
 NOTIFICATION = "<task-notification>"  # Claude Code submits a subagent's report as a prompt

@@ -104,16 +104,6 @@ def test_an_older_daemon_is_a_problem_that_a_restart_fixes(box):
 
 
 @pytest.mark.daemon_process
-def test_a_damaged_index_file_is_a_warning_and_is_deleted(box):
-    box.start()
-    box.home.indexes.mkdir(mode=0o700, exist_ok=True)
-    (index := box.home.indexes / "cut.usearch").write_bytes(b"half an index")
-    status, found = doctor(box)
-    assert (status, list(found)) == (0, ["vectors"])
-    assert doctor(box, "--fix") == (0, {}) and not index.exists()
-
-
-@pytest.mark.daemon_process
 def test_a_broken_service_is_a_problem_of_its_own_home_and_the_named_fix_works(box):
     manager = stand_in(box, "systemctl")
     text(box, "service", "install")

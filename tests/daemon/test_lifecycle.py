@@ -3,8 +3,6 @@
 import os
 import signal
 import stat
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -181,12 +179,6 @@ def test_a_bad_setting_fails_the_start_and_the_editor_is_told(box, config, env, 
     box.home.config.write_text(config)
     message = box.shim(env=env, handshake=False).initialize()["error"]["message"]
     assert all(part in message for part in named), message
-
-
-def test_the_libraries_load_in_any_order():
-    """usearch before onnxruntime is a segmentation fault."""
-    code = "import memwell_daemon.index.vector_index, memwell_daemon.models.loader"
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 @pytest.mark.parametrize("program", sorted(path.name for path in BIN.glob("mem*")))

@@ -29,7 +29,7 @@ LOCAL = """store locations remotes receipts uses holds shown scratch conflicts c
     trusted lint_errors transcripts hooked activity endpoint_requests patrol_runs patrol_entries
     debriefs
     second_looks patrol_batches tokens remote_locations oauth_clients oauth_consents
-    oauth_connectors oauth_tokens approvals inbox project_seqs erased_passages outdated
+    oauth_connectors oauth_tokens approvals inbox project_seqs outdated
     injections subjects_found_by note_files note_repeats hub spaces space_subjects outbox refused
     joins"""
 

@@ -22,6 +22,8 @@ FILES = {
             "expect": {"action": "drop"},
         }
     ),
+    "shop/CLAUDE.md": "# Shop\n\n- Never push to main.\n",
+    ".claude/projects/-home-ana-shop/memory/ports.md": "The mail stub listens on port 2525.\n",
     "src/library/net.py": "def retry_request():\n    return 3\n",
 }
 _OTHER_PROGRAMS = """

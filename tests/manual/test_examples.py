@@ -33,7 +33,7 @@ NOT_RUN = {
     r"memctl models use (multilingual|intfloat|\./)": "fetches a large model, or needs yours",
     r"memctl token approve": "needs a browser's code; see tests/oauth",
     r"memctl import ~/Downloads": "needs your export; see tests/importers",
-    r"memctl instructions remove ID": "needs the id that was just printed",
+    r"memctl instructions (approve|remove) ID": "needs the id that was just printed",
     r"tailscale ": "needs another program",
     r"read -rs MEMWELL_TOKEN": "waits for a token, which is set already",
 }

@@ -124,7 +124,7 @@ def test_any_value_for_one_argument_of_a_good_call(store, tmp_path):
             properties = arguments.schema(operation.arguments, frozenset())["properties"]
             base = {key: value for key, value in good.items() if key in properties}
             base |= own.get(name, {})
-            switch = next((key for key in SWITCHES if key in properties), None)
+            switch = next((key for key in SWITCHES if "enum" in properties.get(key, ())), None)
             for choice in properties[switch]["enum"] if switch else [None]:
                 start = base | ({switch: choice} if switch else {})
                 for key, value in product(properties, ODD_VALUES):

@@ -129,7 +129,7 @@ def test_the_next_session_sends_what_was_left(server, machine, launch, project):
         eventually(lambda: turns(server, project))
         crashed.say("user", "Now add a progress bar to the importer.")
         crashed.crash()
-        launch(laptop, "codex").start()
+        eventually(lambda: launch(laptop, "codex").fire("start"))
         eventually(lambda: len(turns(server, project)) == 2)
 
 

@@ -1,13 +1,9 @@
-"""A project too large to scan, which is searched through the approximate index."""
+"""A small scope beside a large one, and vectors that outlast the daemon."""
 
-import os
 from contextlib import closing
-from unittest import mock
 
 import pytest
 
-from memwell_daemon.index import vector_index
-from memwell_daemon.search import lanes
 from tests.support.results import ids
 from tests.support.sandbox import Sandbox
 
@@ -15,11 +11,7 @@ from tests.support.sandbox import Sandbox
 @pytest.fixture(scope="module")
 def large(tmp_path_factory):
     folder = tmp_path_factory.mktemp("large")
-    with (
-        mock.patch.object(lanes, "NARROW", 300),
-        mock.patch.object(vector_index, "EXACT_UP_TO", 300),
-        closing(Sandbox(folder, models_embedding="default")) as box,
-    ):
+    with closing(Sandbox(folder, models_embedding="default")) as box:
         box.import_rows(({"content": f"cat number {n}"} for n in range(500)), "large")
         yield box
 
@@ -34,22 +26,14 @@ def test_a_small_project_is_not_drowned_by_a_large_one(large):
     assert ids(small.search("antique locomotive", project="large"))[0] == tagged
 
 
-def test_the_index_file_is_only_a_cache(large):
+def test_vectors_are_read_from_the_database_and_an_earlier_release_s_copies_go(large):
     client = large.client("large")
     bees = client.remember("Bees make honey")["id"]
     large.wait()
     large.stop()
-    [path] = large.home.indexes.iterdir()
-    early = path.read_bytes()
+    large.home.indexes.mkdir()
+    (large.home.indexes / "1.usearch").write_bytes(b"vectors that could not be erased")
     large.start()
-    violins = client.remember("Violins have four strings")["id"]
     large.wait()
-    for damaged in (early, early[: len(early) // 2], bytes(len(early)), None):
-        large.stop()
-        path.unlink()
-        if damaged:
-            path.write_bytes(damaged)
-            os.utime(path, (0, 0))
-        large.wait()
-        assert ids(client.search("hive insects", include_weak=True))[0] == bees
-        assert ids(client.search("musical instrument", include_weak=True))[0] == violins
+    assert ids(client.search("hive insects", include_weak=True))[0] == bees
+    assert not large.home.indexes.exists()

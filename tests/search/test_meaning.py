@@ -56,8 +56,16 @@ def test_explain_adds_up_to_the_score(notes):
         assert sum(hit["explain"].values()) == pytest.approx(hit["score"], abs=0.01)
 
 
-def test_auto_reranks_only_when_the_top_is_unclear(notes):
+def test_auto_reranks_only_if_given_time_and_when_the_top_is_unclear(notes, box):
     client, answers, _ = notes["en"]
+    assert client.search("passwords are hashed with argon2id", mode="quality")["reranked"]
+    assert not any(client.search(query, mode="auto").get("reranked") for query in answers)
+
+    box.set(models_embedding="default", models_reranker="default", search_rerank_ms="10000")
+    stored = json.loads((REPOSITORY / "tests/data/notes-en.json").read_text())["documents"]
+    box.import_rows({"content": text} for text in stored.values())
+    box.wait()
+    client = box.client()
     assert client.search("passwords are hashed with argon2id", mode="quality")["reranked"]
     assert not client.search("passwords are hashed with argon2id", mode="auto").get("reranked")
     assert any(client.search(query, mode="auto").get("reranked") for query in answers)

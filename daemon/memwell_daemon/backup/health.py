@@ -2,7 +2,6 @@
 
 import time
 from contextlib import closing
-from pathlib import Path
 from typing import Literal
 
 import apsw
@@ -52,7 +51,7 @@ def examine(home: Home, settings: Settings) -> list[Finding]:
         return [*found, _damaged(home, str(error))]
 
 
-def mend(db: Db, home: Home) -> None:
+def mend(db: Db) -> None:
     """Derives again what is damaged or missing, and nothing that was stored. Call it in a write."""
     if _keyword_faults(snapshots.faults(db)):
         db.execute("INSERT INTO terms (terms) VALUES ('rebuild')")
@@ -61,8 +60,6 @@ def mend(db: Db, home: Home) -> None:
         rebuild.redo(db, unlisted)
     rebuild.finish(db)
     db.execute(f"INSERT INTO pending (generation, revision) SELECT g.seq, r.seq {_UNEMBEDDED}")
-    for path in _damaged_indexes(home):
-        path.unlink(missing_ok=True)
 
 
 def _of_database(db: Db, home: Home, settings: Settings) -> list[Finding]:
@@ -76,7 +73,7 @@ def _of_database(db: Db, home: Home, settings: Settings) -> list[Finding]:
     return [
         Finding("database", "ok", f"It is sound: {count:,} stored, {size:,.1f} MB."),
         _keywords(db, faults),
-        _vectors(db, home),
+        _vectors(db),
         *(Finding("records", "warning", notice.message) for notice in inbox.notices(db)),
         _backups(home, count, settings),
     ]
@@ -100,23 +97,12 @@ def _keywords(db: Db, faults: list[str]) -> Finding:
     return Finding("keywords", "problem", message, f"{FIX} rebuilds it.", mendable=True)
 
 
-def _vectors(db: Db, home: Home) -> Finding:
+def _vectors(db: Db) -> Finding:
     if missing := db.execute(f"SELECT count(*) {_UNEMBEDDED}").get:
         message = f"Memories that have no vector, and are not waiting for one: {missing:,}."
         return Finding("vectors", "problem", message, f"{FIX} queues them.", mendable=True)
-    if _damaged_indexes(home):
-        fix = f"The daemon rebuilds it from the database; {FIX} deletes the file."
-        return Finding("vectors", "warning", "The index file is damaged.", fix, mendable=True)
     count = db.execute("SELECT count(*) FROM passages").get
     return Finding("vectors", "ok", f"{count:,} stored, and none is missing.")
-
-
-def _damaged_indexes(home: Home) -> list[Path]:
-    if not (files := list(home.indexes.glob("*.usearch"))):
-        return []
-    from memwell_daemon.index.vector_index import is_whole  # slow to import
-
-    return [path for path in files if not is_whole(path) and path.exists()]
 
 
 def _backups(home: Home, memories: int, settings: Settings) -> Finding:

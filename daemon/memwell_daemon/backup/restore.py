@@ -42,7 +42,6 @@ def restore(home: Home, source: Path | None) -> Restored:
             tokens.carry_over(home.database, copy)
             replaced = _set_aside(home, was_damaged)
             # Their keys mean other passages in the restored file.
-            shutil.rmtree(home.indexes, ignore_errors=True)
             copy.replace(home.database)
             snapshots.sync_folder(home.folder)
     named = [str(path) if path else None for path in (source, replaced)]

@@ -56,7 +56,7 @@ class Chat(msgspec.Struct, frozen=True):
         dates = when.read(said, None, from_ms(self.wanted.moment)) if is_question else When(said)
         dates.rest = messages.as_query(dates.rest)
         if context:
-            known = Topics(self.db, self.wanted, self.searcher.postings)
+            known = Topics(self.db, self.wanted, self.searcher.words)
             if not (own := known.of(said)) or own.role != Role.NAME:
                 topic = known.latest(context, besides=subject)
         if not topic:

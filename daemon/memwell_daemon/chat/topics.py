@@ -6,10 +6,11 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from memwell_daemon.chat import messages
+from memwell_daemon.index.words import Words
 from memwell_daemon.search import query
 from memwell_daemon.search.lanes import Lanes
 from memwell_daemon.search.query import Term
-from memwell_daemon.search.statistics import PostingsCache, Statistics
+from memwell_daemon.search.statistics import Statistics
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
@@ -50,10 +51,10 @@ class Topic(NamedTuple):
 class Topics:
     """Finds topics among what the filter lets through, so a hidden memory cannot sway them."""
 
-    def __init__(self, db: Db, wanted: Filter, postings_cache: PostingsCache) -> None:
+    def __init__(self, db: Db, wanted: Filter, words: Words) -> None:
         self._db = db
-        self._lanes = Lanes(db, wanted)
-        self._statistics = Statistics(db, self._lanes.narrow, postings_cache)
+        self._lanes = Lanes(db, words, wanted)
+        self._statistics = Statistics(db, words, self._lanes.mask)
 
     def latest(self, context: Sequence[str], besides: Sequence[str]) -> Topic | None:
         """Finds the topic of the latest message that has a name or a noun which memories hold."""
@@ -72,7 +73,9 @@ class Topics:
         known = [t for t in terms if 0 < t.postings <= MOST_POSTINGS and not t.is_prefix]
         roles, found = _roles(text), []
         for term in sorted(known, key=lambda term: term.postings)[:WORDS_TRIED]:
-            holders = self._lanes.by_bm25(term.match, MOST_HOLDERS + 1)
+            holders = self._lanes.by_keyword(
+                [term], self._statistics.average_length, MOST_HOLDERS + 1
+            )
             if 0 < len(holders) <= MOST_HOLDERS and not _CALENDAR.fullmatch(term.word):
                 found.append(Topic(self._role(term, roles, holders), [term.word], holders))
         found = [t for t in found if t.role > Role.OTHER or not t.words[0].endswith(_NOT_NOUNS)]

@@ -65,7 +65,7 @@ class Models(msgspec.Struct, frozen=True):
 
 class Search(msgspec.Struct, frozen=True):
     mode: Annotated[Mode, about("The mode of a search that names none")] = "auto"
-    rerank_ms: Annotated[int, about("Time that auto may spend reranking", ge=1, le=10**4)] = 120
+    rerank_ms: Annotated[int, about("Time that auto may spend reranking", ge=0, le=10**4)] = 0
 
 
 class Hooks(msgspec.Struct, frozen=True):

@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from memwell_daemon.graph import facts
 from memwell_daemon.index import entities, subjects
 from memwell_daemon.index.entities import Entity
-from memwell_daemon.store import filters, revisions
+from memwell_daemon.store import filters
 from memwell_daemon.store.database import EACH, Db, each, each_at
 from memwell_daemon.store.filters import Filter
-from memwell_daemon.text.content import text_of
 from memwell_daemon.text.entities.extraction import EntityType
-from memwell_daemon.text.updates import announces_change
 
 LATEST = 4  # of the notes that name a thing, by which it is judged
 SAME_SUBJECT = 0.3
@@ -54,10 +52,10 @@ def _overtaken(db: Db, memories: set[str]) -> set[str]:
     "We moved to Vitest" need not name Jest. A wrong guess only shortens a list of names.
     """
     found = subjects.sequels(db, memories)
-    pairs = [(s.older, s.newer) for s in found if s.nearness >= SAME_SUBJECT and s.lead >= 0]
-    where = f"r.memory IN {EACH} AND r.replaced_at IS NULL AND +r.state != 'archived'"
-    later = revisions.select(db, where, each(newer for _, newer in pairs))
-    changes = {r.memory for r in later if announces_change(text_of(r.fields.content))}
+    same = [s for s in found if s.nearness >= SAME_SUBJECT and s.lead >= 0]
+    pairs = [(s.older, s.newer) for s in same]
+    query = f"SELECT memory FROM revisions WHERE memory IN {EACH} AND +state != 'archived'"
+    changes = {memory for (memory,) in db.execute(query, (each(s.newer for s in same if s.tells),))}
     told = {older for older, newer in pairs if newer in changes}
     return told | entities.with_another_technology(db, pairs)
 

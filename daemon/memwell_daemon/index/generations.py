@@ -4,12 +4,11 @@ import logging
 import threading
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from memwell.errors import MemwellError
 from memwell_daemon.core.settings import Models
 from memwell_daemon.index import vectors
-from memwell_daemon.index.space import Model, Space, index_path
+from memwell_daemon.index.space import Model, Space
 from memwell_daemon.index.vectors import Generation
 from memwell_daemon.models import catalog
 from memwell_daemon.models.embedder import Embedder
@@ -19,22 +18,19 @@ from memwell_daemon.runtime.footprint import release_memory
 from memwell_daemon.runtime.worker import Worker
 from memwell_daemon.store.database import Database, Db
 
-SAVE_AFTER_ADDS = 1000  # fewer are added again at start-up in well under a second
-
 log = logging.getLogger(__name__)
 
 
 class Generations(Worker):
     job = "Keeping the vector index"
 
-    def __init__(self, database: Database, settings: Models, pool: ModelPool, folder: Path) -> None:
+    def __init__(self, database: Database, settings: Models, pool: ModelPool) -> None:
         super().__init__()
         self.models: list[Model] = []  # the serving one first, the wanted one last
         self.on_ready: Callable[[], None] = lambda: None
         self._database = database
         self._settings = settings
         self._pool = pool
-        self._folder = folder
         self._lock = threading.RLock()
         self._changed = threading.Condition()
         self._swept: int | None = 0
@@ -66,7 +62,7 @@ class Generations(Worker):
 
     @property
     def is_settled(self) -> bool:
-        return len(self.models) <= 1 and all(space.index.is_complete for space in self.spaces)
+        return len(self.models) <= 1
 
     def start(self) -> None:
         self.use(self._settings.embedding)
@@ -76,9 +72,6 @@ class Generations(Worker):
         super().close()
         for model in self.models:
             model.loader.close()
-        for space in self.spaces:
-            if space.index.unsaved:
-                space.index.save()
 
     def use(self, name: str, *, afresh: bool = False) -> None:
         """Makes `name` the wanted model. `afresh` embeds everything again even if it already is."""
@@ -99,17 +92,8 @@ class Generations(Worker):
         with self._changed:
             self._changed.wait_for(lambda: not self._is_about_to_serve(), patience_s)
 
-    def forget(self, keys: list[int]) -> None:
-        with self._lock:
-            for space in self.spaces:
-                with space.settling:
-                    space.index.remove(keys)
-            if keys:
-                self._delete_files(keep=[])
-        self.notify()
-
     def work(self) -> None:
-        """Takes one step towards a loaded model, a whole index, and no leftover vectors."""
+        """Takes one step towards a loaded model, and no leftover vectors."""
         with self._lock:
             for model in self.models:
                 if not model.space and model.loader.value and model in self.models:
@@ -118,13 +102,7 @@ class Generations(Worker):
         with self._changed:
             self._changed.notify_all()
         for space in self.spaces:
-            if not space.index.is_complete:
-                space.warm(self._database)
-                self.on_ready()
-                self.notify()
-            elif self._is_worth_saving(space):
-                space.index.save()
-                release_memory()
+            space.index.catch_up()
         if self._swept is not None:
             self._swept = self._database.write(partial(vectors.sweep, after=self._swept)).result()
             self.notify()
@@ -150,7 +128,9 @@ class Generations(Worker):
             if not generation.fingerprint:
                 stamp = partial(vectors.set_fingerprint, generation=generation.seq)
                 self._database.write(partial(stamp, fingerprint=fingerprint)).result()
-            model.space = Space(generation, embedder, self._pool, self._folder)
+            model.space = Space(generation, embedder, self._pool, self._database)
+            release_memory()
+            self.on_ready()
             log.info("the model %s is ready", generation.model)
             return
         log.warning("the files of %s have changed, so its vectors are made anew", generation.model)
@@ -162,32 +142,18 @@ class Generations(Worker):
         if len(self.models) < 2 or not (space := self.models[-1].space):
             return
         with self._database.reading() as db:
-            if not space.index.is_complete or vectors.has_untried(db, space.generation):
+            if vectors.has_untried(db, space.generation):
                 return
         old = self.models[0].generation.seq
         self._database.write(partial(vectors.drop_generation, generation=old)).result()
         self._replace(self.models[1:])
         log.info("searches now use %s", self.models[0].generation.model)
 
-    def _is_worth_saving(self, space: Space) -> bool:
-        if space.index.unsaved < SAVE_AFTER_ADDS:
-            return False
-        with self._database.reading() as db:
-            is_idle = not vectors.has_untried(db, space.generation)
-        return is_idle or space.index.unsaved * 4 > len(space.index)
-
     def _replace(self, models: list[Model]) -> None:
         before, self.models, self._swept = self.models, models, 0
         for loader in {model.loader for model in before} - {model.loader for model in models}:
             loader.close()
-        if models:
-            self._delete_files(keep=[model.generation for model in models])
         self.notify()
-
-    def _delete_files(self, keep: list[Generation]) -> None:
-        kept = {index_path(self._folder, generation) for generation in keep}
-        for path in set(self._folder.glob("*.usearch*")) - kept:
-            path.unlink(missing_ok=True)
 
 
 def _plan(db: Db, name: str, afresh: bool) -> list[Generation]:

@@ -24,7 +24,6 @@ T = TypeVar("T")
 
 CLAIM = 8  # revisions that a worker takes, and commits, together
 FRESH = 48  # a search waits for a backlog no longer than this
-SETTLING_S = 0.01
 MAX_LEAD = 100
 
 log = logging.getLogger(__name__)
@@ -70,7 +69,10 @@ class Indexer(Worker):
 
         def due() -> list[int]:
             with self._database.reading() as db:
-                return vectors.due(db, space.generation, FRESH + 1)
+                found = vectors.due(db, space.generation, FRESH + 1)
+            if self._claimed:
+                self._database.await_followers()
+            return found
 
         now = space.generation, self._database.commits
         if not (fresh := [] if now == self._done_at else due()):
@@ -79,13 +81,10 @@ class Indexer(Worker):
             self._writes.let_through()
             with self._progress:
                 self._progress.wait_for(lambda: not set(fresh) & set(due()), patience_s)
-        # The last of them reach the index a moment after their commit.
-        if len(fresh) <= FRESH and space.settling.acquire(timeout=SETTLING_S):
-            space.settling.release()
 
     def embed_now(self, space: Space, revision: Revision) -> list[Passage] | None:
         """Embeds a revision for a caller that waits. Gives None if that cannot be done."""
-        return self._passages_or_none(space, revision, "query") if space.is_loaded else None
+        return self._passages_or_none(space, revision, "query")
 
     def store_with(
         self, space: Space, seq: int, passages: list[Passage], also: Callable[[Db], T]
@@ -122,8 +121,6 @@ class Indexer(Worker):
         return True
 
     def _claim(self, space: Space) -> list[int]:
-        if not space.is_loaded:
-            return []
         with self._claiming, self._database.reading() as db:
             due = vectors.due(db, space.generation, CLAIM + len(self._claimed))
             claim = [seq for seq in due if (space.generation, seq) not in self._claimed][:CLAIM]
@@ -163,19 +160,15 @@ class Indexer(Worker):
     def _store(
         self, space: Space, batch: dict[int, list[Passage] | None], also: Callable[[Db], T]
     ) -> T:
-        def write(db: Db) -> tuple[list[tuple[int, bytes]], T]:
-            stored = []
+        def write(db: Db) -> T:
             for revision, passages in batch.items():
                 if passages is None:
                     vectors.postpone(db, space.generation, revision)
                 else:
-                    stored += vectors.store(db, space.generation, revision, passages)
-            return stored, also(db)
+                    vectors.store(db, space.generation, revision, passages)
+            return also(db)
 
-        with space.settling:
-            stored, answer = self._database.write(write).result()
-            space.index.add([key for key, _ in stored], [vector for _, vector in stored])
-        return answer
+        return self._database.write(write).result()
 
     def _until_retry(self) -> float | None:
         with self._database.reading() as db:

@@ -17,6 +17,7 @@ class Pair(NamedTuple):
     older: str
     newer: str
     nearness: float
+    tells: bool  # the newer one says that something has changed
 
 
 class Sequel(NamedTuple):
@@ -26,6 +27,7 @@ class Sequel(NamedTuple):
     newer: str
     nearness: float
     lead: float  # over the nearest of the later note's other earlier notes; it may be below 0
+    tells: bool
 
 
 def has_subject(fields: Fields) -> bool:
@@ -69,7 +71,7 @@ def save(db: Db, memory: str, pairs: Iterable[Pair]) -> None:
     """Puts these in the place of a memory's earlier notes, leaving out what has been erased."""
     db.execute("DELETE FROM subjects WHERE newer = ?", (memory,))
     db.executemany(
-        """INSERT OR REPLACE INTO subjects SELECT ?1, ?2, ?3
+        """INSERT OR REPLACE INTO subjects SELECT ?1, ?2, ?3, ?4
         WHERE EXISTS (SELECT 1 FROM revisions WHERE memory = ?1)
           AND EXISTS (SELECT 1 FROM revisions WHERE memory = ?2)""",
         pairs,
@@ -83,7 +85,8 @@ def remove(db: Db, memory: str) -> None:
 def sequels(db: Db, memories: Iterable[str]) -> list[Sequel]:
     """Lists the later notes of these, nearest first, but none that was said to be distinct."""
     query = """SELECT older, newer, nearness, nearness - coalesce(
-            (SELECT max(nearness) FROM subjects WHERE newer = s.newer AND older != s.older), ?2)
+            (SELECT max(nearness) FROM subjects WHERE newer = s.newer AND older != s.older), ?2),
+            tells
         FROM json_each(?1) CROSS JOIN subjects s ON older = value
         WHERE NOT EXISTS (SELECT 1 FROM links WHERE relation = 'distinct' AND ended_at IS NULL
             AND (source = newer AND target = older OR source = older AND target = newer))

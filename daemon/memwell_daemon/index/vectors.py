@@ -134,22 +134,15 @@ def already_embedded(db: Db, generation: int, digest: bytes) -> tuple[bytes, byt
     return found
 
 
-def store(
-    db: Db, generation: int, revision: int, passages: Sequence[Passage]
-) -> list[tuple[int, bytes]]:
-    """Returns each passage's key and vector, or nothing if the work is no longer wanted."""
+def store(db: Db, generation: int, revision: int, passages: Sequence[Passage]) -> None:
+    """Stores a revision's passages, unless the work is no longer wanted."""
     db.execute("DELETE FROM pending WHERE generation = ? AND revision = ?", (generation, revision))
-    stored = []
     for passage in passages if db.changes() else ():
         db.execute(
             """INSERT INTO passages (generation, revision, start, stop, digest, vector)
-            VALUES (?, ?, ?, ?, ?, ?)""",
-            (generation, revision, passage.start, passage.stop, passage.digest, passage.vector),
+            VALUES (?, ?, ?, ?, ?, ?); INSERT INTO token_signs VALUES (last_insert_rowid(), ?)""",
+            (generation, revision, *passage),
         )
-        seq = db.last_insert_rowid()
-        db.execute("INSERT INTO token_signs VALUES (?, ?)", (seq, passage.signs))
-        stored.append((seq, passage.vector))
-    return stored
 
 
 def keys(db: Db, generation: int) -> list[int]:
@@ -158,25 +151,14 @@ def keys(db: Db, generation: int) -> list[int]:
     return numbers(db, query, generation)
 
 
-def by_key(db: Db, seqs: Sequence[int]) -> list[tuple[int, bytes]]:
-    query = f"SELECT seq, vector FROM passages WHERE seq IN {EACH}"
-    return [(seq, vector) for seq, vector in db.execute(query, (each(seqs),))]
-
-
 def erase(db: Db, revision: int) -> None:
-    """Deletes a revision's passages, and notes their keys for `take_erased`."""
+    """Deletes a revision's passages."""
     query = "SELECT json_group_array(seq) FROM passages WHERE revision = ?"
-    _delete_passages(db, seqs := numbers(db, query, revision))
-    db.execute("INSERT INTO erased_passages SELECT value FROM json_each(?)", (each(seqs),))
+    _delete_passages(db, numbers(db, query, revision))
     db.execute(
         "DELETE FROM pending WHERE generation IN (SELECT seq FROM generations) AND revision = ?",
         (revision,),
     )
-
-
-def take_erased(db: Db) -> list[int]:
-    """Returns the keys that have yet to be taken out of the vector indexes."""
-    return [seq for (seq,) in db.execute("DELETE FROM erased_passages RETURNING seq")]
 
 
 def _delete_passages(db: Db, seqs: Sequence[int]) -> None:

@@ -20,13 +20,13 @@ from memwell_daemon.index.generations import Generations
 from memwell_daemon.index.indexer import Indexer
 from memwell_daemon.index.space import Space
 from memwell_daemon.index.subjects import Pair
+from memwell_daemon.index.words import Words
 from memwell_daemon.memories import checks
 from memwell_daemon.models.embedder import is_read
 from memwell_daemon.runtime.foreground import Foreground
 from memwell_daemon.runtime.worker import Worker
 from memwell_daemon.search import neighbours
 from memwell_daemon.search.neighbours import Neighbour
-from memwell_daemon.search.statistics import PostingsCache
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Database, Db
 from memwell_daemon.text import likeness
@@ -67,14 +67,14 @@ class SecondLook(Worker):
         database: Database,
         generations: Generations,
         indexer: Indexer,
-        postings: PostingsCache,
+        words: Words,
         calls: Foreground,
     ) -> None:
         super().__init__()
         self._database = database
         self._generations = generations
         self._indexer = indexer
-        self._postings = postings
+        self._words = words
         self._calls = calls
         self._working = threading.Lock()
         self._promised: set[int] = set()  # the revisions that `look_now` is about to take
@@ -164,10 +164,11 @@ class SecondLook(Worker):
         with self._working:
             with self._database.reading() as db:
                 is_new_model = self._is_new_model(db, space)
-                rows = db.execute(due, (generation, count + len(self._promised)))
+                rows = list(db.execute(due, (generation, count + len(self._promised))))
+                self._database.await_followers()
                 looks = [
                     (self._look_at(db, seq, space, vector), client)
-                    for seq, client, vector in list(rows)
+                    for seq, client, vector in rows
                     if seq not in self._promised
                 ]
             if looks or is_new_model:
@@ -191,14 +192,18 @@ class SecondLook(Worker):
         essential = essentials.judge(note, by)
         if form == "code":
             return Look(note.seq, note.memory, essential=essential)
-        near = neighbours.of(db, note, by, self._postings)
+        near = neighbours.of(db, note, by, self._words)
         earlier = [other for other in near if other.is_earlier][:MOST_KEPT]
         later = [n for n in near if not n.is_earlier and subjects.has_subject(n.revision.fields)]
-        pairs = [Pair(other.revision.memory, note.memory, other.nearness) for other in earlier]
-        pairs += [Pair(note.memory, n.revision.memory, n.nearness) for n in later[:MOST_KEPT]]
+        tells = announces_change(note.fields.content)
+        pairs = [Pair(n.revision.memory, note.memory, n.nearness, tells) for n in earlier]
+        pairs += [
+            Pair(note.memory, other.memory, nearness, announces_change(other.fields.content))
+            for other, nearness, _ in later[:MOST_KEPT]
+        ]
         notes = [other for other in near if other.revision.fields.kind != "turn"]
         found = _conflicts(note, notes) if by and note.state == "active" else []
-        return Look(note.seq, note.memory, pairs, found, _similar(note, notes), essential)
+        return Look(note.seq, note.memory, pairs, found, _similar(notes, tells), essential)
 
     def _save_all(self, looks: list[tuple[Look, str | None]], requeued: int | None, db: Db) -> None:
         for look, client in looks:
@@ -234,10 +239,10 @@ class SecondLook(Worker):
         return [conflicts.notice(conflict) for conflict in existing if conflicts.log(db, conflict)]
 
 
-def _similar(note: Revision, near: list[Neighbour]) -> list[Revision]:
+def _similar(near: list[Neighbour], tells: bool) -> list[Revision]:
     earlier = [other for other in near if other.is_earlier][:MOST_KEPT]
     nearest = max((other.nearness for other in earlier), default=0)
-    least = SHOWN_FROM[announces_change(note.fields.content)]
+    least = SHOWN_FROM[tells]
     if nearest < least:
         return []
     least = max(SHOWN_FROM[True], nearest - SHOWN_WITHIN)

@@ -41,9 +41,9 @@ def judge(ranked: Sequence[Candidate], shortlist: Shortlist) -> Verdict:
     if not (plausible := [candidate for candidate in ranked if _has_bearing(candidate, nearest)]):
         return Verdict()
     usual = [candidate for candidate in ranked if candidate.seq in shortlist.usual] or ranked
-    chance = probability(evidence(usual, query, shortlist.scope_size), encoder)
+    chance = probability(found := evidence(usual, query, shortlist.scope_size), encoder)
     if chance < ON_THE_SUBJECT and shortlist.scope_size > NEAREST:
-        chance = probability(evidence(usual, query, shortlist.distinct_size()), encoder)
+        chance = probability([*found[:-3], *_room(shortlist.distinct_size())], encoder)
     if chance < WEAK[encoder] and not _is_plain(usual, plausible, shortlist):
         return Verdict()
     best_dated = next((candidate for candidate in plausible if candidate.date_match), plausible[0])
@@ -68,10 +68,13 @@ def evidence(candidates: Sequence[Candidate], query: Query, scope_size: int) -> 
         max(candidate.signals["nearness"] for candidate in candidates),
         math.log1p(sum(PAIR if is_unspaced(term.word) else 1 for term in query.terms)) / 2,
         sum(math.log1p(candidate.length) for candidate in candidates) / len(candidates) / 5,
-        size := math.log1p(min(scope_size, LARGEST_FITTED)) / 10,
-        size**2,
-        1.0,
+        *_room(scope_size),
     ]
+
+
+def _room(scope_size: int) -> list[float]:
+    size = math.log1p(min(scope_size, LARGEST_FITTED)) / 10
+    return [size, size**2, 1.0]
 
 
 def probability(found: Sequence[float], encoder: str) -> float:
@@ -87,7 +90,7 @@ def _is_plain(
     best = plausible[0]
     return (
         _one_stands_out(usual)
-        or any(_is_literal(candidate, shortlist.query) for candidate in plausible)
+        or _any_is_literal(plausible, shortlist.query)
         or any(f" {name.stems[best.language]} " in best.body for name in shortlist.names())
     )
 
@@ -98,13 +101,12 @@ def _one_stands_out(candidates: Sequence[Candidate]) -> bool:
     return nearest[0] > STANDS_OUT[0] and nearest[0] - nearest[-1] > STANDS_OUT[1]
 
 
-def _is_literal(candidate: Candidate, query: Query) -> bool:
-    """It has every word, or the date of a query that says little else ("what happened on…")."""
-    held = candidate.signals["coverage"]
-    if candidate.date_match:
-        return held >= 0.5 or len(query.terms) <= 2
+def _any_is_literal(candidates: Sequence[Candidate], query: Query) -> bool:
+    """One has every word, or the date of a query that says little else ("what happened on…")."""
     is_in_pairs = 2 * sum(is_unspaced(term.word) for term in query.terms) > len(query.terms)
-    return held >= (ENOUGH_PAIRS if is_in_pairs else EVERY_WORD)
+    enough = ENOUGH_PAIRS if is_in_pairs else EVERY_WORD
+    if_dated = 0.5 if len(query.terms) > 2 else 0
+    return any(c.signals["coverage"] >= (if_dated if c.date_match else enough) for c in candidates)
 
 
 def _has_bearing(candidate: Candidate, nearest: float) -> bool:

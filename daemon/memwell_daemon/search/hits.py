@@ -1,6 +1,7 @@
 """A memory as one line of a list, and fitting such lines into a budget."""
 
 from collections.abc import Container, Mapping, Sequence
+from datetime import datetime
 
 import msgspec
 
@@ -11,7 +12,7 @@ from memwell_daemon.projects import projects
 from memwell_daemon.store.database import Db
 from memwell_daemon.text import budget
 from memwell_daemon.text.content import as_json, text_of
-from memwell_daemon.text.times import from_ms, iso, parse_ms
+from memwell_daemon.text.times import iso
 
 SHORTEST_PREVIEW = 30
 SHOWN_TAGS = 4
@@ -173,7 +174,7 @@ def line(hit: Hit, project: str) -> str:
 
 
 def day(hit: Hit) -> str:
-    return f"{from_ms(parse_ms('observed_at', hit.observed_at) or 0):%Y-%m-%d}"
+    return datetime.fromisoformat(hit.observed_at).astimezone().date().isoformat()
 
 
 def marks(hit: Hit) -> list[str]:

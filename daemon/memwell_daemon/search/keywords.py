@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
 
+from memwell_daemon.index.postings import HEAD_WEIGHT
 from memwell_daemon.search.candidates import Candidate
-from memwell_daemon.search.lanes import HEAD_WEIGHT
+from memwell_daemon.search.lanes import K1, B
 from memwell_daemon.search.query import MAX_PHRASE_WORDS, Query, Term
 from memwell_daemon.text.terms import stem
 
-K1, B = 1.2, 0.6
 LONGER_WORD = 0.4  # what "authentication" is worth to "auth"
 SHORTEST_BEGINNING = 4
 NEAR_CHARACTERS = 24
@@ -19,6 +19,11 @@ MAX_OCCURRENCES = 12
 def measure(candidates: Sequence[Candidate], query: Query, average_length: float) -> None:
     """Gives each candidate its signals from the query's words."""
     total = query.total_weight
+    held_terms = [term for term in query.terms if term.postings]
+
+    @cache
+    def beginnings(language: str) -> list[tuple[str, Term]]:
+        return [(f" {term.stems[language]}", term) for term in held_terms]
 
     @cache
     def phrases(language: str) -> list[str]:
@@ -30,10 +35,8 @@ def measure(candidates: Sequence[Candidate], query: Query, average_length: float
         damping = K1 * (1 - B + B * candidate.length / average_length)
         keyword = coverage = head = 0.0
         has_head = not candidate.head.isspace()
-        present = []
-        for term in query.terms:
-            if not term.postings:
-                continue
+        present, both = [], candidate.head + candidate.body
+        for term in [term for start, term in beginnings(candidate.language) if start in both]:
             in_body = _frequency(term, candidate.language, candidate.body)
             in_head = _frequency(term, candidate.language, candidate.head) if has_head else 0
             if frequency := in_body + HEAD_WEIGHT * in_head:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memwell_daemon.index.space import Space
-from memwell_daemon.models.embedder import Embedding, above, agreement, cosines, known_share
+from memwell_daemon.models.embedder import Embedding, above, agreement, known_share
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.query import Query, query_forms
 from memwell_daemon.store.database import Db, each
@@ -35,17 +35,12 @@ class Meaning:
         As far as the model could not read the query or the passage, their words stand in for it.
         """
         embedder, by_seq = self.space.embedder, {c.seq: c for c in candidates}
-        rows = db.execute(
-            """SELECT revision, seq, start, stop, vector FROM json_each(?)
-            CROSS JOIN passages ON revision = value AND generation = ?""",
-            (each(by_seq), self.space.generation),
-        ).fetchall()
-        if not rows:
+        found = self.space.index.passages(self.vector, list(by_seq))
+        if not len(found.keys):
             return
-        revisions, keys, starts, stops, blobs = zip(*rows, strict=True)
-        matrix = np.frombuffer(b"".join(blobs), np.int8).reshape(len(rows), -1)
-        nearness = above(cosines(self.vector, matrix), embedder.vector_floor)
-        trust = self._known * np.sqrt(known_share(matrix))
+        keys, revisions, starts, stops = (column.tolist() for column in found[:4])
+        nearness = above(found.cosines, embedder.vector_floor)
+        trust = self._known * np.sqrt(found.known)
         chosen: dict[int, list[int]] = {}
         for row in np.argsort(-nearness * trust).tolist():
             if len(kept := chosen.setdefault(revisions[row], [])) < PASSAGES_READ:
@@ -70,9 +65,11 @@ class Meaning:
 
     def _best_matches(self, db: Db, keys: Sequence[int]) -> NDArray[np.float32]:
         """For each query token (a row) and each passage (a column)."""
-        sql = "SELECT signs FROM json_each(?) CROSS JOIN token_signs ON passage = value"
-        blobs: list[bytes] = [signs for (signs,) in db.execute(sql, (each(keys),))]
+        # The index may be ahead of this view by a passage or two.
+        sql = """SELECT coalesce(signs, zeroblob(?))
+            FROM json_each(?) LEFT JOIN token_signs ON passage = value"""
         width = self._signs.shape[1]
+        blobs: list[bytes] = [signs for (signs,) in db.execute(sql, (width, each(keys)))]
         tokens = np.frombuffer(b"".join(blobs), np.uint8).reshape(-1, width)
         firsts = np.cumsum([0, *map(len, blobs)])[:-1] // width
         return np.maximum.reduceat(agreement(self._signs, tokens), firsts, axis=1)

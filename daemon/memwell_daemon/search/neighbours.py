@@ -2,17 +2,18 @@
 
 from typing import NamedTuple
 
-import numpy as np
+from msgspec.structs import replace
 
 from memwell_daemon.core.records import Revision
 from memwell_daemon.index import subjects
 from memwell_daemon.index.space import Space
 from memwell_daemon.index.vector_index import Vector
-from memwell_daemon.models.embedder import above, cosines, known_share
+from memwell_daemon.index.words import Words
+from memwell_daemon.models.embedder import above, known_share
 from memwell_daemon.search import candidates, keywords, query
 from memwell_daemon.search.lanes import Lanes
-from memwell_daemon.search.statistics import PostingsCache, Statistics
-from memwell_daemon.store import filters, revisions
+from memwell_daemon.search.statistics import Statistics
+from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db, each
 from memwell_daemon.store.filters import Filter
 from memwell_daemon.text.times import now_ms
@@ -28,25 +29,22 @@ class Neighbour(NamedTuple):
     is_earlier: bool
 
 
-def of(
-    db: Db, note: Revision, by: tuple[Space, Vector] | None, postings: PostingsCache
-) -> list[Neighbour]:
+def of(db: Db, note: Revision, by: tuple[Space, Vector] | None, words: Words) -> list[Neighbour]:
     """Finds the active notes and the user's turns in a note's project, the nearest first."""
-    kinds = filters.kinds_in(db, [note.project])
-    notes = [kind for kind in kinds if kind not in subjects.NOT_NOTES]
+    private_to = note.fields.private_to
+    scope = Filter(
+        projects=[note.project],
+        now=now_ms(),
+        member=private_to,
+        privacy="only" if private_to else "own",
+    )
     nearness: dict[int, float] = {}
-    for wanted_kinds, speaker in ((notes, None), (["turn"] * ("turn" in kinds), "user")):
-        if wanted_kinds:
-            wanted = Filter(
-                projects=[note.project],
-                now=now_ms(),
-                kinds=wanted_kinds,
-                speaker=speaker,
-                member=note.fields.private_to,
-                privacy="only" if note.fields.private_to else "own",
-            )
-            lanes = Lanes(db, wanted)
-            nearness |= _by_vector(db, lanes, *by) if by else _by_words(db, lanes, note, postings)
+    for wanted in (
+        replace(scope, not_kinds=subjects.NOT_NOTES),
+        replace(scope, kinds=["turn"], speaker="user"),
+    ):
+        if (lanes := Lanes(db, words, wanted)).size:
+            nearness |= _by_vector(lanes, *by) if by else _by_words(db, lanes, note, words)
     nearness.pop(note.seq, None)
     near = [seq for seq, value in nearness.items() if value >= subjects.FARTHEST]
     order = """SELECT seq FROM json_each(?1) CROSS JOIN revisions ON seq = value
@@ -56,21 +54,17 @@ def of(
     return [Neighbour(other, nearness[other.seq], other.seq in earlier) for other in found]
 
 
-def _by_vector(db: Db, lanes: Lanes, space: Space, vector: Vector) -> dict[int, float]:
-    sql = """SELECT revision, vector FROM json_each(?)
-        CROSS JOIN passages ON revision = value AND generation = ?"""
-    seqs = lanes.by_vector(space, vector, CONSIDERED + 1)
-    if not (rows := list(db.execute(sql, (each(seqs), space.generation)))):
-        return {}
-    matrix = np.frombuffer(b"".join(blob for _, blob in rows), np.int8).reshape(len(rows), -1)
-    nearness = above(cosines(vector, matrix), space.embedder.vector_floor)
-    values = (nearness * known_share(vector) * known_share(matrix)).tolist()
-    return {seq: value for value, (seq, _) in sorted(zip(values, rows, strict=True))}
+def _by_vector(lanes: Lanes, space: Space, vector: Vector) -> dict[int, float]:
+    found = space.index.passages(vector, lanes.by_vector(space, vector, CONSIDERED + 1))
+    nearness = above(found.cosines, space.embedder.vector_floor) * found.known * known_share(vector)
+    pairs = zip(nearness.tolist(), found.revisions.tolist(), strict=True)
+    return {seq: value for value, seq in sorted(pairs)}
 
 
-def _by_words(db: Db, lanes: Lanes, note: Revision, postings: PostingsCache) -> dict[int, float]:
-    statistics = Statistics(db, None, postings)
+def _by_words(db: Db, lanes: Lanes, note: Revision, words: Words) -> dict[int, float]:
+    statistics = Statistics(db, words)
     asked = query.read(note.fields.content[:READ_CHARACTERS], statistics)
-    found = candidates.load(db, lanes.by_keyword(asked, statistics.size, CONSIDERED + 1))
+    best = lanes.by_keyword(asked.terms, statistics.average_length, CONSIDERED + 1)
+    found = candidates.load(db, best)
     keywords.measure(found, asked, statistics.average_length)
     return {each.seq: WORDS_SCALE * each.signals["coverage"] ** 0.5 for each in found}

@@ -11,13 +11,14 @@ from typing import NamedTuple
 import msgspec
 
 from memwell_daemon.core.records import CAPTURED_FROM, EXCHANGE
+from memwell_daemon.index.words import Words
 from memwell_daemon.search import chunks, hits
 from memwell_daemon.search.candidates import best_first
 from memwell_daemon.search.chunks import Ranked
 from memwell_daemon.search.query import Query
 from memwell_daemon.search.ranking import Match, Result, sort
 from memwell_daemon.search.shortlist import Shortlist
-from memwell_daemon.search.statistics import PostingsCache, Statistics
+from memwell_daemon.search.statistics import Statistics
 from memwell_daemon.store import filters, revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
@@ -97,14 +98,14 @@ def share(results: Sequence[Result], query: Query, project: str, room: int) -> l
     return [match for match in matches if any(each.match is match for each in chosen)]
 
 
-def follow_amendment(db: Db, postings: PostingsCache, matches: list[Match]) -> None:
+def follow_amendment(db: Db, words: Words, matches: list[Match]) -> None:
     """Puts ahead of the best exchange a later one that amends it, whatever the query's words."""
     found = [(match, exchange) for match in matches if (exchange := _of(match))]
     if not found or not (best := found[0][0]).is_relevant:
         return
     for match, exchange in found[1:]:
         if match.revision.observed_at > best.revision.observed_at and exchanges.amends(exchange):
-            statistics = Statistics(db, None, postings)
+            statistics = Statistics(db, words)
             ours, theirs = (_weighted_terms(each, statistics) for each in (best, match))
             if sum(weight * theirs.get(term, 0) for term, weight in ours.items()) >= SAME_SUBJECT:
                 gap = best.candidate.score - match.candidate.score
@@ -136,7 +137,7 @@ def _of(match: Match) -> Exchange | None:
 def _weighted_terms(match: Match, statistics: Statistics) -> dict[str, float]:
     counts = Counter(match.candidate.body.replace('"', "").split()).most_common(TERMS_COMPARED)
     weights = {
-        term: (1 + math.log(n)) * statistics.weight(term, statistics.postings(f'"{term}"'))
+        term: (1 + math.log(n)) * statistics.weight(statistics.holders(f'"{term}"'))
         for term, n in counts
     }
     length = math.hypot(*weights.values()) or 1

@@ -32,6 +32,7 @@ from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter, Order
 
 MAX_RANKED = 1000
+SPARE = 3
 
 
 class Request(msgspec.Struct, frozen=True, kw_only=True):
@@ -135,7 +136,7 @@ def _rank(db: Db, searcher: Searcher, found: Ranking) -> None:
     space, found.notices = searcher.space(db, request.caller)
 
     def shortlist(among: Filter) -> Shortlist:
-        return Shortlist(db, dates, among, space, searcher.postings, count)
+        return Shortlist(db, dates, among, space, searcher.words, count)
 
     ranked = chunks.rank(shortlist, wanted, dates.rest)
     found.query, scored, found.verdict = outcomes.among_turns(db, shortlist, wanted, ranked)
@@ -147,7 +148,7 @@ def _rank(db: Db, searcher: Searcher, found: Ranking) -> None:
     ranking.weigh_links_and_facts(db, wanted, scored)
 
     # Text is read only for those that the later steps could still bring onto the page.
-    count = max(count, rerank.MANY if request.mode == "quality" else rerank.SOME)
+    count = max(count + SPARE, rerank.MANY if request.mode == "quality" else 0)
     scored, relevant_seqs = best_first(scored), {candidate.seq for candidate in relevant}
     notes = [c for c in scored if c.kind != CHUNK]  # chunks must not displace a note's update
     kept = {c.seq for some in (scored, notes, best_first(relevant)) for c in some[:count]}
@@ -164,7 +165,7 @@ def _rank(db: Db, searcher: Searcher, found: Ranking) -> None:
     for match in found.matches:
         match.hit.by_former_words = bool(match.candidate.former)
     outcomes.drop_withdrawn(db, found.matches)
-    outcomes.follow_amendment(db, searcher.postings, found.matches)
+    outcomes.follow_amendment(db, searcher.words, found.matches)
     workplace.weigh_files(db, searcher.worktrees, request.caller, found.matches)
     if request.mode != "fast":
         is_thorough = request.mode == "quality"

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterable
 
+import msgspec
+
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.store import filters, redirects
-from memwell_daemon.store.database import Db
+from memwell_daemon.store.database import Db, each
 from memwell_daemon.store.filters import Filter
 
 LONGEST_CHAIN = 100
+
+_decode = msgspec.json.Decoder(dict[str, tuple[int, str, str | None]]).decode
 
 
 def former(wanted: Filter) -> Filter | None:
@@ -20,21 +24,24 @@ def former(wanted: Filter) -> Filter | None:
 
 def heads(db: Db, memories: Iterable[str], wanted: Filter) -> dict[str, int]:
     """Gives the revision that now stands for each memory, where the filter lets that through."""
-    query = """SELECT seq, state, superseded_by FROM revisions WHERE memory = ?
-        ORDER BY number DESC LIMIT 1"""
-    found: dict[str, int] = {}
-    for memory in dict.fromkeys(memories):
-        at: str | None = memory
-        for _ in range(LONGEST_CHAIN):
-            seq, state, successor = db.execute(query, (at,)).get or (None, None, None)
-            if state == "archived" and (canonical := redirects.canonical(db, at or "")) != at:
+    query = """SELECT json_group_object(memory, json_array(seq, state, superseded_by))
+        FROM json_each(?) CROSS JOIN revisions ON memory = value AND replaced_at IS NULL"""
+    leads, found = {memory: memory for memory in memories}, dict[str, int]()
+    order = list(leads)
+    for _ in range(LONGEST_CHAIN):
+        if not leads:
+            break
+        rows = _decode(db.execute(query, (each(set(leads.values())),)).get)
+        following: dict[str, str] = {}
+        for memory, at in leads.items():
+            seq, state, successor = rows.get(at, (0, "", None))
+            if state == "archived" and (canonical := redirects.canonical(db, at)) != at:
                 successor = canonical
-            if not (at := successor):
-                break
-        if seq:
             found[memory] = seq
+            following |= {memory: successor} if successor else {}
+        leads = following
     passing = set(filters.passing(db, wanted, list(found.values()))) if found else set()
-    return {memory: seq for memory, seq in found.items() if seq in passing}
+    return {memory: found[memory] for memory in order if found[memory] in passing}
 
 
 def inherit(head: Candidate, replaced: Candidate) -> None:

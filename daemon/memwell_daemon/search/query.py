@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import msgspec
 
+from memwell_daemon.index.postings import NO_HOLDERS, Holders
 from memwell_daemon.search.statistics import Statistics
 from memwell_daemon.text import languages
 from memwell_daemon.text.terms import (
@@ -31,10 +32,13 @@ _QUOTED = re.compile(r'["“«「]([^"“”«»「」]+)["”»」]')
 class Term(msgspec.Struct):
     word: str
     stems: dict[str, str]  # by the language of the memory that it is looked for in
-    match: str  # in FTS5's syntax
     is_prefix: bool
-    postings: int
+    holders: Holders
     weight: float = 0.0
+
+    @property
+    def postings(self) -> int:
+        return len(self.holders.seqs)
 
 
 class Query(msgspec.Struct):
@@ -69,7 +73,7 @@ def read(text: str, statistics: Statistics) -> Query:
         rarest = sorted(terms, key=lambda term: (not term.postings, term.postings))[:MAX_TERMS]
         terms = [term for term in terms if term in rarest]
     for term in terms:
-        term.weight = statistics.weight(term.match, term.postings)
+        term.weight = statistics.weight(term.holders)
     phrases = [words(quoted)[:MAX_PHRASE_WORDS] for quoted in _QUOTED.findall(text)[:4]]
     return Query(for_models(text), language, every_word, terms, [p for p in phrases if p])
 
@@ -96,17 +100,17 @@ def _term(word: str, language: str, is_starred: bool, statistics: Statistics) ->
     if is_lettered(word) and len(word) > 2:  # the index holds pairs, so it is a phrase of those
         pairs = " ".join(query_forms(word))
         stems = dict.fromkeys(statistics.languages, pairs)
-        return Term(word, stems, f'"{pairs}"', False, statistics.postings(f'"{pairs}"'))
+        return Term(word, stems, False, statistics.holders(f'"{pairs}"'))
     stems = {known: stem(word, known) for known in statistics.languages}
     likely = {stems[known] for known in stems if known in (language, *statistics.main_languages)}
     is_prefix = is_starred or (len(word) == 1 and is_unspaced(word))
     if not is_prefix:
         for spellings in dict.fromkeys([frozenset(likely), frozenset(stems.values())]):
             match = " OR ".join(f'"{spelling}"' for spelling in sorted(spellings))
-            if match and (postings := statistics.postings(match)):
-                return Term(word, stems, match, False, postings)
+            if match and len((holders := statistics.holders(match)).seqs):
+                return Term(word, stems, False, holders)
     # A word that no memory holds may be the beginning of one.
     if is_prefix or len(word) >= SHORTEST_PREFIX:
         match = " OR ".join([f'"{word}"*', *(f'"{spelling}"' for spelling in sorted(likely))])
-        return Term(word, stems, match, True, statistics.postings(match))
-    return Term(word, stems, "", False, 0)
+        return Term(word, stems, True, statistics.holders(match))
+    return Term(word, stems, False, NO_HOLDERS)

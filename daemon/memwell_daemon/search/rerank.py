@@ -46,7 +46,8 @@ def plan(
     db: Db, searcher: Searcher, query: Query, matches: Sequence[Match], is_thorough: bool
 ) -> tuple[Plan | None, list[Notice]]:
     """Decides whether to rerank, and reads the passages for it."""
-    if len(matches) < 2 or (searcher.reranker.state == "off" and not is_thorough):
+    may_rerank = searcher.settings.search.rerank_ms and searcher.reranker.state != "off"
+    if len(matches) < 2 or not (is_thorough or may_rerank):
         return None, []
     best = [match.candidate for match in matches[:SOME]]
     if 2 * sum(bool(candidate.thread) for candidate in best) > len(best):

@@ -53,9 +53,10 @@ def shares(
     columns = dict(zip(weights.TEXT_SIGNALS, text.T, strict=False))
     if any(candidate.thread for candidate in candidates):
         columns["context"] = np.array(_context(candidates, text.sum(axis=1).tolist()))
-    plain = [_plain_signals(candidate, now) for candidate in candidates]
+    plain = _plain_signals(candidates, now)
     for name, weight in (weights.PLAIN | weights.CHOSEN).items():
-        columns[name] = np.array([weight * values.get(name, 0.0) for values in plain])
+        found = plain[name] if name in plain else [c.signals.get(name, 0.0) for c in candidates]
+        columns[name] = np.multiply(found, weight)
     return columns
 
 
@@ -69,7 +70,9 @@ def sorts(candidates: Sequence[Candidate], encoder: Encoder) -> Counter[str]:
 
 
 def _text_signals(candidate: Candidate) -> list[float]:
-    signals = candidate.signals | candidate.meaning
+    signals = candidate.signals
+    if "vector" not in signals:
+        signals = signals | candidate.meaning
     return [signals[name] for name in weights.TEXT_SIGNALS]
 
 
@@ -91,17 +94,28 @@ def _context(candidates: Sequence[Candidate], totals: Sequence[float]) -> list[f
     ]
 
 
-def _plain_signals(candidate: Candidate, now: int) -> dict[str, float]:
-    plain = candidate.signals | {
-        "importance": (candidate.importance - 1) / 4,
-        "recency": 1 / (1 + max(now - candidate.observed_at, 0) / RECENCY_HALF_LIFE_MS),
-        "use": min(math.log1p(candidate.uses) / math.log1p(MUCH_USED), 1),
+def _plain_signals(candidates: Sequence[Candidate], now: int) -> dict[str, Column]:
+    rows = [
+        (
+            c.importance,
+            c.observed_at,
+            c.uses,
+            c.length,
+            bool(c.thread),
+            c.form == "question",
+            c.before is None,
+        )
+        for c in candidates
+    ]
+    importance, observed_at, uses, length, is_turn, asks, is_first = np.array(rows, float).T
+    return {
+        "importance": (importance - 1) / 4,
+        "recency": 1 / (1 + np.maximum(now - observed_at, 0) / RECENCY_HALF_LIFE_MS),
+        "use": np.minimum(np.log1p(uses) / math.log1p(MUCH_USED), 1),
+        "short": is_turn * np.maximum(1 - np.log1p(length) / math.log1p(TELLING_TURN), 0),
+        "asks": is_turn * asks,
+        "opens_thread": is_turn * is_first,
+        "raw_turn": is_turn,
+        # Of many passages, one is likelier to match by chance.
+        "long": (1 - is_turn) * np.minimum(np.log1p(length / USUAL_LENGTH) / 4, 1),
     }
-    if candidate.thread:
-        plain["short"] = max(1 - math.log1p(candidate.length) / math.log1p(TELLING_TURN), 0)
-        plain["asks"] = candidate.form == "question"
-        plain["opens_thread"] = candidate.before is None
-        plain["raw_turn"] = 1
-    else:  # of many passages, one is likelier to match by chance
-        plain["long"] = min(math.log1p(candidate.length / USUAL_LENGTH) / 4, 1)
-    return plain

@@ -16,9 +16,9 @@ from memwell_daemon.index.entity_index import EntityIndex
 from memwell_daemon.index.generations import Generations
 from memwell_daemon.index.indexer import Indexer
 from memwell_daemon.index.space import Space
+from memwell_daemon.index.words import Words
 from memwell_daemon.models.reranker import Reranker
 from memwell_daemon.projects.permits import Permits
-from memwell_daemon.search.statistics import PostingsCache
 from memwell_daemon.store.database import Db
 from memwell_daemon.text.languages import ENGLISH
 
@@ -41,15 +41,15 @@ class Searcher(msgspec.Struct, frozen=True, kw_only=True):
     entity_index: EntityIndex
     reranker: Reranker
     rerank_threads: ThreadPoolExecutor
-    postings: PostingsCache
+    words: Words
     compare_fresh: Callable[[], None]  # finds the subjects of the latest notes
     anchors: Anchors
     worktrees: Worktrees
     by_meaning: bool = True
 
-    def for_another_store(self) -> "Searcher":
-        """Gives a searcher that goes by words alone, as the vectors and counts are this store's."""
-        return msgspec.structs.replace(self, postings={}, by_meaning=False)
+    def for_another_store(self, db: Db) -> "Searcher":
+        """Gives a searcher that goes by words alone, as the vectors are this store's."""
+        return msgspec.structs.replace(self, words=Words.of(db), by_meaning=False)
 
     @property
     def is_loading(self) -> bool:
@@ -65,6 +65,12 @@ class Searcher(msgspec.Struct, frozen=True, kw_only=True):
         if serving := self.generations.serving:
             self.indexer.await_fresh(serving, FRESH_PATIENCE_S)
         self.compare_fresh()
+
+    def drop_erased(self) -> None:
+        """Takes what has been erased out of the warm arrays now, and not at their next use."""
+        self.words.catch_up()
+        for space in self.generations.spaces:
+            space.index.catch_up()
 
     def space(self, db: Db, caller: Caller) -> tuple[Space | None, list[Notice]]:
         """Gives the vectors to search, if any, with a notice if some memories have none."""

@@ -3,6 +3,7 @@
 Memwell can tell that two notes have one subject, but not which is true. So it shows both.
 """
 
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
 from memwell_daemon.index import subjects
@@ -21,6 +22,7 @@ NEARNESS, LEAD, TELLS_OF_A_CHANGE, BIAS = 2.8, 4.8, 2.5, -4.2
 # The odds from which any note brings a later one, and how many; and the same for the best match.
 LIKELY, MOST_LIKELY = -1.8, 2
 POSSIBLE, MOST_POSSIBLE = -3.3, 3
+MAY_COME_FIRST, MOST_READ = 3, 6
 PARALLEL = 0.4  # of a note's terms: one that shares as many is worded like it
 
 # An update tells of a change, and the note that it updates is the nearest to it.
@@ -42,9 +44,10 @@ def attach(
         return
     known, asked_terms = {result.revision.seq: result for result in results}, terms(asked)[0]
     elders = [r for r in results if r.hit.state == "active" and r.revision.seq > 0]
+    first = {result.hit.id for result in elders[:MAY_COME_FIRST]}
     for _ in range(LONGEST_CHAIN):
         by_id = {result.hit.id: result for result in elders}
-        if not (found := [s for s in subjects.sequels(db, by_id) if _odds(s, True) >= POSSIBLE]):
+        if not (found := _likeliest(subjects.sequels(db, by_id), first)):
             return
         heads = present.heads(db, (sequel.newer for sequel in found), reach)
         new = describe([seq for seq in dict.fromkeys(heads.values()) if seq not in known])
@@ -148,6 +151,17 @@ def _reach(wanted: Filter) -> Filter | None:
     return Filter(projects=wanted.projects, now=wanted.now, member=wanted.member, privacy=privacy)
 
 
+def _likeliest(sequels: list[Sequel], first: Collection[str]) -> list[Sequel]:
+    """Leaves out the sequels that no reply would bring, so that their notes need not be read."""
+    counts, kept = Counter[str](), []
+    for sequel in sorted(sequels, key=lambda each: _odds(each, each.tells), reverse=True):
+        least = POSSIBLE if sequel.older in first else LIKELY
+        counts[sequel.older] += 1
+        if _odds(sequel, sequel.tells) >= least and counts[sequel.older] <= MOST_READ:
+            kept.append(sequel)
+    return kept
+
+
 def _odds(sequel: Sequel, tells: bool) -> float:
     return NEARNESS * sequel.nearness + LEAD * sequel.lead + TELLS_OF_A_CHANGE * tells + BIAS
 
@@ -158,7 +172,8 @@ def _judged(
     is_taken = newer is older or any(later.result is newer for later in older.later)
     if is_taken or newer.revision.fields.private_to != older.revision.fields.private_to:
         return None
-    if not (tells := announces_change(newer.hit.text)):
+    is_same = newer.hit.id == sequel.newer
+    if not (tells := sequel.tells if is_same else announces_change(newer.hit.text)):
         is_off_topic = wanted.among is not None and newer.revision.seq not in wanted.among
         if is_off_topic or _is_parallel(older.hit.text, newer.hit.text, asked):
             return None
@@ -171,7 +186,9 @@ def _is_parallel(older: str, newer: str, asked: Collection[str]) -> bool:
 
     Asked about Atlas, "Omar leads Borealis" does not follow from "Priya leads Atlas".
     """
-    ours, theirs = _telling(older), _telling(newer)
+    if (ours := _telling(older)).isdisjoint(asked):
+        return False
+    theirs = _telling(newer)
     is_alike = len(ours & theirs) >= PARALLEL * min(len(ours), len(theirs))
     return is_alike and bool(theirs - ours) and not (ours - theirs).isdisjoint(asked)
 

@@ -1,6 +1,7 @@
 """A query's candidates from every lane, with their signals."""
 
 import math
+from bisect import bisect
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -8,13 +9,14 @@ import msgspec
 
 from memwell_daemon.core.records import CHUNK
 from memwell_daemon.index.space import Space
+from memwell_daemon.index.words import Words
 from memwell_daemon.models.embedder import is_read
 from memwell_daemon.search import candidates, keywords, present, query, scores, turns, variety, when
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.lanes import Lanes
 from memwell_daemon.search.meaning import Meaning
 from memwell_daemon.search.query import Term
-from memwell_daemon.search.statistics import PostingsCache, Statistics
+from memwell_daemon.search.statistics import Statistics
 from memwell_daemon.search.weights import Encoder
 from memwell_daemon.search.when import When
 from memwell_daemon.store import filters
@@ -38,7 +40,7 @@ class Shortlist:
         dates: When,
         wanted: Filter,
         space: Space | None,
-        postings_cache: PostingsCache,
+        words: Words,
         count: int,
     ) -> None:
         text = query.for_models(dates.rest)
@@ -47,13 +49,13 @@ class Shortlist:
         self._db = db
         self._wanted = wanted
         self._periods = dates.periods
-        self._lanes = Lanes(db, wanted)
-        self._statistics = Statistics(db, self._lanes.narrow, postings_cache)
-        self.scope_size = (
-            self._statistics.size if self._lanes.narrow is None else len(self._lanes.narrow)
-        )
+        self._words = words
+        self._lanes = Lanes(db, words, wanted)
+        self._statistics = Statistics(db, words, self._lanes.mask)
+        self.scope_size = self._lanes.size
         self.query = query.read(dates.rest, self._statistics)
         self.candidates: list[Candidate] = []
+        self._read: dict[int, Candidate] = {}  # those whose words have been measured
         self.usual: set[int] = set()  # those that a search for few results would also have
         if self.scope_size:
             self._collect(count)
@@ -78,7 +80,7 @@ class Shortlist:
         """Estimates how many memories are in scope, if look-alikes count as one."""
         if not self._meaning:
             return self.scope_size
-        share = variety.distinct_share(self._db, self._meaning.space, self._lanes.some)
+        share = variety.distinct_share(self._meaning.space, self._lanes.sample(variety.SAMPLE))
         return math.ceil(self.scope_size * share)
 
     def names(self) -> list[Term]:
@@ -89,7 +91,7 @@ class Shortlist:
         spelt = {
             word[0].lower()
             for word in WORD.finditer(self.query.text)
-            if sum(word.start() < end <= word.end() for end in ends) >= PIECES_OF_A_NAME
+            if bisect(ends, word.end()) - bisect(ends, word.start()) >= PIECES_OF_A_NAME
         }
         return [term for term in self.query.terms if term.word in spelt]
 
@@ -104,20 +106,20 @@ class Shortlist:
                 seqs += self._best_dated(dated, max(PER_SIDE_LANE, count))
         self._add(seqs)
         if notes := self.without_chunks():
-            lanes = self._best_of(Lanes(self._db, notes), PER_SIDE_LANE, PER_SIDE_LANE)
+            lanes = self._best_of(Lanes(self._db, self._words, notes), PER_SIDE_LANE, PER_SIDE_LANE)
             self._add(seq for lane in lanes for seq in lane)
         self._add_former()
         if any(candidate.thread for candidate in self.candidates):
             best = sorted(self.candidates, key=scores.rough_score, reverse=True)
-            around = [seq for c in best[:TURNS_WITH_CONTEXT] for seq in (c.before, c.after) if seq]
-            self._add(filters.passing(self._db, self._wanted, around))
+            around = (seq for c in best[:TURNS_WITH_CONTEXT] for seq in (c.before, c.after) if seq)
+            self._add(filter(self._lanes.holds, around))
         turns.measure(self.candidates, self.query)
 
     def _add_former(self) -> None:
         """Leads from the replaced wordings that match to the memories that stand for them now."""
         if not (former := present.former(self._wanted)):
             return
-        if (lanes := Lanes(self._db, former)).narrow == []:
+        if (lanes := Lanes(self._db, self._words, former)).size == 0:
             return
         best = self._best_of(lanes, PER_SIDE_LANE, PER_SIDE_LANE)
         replaced = self._measured(seq for lane in best for seq in lane)
@@ -136,24 +138,33 @@ class Shortlist:
         self.candidates += new
 
     def _measured(self, seqs: Iterable[int]) -> list[Candidate]:
-        new = candidates.load(self._db, seqs)
-        keywords.measure(new, self.query, self._statistics.average_length)
+        new = self._by_words(list(dict.fromkeys(seqs)))
         if self._meaning:
             self._meaning.measure(self._db, new)
         if self._periods:
             when.measure(self._db, new, self._periods)
         return new
 
+    def _by_words(self, seqs: list[int]) -> list[Candidate]:
+        if unread := [seq for seq in seqs if seq not in self._read]:
+            new = candidates.load(self._db, unread)
+            keywords.measure(new, self.query, self._statistics.average_length)
+            self._read |= {candidate.seq: candidate for candidate in new}
+        return [self._read[seq] for seq in seqs if seq in self._read]
+
     def _best_of(self, lanes: Lanes, count: int, everything_up_to: int) -> list[list[int]]:
-        if lanes.narrow is not None and len(lanes.narrow) <= everything_up_to:
-            return [lanes.narrow]
-        by_keyword = lanes.by_keyword(self.query, self._statistics.size, count)
+        if lanes.size <= everything_up_to:
+            return [lanes.every]
+        by_keyword = lanes.by_keyword(self.query.terms, self._statistics.average_length, count)
+        self._by_words(by_keyword)  # while the query is being embedded
         if not self._meaning:
             return [by_keyword, []]
         return [by_keyword, lanes.by_vector(self._meaning.space, self._meaning.vector, count)]
 
     def _best_dated(self, dated: Filter, count: int) -> list[int]:
-        lanes = self._best_of(Lanes(self._db, dated), count, everything_up_to=2 * count)
+        lanes = self._best_of(
+            Lanes(self._db, self._words, dated), count, everything_up_to=2 * count
+        )
         if len(best := [seq for lane in lanes for seq in lane]) < count:
             best += filters.listed(self._db, dated, "recent", count)
         return best

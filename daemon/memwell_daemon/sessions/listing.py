@@ -13,6 +13,7 @@ from memwell_daemon.text import budget
 
 PREVIEW_TOKENS = 80
 TERSE_TOKENS = 13
+LABEL_TOKENS = 12  # an id, a kind and a day take at least so many
 DOUBTFUL_TOKENS = 24  # for a later note that is more likely not to replace the one that brings it
 OPENING_SHARE = 0.65  # of the room; past that, the other sections go first
 _LATER = "a later note on the subject"
@@ -111,6 +112,8 @@ class Listing:
         ]
         headings = {self._sections[at].heading for at, _ in group if not self._chosen[at]}
         cost = sum(budget.line_cost(f"{heading}:") for heading in headings)
+        if not self._is_compact and cost + sum(_least(item) for _, item in group) > self._room:
+            return False
         cost += sum(budget.line_cost(self._line(item)) for _, item in group)
         if fits := cost <= self._room:
             self._room -= cost
@@ -163,6 +166,11 @@ class Listing:
         marks += ["disputed"] * bool(hit.contradicts) + ["stale"] * hit.stale + hit.review
         text = terse(f"{hit.title}: {hit.text}" if hit.title else hit.text, item.tokens)
         return f"{hit.id} " + (f"[{', '.join(marks)}] " if marks else "") + text + because
+
+
+def _least(item: _Item) -> int:
+    """Gives a floor under the cost of an item's line, without writing it."""
+    return LABEL_TOKENS + min(len(item.hit.text.split(None, item.tokens)), item.tokens) // 2
 
 
 def terse(text: str, tokens: int) -> str:

@@ -6,6 +6,8 @@ import os
 import queue
 import threading
 import time
+import weakref
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -14,7 +16,6 @@ from typing import Any, NamedTuple, TypeVar
 
 import apsw
 import msgspec
-import sqlite_vec
 
 from memwell.errors import ALLOW_WRITING, MAKE_ROOM, MemwellError, unwritable
 from memwell_daemon.store import migrations, snapshots
@@ -57,7 +58,29 @@ class Database:
         self._after_commit: list[Callable[[], None]] = []
         self._retries: list[threading.Timer] = []
         self._is_closed = False
+        self._followers: dict[str, list[tuple[weakref.ref[deque[int]], bool]]] = {}
+        self._touching: list[tuple[int, str, int]] = []  # in the open transaction
+        self._committing = threading.Lock()
+        self._writer.set_update_hook(self._note_change)
         self._thread.start()
+
+    def follow(self, table: str, updates: bool = True) -> tuple[Db, deque[int]]:
+        """Gives a connection to read on, and a queue of the rowids that commits touch in a table.
+
+        A rowid is queued after its commit, and before that is answered.
+        """
+        touched: deque[int] = deque()
+        self._followers.setdefault(table, []).append((weakref.ref(touched), updates))
+        self._read_connections.append(db := _open_for_reading(self._path, cache_kb=500))
+        return db, touched
+
+    def await_followers(self) -> None:
+        """Waits until the followers have been told of all that the caller can have read.
+
+        A reader may see a commit before it is answered.
+        """
+        with self._committing:
+            pass
 
     def after_commit(self, callback: Callable[[], None]) -> None:
         """Has `callback` called after each commit that changed a row, once its writes are answered.
@@ -188,6 +211,7 @@ class Database:
                 if not first.alone:
                     log.error("a commit failed", exc_info=error)
                 outcomes = [(write, error) for write, _ in outcomes or [(first, None)]]
+            self._tell_followers()  # of what was written outside a group
             self.commits += 1
             for write, outcome in outcomes:
                 if isinstance(outcome, Exception):
@@ -199,6 +223,17 @@ class Database:
                     callback()
                 except Exception as error:  # the writer must outlive it
                     log.error("a callback after a commit failed", exc_info=error)
+
+    def _note_change(self, how: int, schema: str, table: str, rowid: int) -> None:
+        if table in self._followers:
+            self._touching.append((how, table, rowid))
+
+    def _tell_followers(self) -> None:
+        for how, table, rowid in self._touching:
+            for follower, updates in self._followers[table]:
+                if (touched := follower()) is not None and (updates or how != apsw.SQLITE_UPDATE):
+                    touched.append(rowid)
+        self._touching.clear()
 
     def _commit_group(self, write: Write, outcomes: list[tuple[Write, Any]]) -> None:
         db, deadline = self._writer, time.monotonic() + SLICE_S
@@ -217,7 +252,9 @@ class Database:
                 if time.monotonic() > deadline or not (following := self._next_in_group()):
                     break
                 write = following
-            db.execute("COMMIT")
+            with self._committing:
+                db.execute("COMMIT")
+                self._tell_followers()
         finally:
             if db.in_transaction:
                 db.execute("ROLLBACK")
@@ -301,14 +338,11 @@ def _open_for_writing(path: Path) -> Db:
     return db
 
 
-def _open_for_reading(path: Path) -> Db:
+def _open_for_reading(path: Path, cache_kb: int = 2000) -> Db:
     db = Db(str(path), flags=apsw.SQLITE_OPEN_READONLY)
     db.set_busy_timeout(BUSY_TIMEOUT_MS)
     db.pragma("temp_store", "memory")
-    db.pragma("cache_size", -2_000)
-    db.enable_load_extension(True)
-    db.load_extension(sqlite_vec.loadable_path())
-    db.enable_load_extension(False)
+    db.pragma("cache_size", -cache_kb)
     return db
 
 

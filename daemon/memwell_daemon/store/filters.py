@@ -66,7 +66,8 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
         `scanning` is for a query that this filter drives; else it tests rows found otherwise.
         """
         # The + makes SQLite start from the list of tagged or dated rows, not from the project.
-        has_list = self.tags or self.dated or self.among is not None or self.state == "former"
+        has_list = self.tags or self.dated or self.followed or self.among is not None
+        has_list = has_list or self.state == "former"
         project = "+r.project" if scanning and has_list else "r.project"
         conditions = [f"{project} IN ({', '.join(map(str, self.projects))})"]
         if self.state == "former":
@@ -107,7 +108,9 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
             require("coalesce(r.private_to = ?, 1)", self.member)
         elif self.privacy == "own":
             require("r.private_to IS NULL")
-        if self.followed is not None:
+        if self.followed and scanning:
+            require("r.memory IN (SELECT memory FROM note_files)")
+        elif self.followed is not None:
             require(IS_HELD_SQL if self.followed else f"NOT {IS_HELD_SQL}")
         if self.audience:
             is_needed, values = self.audience.sql()
@@ -178,6 +181,14 @@ def listed(db: Db, wanted: Filter, order: Order, limit: int, offset: int = 0) ->
     by = _TURN_ORDER_SQL if wanted.thread and order == "recent" else _ORDER_SQL[order]
     query = f"SELECT r.seq FROM revisions r WHERE {where} ORDER BY {by} LIMIT ?, ?"
     return [seq for (seq,) in db.execute(query, [*parameters, offset, limit])]
+
+
+def every(db: Db, wanted: Filter) -> list[int]:
+    """Lists all that a filter lets through, in no order."""
+    where, parameters = wanted.sql()
+    return numbers(
+        db, f"SELECT json_group_array(r.seq) FROM revisions r WHERE {where}", *parameters
+    )
 
 
 def passing(db: Db, wanted: Filter, seqs: Sequence[int]) -> list[int]:

@@ -10,8 +10,6 @@ from typing import TYPE_CHECKING
 from memwell.errors import MemwellError
 from memwell.paths import Home
 from memwell_daemon.core.records import Notice
-from memwell_daemon.index import vectors
-from memwell_daemon.index.generations import Generations
 from memwell_daemon.index.indexer import Indexer
 from memwell_daemon.runtime.worker import Worker
 from memwell_daemon.store import spaces
@@ -35,16 +33,13 @@ class Sync(Worker):
 
     job, delay_s, patience_s = "Sync", 0.25, 2.0
 
-    def __init__(
-        self, home: Home, database: Database, generations: Generations, indexer: Indexer
-    ) -> None:
+    def __init__(self, home: Home, database: Database, indexer: Indexer) -> None:
         super().__init__()
         self.home = home
         self.succeeded_at: int | None = None
         self.problem: MemwellError | None = None  # of the latest round
         self.replica: Replica | None = None
         self._database = database
-        self._generations = generations
         self._indexer = indexer
         self._turn = threading.RLock()
         self._finished = threading.Condition()
@@ -177,7 +172,6 @@ class Sync(Worker):
                     replica.hub.take_patrol(id, store, 0)
 
     def _scrub(self) -> None:
-        self._generations.forget(self._database.write(vectors.take_erased).result())
         self._database.truncate_wal().result()
 
 

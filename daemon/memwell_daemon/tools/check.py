@@ -23,7 +23,7 @@ class Checked(msgspec.Struct):
 async def check(call: Call, asked: Check) -> Checked:
     services = call.services
     if asked.mend:
-        await call.write(lambda db: health.mend(db, services.home))
+        await call.write(lambda db: health.mend(db))
         for worker in services.workers:  # or the damage is warned of until each has tried again
             worker.forget_failure(apsw.CorruptError)
     return Checked(await anyio.to_thread.run_sync(_examine, services))
@@ -34,11 +34,12 @@ def _examine(services: Services) -> list[Finding]:
     if any(each.check == "database" and each.level == "problem" for each in found):
         return found
     for space in services.searcher.generations.spaces:
-        with space.settling, services.database.reading() as db:
-            lacking = set(vectors.keys(db, space.generation)).difference(
-                space.index.keys().tolist()
-            )
-            if lacking and space.index.is_complete:
+        with services.database.reading() as db:
+            stored = vectors.keys(db, space.generation)
+            services.database.await_followers()
+            lacking = set(stored).difference(space.index.keys())
+        with services.database.reading() as db:  # some may have been erased meanwhile
+            if lacking := lacking and lacking.intersection(vectors.keys(db, space.generation)):
                 message = f"The index in memory lacks {len(lacking):,} of them."
                 found.append(Finding("vectors", "problem", message, "Run `memctl restart`."))
     return found

@@ -66,7 +66,7 @@ async def _faults(call: Call, case: Case) -> list[str]:
         return await anyio.to_thread.run_sync(cases.faults_of_gate, case)
     asked = arguments.parse(RecallBlock, case.ask)
     if case.memories is not None:
-        searcher = call.services.searcher.for_another_store()
+        searcher = call.services.searcher
         text = await anyio.to_thread.run_sync(_from_its_own_memories, searcher, case, asked)
     elif case.later:
         raise invalid("later", "needs `memories`", "Add them.")
@@ -87,7 +87,7 @@ def _from_its_own_memories(searcher: Searcher, case: RecallCase, asked: RecallBl
             time.sleep(0.002)  # a record's time is in milliseconds
             _store(db, case.later)
         own = scope.for_reading(db, _CALLER, None)
-        return recall_block.from_store(db, searcher, _CALLER, own, asked).text
+        return recall_block.from_store(db, searcher.for_another_store(db), _CALLER, own, asked).text
 
 
 def _store(db: Db, memories: list[str | dict[str, Any]]) -> None:

@@ -1,5 +1,6 @@
 """`forget` and `forget_matching`: archiving, restoring and erasing."""
 
+import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
@@ -12,7 +13,7 @@ from memwell.errors import invalid
 from memwell_daemon.capture import copies
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Revision
-from memwell_daemon.memories import erasure, sharing, states, writes
+from memwell_daemon.memories import sharing, states, writes
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.patrol import condenser
 from memwell_daemon.sessions import scratch
@@ -185,7 +186,7 @@ async def _scrubbing(call: Call, action: Action) -> AsyncIterator[None]:
     with anyio.CancelScope(shield=True):
         yield
         if action == "erase":
-            await erasure.scrub(call.services.database, call.services.searcher.generations)
+            await asyncio.wrap_future(call.services.database.truncate_wal())
 
 
 def render(forgotten: Forgotten) -> str:

@@ -1,5 +1,6 @@
 """`import`: storing what a file holds."""
 
+import asyncio
 import os
 from collections.abc import Awaitable
 from contextlib import suppress
@@ -20,7 +21,6 @@ from memwell_daemon.importers.batches import Batch, Request
 from memwell_daemon.importers.formats import own_export, sqlite
 from memwell_daemon.importers.importer import Imported, Importer
 from memwell_daemon.importers.transcripts import marks
-from memwell_daemon.memories import erasure
 from memwell_daemon.runtime import child
 from memwell_daemon.store.database import Db
 from memwell_daemon.tools import paths
@@ -106,10 +106,8 @@ async def merge_export(call: Call, path: str, dry_run: bool) -> Imported:
             merge.end()
             await work_off()
         finally:
-            if not dry_run:
-                await erasure.scrub(
-                    services.database, services.searcher.generations, merge.has_erased
-                )
+            if merge.has_erased and not dry_run:
+                await asyncio.wrap_future(services.database.truncate_wal())
     return merge.tally
 
 

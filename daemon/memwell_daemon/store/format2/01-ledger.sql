@@ -89,9 +89,6 @@ WHERE name = 'project_seqs';
 
 ALTER TABLE hooked RENAME COLUMN standing TO work_digest;
 
--- Local: passages that are gone from SQLite, and have yet to leave the vector index.
-CREATE TABLE erased_passages (seq INTEGER PRIMARY KEY) STRICT;
-
 -- Local: the subjects whose derived rows the ledger must work out again, at its next start.
 CREATE TABLE outdated (subject TEXT PRIMARY KEY) STRICT, WITHOUT ROWID;
 INSERT INTO outdated

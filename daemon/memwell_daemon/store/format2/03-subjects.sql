@@ -3,6 +3,7 @@ CREATE TABLE subjects (
     older TEXT NOT NULL,
     newer TEXT NOT NULL,
     nearness REAL NOT NULL,  -- between unrelated texts, at 0, and the same text, at 1
+    tells INTEGER NOT NULL,  -- the newer one says that something has changed
     PRIMARY KEY (older, newer)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX subjects_by_newer ON subjects (newer, nearness);
