@@ -85,7 +85,7 @@ def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("data", type=Path, help="the folder of public sets")
     arguments.add_argument(
-        "peers", type=Path, help="a folder with an installation of each peer to run"
+        "peers", type=Path, help="a folder of the peers to run, installed"
     )
     arguments.add_argument("--size", type=int, default=1000, help="turns to store")
     options = arguments.parse_args()
