@@ -113,3 +113,16 @@ def test_a_call_needs_its_grant_and_no_tool_set(served, project):
     assert call(admin, "backup").status_code == 403
     for narrowed in {"profile": "chat"}, {"read_only": "1"}:
         assert call(admin, "patrol", params=narrowed).status_code == 404
+
+
+def test_erasing_names_a_backup_without_the_daemons_path(served, http, project):
+    note = {"content": "The rent in Zanzibar is due", "project": project}
+    id = http.post("/tools/remember", json=note).json()["id"]
+    with served.client() as client:
+        name = client.call("backup")["path"].rpartition("/")[2]
+
+    reply = http.post("/tools/forget", json={"ids": [id], "action": "erase"})
+
+    holder = {"sort": "backup", "name": f"backups/{name}", "command": "memctl backup --erase"}
+    assert reply.json()["remaining"] == [holder]
+    assert str(served.home.folder) not in reply.text
