@@ -5,15 +5,20 @@ from typing import Any
 
 from memwell.quick.call import call
 from memwell.stamp import Stamper
+from memwell.wire import NULL_WORDS
 from memwell_cli import AUTHOR, output, views
 from memwell_cli.output import Result
 
 LIMIT = 10
+_FOLDER = ("/", "file://")
 PLAIN_FLAGS = {"--json", "--all", "-a"}
 
 
 def search(query: list[str], include_weak: bool = False, **arguments: Any) -> None:
-    arguments |= {"query": " ".join(query), "include_weak": include_weak}
+    words = " ".join(query)
+    if words.strip() in NULL_WORDS:  # which the daemon would take for no query
+        words = f'"{words}"'
+    arguments |= {"query": words, "include_weak": include_weak}
     result = _searched(arguments)
     output.show(result, lambda: _listed(result))
     if not output.as_json:
@@ -35,7 +40,7 @@ def search_if_plain(arguments: list[str]) -> bool:
 def _searched(arguments: dict[str, Any]) -> Result:
     """Asks the quick way, unless the daemon is remote or the project is named by its folder."""
     given = {name: value for name, value in arguments.items() if value is not None}
-    if not os.environ.get("MEMWELL_URL") and not given.get("project", "").startswith("/"):
+    if not os.environ.get("MEMWELL_URL") and not given.get("project", "").startswith(_FOLDER):
         place = Stamper(None).own_place()
         if result := call(None, AUTHOR, "search", given, place, any_version=False):
             return result

@@ -76,6 +76,6 @@ def test_resolving_a_bug_says_how_to_close_it(memory, agent):
 
 
 def test_a_near_miss_of_an_arguments_name_is_corrected(agent):
-    assert agent.error("get", id="x")["hint"] == "Did you mean `ids`?"
-    assert agent.error("remember", text="Hello")["hint"] == "Did you mean `content`?"
-    assert agent.error("search", q="lift")["hint"] == "Did you mean `query`?"
+    assert agent.error("forget", id="x")["hint"] == "Did you mean `ids`?"
+    assert agent.error("remember", contnet="Hello")["hint"] == "Did you mean `content`?"
+    assert agent.error("search", qu="lift")["hint"] == "Did you mean `query`?"

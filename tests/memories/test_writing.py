@@ -77,7 +77,7 @@ def test_arguments_may_arrive_as_strings(memory, tags):
         {"valid_to": "2020-01-01", "valid_from": "2021-01-01"},
         {"supersedes": ["aaaaaaaaaaaaa"]},
         {"expected_revision": 3},
-        {"tag": "db"},
+        {"colour": "red"},
     ],
 )
 def test_bad_input_names_its_field_and_changes_nothing(memory, project, bad):

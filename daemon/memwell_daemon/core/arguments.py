@@ -6,8 +6,7 @@ Models often send lists, numbers and objects as strings, so those are accepted t
 import difflib
 import json
 import math
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
@@ -16,8 +15,10 @@ import msgspec
 from msgspec import inspect
 
 from memwell.errors import MemwellError, invalid, too_large
+from memwell_daemon.core import lists, synonyms
 
 MAX_NESTING = 64
+PROSE = msgspec.Meta(extra={"is_prose": True})  # marks a list whose items have commas of their own
 
 S = TypeVar("S", bound=msgspec.Struct)
 
@@ -27,6 +28,7 @@ class Argument(NamedTuple):
     annotation: Any
     description: str | None
     required: bool
+    is_prose: bool
 
 
 def about(description: str, **bounds: Any) -> msgspec.Meta:
@@ -93,14 +95,15 @@ def schema(struct: type[msgspec.Struct], undescribed: frozenset[str]) -> dict[st
 def arguments_of(struct: type[msgspec.Struct]) -> dict[str, Argument]:
     found = {}
     for field in msgspec.structs.fields(struct):
-        kind, description = inspect.type_info(field.type), None
+        kind, description, is_prose = inspect.type_info(field.type), None, False
         while isinstance(kind, inspect.UnionType | inspect.Metadata):
             if isinstance(kind, inspect.Metadata):
                 description = (kind.extra_json_schema or {}).get("description")
+                is_prose = kind.extra == PROSE.extra
                 kind = kind.type
             else:
                 kind = kind.types[0]  # the other is None
-        found[field.name] = Argument(kind, field.type, description, field.required)
+        found[field.name] = Argument(kind, field.type, description, field.required, is_prose)
     return found
 
 
@@ -116,7 +119,8 @@ def _coerce(name: str, argument: Argument, value: Any) -> Any:
     if value is None or isinstance(kind, inspect.AnyType):
         return value
     if isinstance(kind, inspect.ListType):
-        value = _as_list(name, value, kind.max_length)
+        value = _as_list(value, argument.is_prose, kind.max_length)
+        check_value(name, value)
     elif isinstance(kind, inspect.StrType):
         value = str(value) if type(value) in (int, float) else value
     elif value == "":
@@ -137,15 +141,22 @@ def _coerce(name: str, argument: Argument, value: Any) -> Any:
     return converted
 
 
-def _as_list(name: str, value: Any, most: int | None) -> list[Any]:
+def _as_list(value: Any, is_prose: bool, most: int | None) -> list[Any]:
     """Of a list that is too long, only enough to refuse it."""
     items: Iterable[Any] = value if isinstance(value, list) else [value]
     if isinstance(value, str):
-        text = value.strip()
-        is_json = text.startswith("[") and text.endswith("]")
-        items = parse_json(name, text) if is_json else (m[0] for m in re.finditer("[^,]+", text))
-    items = islice(filter(_has_text, items), most and most + 1)
+        split = lists.passages if is_prose else lists.names
+        items = split(value) if (written := lists.written_out(value)) is None else written
+    items = islice(filter(_has_text, _unwrapped(items)), most and most + 1)
     return [str(item).strip() if type(item) in (str, int, float) else item for item in items]
+
+
+def _unwrapped(items: Iterable[Any]) -> Iterator[Any]:
+    """Opens a list of strings that stands as an item. Any other item, such as [1], stays whole."""
+    for item in items:
+        inner = lists.written_out(item) if isinstance(item, str) else item
+        is_wrapped = isinstance(inner, list) and all(isinstance(each, str) for each in inner)
+        yield from inner if inner and is_wrapped else [item]
 
 
 def _has_text(item: Any) -> bool:
@@ -187,7 +198,8 @@ def _form(kind: inspect.Type) -> str:
 
 def _unknown(name: str, expected: dict[str, Argument], given: dict[str, Any]) -> MemwellError:
     name = name[:80].encode(errors="replace").decode()
-    close = difflib.get_close_matches(name.lower(), expected, n=1)
+    close = [meant] if (meant := synonyms.meant(name, expected)) else []
+    close += difflib.get_close_matches(name.lower(), expected, n=1, cutoff=0.7)
     close += [known for known in expected if name and known.startswith(name.lower())]
     close += [known for known in expected if expected[known].required and known not in given]
     hint = f"Did you mean `{close[0]}`?" if close else f"Use: {', '.join(expected) or 'none'}."

@@ -2,12 +2,13 @@
 
 import re
 import time
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from typing import Literal
 from unicodedata import normalize
 
 from memwell.errors import invalid
-from memwell_daemon.text.dates import find_dates
+from memwell_daemon.text.dates import find_dates, read_query
 
 Order = Literal["day", "month"]  # which of them a date such as 01/02/2026 begins with
 
@@ -15,8 +16,27 @@ DAY_MS = 86_400_000
 MAX_LENGTH = 100
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FIRST_DAY, _LAST_DAY = date(1000, 1, 1), date(9998, 12, 31)
-_MINUTES = {"m": 1, "h": 60, "d": 1440, "w": 7 * 1440, "y": 365 * 1440}
-_OFFSET = re.compile(r"([+-]\d{1,6})([mhdwy])")
+_MINUTES = {
+    unit: minutes
+    for minutes, units in {
+        1: "m min minute",
+        60: "h hr hour",
+        1440: "d day",
+        7 * 1440: "w wk week",
+        30 * 1440: "mo month",
+        365 * 1440: "y yr year",
+    }.items()
+    for unit in units.split()
+}
+_OFFSET = re.compile(
+    r"(?:(?P<back>-|now ?-|(?:in )?(?:the )?(?:last|past))|(?P<on>\+|now ?\+|in))? ?"
+    rf"(?P<count>\d{{1,6}}|an?(?= )|(?<=^past )) ?"
+    rf"(?P<unit>{'|'.join(_MINUTES)})(?:(?<=[a-z]{{2}})s)?"
+    r"(?:(?P<ago> ago)|(?P<hence> from now))?"
+)
+_LOOKING_AHEAD = ("expires_at", "review_at", "valid_to")  # in which 7d is +7d, and not -7d
+# These take a period, such as "last week": its end if `end_of_day` is asked for, or else its start.
+_BOUNDS = ("since", "until", "known_at", "review_at", "valid_from")
 _EPOCH_NUMBER = re.compile(r"\d{9,13}(\.\d+)?")
 _YEAR_FIRST = re.compile(r"\d{4}[/.-]\d")
 # dateutil wants these in capitals, and would read GMT+1 as POSIX does, with its sign flipped.
@@ -64,19 +84,43 @@ def parse_time(
     A date such as 01/02/2026 is refused unless `order` is given, and so is a year of two digits.
     Raises: MemwellError.
     """
-    try:
-        moment = _parse(text.strip(), end_of_day, order)
-        if _FIRST_DAY <= moment.date() <= _LAST_DAY:
-            return moment
-    except (ValueError, ArithmeticError):
-        pass
+    for read in (
+        lambda: _parse(text.strip(), end_of_day, order),
+        lambda: _from_now(text, is_ahead=field in _LOOKING_AHEAD),
+        lambda: _edge_of_period(text, end_of_day) if field in _BOUNDS else None,
+    ):
+        with suppress(ValueError, ArithmeticError):
+            if (moment := read()) and _FIRST_DAY <= moment.date() <= _LAST_DAY:
+                return moment
     hint = "Write it as 2026-01-08, 2026-01-08T14:30:00Z, or from now as +30d or -2h."
     raise invalid(field, "is not a time that can be read in just one way", hint)
 
 
+def _from_now(text: str, is_ahead: bool) -> datetime | None:
+    """Reads "now", "+30d", "7d", "2 hours ago" and "the last 3 days"."""
+    # A capital M is a month to some, and a minute to others.
+    words = "" if re.search(r"\d ?M\b", text) else " ".join(text.lower().split())
+    if not (said := _OFFSET.fullmatch("0m" if words == "now" else words)):
+        return None
+    is_back, is_on = said["back"] or said["ago"], said["on"] or said["hence"]
+    count = int(said["count"]) if said["count"].isdigit() else 1
+    span = timedelta(minutes=count * _MINUTES[said["unit"]])
+    return datetime.now(UTC) + (span if not is_back and (is_on or is_ahead) else -span)
+
+
+def _edge_of_period(text: str, is_end: bool) -> datetime | None:
+    """Reads "last week", "March" or "2026" as a query would."""
+    words = text.strip().replace("_", " ")
+    for phrase in (words, f"in {words}") if len(words) <= MAX_LENGTH else ():
+        read = read_query(phrase, date.today())
+        if len(read.windows) == 1 and not read.rest:
+            day = read.windows[0].last if is_end else read.windows[0].first
+            midnight = datetime(day.year, day.month, day.day)
+            return midnight + timedelta(days=1, milliseconds=-1) if is_end else midnight
+    return None
+
+
 def _parse(text: str, end_of_day: bool, order: Order | None) -> datetime:
-    if offset := _OFFSET.fullmatch(text):
-        return datetime.now(UTC) + timedelta(minutes=int(offset[1]) * _MINUTES[offset[2]])
     if _EPOCH_NUMBER.fullmatch(text):
         number = float(text)
         return _EPOCH + timedelta(seconds=number if number < 1e11 else number / 1000)
@@ -91,10 +135,10 @@ def _parse(text: str, end_of_day: bool, order: Order | None) -> datetime:
 
 def _parse_typed(text: str, order: Order | None) -> tuple[datetime, bool]:
     """Such as "1:56 pm on 8 May, 2023", and whether it has a clock. Every reading must agree."""
+    if len(text) > MAX_LENGTH or text.startswith(("+", "-")):
+        raise ValueError
     from dateutil import parser
 
-    if len(text) > MAX_LENGTH:
-        raise ValueError
     text = _UTC.sub(lambda name: "" if name[1] else "UTC ", normalize("NFKC", text))
     if _YEAR_FIRST.match(text):
         order = "month"

@@ -5,7 +5,7 @@ from typing import Annotated
 import msgspec
 
 from memwell.errors import invalid
-from memwell_daemon.core.arguments import about
+from memwell_daemon.core.arguments import PROSE, about
 from memwell_daemon.core.records import Notice
 from memwell_daemon.ledger.events import Progress, SessionState
 from memwell_daemon.memories.arguments import Name
@@ -16,7 +16,7 @@ from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
 
 Text = Annotated[str, msgspec.Meta(max_length=4000)]
-Steps = Annotated[list[Text], msgspec.Meta(max_length=100)]
+Steps = Annotated[list[Text], msgspec.Meta(max_length=100), PROSE]
 
 _NOT_SAVED = Notice(
     "subagent",
@@ -92,4 +92,5 @@ CHECKPOINT = Operation(
     handler=checkpoint,
     render=render,
     access="write",
+    may_be_empty=frozenset(Progress.__struct_fields__),
 )

@@ -230,6 +230,8 @@ FORGET_MATCHING = Operation(
     arguments=ForgetMatching,
     handler=forget_matching,
     render=render_matched,
+    # Leaving a filter out would widen what is destroyed.
+    verbatim=frozenset(FilterArguments.__struct_fields__) - {"state", "min_importance"},
     access="admin",
     tool_set="admin",
     is_destructive=True,

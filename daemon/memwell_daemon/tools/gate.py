@@ -161,6 +161,7 @@ GATE = Operation(
     handler=gate,
     render=render,
     access="read",
+    may_be_empty=frozenset({"memory"}),
     tool_set="chat",
     is_idempotent=False,
 )

@@ -31,6 +31,8 @@ class Operation(Generic[A, R]):
     is_destructive: bool = False
     is_idempotent: bool = True
     undescribed: frozenset[str] = frozenset()  # arguments that another tool explains already
+    may_be_empty: frozenset[str] = frozenset()  # arguments in which "" is not the same as none
+    verbatim: frozenset[str] = frozenset()  # arguments in which "null" is a word like any other
 
     @property
     def results(self) -> tuple[type[R], ...]:

@@ -5,7 +5,7 @@ from typing import Annotated
 import msgspec
 
 from memwell_daemon.chat.recall import Chat
-from memwell_daemon.core.arguments import about
+from memwell_daemon.core.arguments import PROSE, about
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import Notice
 from memwell_daemon.memories import members
@@ -24,7 +24,9 @@ from memwell_daemon.tools.search import read_when_ready
 MAX_CONTEXT = 200
 
 Said = Annotated[str, msgspec.Meta(max_length=100_000)]
-Context = Annotated[list[Said], about("The messages before, oldest first", max_length=MAX_CONTEXT)]
+Context = Annotated[
+    list[Said], about("The messages before, oldest first", max_length=MAX_CONTEXT), PROSE
+]
 
 
 class RecallBlock(msgspec.Struct, kw_only=True):

@@ -45,6 +45,7 @@ from memwell_daemon.tools import (
     remember,
     search,
     sessions,
+    slips,
     status,
     surroundings,
     sync,
@@ -130,7 +131,7 @@ async def run(available: Offered, name: str, given: dict[str, Any], call: Call) 
     if operation is not status.STATUS:  # a health check asks that all day
         call.services.idle_patrol.note_call()
     try:
-        asked = arguments.parse(operation.arguments, given)
+        asked = arguments.parse(operation.arguments, slips.mended(operation, given))
         level = "read" if operation.only_reads(asked) else operation.access
         call = msgspec.structs.replace(
             call,

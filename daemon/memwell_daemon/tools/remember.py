@@ -24,6 +24,7 @@ from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation, with_warnings
 
 REPLACED_TOKENS, SIMILAR_TOKENS = 40, 60
+_CLEARABLE = frozenset(FieldArguments.__struct_fields__) - {"content"}
 
 
 class Written(msgspec.Struct, omit_defaults=True):
@@ -165,6 +166,7 @@ REMEMBER = Operation(
     handler=remember,
     render=render,
     access="write",
+    may_be_empty=_CLEARABLE | {"window"},
 )
 REVISE = Operation(
     name="revise",
@@ -177,4 +179,5 @@ REVISE = Operation(
     render=render,
     access="write",
     undescribed=frozenset(FieldArguments.__struct_fields__),
+    may_be_empty=_CLEARABLE,
 )

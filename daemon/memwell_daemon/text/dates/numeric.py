@@ -20,6 +20,8 @@ _START = r"(?<![0-9])(?<![0-9]\.)"
 _END = r"(?![0-9]|\.[0-9])"
 _TIME = r"(?:[t ]\d\d:\d\d(?::\d\d(?:[.,]\d{1,9})?)?(?:z|[+-]\d\d:?\d\d)?)?"
 _YEAR_FIRST = re.compile(rf"{_START}({YEAR})([-/]|\. ?)(\d\d?)\2(\d\d?){_END}{_TIME}")
+# ISO 8601 leaves out of an interval's end what its start has said: 2026-07-25/26.
+_SHORT_END = re.compile(r"(?:/|--?|\.\.| to )(?:(\d\d)-)?(\d\d)(?![\w/:-]|\.\d)")
 _YEAR_MONTH = re.compile(r"(?<![a-z0-9./:#-])((?:19|20)\d\d)[-/](\d\d)(?![a-z0-9]|[-/.:]\d)")
 _YEAR_LAST = re.compile(
     rf"{_START}(?<![0-9][/-])(\d\d?)(\u200f?/|-|\. ?)(\d\d?)\2({YEAR}|(?<=/)\d\d){_END}"
@@ -38,7 +40,17 @@ def year_first_dates(source: Source) -> Iterator[Found]:
         like_a_version = separator == "." and len(month + day) < 4
         if not like_a_version and not _called_a_version(match):
             with suppress(*NO_SUCH_DATE):
-                yield Found(*one_day(int(year), int(month), int(day)), *match.span())
+                found = Found(*one_day(int(year), int(month), int(day)), *match.span())
+                yield _with_short_end(source, found) if source.is_query else found
+
+
+def _with_short_end(source: Source, found: Found) -> Found:
+    if end := _SHORT_END.match(source.folded, found.stop):
+        with suppress(*NO_SUCH_DATE):
+            last = found.first.replace(month=int(end[1] or found.first.month), day=int(end[2]))
+            if last > found.first:
+                return Found(found.first, last, found.start, end.end())
+    return found
 
 
 def year_last_dates(source: Source) -> Iterator[Found]:

@@ -51,7 +51,7 @@ _BEFORE = ("before", "prior to", "avant")
 _UNTIL = ("until", "till", "up to", "up until", "by", "as of", "as at")
 # These do not make a date of a lone word or number: "by April", "about 2000".
 _WEAK_PREPOSITIONS = ("by", "at", "about", "around", "over", "for", "of", "up to", "le", "el", "am")
-_RANGE_LINK = re.compile(r"(?: (?:to|until|till|through|and) | ?- ?)(?:the )?")
+_RANGE_LINK = re.compile(r"(?: (?:to|until|till|through|and) | ?(?:--?|/|\.\.) ?)(?:the )?")
 _LIST_LINK = re.compile(r",? (?:and|or) |, ")
 _KNEW = re.compile(r"\b(?:did \w{1,20} (?:know|believe)|knew|believed|(?:was|were) known)\b")
 _NO_DATE_FOLLOWS = re.compile(r"'s|[_-]\w|\.\w| \d")

@@ -1,0 +1,99 @@
+"""Mends the slips that models make in a tool's arguments, before those are parsed."""
+
+import re
+from collections.abc import Collection
+from itertools import islice
+from typing import Any
+
+from msgspec import inspect
+
+from memwell.errors import invalid
+from memwell.wire import NULL_WORDS
+from memwell_daemon.core import lists, synonyms
+from memwell_daemon.core.arguments import Argument, arguments_of
+from memwell_daemon.tools.operation import Operation
+
+_WITH_COMMAS = ("kind", "project")
+# Others wrote these, so they may quote anything.
+_QUOTATIONS = ("text", "message", "context", "quoted", "memory", "cases")
+_MOST_TAGS_CHECKED = 20
+_PREFIX = r"(?:\w{1,20}:)?"
+_CALL_OPENS = re.compile(rf"<{_PREFIX}(?:invoke|function|tool_call|parameter)\b")
+
+
+def mended(operation: Operation[Any, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """Gives the arguments as they were meant. Raises: MemwellError, for a garbled call."""
+    if operation.tool_set in ("local", "viewer"):  # programs call these, and mean what they say
+        return given
+    expected, result = arguments_of(operation.arguments), {}
+    for written, value in given.items():
+        name = written if written in expected else _renamed(operation, written, {*given, *result})
+        if argument := expected.get(name):
+            _refuse_markup(name, value, expected)
+            if isinstance(argument.type, inspect.StrType | inspect.LiteralType):
+                value = _as_one(name, value)
+            if not argument.required and _is_absent(operation, name, argument, value):
+                continue
+        result[name] = value
+    return result
+
+
+def _renamed(operation: Operation[Any, Any], name: str, taken: Collection[str]) -> str:
+    """What is not renamed gets a hint. The shim looks for a folder only under `project` itself."""
+    meant = synonyms.meant(name, arguments_of(operation.arguments))
+    is_safe = meant not in taken and meant != "project" and not operation.is_destructive
+    return meant if meant and is_safe else name
+
+
+def _as_one(name: str, value: Any) -> Any:
+    """Gives the text for a list that was sent in its place."""
+    takes_several = name in _WITH_COMMAS
+    items = lists.written_out(value) if takes_several and isinstance(value, str) else value
+    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+        return value
+    if name == "project" and any(item.strip().startswith(("/", "file:")) for item in items):
+        raise invalid(name, "holds a folder in a list", "Give one path, or the projects' names.")
+    if not items:
+        return None
+    return ",".join(items) if takes_several or len(items) == 1 else value
+
+
+def _is_absent(operation: Operation[Any, Any], name: str, argument: Argument, value: Any) -> bool:
+    """Tells whether a value only fills the place of one that its sender had no use for."""
+    if isinstance(value, str) and isinstance(argument.type, inspect.ListType):
+        value = lists.written_out(value) or value
+    if isinstance(value, list):
+        is_list = isinstance(argument.type, inspect.ListType) and name not in operation.verbatim
+        return is_list and bool(value) and all(v is None or v in NULL_WORDS for v in value)
+    word = value.strip() if isinstance(value, str) else value
+    if word == "":
+        return name not in operation.may_be_empty
+    if word in NULL_WORDS or (name, word) == ("project", "."):
+        return name not in operation.verbatim
+    least = getattr(argument.type, "ge", None) or 0
+    return least > 0 and word in (0, "0")
+
+
+def _refuse_markup(name: str, value: Any, expected: Collection[str]) -> None:
+    if name in _QUOTATIONS:
+        return
+    for text in value if isinstance(value, list) else [value]:
+        if isinstance(text, str) and "<" in text and _runs_on(name, text, expected):
+            problem = "holds the markup of the tool call, and perhaps the arguments after it"
+            hint = "Send each argument separately, without tags. To quote markup, use backticks."
+            raise invalid(name, problem, hint)
+
+
+def _runs_on(name: str, text: str, expected: Collection[str]) -> bool:
+    """Tells whether a value goes on past its end, in markup that nothing before it has opened."""
+    others = "|".join(other for other in expected if other != name)
+    another = rf"""<{_PREFIX}parameter(?: name)?=["']?(?:{others})["']?>"""
+    closing = rf"</{_PREFIX}(?:{name}|parameter)\"?>"
+    call_ends = rf"</{_PREFIX}(?:invoke|function|function_calls|tool_call)>"
+    follows = rf"<{_PREFIX}parameter\b|<(?:{others})>|{call_ends}"
+    markup = rf"{closing}\s*+(?:{follows})|{another}|(?<=[.!?])(?:{closing}|{call_ends})\s*+\Z"
+    for match in islice(re.finditer(markup, text), _MOST_TAGS_CHECKED):
+        before = text[: match.start()]
+        if not (before.count("`") % 2 or _CALL_OPENS.search(before) or f"<{name}" in before):
+            return True
+    return False

@@ -1,0 +1,147 @@
+"""Arguments as models really send them."""
+
+import pytest
+
+from memwell import MemwellError
+from memwell_daemon.core import arguments
+from memwell_daemon.tools import slips
+from memwell_daemon.tools.registry import OPERATIONS
+from tests.support.results import ids
+
+TOOLS = {each.name: each for each in OPERATIONS if each.tool_set in ("core", "admin", "chat")}
+
+
+def read(tool, **given):
+    return arguments.parse(TOOLS[tool].arguments, slips.mended(TOOLS[tool], given))
+
+
+@pytest.mark.parametrize("tool", TOOLS)
+def test_a_filler_in_any_optional_argument_is_left_out(tool):
+    for name, argument in arguments.arguments_of(TOOLS[tool].arguments).items():
+        fillers = [] if name in TOOLS[tool].verbatim else ["null", "None", "undefined"]
+        fillers += [""] * (name not in TOOLS[tool].may_be_empty)
+        fillers += [0, "0"] * ((getattr(argument.type, "ge", None) or 0) > 0)
+        for filler in fillers:
+            kept = slips.mended(TOOLS[tool], {name: filler})
+            assert kept == ({name: filler} if argument.required else {}), (name, filler)
+
+
+def test_null_is_no_key_and_no_tag(memory):
+    first = memory.remember("Builds are cached on the runner", key="null")["id"]
+    second = memory.remember("The logo is teal", key="null", importance=0)["id"]
+    assert first != second
+    assert ids(memory.search("logo", tags=["null"], kind="null", limit=0)) == [second]
+
+
+def test_what_has_a_meaning_keeps_it(shared, memory, project):
+    id = memory.remember("The column may be null", title="Schema", tags=["null", "sql"])["id"]
+    memory.remember("The logo is teal")
+    memory.revise(id, title="", content="", tags="null")
+    [got] = memory.get(ids=[id])["memories"]
+    assert (got.get("title"), got["tags"]) == (None, ["null", "sql"])
+    assert read("remember", content="x", expected_revision=0, confidence=0).expected_revision == 0
+    assert memory.call("forget_matching", {"tags": ["null"], "dry_run": True})["count"] == 1
+    typed = shared.memctl("search", "null", "-p", project).stdout
+    assert "column" in typed and "logo" not in typed
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        ['["db","auth"]'],
+        [["db", "auth"]],
+        "db, auth",
+        "['db', 'auth']",
+        "[db, auth]",
+        "db\nauth",
+        "- db\n- auth",
+    ],
+)
+def test_tags_in_any_form(tags):
+    assert read("remember", content="x", tags=tags).tags == ["db", "auth"]
+
+
+def test_an_item_stays_whole():
+    whole = ["Smith, John", "[wip]", "[1]"]
+    assert read("remember", content="x", tags=whole).tags == whole
+    sources = ["https://example.com/@1,2", "https://example.com/b", "abc123"]
+    assert read("remember", content="x", sources=", ".join(sources)).sources == sources
+
+
+@pytest.mark.parametrize(
+    ("sent", "steps"),
+    [
+        ("Moved users, orders and carts", None),
+        ("[api] Added paging, see [the PR]", None),
+        ("1. Build, 2. ship", None),
+        (
+            "- Moved users, orders\n  and carts\n* Tested",
+            ["Moved users, orders\n  and carts", "Tested"],
+        ),
+        ("So far:\n1. Built, twice\n2) Shipped", ["So far:", "Built, twice", "Shipped"]),
+        ('["a, b", "c"]', ["a, b", "c"]),
+    ],
+)
+def test_steps_are_cut_only_at_bullets(sent, steps):
+    assert read("checkpoint", completed=sent).completed == (steps or [sent])
+
+
+def test_a_list_of_kinds_or_projects(memory, project):
+    kinds = ("fact", "decision", "pattern")
+    stored = [memory.remember(f"A {kind}", kind=[kind])["id"] for kind in kinds]
+    assert set(ids(memory.search(kind=["fact", "decision"], project=[project]))) == set(stored[:2])
+    with pytest.raises(MemwellError, match="one path"):
+        memory.search(project=["/srv/other"])
+
+
+def test_other_tools_names():
+    asked = read("search", q="x", top_k=3, after="2026-01-01", minImportance=2, type="bug")
+    assert asked == read(
+        "search", query="x", limit=3, since="2026-01-01", min_importance=2, kind="bug"
+    )
+
+
+@pytest.mark.parametrize(
+    ("tool", "given", "meant"),
+    [
+        ("search", {"top_k": 3, "limit": 4}, "limit"),
+        ("search", {"cwd": "/srv/shop"}, "project"),
+        ("forget_matching", {"before": "2026-01-01"}, "until"),
+    ],
+)
+def test_a_name_that_is_not_safe_to_take_is_named(tool, given, meant):
+    with pytest.raises(MemwellError, match=f"Did you mean `{meant}`"):
+        read(tool, **given)
+
+
+@pytest.mark.parametrize(
+    "tail",
+    [
+        '</content>\n<parameter name="project">billing</parameter>',
+        '</parameter>\n<parameter name="tags">["queue"]',
+        '\n<parameter name="tags">["queue"]',
+        "</parameter>\n<parameter=project>\nbilling",
+        "</content>\n<kind>decision</kind>",
+        "</content>\n</invoke>",
+        "</content>",
+    ],
+)
+def test_a_value_that_runs_into_the_calls_markup_is_refused(memory, tail):
+    with pytest.raises(MemwellError, match="each argument separately"):
+        memory.remember(f"The queue moved to NATS.{tail}")
+    assert memory.search()["results"] == []
+    with pytest.raises(MemwellError, match="`summary` holds the markup"):
+        read("checkpoint", summary='Done.</summary>\n<parameter name="pending">tests')
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "An entry is <content>Hi.</content><title>x</title>",
+        'The model sends `</content><parameter name="tags">` at times',
+        "The feed lacks its </content>",
+        'testng.xml needs <parameter name="browser" value="firefox"/>',
+    ],
+)
+def test_a_note_about_markup_is_kept(text):
+    assert read("remember", content=text).content == text
