@@ -16,6 +16,7 @@ from memwell_daemon.transport.http import addresses
 from tests.cli.commands import text
 from tests.support.certificates import write_certificate
 from tests.support.http import call, official, tool
+from tests.support.sandbox import eventually
 
 
 @pytest.mark.daemon_process
@@ -66,11 +67,21 @@ def test_another_address_is_allowed_with_tls_or_a_proxy(settings):
     assert addresses.check(Http(host="0.0.0.0", **settings)) is None
 
 
-def test_a_port_in_use_and_an_unsafe_address_stop_the_start(web):
+def test_a_port_in_use_leaves_local_memory_up_and_is_served_once_it_is_free(web):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         web.set(http_port=(port := taken.getsockname()[1]))
-        done = web.memctl("start")
-    assert done.returncode and f"`http.port` is {port}, which is in use" in done.stderr
+        memory = web.client()
+        assert memory.remember("The lift is out of order")["status"] == "created"
+        assert memory.status()["url"] is None
+        for command in "status", "doctor":
+            done = web.memctl(command)
+            assert f"`http.port` is {port}, which is in use" in done.stdout + done.stderr
+    assert eventually(lambda: memory.status()["url"]) == f"http://127.0.0.1:{port}"
+    assert call(web.http(web.token()), "search").status_code == 200
+    assert memory.status()["warnings"] == []
+
+
+def test_an_unsafe_address_stops_the_start(web):
     web.set(http_host="0.0.0.0", http_auth="none")
     assert "only for loopback" in web.run("memwelld").stderr
     assert "only for loopback" in web.memctl("config", "validate").stderr

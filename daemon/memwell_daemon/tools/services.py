@@ -14,6 +14,7 @@ from memwell_daemon.capture.notes import Notes
 from memwell_daemon.code.anchors.anchors import Anchors
 from memwell_daemon.code.watcher import Watcher
 from memwell_daemon.code.worktrees import Worktrees
+from memwell_daemon.core.records import Notice
 from memwell_daemon.core.settings import Settings
 from memwell_daemon.lint.worker import LintWorker
 from memwell_daemon.memories.second_look import SecondLook
@@ -35,6 +36,9 @@ class Web(Protocol):
     @property
     def url(self) -> str | None:
         """Where clients reach the daemon, if `http.port` is set."""
+
+    def warnings(self) -> list[Notice]:
+        """Says why `http.port` is not served, if it is not."""
 
     def viewer_url(self) -> str:
         """Returns `url`, or else opens a loopback port for the viewer alone."""

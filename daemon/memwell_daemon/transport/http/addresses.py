@@ -60,11 +60,15 @@ def bind(http: Http) -> socket.socket:
         code = getattr(error, "errno", None)
         if code == errno.EADDRINUSE:
             hint = "Stop the program that uses it, or choose another port."
-            raise _bad("port", f"is {http.port}, which is in use on {host}", hint) from None
+            message = f"The setting `http.port` is {http.port}, which is in use on {host}."
+            raise MemwellError("busy", message, hint, "http.port") from None
         if code == errno.EACCES:
             hint = "Choose a port above 1023."
             raise _bad("port", f"is {http.port}, which needs privileges", hint) from None
         hint = "Use 127.0.0.1, one of this machine's addresses, or 0.0.0.0 for all of them."
+        if code == errno.EADDRNOTAVAIL:  # a VPN's, say, which may come up later
+            message = f"The setting `http.host` is {host}, which this machine does not have now."
+            raise MemwellError("busy", message, hint, "http.host") from None
         raise _bad("host", f"is {host}, on which nothing can listen here", hint) from None
     listening.setblocking(False)
     return listening
