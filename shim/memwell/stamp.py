@@ -19,8 +19,8 @@ class Stamper:
         self._name: str | None = None
         self._folder = _expanded(os.environ.get("CLAUDE_PROJECT_DIR"))
         if project := _expanded(project):
-            if project.startswith(("/", "~", "./", "../")) or project in (".", ".."):
-                self._folder = os.path.abspath(os.path.expanduser(project))
+            if folder := _as_folder(project, "."):
+                self._folder = folder
             else:
                 self._name = project
 
@@ -34,8 +34,10 @@ class Stamper:
     def stamp(self, params: wire.Message) -> None:
         arguments = params.get("arguments")
         named = arguments.get("project") if isinstance(arguments, dict) else None
-        folder = named if isinstance(named, str) and named.startswith("/") else None
         where = own = self.own_place()
+        here = self._folder or self.root or self.working_folder
+        if folder := _as_folder(named.strip(), here) if isinstance(named, str) else None:
+            params["arguments"] = params["arguments"] | {"project": folder}
         if folder and (where := _describe(folder)) and where["root"] != (own or {}).get("root"):
             where["is_hearsay"] = self._is_for_model
         meta = params.get("_meta")
@@ -49,6 +51,22 @@ class Stamper:
                 **self.origin,
             },
         }
+
+
+def _as_folder(project: str, here: str) -> str | None:
+    """Gives the absolute path that `project` means, or None if it is a name."""
+    if project.startswith(("file:///", "file://localhost/")):
+        from urllib.parse import unquote
+
+        return unquote(project.removeprefix("file://").removeprefix("localhost"))
+    if project.startswith("/"):
+        return project
+    if project.partition("/")[0] not in (".", "..") and not project.startswith("~"):
+        return None
+    try:
+        return os.path.abspath(os.path.join(here, os.path.expanduser(project)))
+    except (OSError, ValueError):  # the working folder is gone, or it is no path
+        return None
 
 
 def _describe(folder: str) -> wire.Message | None:

@@ -1,5 +1,6 @@
 """Which project a call lands in."""
 
+import os
 import shutil
 
 import pytest
@@ -41,6 +42,70 @@ def test_a_new_remote_or_folder_hides_nothing(shared, project):
         assert listed(shared, folder) == ["kept"]
     assert listed(shared, shutil.move(folder, folder.with_name("moved"))) == ["kept"]
     assert shared.files_holding("me:pw") == []
+
+
+def test_checkouts_that_have_become_two_repositories_are_told_how_to_split(box):
+    def warnings(folder):
+        written = box.client(str(folder)).remember(f"{folder.name} at {os.urandom(4).hex()}")
+        return [each["message"] for each in written["warnings"] if each["code"] == "remotes_differ"]
+
+    bakery, dentist = (
+        box.repository(n, "git@example.com:t/starter") for n in ("bakery", "dentist")
+    )
+    assert warnings(bakery) == warnings(dentist) == []
+    box.git(dentist, "remote", "set-url", "origin", "git@example.com:fork/starter")
+    assert warnings(dentist) == []
+    box.git(dentist, "remote", "set-url", "origin", "git@example.com:me/dentist")
+    for folder in bakery, dentist:
+        assert f"`memctl project split {dentist}`" in warnings(folder)[0]
+    assert "stays in bakery" in box.memctl("project", "split", dentist).stderr
+    assert [store(box, folder, "apart") for folder in (bakery, dentist)] == ["bakery", "dentist"]
+    assert (warnings(bakery), listed(box, dentist)) == ([], ["apart"])
+    assert "only folder" in box.memctl("project", "split", dentist).stderr
+    box.memctl("project", "merge", "dentist", "bakery", "--yes")
+    assert warnings(dentist) == []
+
+
+def test_a_nested_folder_names_the_projects_around_it_and_inside_it(box):
+    widgets, store_front = box.repository("widgets"), box.repository("work/storefront")
+    allowed = "-c", "protocol.file.allow=always"
+    box.git(store_front, *allowed, "submodule", "add", "-q", widgets, "vendor/widgets")
+    (drafts := box.folder / "thesis/drafts").mkdir(parents=True)
+    for folder in store_front, drafts.parent:
+        store(box, folder, "We install with pnpm")
+    for folder, told in {
+        store_front / "vendor/widgets": "inside the project storefront.",
+        drafts: "inside the project thesis.",
+        store_front.parent: "contains the project storefront.",
+    }.items():
+        agent = box.shim(cwd=folder)
+        assert told in agent.text("recall") and told in agent.text("search", query="pnpm")
+    assert "This folder" not in box.shim(cwd=store_front).text("recall")  # the others are empty
+    assert "thesis" not in box.shim("--grant", "drafts=write", cwd=drafts).text("recall")
+
+
+@pytest.mark.parametrize(
+    ("bare", "worktree"),
+    [
+        ("atlas/.bare", "atlas/main"),
+        ("atlas/.git", "atlas/main"),
+        ("atlas.git", "main"),
+        ("atlas", "atlas/main"),
+    ],
+)
+def test_a_bare_repository_names_its_worktrees_project(box, bare, worktree):
+    box.git(box.folder, "clone", "-q", "--bare", box.repository("seed"), bare)
+    box.git(box.folder / bare, "worktree", "add", "-q", box.folder / worktree, "main")
+    assert store(box, box.folder / worktree, "Maps are tiled") == "atlas"
+
+
+def test_a_folder_may_be_named_in_any_way(box):
+    here, there = box.repository("user/here"), box.repository("user/the shop")
+    agent = box.shim("--json", roots=[here])
+    assert agent.json("remember", content="Here", project=".")["project"] == "here"
+    for named in "~/the shop", "../the shop", there.as_uri(), f" {there}/":
+        assert agent.json("remember", content="There", project=named)["project"] == "the shop"
+    assert "There" in box.memctl("search", "-p", there.as_uri()).stdout
 
 
 def test_shims_started_at_home_follow_their_roots(shared, project):

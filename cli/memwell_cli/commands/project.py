@@ -12,7 +12,7 @@ from memwell_cli.options import ALL_PROJECTS
 
 Name = Annotated[str, Argument(help="The project's name, or its folder.")]
 
-app = typer.Typer(name="project", help="List, rename, merge, archive, erase or trust projects.")
+app = typer.Typer(name="project", help="List projects; rename, merge, split, erase or trust one.")
 
 
 @app.callback(invoke_without_command=True)
@@ -56,6 +56,16 @@ def merge(
     output.confirm(f"Merge {project} into {into}? They cannot be split again.", yes)
     result = memory.call("project", action="merge", project=project, into=into)
     output.show(result, f"Merged {project} into {result['project']}.")
+
+
+@app.command()
+def split(
+    folder: Annotated[str, Argument(help="The checkout.")] = ".",
+    name: Annotated[str | None, Option(help="The new project's. Default: the folder's.")] = None,
+) -> None:
+    """Give a checkout a project of its own. Earlier memories stay in the old one."""
+    result = memory.call("project", action="split", project=options.absolute(folder), name=name)
+    output.show(result, f"Split off {result['project']}.")
 
 
 @app.command()
@@ -106,7 +116,7 @@ def trust(
 def name_of(project: str) -> str:
     """Returns the name of the project that a folder belongs to. A name stays as it is."""
     located = options.name_or_folder(project) or ""
-    if not located.startswith("/"):
+    if not located.startswith(("/", "file://")):
         return project
     return str(memory.call("search", project=located, limit=1)["project"])
 

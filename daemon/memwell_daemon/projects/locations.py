@@ -15,6 +15,8 @@ from memwell_daemon.projects import projects, remote_locations
 from memwell_daemon.store.database import Db
 from memwell_daemon.text import project_names
 
+_BARE_FOLDERS = (".bare", "bare", ".bare.git", "bare.git", ".repo", "repo.git")
+
 
 class Location(NamedTuple):
     path: str
@@ -64,6 +66,10 @@ def roots(db: Db, project: Project) -> list[str]:
     return list(dict.fromkeys(found.root for found in _where(db, "project", project.seq)))
 
 
+def of_project(db: Db, project: int) -> list[Location]:
+    return _where(db, "project", project)
+
+
 def may_read(db: Db, place: Place) -> bool:
     """Tells whether the daemon may read a folder's files.
 
@@ -85,13 +91,22 @@ def unused_name(db: Db, place: Place) -> str:
     name = folder_name(place)
     if not projects.find(db, name):
         return name
-    longer = project_names.from_folder_name(f"{PurePosixPath(place.main_root).parent.name}-{name}")
+    longer = project_names.from_folder_name(f"{_named_after(place).parent.name}-{name}")
     candidates = (longer if number == 1 else f"{longer}-{number}" for number in count(1))
     return next(candidate for candidate in candidates if not projects.find(db, candidate))
 
 
 def folder_name(place: Place) -> str:
-    return project_names.from_folder_name(PurePosixPath(place.main_root).name.removesuffix(".git"))
+    return project_names.from_folder_name(_named_after(place).name.removesuffix(".git"))
+
+
+def _named_after(place: Place) -> PurePosixPath:
+    """The worktrees of a bare repository are named for their branches, so it gives the name."""
+    root, git_dir = PurePosixPath(place.main_root), PurePosixPath(place.git_dir or "")
+    if git_dir.name in _BARE_FOLDERS:
+        return git_dir.parent
+    is_bare = git_dir.suffix == ".git" or git_dir in root.parents
+    return git_dir if is_bare else root
 
 
 def _matches(db: Db, place: Place) -> Iterator[Location]:

@@ -7,7 +7,7 @@ from memwell.errors import invalid
 from memwell_daemon.core.access import EVERY_PROJECT, Level, covers
 from memwell_daemon.core.caller import Caller, Place
 from memwell_daemon.core.records import Notice, Project
-from memwell_daemon.projects import locations, projects
+from memwell_daemon.projects import locations, projects, relatives
 from memwell_daemon.projects.permits import Permits
 from memwell_daemon.store.database import Db
 from memwell_daemon.text import project_names
@@ -59,6 +59,7 @@ def for_writing(
         notices = [Notice("project_restored", f"The project {project.name} is active again.")]
     if place and _may_record(db, caller, place, project):
         locations.record(db, place, project)
+        notices += relatives.diverged(db, caller, place, project)
     return project, notices
 
 
@@ -89,6 +90,8 @@ def _asked_for(
 
 
 def _place(caller: Caller, asked: str) -> Place | None:
+    if asked.startswith("file:"):  # a shim would have made it a path
+        raise invalid("project", "is a URL of a folder that is not known here", "Give its name.")
     if asked.startswith("/"):
         if not caller.place:
             hint = "Give a project's name, or the path of a folder other than / and your home."

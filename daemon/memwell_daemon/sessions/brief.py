@@ -10,7 +10,7 @@ from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import CONVERSATION, TO_BE_DONE
 from memwell_daemon.graph import outline
 from memwell_daemon.ledger.events import Checkpoint
-from memwell_daemon.projects import projects
+from memwell_daemon.projects import projects, relatives
 from memwell_daemon.projects.scope import Scope
 from memwell_daemon.search import pipeline, ranking
 from memwell_daemon.search.hits import Hit
@@ -76,6 +76,8 @@ def compose(db: Db, searcher: Searcher, roster: Roster, options: Options) -> str
     branch = (session and session.branch) or (place and place.branch) or None
     if len(scope.own) == 1 and (about := projects.by_seq(db, scope.own[0]).description):
         page.add(f"About: {budget.preview(about, GOAL_TOKENS)}", "the project's description")
+    for notice in relatives.nested(db, options.caller, scope.own):
+        page.add(notice.message)
     page.mark_opening()
     page.add_situation(situation.of(db, roster, scope.own, session, branch))
     if options.tokens >= LEAST_FOR_OUTLINE and not options.is_compact:

@@ -1,4 +1,4 @@
-"""`project`: renaming, describing, merging, archiving and erasing projects."""
+"""`project`: renaming, describing, merging, splitting, archiving and erasing projects."""
 
 import asyncio
 from typing import Annotated, Literal
@@ -9,7 +9,7 @@ from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Notice, Project
 from memwell_daemon.memories import project_merges
-from memwell_daemon.projects import projects
+from memwell_daemon.projects import locations, projects
 from memwell_daemon.store import filters, spaces
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
@@ -21,13 +21,13 @@ from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.forget import forget_all
 from memwell_daemon.tools.operation import Operation, with_warnings
 
-Action = Literal["rename", "describe", "merge", "archive", "restore", "erase"]
+Action = Literal["rename", "describe", "merge", "archive", "restore", "erase", "split"]
 
 
 class ChangeProject(msgspec.Struct, kw_only=True):
     action: Action
-    project: Annotated[str, about("Its name")]
-    name: Annotated[str, about("For rename")] | None = None
+    project: Annotated[str, about("Its name; for split, the folder that leaves it")]
+    name: Annotated[str, about("For rename and split")] | None = None
     into: Annotated[str, about("For merge: the project that remains")] | None = None
     description: Annotated[str, about("For describe", max_length=500)] | None = None
 
@@ -43,6 +43,8 @@ class ProjectChanged(msgspec.Struct):
 async def change_project(call: Call, asked: ChangeProject) -> ProjectChanged:
     if asked.action == "erase":
         return await _erase(call, asked)
+    if asked.action == "split":
+        return await call.write_once(lambda db: _split(db, call, asked), ProjectChanged)
 
     def write(db: Db) -> ProjectChanged:
         project, author = _changeable(db, call, asked), call.caller.author
@@ -63,6 +65,25 @@ async def change_project(call: Call, asked: ChangeProject) -> ProjectChanged:
         return ProjectChanged(asked.action, project.name, 0, [])
 
     return await call.write_once(write, ProjectChanged)
+
+
+def _split(db: Db, call: Call, asked: ChangeProject) -> ProjectChanged:
+    """Gives a checkout a project of its own. What it has stored so far stays where it is."""
+    place = call.caller.place
+    if call.caller.identity.is_confined or call.caller.identity.is_remote:
+        message = "Only the owner may split a project, on the daemon's own machine."
+        raise MemwellError("forbidden", message, "The user decides that.", "action")
+    if not (asked.project.startswith("/") and place and (former := locations.match(db, place))):
+        raise invalid("project", "is not the folder of a project", "Give the checkout's path.")
+    if locations.roots(db, former) in ([], [place.main_root]):
+        raise invalid("project", f"is the only folder of {former.name}", "Rename that instead.")
+    name = asked.name or locations.unused_name(db, place)
+    if projects.find(db, name):
+        raise MemwellError("conflict", f"The name {name!r} is taken.", "Choose another.", "name")
+    project = projects.create(db, name, call.caller.author)
+    locations.record(db, place, project)
+    kept = Notice("memories_stay", f"What was stored there so far stays in {former.name}.")
+    return ProjectChanged("split", project.name, 0, [kept])
 
 
 async def _erase(call: Call, asked: ChangeProject) -> ProjectChanged:
@@ -112,6 +133,7 @@ def render(changed: ProjectChanged) -> str:
     done = {
         "rename": f"renamed to {changed.project}",
         "merge": f"merged into {changed.project}",
+        "split": f"split off {changed.project}",
         "erase": f"erased {changed.project} and its {changed.erased} memories",
     }.get(changed.action, f"{changed.action}d {changed.project}")
     return with_warnings("\n".join([done, *remains.lines(changed.remaining)]), changed.warnings)

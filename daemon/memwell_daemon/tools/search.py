@@ -14,6 +14,7 @@ from memwell_daemon.core.records import Notice
 from memwell_daemon.core.settings import Mode
 from memwell_daemon.graph.walk import Step
 from memwell_daemon.memories.arguments import Reference
+from memwell_daemon.projects import relatives
 from memwell_daemon.search import hits, lookup, outcomes, pipeline, related, sequels, when
 from memwell_daemon.search.confidence import ON_THE_SUBJECT, Confidence
 from memwell_daemon.search.hits import Hit
@@ -123,6 +124,8 @@ async def search(call: Call, asked: Search) -> Searched:
         elif not found.request.listing and not asked.offset:
             _add_related(db, call, found, reply)
         reply.warnings = call.attendance.take_news(db, _budget(call, asked) // 2)
+        if not (found.results or found.matches or asked.project or asked.budget):
+            reply.warnings += relatives.nested(db, call.caller, scope.own)
         return found, reply if found.pending else _fill(call, asked, found, reply)
 
     def rerank() -> Searched:
