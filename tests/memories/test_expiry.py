@@ -33,6 +33,21 @@ def test_a_kind_brings_an_expiry_only_if_it_is_stated_or_marked(memory, kind, te
     assert "guessed_expiry" not in json.dumps(memory.explore("review"))
 
 
+def test_a_pin_holds_off_only_the_default_expiry_and_only_while_it_lasts(memory):
+    def expiries(text, **given):
+        first = memory.remember(text, **{"kind": "todo", **given})
+        later = ({"pinned": True}, {"title": "Soon"}, {"pinned": False})
+        replies = [first, *(memory.revise(first["id"], **change) for change in later)]
+        return [reply.get("expires_at") for reply in replies]
+
+    assert expiries("Order the cake", expires_at="2999-01-01") == ["2999-01-01T00:00:00.000Z"] * 4
+    default, *later = expiries("Book the venue")
+    assert default and later == [None, None, default]
+    assert list(map(bool, expiries("Hire the band", pinned=True))) == [False, False, False, True]
+    assert expiries("Send the cards", expires_at="never") == [None] * 4
+    assert expiries("Add an index on orders", kind=None) == [None] * 4
+
+
 def test_an_import_gets_no_expiry_that_its_file_did_not_give(box):
     rows = [
         {"content": "TODO: renew the certificate"},

@@ -73,9 +73,11 @@ def first(given: dict[str, Any], now: int, is_imported: bool = False) -> Fields:
     if "origin" not in given and (fields.speaker or "").lower() == "user":
         fields.origin = "user"
     is_stated = _is_kind_stated(fields, given)
-    if is_stated and "expires_at" not in given and not (fields.pinned or is_imported):
+    if has_default := is_stated and "expires_at" not in given and not is_imported:
         fields.expires_at = _default_expiry(fields.kind, now)
     fields.may_expire = _may_expire(fields, is_stated)
+    if has_default and fields.pinned:
+        fields.expires_at = None  # until it is unpinned
     return _checked(fields)
 
 
@@ -97,8 +99,6 @@ def following(given: dict[str, Any], before: Fields, now: int) -> Fields:
     )
     if "expires_at" not in given and (has_expired or has_new_lifetime):
         fields.expires_at = _default_expiry(fields.kind, now) if is_stated else None
-    if fields.pinned and "expires_at" not in given and kinds.default_lifetime(fields.kind):
-        fields.expires_at = None
     has_same_end = (fields.kind, fields.expires_at) == (before.kind, before.expires_at)
     if "expires_at" in given or not has_same_end or fields.kind == "intent":
         fields.may_expire = _may_expire(fields, is_stated)
