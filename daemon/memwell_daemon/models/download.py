@@ -87,10 +87,13 @@ def _download_files(preset: Preset, extra: Sequence[str], target: Path) -> str:
     offered = [sibling.rfilename for sibling in info.siblings or []]
     file = preset.file or _choose(preset.repository, offered)
 
+    leading: dict[str, tqdm] = {}  # the bar that reports each file
+
     class Reporting(tqdm):
         def update(self, n: float | None = 1) -> None:
             self.n += n or 0
-            if self.total and self.total > 1 << 22:
+            # A download through Xet has a second bar, of the bytes on the wire.
+            if self.total and self.total > 1 << 22 and leading.setdefault(wanted, self) is self:
                 _report(min(self.n / self.total, 1) * 0.9, f"downloading {self.total >> 20} MB")
 
     for wanted in [*(f for f in (*SMALL_FILES, f"{file}_data") if f in offered), *extra, file]:
