@@ -275,11 +275,57 @@ def test_a_project_that_may_only_be_read_is_read_and_never_changed(world, bot):
     for tool, calls in WRITES.items():
         for arguments in calls(world.shelf):
             reply = bot.call(tool, arguments)
-            if tool == "recall":
-                assert json.loads(reply)["session"] is None
+            if tool in ("recall", "hook"):
+                assert json.loads(reply)["session"] is None and "Redis" in reply
             else:
                 assert code_of(reply) == "forbidden", (tool, arguments, reply)
     assert stored_outside_mine(world.box) == before
+
+
+def test_a_reader_queries_facts_and_gets_the_brief_from_a_hook(world):
+    before = world.box.query("SELECT count(*) FROM changes WHERE action != 'session'")
+    [start] = WRITES["hook"](world.shelf)
+    with closing(Confined(world.box, ["shelf=read"])) as reader:
+        assert (
+            json.loads(reader.call("fact", {"subject": "Redis"}))["facts"][0]["object"] == "shelf"
+        )
+        assert "Redis cache" in json.loads(reader.call("hook", start))["context"]
+        for other in {"event": "stop"}, {"inject": False}:
+            assert json.loads(reader.call("hook", start | other)) == {
+                "session": None,
+                "context": "",
+            }
+        for arguments in WRITES["fact"](world.shelf):
+            assert code_of(reader.call("fact", arguments)) == "forbidden"
+        assert code_of(reader.call("hook", *WRITES["hook"](world.hidden))) == "forbidden"
+    assert world.box.query("SELECT count(*) FROM changes WHERE action != 'session'") == before
+
+
+@pytest.mark.parametrize("by_patrol", [False, True])
+def test_a_merge_moves_no_link_of_a_project_that_may_not_be_changed(box, by_patrol):
+    def ends():
+        return set(box.query("SELECT source, target FROM links WHERE valid_to IS NULL"))
+
+    owner = box.client("mine")
+    copy = owner.remember("The lift is out of order")["id"]
+    kept = owner.remember("The lift is out of order.", importance=5)["id"]
+    own, shelved, hidden = (
+        owner.remember(f"Take the stairs in {name}", project=name)["id"]
+        for name in ("mine", "shelf", HIDDEN)
+    )
+    for source, target in (own, copy), (shelved, copy), (copy, hidden):
+        owner.link(source, "cites", target)
+    with closing(Confined(box)) as bot:
+        if by_patrol:
+            bot.call("patrol", {"action": "apply", "project": "mine", "steps": ["duplicates"]})
+        else:
+            bot.call("revise", {"id": kept, "merge": [copy]})
+    assert ends() == {(own, kept), (shelved, copy), (copy, hidden)}
+    assert box.memctl("reindex").returncode == 0
+    assert ends() == {(own, kept), (shelved, copy), (copy, hidden)}
+    assert owner.link(shelved, "cites", copy, action="end")["status"] == "ended"
+    owner.forget(copy, action="erase")
+    assert box.query("SELECT * FROM links") == []
 
 
 def test_what_reaches_the_whole_store_is_the_owners(world):

@@ -25,6 +25,25 @@ def test_a_merge_redirects_and_moves_links_and_an_unmerge_undoes_it(memory, note
     assert steps(copy) == {(other, "cites", copy), (copy, "echoes", kept)}
 
 
+def test_the_canonical_memory_inherits_a_pin_and_tags(memory, note):
+    kept = note("One", tags=["db"])
+    copy = note("Uno", tags=["DB", "auth"], pinned=True, sources=["abc123"], files=["a.py"])
+    merged = memory.revise(kept, merge=[copy])
+    assert (merged["status"], merged["revision"]) == ("merged", 2)
+    inherited = [read(memory, kept)[name] for name in ("tags", "pinned", "sources", "files")]
+    assert inherited == [["db", "auth"], True, ["abc123"], ["a.py"]]
+    memory.revise(kept, merge=[note("Eins", tags=["old"])], tags=["new"])
+    assert read(memory, kept)["tags"] == ["new"]
+
+
+def test_patrol_merges_no_tag_away(memory, note, project):
+    tagged, plain = note("The lift is out", tags=["lift"]), note("The lift is out.")
+    one, other = note("The door is stuck", tags=["a"]), note("The door is stuck.", tags=["b"])
+    memory.call("patrol", {"action": "apply", "project": project, "steps": ["duplicates"]})
+    states = [read(memory, id)["state"] for id in (tagged, plain, one, other)]
+    assert states == ["active", "archived", "active", "active"]
+
+
 def test_a_duplicates_key_revises_the_canonical_which_keeps_its_own(memory, note):
     kept, copy = note("Port 80", key="port"), note("It is port 80", key="http-port")
     memory.revise(kept, merge=[copy])

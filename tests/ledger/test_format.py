@@ -40,7 +40,7 @@ PROMISED = {
     | VALIDITY
     | {"replaces": False},
     "end_fact": required("valid_to"),
-    "merge": required("duplicate canonical was_active"),
+    "merge": required("duplicate canonical was_active") | {"leaves": []},
     "unmerge": {},
     "feedback": required("revision signal origin") | optional("note query memory digest"),
     "session": required("project agent state started_at")

@@ -59,6 +59,13 @@ def test_work_on_a_laptop_is_picked_up_at_the_desk(server, laptop, launch, proje
     assert not laptop.files_holding("billing tables")
 
 
+def test_a_read_token_gets_the_brief_and_stores_nothing(server, machine, launch, project):
+    server.client(project).remember("We decided to bill in euros.")
+    agent = launch(machine(f"{project}=read"))
+    assert "bill in euros" in agent.start()
+    assert server.client(project).explore("sessions")["sessions"] == []
+
+
 @pytest.mark.daemon_process
 def test_only_what_is_new_is_sent_and_a_restart_loses_nothing(own_server, machine, launch, project):
     with closing(Gateway(own_server.url)) as gateway:

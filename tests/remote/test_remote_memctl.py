@@ -46,6 +46,17 @@ def test_setup_points_entries_and_hooks_at_it(server, laptop, project):
     assert shlex.split(hooks["Stop"][0]["hooks"][0]["command"])[2:] == entry["args"]
 
 
+def test_a_remote_caller_is_told_no_path_of_the_daemons_machine(server, machine, project):
+    local = server.client(str(server.repository(project)))
+    for text in "The lift is out of order", "The lift is out of order.":
+        local.remember(text)
+    remote = machine("*=admin").client(project)
+    applied = remote.call("patrol", {"action": "apply", "project": project})
+    assert applied["snapshot"].startswith("$MEMWELL_HOME/")
+    assert str(server.folder) not in str([applied, remote.status(), remote.explore("projects")])
+    assert local.status()["home"] == str(server.home.folder)
+
+
 def test_status_gives_no_size_of_zero_for_what_a_token_is_not_told(machine, laptop, project):
     told, untold = (each.memctl("status").stdout for each in (laptop, machine(f"{project}=read")))
     assert told.count(" MB") == 2

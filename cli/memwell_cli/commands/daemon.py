@@ -73,7 +73,7 @@ def _described(found: Result) -> str:
         {
             "daemon": f"memwelld {found['version']}, pid {found['pid']}, "
             f"up {_duration(found['uptime_s'])}{memory_size}",
-            "home": found["home"],
+            "home": found["home"] or None,
             "http": found["url"],
             "agents": _agents(found["agents"]),
             "memories": memories

@@ -31,6 +31,11 @@ class Identity(msgspec.Struct, frozen=True, kw_only=True):
         return EVERY_PROJECT in self.grants
 
     @property
+    def sees_paths(self) -> bool:
+        """Whether it may be told where things are on the daemon's machine."""
+        return self.is_user or not self.is_remote
+
+    @property
     def is_confined(self) -> bool:
         return not self.reads_everything or set(self.grants.values()) != {"admin"}
 

@@ -10,6 +10,9 @@ from memwell_daemon.store.database import Db, Value
 from memwell_daemon.text.times import now_ms
 
 _SYMMETRIC = ("distinct", inferred.RELATED)
+_WITH_DUPLICATES = """(WITH RECURSIVE merged (id) AS (VALUES (?{}) UNION SELECT duplicate
+    FROM merged CROSS JOIN merges ON canonical = merged.id AND ended_at IS NULL)
+    SELECT id FROM merged)"""
 
 
 class Link(msgspec.Struct):
@@ -55,8 +58,10 @@ def end(db: Db, id: str, valid_to: int, author: str) -> None:
 
 def between(db: Db, stated: events.Linked, only_lasting: bool = False) -> list[Link]:
     """Finds the links of that relation between those two memories."""
-    ends = "source = ?1 AND target = ?2"
-    ends += " OR source = ?2 AND target = ?1" if stated.relation in _SYMMETRIC else ""
+    # A merge may have left a link at its duplicate.
+    one, other = (f"(?{n})" if only_lasting else _WITH_DUPLICATES.format(n) for n in (1, 2))
+    ends = f"source IN {one} AND target IN {other}"
+    ends += f" OR source IN {other} AND target IN {one}" if stated.relation in _SYMMETRIC else ""
     # One that a merge moved here does not last: an unmerge would take it away again.
     lasting = f"""source = stated_source AND target = stated_target
         AND valid_to IS NULL AND coalesce(valid_from <= {now_ms():d}, 1)"""

@@ -8,7 +8,7 @@ from memwell_daemon.ledger import clashes, events, graph, memories, projects
 from memwell_daemon.ledger.events import ACTIONS, tombstone
 from memwell_daemon.store import changes, redirects
 from memwell_daemon.store.changes import Record
-from memwell_daemon.store.database import Db
+from memwell_daemon.store.database import Db, each, each_at
 from memwell_daemon.store.filters import IS_CONDENSING_SQL
 
 # The local rows that go with a memory, and with a session.
@@ -113,8 +113,8 @@ def _dependents(db: Db, subject: str, sort: str | None) -> list[Record]:
     if sort == "memory":
         queries += [
             "SELECT id FROM merges WHERE duplicate = ?1 OR canonical = ?1",
-            "SELECT id FROM links WHERE source = ?2 AND stated_source = ?1",
-            "SELECT id FROM links WHERE target = ?2 AND stated_target = ?1",
+            f"SELECT id FROM links WHERE source IN {each_at(2)} AND stated_source = ?1",
+            f"SELECT id FROM links WHERE target IN {each_at(2)} AND stated_target = ?1",
             "SELECT id FROM feedback WHERE memory = ?1",
         ]
     elif sort == "project":
@@ -122,7 +122,7 @@ def _dependents(db: Db, subject: str, sort: str | None) -> list[Record]:
             """SELECT s.id FROM sessions s JOIN projects p ON s.project = coalesce(merged_into, seq)
             WHERE p.id = ?1 AND (SELECT project FROM changes WHERE subject = s.id LIMIT 1) = ?1"""
         ]
-    parameters = (subject, redirects.canonical(db, subject)) if sort == "memory" else (subject,)
+    parameters = (subject, each(redirects.chain(db, subject))) if sort == "memory" else (subject,)
     ids = db.execute(" UNION ".join(queries), parameters).fetchall()
     return [record for (id,) in ids for record in changes.history(db, str(id))[:1]]
 

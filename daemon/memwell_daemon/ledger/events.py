@@ -79,6 +79,9 @@ class Merged(Event):
     duplicate: str
     canonical: str
     was_active: bool
+    leaves: list[
+        str
+    ] = []  # the links that stay at the duplicate, since its author may not move them
 
 
 class Unmerged(Event):

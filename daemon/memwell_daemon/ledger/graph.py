@@ -12,7 +12,7 @@ from memwell_daemon.core.records import content_digest
 from memwell_daemon.ledger import events, projects
 from memwell_daemon.store import changes, redirects
 from memwell_daemon.store.changes import Record
-from memwell_daemon.store.database import Db
+from memwell_daemon.store.database import Db, each, each_at
 from memwell_daemon.text.entities import names
 
 
@@ -31,7 +31,8 @@ class _Value(NamedTuple):
 
 def derive_link(db: Db, records: list[Record]) -> None:
     first, link, valid_to, ended_at = _span(records)
-    source, target = (redirects.canonical(db, id) for id in (link.source, link.target))
+    ends = link.source, link.target
+    source, target = (redirects.chain(db, end, first.subject)[-1] for end in ends)
     row = first.subject, source, link.relation, target, link.confidence, link.valid_from, valid_to
     rest = first.author, first.recorded_at, ended_at, link.source, link.target
     _save(db, "links", (*row, *rest))
@@ -52,7 +53,7 @@ def remove_merge(db: Db, id: str) -> None:
     query = "SELECT duplicate, ended_at FROM merges WHERE id = ?"
     if not (row := db.execute(query, (id,)).get):
         return
-    led_to = redirects.canonical(db, row[0]) if row[1] is None else None
+    led_to = redirects.chain(db, row[0]) if row[1] is None else None
     db.execute("DELETE FROM merges WHERE id = ?", (id,))
     if led_to:
         _move_links(db, led_to)
@@ -70,13 +71,13 @@ def enforce_merges(db: Db, duplicate: str, is_replaced: bool) -> None:
     """Leaves the latest of a memory's merges in force, or none while the memory is active."""
     if not (latest := latest_merge(db, duplicate)):
         return
-    led_to = redirects.canonical(db, duplicate)
+    led_to = redirects.chain(db, duplicate)
     db.execute(
-        """UPDATE merges SET ended_at = iif(id IS ?, NULL, recorded_at)
-        WHERE duplicate = ? AND undone_at IS NULL""",
+        """UPDATE merges SET ended_at = iif(id IS ?1, NULL, recorded_at) WHERE duplicate = ?2
+        AND undone_at IS NULL AND ended_at IS NOT iif(id IS ?1, NULL, recorded_at)""",
         (latest[0] if is_replaced else None, duplicate),
     )
-    if redirects.canonical(db, duplicate) != led_to:
+    if db.changes():
         _move_links(db, led_to)
 
 
@@ -168,12 +169,13 @@ def _holds_after(value: _Value, moment: int) -> bool:
     return value.valid_to is None or value.valid_to > moment
 
 
-def _move_links(db: Db, memory: str) -> None:
-    """Moves each link that ends at `memory` to where its stated ends lead now."""
-    query = "SELECT id, stated_source, stated_target FROM links WHERE source = ?1 OR target = ?1"
-    rows: list[tuple[str, str, str]] = list(db.execute(query, (memory,)))
+def _move_links(db: Db, memories: list[str]) -> None:
+    """Moves each link that ends at one of these to where its stated ends lead now."""
+    query = f"""SELECT id, stated_source, stated_target FROM links
+        WHERE source IN {each_at(1)} OR target IN {each_at(1)}"""
+    rows: list[tuple[str, str, str]] = list(db.execute(query, (each(memories),)))
     for id, *ends in rows:
-        moved = [redirects.canonical(db, end) for end in ends]
+        moved = [redirects.chain(db, end, id)[-1] for end in ends]
         db.execute("UPDATE links SET source = ?, target = ? WHERE id = ?", (*moved, id))
 
 

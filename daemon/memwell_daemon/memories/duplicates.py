@@ -1,17 +1,26 @@
 """Merging duplicates into a canonical memory, and taking them out again."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from memwell.errors import MemwellError, invalid
 from memwell_daemon import ledger
-from memwell_daemon.core.records import CONDENSES, Revision
+from memwell_daemon.core.access import Identity
+from memwell_daemon.core.records import CONDENSES, Fields, Revision
 from memwell_daemon.graph import capsules, links
 from memwell_daemon.ledger.events import Archived, Merged, Unmerged
 from memwell_daemon.memories import members, states
-from memwell_daemon.store import redirects
+from memwell_daemon.memories.arguments import MAX_TAGS
+from memwell_daemon.projects.permits import Permits
+from memwell_daemon.store import redirects, revisions
 from memwell_daemon.store.database import Db
+from memwell_daemon.text.terms import fold
 from memwell_daemon.text.times import now_ms
 
 
-def merge(db: Db, canonical: Revision, duplicate: Revision, author: str) -> bool:
+def merge(
+    db: Db, canonical: Revision, duplicate: Revision, author: str, identity: Identity
+) -> bool:
     """The duplicate's content is kept apart, not combined. False if it was merged there already."""
     if redirects.merged_into(db, duplicate) == canonical.memory:
         return False
@@ -27,8 +36,24 @@ def merge(db: Db, canonical: Revision, duplicate: Revision, author: str) -> bool
         raise invalid("merge", problem, "`link` the two instead.")
     members.require_same("merge", canonical, duplicate)
     was_active = states.archive(db, duplicate, author) or _leave_capsule(db, duplicate, author)
-    ledger.record(db, None, Merged(duplicate.memory, canonical.memory, was_active), author)
+    left = _out_of_reach(db, duplicate, identity) if identity.is_confined else []
+    ledger.record(db, None, Merged(duplicate.memory, canonical.memory, was_active, left), author)
     return True
+
+
+def inherited(canonical: Fields, merged: Sequence[Fields]) -> dict[str, Any]:
+    """Gives the fields in which the canonical memory lacks something that its duplicates had."""
+    gains: dict[str, Any] = {}
+    for name in ("tags", "files", "sources"):
+        own = getattr(canonical, name)
+        known = set(map(fold, own))
+        theirs = {fold(item): item for each in merged for item in getattr(each, name)}
+        new = [item for key, item in theirs.items() if key not in known]
+        if new := new[: max(0, MAX_TAGS - len(own))]:
+            gains[name] = [*own, *new]
+    if not canonical.pinned and any(each.pinned for each in merged):
+        gains["pinned"] = True
+    return gains
 
 
 def unmerge(db: Db, duplicate: Revision, author: str) -> None:
@@ -37,6 +62,16 @@ def unmerge(db: Db, duplicate: Revision, author: str) -> None:
         ledger.record(db, merge.id, Unmerged(), author)
         if merge.was_active:
             states.reactivate(db, duplicate, author)
+
+
+def _out_of_reach(db: Db, duplicate: Revision, identity: Identity) -> list[str]:
+    """Lists its links to projects in which the caller may not write."""
+    permits, left = Permits(db, identity), []
+    for link in links.select(db, "source = ?1 OR target = ?1", duplicate.memory):
+        ends = (revisions.current(db, id) for id in (link.source, link.target))
+        if any(end and not permits.allows(end.project, "write") for end in ends):
+            left.append(link.id)
+    return left
 
 
 def _leave_capsule(db: Db, duplicate: Revision, author: str) -> bool:

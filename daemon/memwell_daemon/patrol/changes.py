@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from memwell.errors import MemwellError
+from memwell_daemon.core.access import OWNER, Identity
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import PATROL, Revision
 from memwell_daemon.graph import capsules, links
@@ -23,7 +24,13 @@ T = TypeVar("T")
 
 
 def apply_some(
-    db: Db, actions: Sequence[Action], start: int, *, run: str, author: str
+    db: Db,
+    actions: Sequence[Action],
+    start: int,
+    *,
+    run: str,
+    author: str,
+    identity: Identity = OWNER,
 ) -> tuple[int, Tally]:
     """Applies actions from `start` on, for one slice of time. Returns where to go on."""
 
@@ -33,7 +40,7 @@ def apply_some(
             return
         try:
             with db:
-                journal.record(db, run, author, _apply(db, action))
+                journal.record(db, run, author, _apply(db, action, identity))
         except MemwellError as error:
             tally.skip(action.ids, error.message)
         else:
@@ -87,7 +94,7 @@ def _still_stands(db: Db, action: Action) -> bool:
     return all(notes.version(db, id) == version for id, version in action.versions.items())
 
 
-def _apply(db: Db, action: Action) -> list[Entry]:
+def _apply(db: Db, action: Action, identity: Identity) -> list[Entry]:
     found = [revisions.require(db, id, "ids") for id in action.ids if action.versions]
     into = revisions.require(db, action.into, "ids") if action.into else None
     target = action.into
@@ -102,7 +109,7 @@ def _apply(db: Db, action: Action) -> list[Entry]:
             _revise(db, found[0], PATROL, stated)
         case "merge" if into:
             for duplicate in found:
-                duplicates.merge(db, into, duplicate, PATROL)
+                duplicates.merge(db, into, duplicate, PATROL, identity)
         case "condense":
             target = condenser.condense(db, found, action.topic or "", into)
         case "unlink":

@@ -19,11 +19,19 @@ class Merge(msgspec.Struct):
 
 def canonical(db: Db, memory: str) -> str:
     """Follows a memory's merges to their end, which is itself if it is no duplicate."""
-    query = "SELECT canonical FROM merges WHERE duplicate = ? AND ended_at IS NULL LIMIT 1"
-    seen = {memory}
-    while (following := db.execute(query, (memory,)).get) and following not in seen:
-        seen.add(memory := following)
-    return memory
+    return chain(db, memory)[-1]
+
+
+def chain(db: Db, memory: str, link: str | None = None) -> list[str]:
+    """Lists a memory and those that its merges lead to, as far as they take that link along."""
+    query = "SELECT canonical, id FROM merges WHERE duplicate = ? AND ended_at IS NULL LIMIT 1"
+    leaves = "SELECT 1 FROM changes, json_each(data, '$.leaves') WHERE subject = ? AND value = ?"
+    found = [memory]
+    while (merge := db.execute(query, (found[-1],)).get) and merge[0] not in found:
+        if link and db.execute(leaves, (merge[1], link)).get:
+            break
+        found.append(merge[0])
+    return found
 
 
 def merges(db: Db, where: str, *parameters: Value) -> list[Merge]:

@@ -1,6 +1,8 @@
 """One call of an operation: its caller, and its ways to the database."""
 
 import asyncio
+import os
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Iterable
 from contextlib import asynccontextmanager
 from functools import cached_property, partial
@@ -164,6 +166,15 @@ class Call(msgspec.Struct, frozen=True, dict=True):
             self.services.database.read(partial(count_own, used=list(ids)))
         elif self.may_write:
             uses.count(ids)
+
+    def without_paths(self, text: str) -> str:
+        """Keeps the daemon's home and its user's out of a message for a remote caller."""
+        if self.caller.identity.sees_paths:
+            return text
+        homes = {str(self.services.home.folder): "$MEMWELL_HOME", os.path.expanduser("~"): "~"}
+        for folder, name in homes.items():
+            text = re.sub(rf"{re.escape(folder)}(?![\w-])", name, text) if folder != "/" else text
+        return text
 
     def cost(self, item: T, line: Callable[[T], str]) -> int:
         """Counts an item's tokens, in the form that this caller gets."""

@@ -6,12 +6,15 @@ from functools import partial
 import anyio
 import msgspec
 
+from memwell.errors import MemwellError
 from memwell_daemon.capture import hooks
 from memwell_daemon.capture.hooks import Action, Event, Heard
 from memwell_daemon.core.caller import Caller, Place
 from memwell_daemon.core.settings import Hooks
 from memwell_daemon.importers.transcripts import conversations
 from memwell_daemon.projects import projects
+from memwell_daemon.projects.permits import Permits
+from memwell_daemon.projects.scope import name_to_write_to
 from memwell_daemon.sessions import file_notes, prompts, resumption
 from memwell_daemon.sessions.actions import Recaller
 from memwell_daemon.sessions.injections import Injection, Moment
@@ -22,6 +25,8 @@ from memwell_daemon.text.times import now_ms
 from memwell_daemon.tools import recall
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation
+
+_SEE_GRANTS = "On the daemon's machine, `memctl token list` shows each token's grants."
 
 
 class Injected(msgspec.Struct):
@@ -83,6 +88,12 @@ async def hook(call: Call, event: Event) -> Injected:
     # The work is done in a call of the agent's. The hook's own has no session, and so gets no news.
     caller, pid, foreseen = await call.in_thread(look_around)
     agents_call = msgspec.structs.replace(call, caller=caller)
+    if caller.identity.is_confined and await agents_call.read(partial(_only_reads, caller=caller)):
+        return await agents_call.read(
+            partial(_for_a_reader, call=agents_call, chosen=chosen, event=event)
+        )
+    if not call.may_write:
+        raise MemwellError("forbidden", "You lack access to this folder's project.", _SEE_GRANTS)
     if event.client == "claude-code" and not caller.machine:
         services.capture.notes.hear_of(event.transcript)
     heard = foreseen or await agents_call.write(write)
@@ -106,6 +117,23 @@ async def hook(call: Call, event: Event) -> Injected:
     if owes_brief and (is_current or event.event == "prompt"):  # else a prompt gets a better one
         await agents_call.write(partial(hooks.briefed, session=session.id))
     return Injected(session.id, _as_taken_by(event.client, context))
+
+
+def _only_reads(db: Db, caller: Caller) -> bool:
+    """Tells whether the caller may read its folder's project, and not write there."""
+    permits, name = Permits(db, caller.identity), name_to_write_to(db, caller)
+    if project := permits.find(name):
+        return not permits.allows(project.seq, "write")
+    return permits.allows_name(name, "read") and not permits.allows_name(name, "write")
+
+
+def _for_a_reader(db: Db, call: Call, chosen: Hooks, event: Event) -> Injected:
+    """Gives the brief at a start. Nothing is recorded, so there is no session to follow."""
+    is_fresh = event.event == "start" and not (event.late or event.source)
+    if not is_fresh or not hooks.may_inject(db, chosen, event, call.caller):
+        return Injected()
+    text = recall.briefed(db, call, recall.Recall()).text
+    return Injected(None, _as_taken_by(event.client, text))
 
 
 def _in_passing(db: Db, call: Call, chosen: Hooks, event: Event) -> Injected:
@@ -158,5 +186,6 @@ HOOK = Operation(
     handler=hook,
     render=lambda injected: injected.context,
     access="write",
+    only_reads=lambda event: True,  # the handler records an event only where its caller may write
     tool_set="local",
 )

@@ -9,7 +9,7 @@ from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Revision
 from memwell_daemon.memories import duplicates
-from memwell_daemon.memories.arguments import Name
+from memwell_daemon.memories.arguments import Name, Revise
 from memwell_daemon.store import redirects
 from memwell_daemon.store.database import Db
 from memwell_daemon.tools.call import Call
@@ -35,9 +35,19 @@ def merge_into(db: Db, call: Call, canonical: Revision, named: Sequence[str]) ->
         if expected and expected != str(duplicate.number):
             message = f"{duplicate.memory} is at revision {duplicate.number}."
             raise MemwellError("conflict", message, "`get` it, and decide again.", "merge")
-        if duplicates.merge(db, canonical, duplicate, call.caller.author):
+        if duplicates.merge(db, canonical, duplicate, call.caller.author, call.caller.identity):
             merged.append(duplicate.memory)
     return merged
+
+
+def inherit(db: Db, call: Call, canonical: Revision, merged: list[str], stated: Revise) -> Revision:
+    """Gives the canonical memory its duplicates' pin, tags, files and sources, unless stated."""
+    theirs = [call.memory(db, id, "merge").fields for id in merged]
+    gains = duplicates.inherited(canonical.fields, theirs)
+    if not (gains := {n: value for n, value in gains.items() if getattr(stated, n) is None}):
+        return canonical
+    gained = Revise(id=canonical.memory, **gains)
+    return call.services.writer.revise(db, call.caller, canonical, gained).revision
 
 
 async def unmerge(call: Call, asked: Unmerge) -> Unmerged:

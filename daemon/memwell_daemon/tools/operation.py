@@ -26,7 +26,7 @@ class Operation(Generic[A, R]):
     handler: Callable[[Call, A], Awaitable[R]]
     render: Callable[[R], str]
     access: Level | Literal["owner"]  # owner: it reaches the whole store, or this machine's files
-    only_reads: Callable[[A], bool] = lambda asked: False  # then it needs no more than that
+    only_reads: Callable[[A], bool] | None = None  # such a call needs no more than `read`
     tool_set: ToolSet = "core"
     is_destructive: bool = False
     is_idempotent: bool = True
@@ -41,6 +41,10 @@ class Operation(Generic[A, R]):
         return get_args(returned) or (returned,)
 
     def is_open_to(self, identity: Identity) -> bool:
+        """Tells whether the caller may make some call of it."""
+        return self.is_wholly_open_to(identity) or bool(self.only_reads and identity.grants)
+
+    def is_wholly_open_to(self, identity: Identity) -> bool:
         """In some project. Whether it is in the one that a call names is for `Call` to say."""
         if self.access == "owner":
             return not identity.is_confined and not identity.is_remote

@@ -101,11 +101,12 @@ async def _apply(call: Call, plan: Plan, found: Part) -> None:
         return
     home, run = call.services.home, new_id()
     source = snapshots.open_to_read(home.database)
-    plan.snapshot = str(
-        await anyio.to_thread.run_sync(run_snapshots.take, source, home.patrol, run)
-    )
+    snapshot = await anyio.to_thread.run_sync(run_snapshots.take, source, home.patrol, run)
+    plan.snapshot = call.without_paths(str(snapshot))
     await _count_uses(call)
-    apply = partial(changes.apply_some, run=run, author=call.caller.author)
+    apply = partial(
+        changes.apply_some, run=run, author=call.caller.author, identity=call.caller.identity
+    )
     plan.applied.add(await _in_slices(call, found.actions, apply))
     plan.run = run if plan.applied.done else None
 

@@ -132,11 +132,18 @@ async def run(available: Offered, name: str, given: dict[str, Any], call: Call) 
         call.services.idle_patrol.note_call()
     try:
         asked = arguments.parse(operation.arguments, slips.mended(operation, given))
-        level = "read" if operation.only_reads(asked) else operation.access
+        identity, only_reads = call.caller.identity, operation.only_reads
+        level = "read" if only_reads and only_reads(asked) else operation.access
+        if only_reads and level != "read" and not operation.is_wholly_open_to(identity):
+            message = f"This use of {name} needs {level} access."
+            raise MemwellError("forbidden", message, "You may only look things up with it.")
         call = msgspec.structs.replace(
             call,
             level="admin" if level == "owner" else level,
-            may_write=any(other.access != "read" for other in available.values()),
+            may_write=any(
+                other.access != "read" and other.is_wholly_open_to(identity)
+                for other in available.values()
+            ),
             is_local=trust.TRUST.name in available,
         )
         result = await operation.handler(call, asked)
@@ -149,7 +156,8 @@ async def run(available: Offered, name: str, given: dict[str, Any], call: Call) 
                 known = await anyio.to_thread.run_sync(
                     backups.with_way_back, call.services.home, known
                 )
-            raise known from None
+            message, hint = map(call.without_paths, (known.message, known.hint))
+            raise MemwellError(known.code, message, hint, known.field) from None
         log.error("%s failed", name, exc_info=error)
         message = f"{name} failed with an unexpected {type(error).__name__}."
         raise MemwellError("internal", message, "`memctl logs` shows where.") from None

@@ -66,8 +66,10 @@ async def revise(call: Call, stated: Revise) -> Written:
         before = call.memory(db, stated.id, "id")
         outcome = call.services.writer.revise(db, call.caller, before, stated)
         outcome.notices += _if_unasked(db, stated, outcome)
+        merged = merge.merge_into(db, call, outcome.revision, stated.merge or ())
+        outcome.revision = merge.inherit(db, call, outcome.revision, merged, stated)
         written = _written(outcome, projects.by_seq(db, before.project).name)
-        written.merged = merge.merge_into(db, call, outcome.revision, stated.merge or ())
+        written.merged = merged
         if written.merged and written.status == "duplicate":
             written.status = "merged"
         return written

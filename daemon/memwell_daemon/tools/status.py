@@ -55,7 +55,7 @@ class Agent(msgspec.Struct):
 class Status(msgspec.Struct):
     pid: int
     version: str
-    home: str
+    home: str  # empty for a remote caller
     url: str | None  # if it serves HTTP
     uptime_s: int
     memory_mb: int
@@ -119,6 +119,11 @@ async def status(call: Call, _: NoArguments) -> Status:
             watched=[str(root) for root in services.code.watcher.watched],
             warnings=_warnings(db, services),
         )
+        if not call.caller.identity.sees_paths:
+            status.home, status.watched = "", []
+            status.warnings = [
+                Notice(each.code, call.without_paths(each.message)) for each in status.warnings
+            ]
         return status if among is None else _without_others(status, set(names.values()), pending)
 
     return await call.glance(read, first=catch_up)
@@ -180,7 +185,7 @@ def _warnings(db: Db, services: Services) -> list[Notice]:
     errors = [services.searcher.generations.error, services.searcher.reranker.error]
     warnings = [Notice(error.code, str(error)) for error in errors if error]
     warnings += [warning for worker in services.workers for warning in worker.warnings()]
-    warnings += inbox.notices(db)
+    warnings += [*services.web.warnings(), *inbox.notices(db)]
     if (latest := changes.latest_ms(db)) > now_ms() + CLOCK_SLACK_MS:
         message = (
             f"The clock is behind the latest record, of {iso(latest)[:16]} UTC. "

@@ -148,6 +148,7 @@ def _may_merge(copy: Note, kept: Note, apart: set[frozenset[str]]) -> bool:
     outlives = kept.expires_at is not None and (copy.expires_at or 1 << 62) > kept.expires_at
     return (
         not (copy.is_pinned or outlives or (copy.key and kept.key))
+        and set(copy.tags) <= set(kept.tags)
         and copy.kind in (kept.kind, *_PLAIN_KINDS)
         and frozenset((copy.id, kept.id)) not in apart
     )
@@ -155,4 +156,5 @@ def _may_merge(copy: Note, kept: Note, apart: set[frozenset[str]]) -> bool:
 
 def _rank(note: Note) -> tuple[object, ...]:
     sort = note.kind in LASTING, note.kind not in _PLAIN_KINDS
-    return note.is_pinned, *sort, note.importance, bool(note.key), note.written_at or 0, note.id
+    weight = note.importance, bool(note.key), len(note.tags)
+    return note.is_pinned, *sort, *weight, note.written_at or 0, note.id

@@ -36,7 +36,8 @@ def read(db: Db, call: Call, asked: Explore) -> Projects:
     stop, summaries = asked.offset + asked.limit, []
     for project in known[asked.offset : stop]:
         count, latest = activity.get(project.seq, (0, None))
-        written_at, folders = iso(latest) if latest else None, locations.roots(db, project)
+        written_at = iso(latest) if latest else None
+        folders = locations.roots(db, project) if call.caller.identity.sees_paths else []
         described = project.id, project.name, project.description, project.aliases, project.archived
         summaries.append(ProjectSummary(*described, count, written_at, folders))
     return Projects(call.scope(db, None).name, summaries, stop if stop < len(known) else None)
