@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from typing import Literal
@@ -84,11 +85,12 @@ def parse_time(
     A date such as 01/02/2026 is refused unless `order` is given, and so is a year of two digits.
     Raises: MemwellError.
     """
-    for read in (
+    readers: list[Callable[[], datetime | None]] = [
         lambda: _parse(text.strip(), end_of_day, order),
         lambda: _from_now(text, is_ahead=field in _LOOKING_AHEAD),
         lambda: _edge_of_period(text, end_of_day) if field in _BOUNDS else None,
-    ):
+    ]
+    for read in readers:
         with suppress(ValueError, ArithmeticError):
             if (moment := read()) and _FIRST_DAY <= moment.date() <= _LAST_DAY:
                 return moment
