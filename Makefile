@@ -17,6 +17,7 @@ test-all: test
 	.ci/tools
 	$(PYTEST) -m extra
 	packaging/check_dist.sh
+	UV=$(BIN)/uv packaging/check_wheels.sh
 
 lint: $(READY)
 	$(BIN)/ruff check .

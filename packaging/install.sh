@@ -96,9 +96,10 @@ find_source() {
 
 is_recent() { "$1" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; }
 
+# Up to 3.13, every dependency has a wheel on every platform. A later Python is the last resort.
 find_python() {
     for python in ${MEMWELL_PYTHON:+"$MEMWELL_PYTHON"} \
-        python3 python3.13 python3.12 python3.11 python3.14 python /usr/bin/python3; do
+        python3.13 python3.12 python3.11 python3 python3.14 python /usr/bin/python3; do
         if is_recent "$python" && "$python" -c 'import ensurepip, venv' 2>/dev/null; then
             return
         fi
@@ -107,23 +108,29 @@ find_python() {
     fail "no Python 3.11 or later with venv was found. Install uv, or Python (and python3-venv)."
 }
 
+uv_environment() { uv venv --quiet --no-project --python "$1" "$prefix/$build"; }
+
+# Wheels only: the newest release of a dependency may have none here, and would need a compiler.
 build_environment() {
+    wheels="If a wheel is missing, set MEMWELL_PYTHON to a Python from 3.11 to 3.13."
     if [ -n "${MEMWELL_PYTHON:-}" ] && ! is_recent "$MEMWELL_PYTHON"; then
         fail "MEMWELL_PYTHON ($MEMWELL_PYTHON) is not Python 3.11 or later."
     fi
     if [ $may_use_uv = yes ] && command -v uv >/dev/null; then
         say "Installing with uv into $prefix"
-        uv venv --quiet --no-project --python "${MEMWELL_PYTHON:->=3.11}" "$prefix/$build" &&
+        { uv_environment "${MEMWELL_PYTHON:->=3.11,<3.14}" 2>/dev/null ||
+            uv_environment "${MEMWELL_PYTHON:->=3.11}"; } &&
             uv pip install --quiet --compile-bytecode --reinstall-package memwell \
+                --only-binary :all: --no-binary memwell \
                 --python "$prefix/$build/bin/python" "${source}[postgres]" ||
-            fail "uv could not install it; the reason is above. --no-uv uses pip instead."
+            fail "uv could not install it; the reason is above. --no-uv uses pip instead. $wheels"
     else
         find_python
         say "Installing with pip into $prefix; this takes a minute or two"
         "$python" -m venv "$prefix/$build" &&
             "$prefix/$build/bin/python" -m pip install --quiet --disable-pip-version-check \
-                --compile "${source}[postgres]" ||
-            fail "pip could not install it; the reason is above."
+                --compile --only-binary :all: "${source}[postgres]" ||
+            fail "pip could not install it; the reason is above. $wheels"
     fi
 }
 
