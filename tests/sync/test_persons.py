@@ -235,3 +235,20 @@ def test_a_linters_bug_is_personal(team, pair):
     team.settle(ana, ben)
 
     assert ana.get(id)["personal"] and not team.holds("Zanzibar")
+
+
+def test_a_note_that_supersedes_a_personal_one_is_personal(team, pair):
+    ana, _ = pair
+    first = ana.remember("Ben is slow in Zanzibar", personal=True)
+    second = ana.remember("Ben is slower in Zanzibar", supersedes=[first])
+    ana.sync()
+    assert not team.holds("Zanzibar")
+    ana.remember("Reviews take a day", supersedes=[second], personal=False), ana.sync()
+    assert team.holds("Reviews take a day") and not team.holds("Zanzibar")
+
+
+def test_a_repeat_that_asks_to_be_personal_is_told_that_it_is_not(pair):
+    again = pair[0].call(
+        "remember", project="shop", content="The shop opens at nine", personal=True
+    )
+    assert again["warnings"][0]["message"].startswith("It is not personal.")

@@ -4,7 +4,7 @@ from typing import Any
 
 from memwell.errors import MemwellError
 from memwell_daemon.core.records import CONVERSATION, Notice, Revision
-from memwell_daemon.store import changes, spaces
+from memwell_daemon.store import changes, revisions, spaces
 from memwell_daemon.store.database import Db
 
 _ANEW = "To share its text, store it as a new note with other wording."
@@ -54,6 +54,12 @@ def is_personal(db: Db, note: Revision) -> bool:
         standing = spaces.shared(db, note.memory)
         return not standing or standing.is_withdrawn
     return not note.fields.is_shareable
+
+
+def any_kept_personal(db: Db, memories: list[str]) -> bool:
+    """Tells whether one of these is marked personal, as the note that replaces it then is."""
+    notes = (revisions.current(db, memory) for memory in memories)
+    return any(note and note.fields.personal for note in notes)
 
 
 def is_erased_only_here(db: Db, memory: str) -> bool:

@@ -79,6 +79,8 @@ def remember(db: Db, project: Project, draft: Draft, id: str | None = None) -> O
         outcome = Outcome("duplicate", repeated, _unapplied(repeated, draft.given))
     else:
         new.project = project.id
+        if new.personal is None and sharing.any_kept_personal(db, draft.supersedes):
+            new.personal = True
         made = ledger.record(db, None, new, draft.author, id, draft.entries)
         revision = Revision(
             *(made.seq, made.subject, 1, project.seq, "active", None, draft.author),
@@ -169,7 +171,10 @@ def _unapplied(existing: Revision, given: dict[str, Any]) -> list[Notice]:
     differing = (name for name, value in given.items() if getattr(existing.fields, name) != value)
     if not (names := [name for name in differing if name not in ("content", "window")]):
         return []
-    message = f"It keeps its {', '.join(names)}; to change that, `revise` {existing.memory}."
+    kept = ", ".join("`personal` setting" if name == "personal" else name for name in names)
+    message = f"It keeps its {kept}; to change that, `revise` {existing.memory}."
+    if given.get("personal") and existing.fields.is_shareable:
+        message = f"It is not personal. {message}"
     return [Notice("fields_kept", message, [existing.memory])]
 
 
