@@ -101,3 +101,14 @@ def test_a_shareable_export_cannot_touch_what_is_the_importers(team):
 
     assert imported["rejected"] == 3 and names(ben) == {"shop"}
     assert ben.texts() == {"My own shop"}
+
+
+def test_a_shareable_export_leaves_out_what_sync_keeps_from_the_team(team, pair):
+    _, ben = pair
+    ben.sync("leave", project="shop")
+    ben.remember("Zanzibar, while I was away")
+    ben.sync("join", project="shop")
+    ben.remember("Sent already"), ben.sync(), ben.remember("Not sent yet")
+    text = shareable(ben).read_text()
+
+    assert "Sent already" in text and "Not sent yet" in text and "Zanzibar" not in text

@@ -10,7 +10,7 @@ import msgspec
 from memwell_daemon.core.records import CONVERSATION, ID, Fields
 from memwell_daemon.ledger import checks, events
 from memwell_daemon.ledger.events import ACTIONS
-from memwell_daemon.store import changes, redirects, revisions
+from memwell_daemon.store import changes, redirects, revisions, spaces
 from memwell_daemon.store.changes import Record
 from memwell_daemon.store.database import Db
 from memwell_daemon.text.content import as_json
@@ -43,9 +43,13 @@ def subjects_of(db: Db, project: int) -> set[str]:
             SELECT id FROM projects WHERE seq = ?1 OR merged_into = ?1)
         GROUP BY subject ORDER BY NOT max(action = 'revise'), min(seq)"""
     leaving: set[str] = set()
+    # What sync has passed over stays too, such as the notes that a joiner had before.
+    passed = db.execute("SELECT scanned FROM hub").get if spaces.of_project(db, project) else 0
     for (subject,) in db.execute(query, (project,)).fetchall():
         first = changes.history(db, str(subject))[0]
-        if not first.is_teammates and may_leave(db, first, leaving.__contains__):
+        standing = spaces.shared(db, first.subject)
+        is_kept = standing.is_withdrawn if standing else first.seq <= passed
+        if not (first.is_teammates or is_kept) and may_leave(db, first, leaving.__contains__):
             leaving.add(first.subject)
     return leaving
 
