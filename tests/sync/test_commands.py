@@ -67,6 +67,7 @@ def test_two_people_and_a_second_machine_stay_in_step_by_themselves(team, machin
     text(ana, "sync", "share", ".", "--yes", cwd=hers)
     text(ana, "sync", "grant", "shop", "ben", "write")
     assert "Joined shop as store" in text(ben, "sync", "join", "shop")
+    assert "Joined store." in text(ben, "sync", "join", ".", cwd=his)
     for box in ana, laptop:
         text(box, "sync", "devices", "--yes")
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from memwell.errors import MemwellError
 from memwell_daemon.projects import remotes
 from tests.sync.hubs import back_up, backlog, space_of
 
@@ -154,3 +155,48 @@ def test_a_restored_hub_does_not_make_devices_share_a_project_again(team, pair, 
 
     laptop.sync("join", project="shop")
     assert [space["project"] for space in desktop.sync()["state"]["spaces"]] == [None, "shop"]
+
+
+def test_a_project_is_joined_by_the_name_that_it_has_here(team):
+    ana, ben = team.machine("ana"), team.machine("ben")
+    ana.remember(OPENS), ben.remember("Zanzibar")
+    ana.write(know_remote), ben.write(know_remote)
+    ben.call("project", action="rename", project="shop", name="store")
+    ana.call("project", action="rename", project="shop", name="webshop")
+    ana.sync("share", project="webshop")
+    ana.sync("grant", project="webshop", role="ben", level="write")
+
+    assert ben.sync("join", project="store")["project"] == "store"
+    assert ben.texts("store") == {OPENS, "Zanzibar"} and not team.holds("Zanzibar")
+
+
+def test_a_revoked_member_who_shares_is_told_why_not(team, pair):
+    ana, ben = pair
+    ana.sync("revoke", project="shop", role="ben"), ben.sync()
+    with pytest.raises(MemwellError, match="no longer a member of shop"):
+        ben.sync("share", project="shop")
+
+
+def test_an_exclusion_holds_for_a_project_that_gets_its_name_later(team):
+    ana = team.machine("ana")
+    ana.remember(OPENS), ana.remember("Zanzibar one", project="client")
+    with pytest.raises(MemwellError, match="Did you mean client"):
+        ana.sync("devices", exclude=["cleint"])
+    preview = ana.sync("devices", exclude=["client", "Taxes"])["preview"]
+    assert preview["stays"] == {"client": 1, "Taxes": 0}
+
+    ana.call("project", action="erase", project="client")
+    ana.sync("devices")
+    ana.remember("Zanzibar two", project="client"), ana.remember("Zanzibar three", project="taxes")
+    [devices] = ana.sync()["state"]["spaces"]
+    assert sorted(devices["excluded"]) == ["client", "taxes"]
+    assert team.holds(OPENS) and not team.holds("Zanzibar")
+
+
+def test_unsharing_takes_the_name_and_the_remotes_off_the_hub(team):
+    (ana := team.machine("ana")).remember(OPENS), ana.write(know_remote)
+    query = "SELECT name, remotes FROM memwell.spaces"
+    ana.sync("share", project="shop")
+    assert team.sql(query) == [("shop", ["example.com/acme/shop"])]
+    ana.sync("unshare", project="shop")
+    assert team.sql(query) == [("", [])]

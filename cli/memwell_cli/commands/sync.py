@@ -80,9 +80,9 @@ def revoke(project: Name, role: Role) -> None:
 
 
 @app.command()
-def join(project: Annotated[str, Argument(help="Its name on the hub, or its id.")]) -> None:
+def join(project: Annotated[str, Argument(help="Its id, or its name on the hub or here.")]) -> None:
     """Take a project that you were granted. What you stored there before stays personal."""
-    result = _call("join", project=project)
+    result = _call("join", project=(project := name_of(project)))
     said = f"Joined {project}" + (f" as {result['project']}" * (result["project"] != project))
     output.show(result, f"{said}. {_moved(result)}")
 

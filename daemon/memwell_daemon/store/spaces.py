@@ -5,10 +5,12 @@ from typing import NamedTuple
 import msgspec
 
 from memwell_daemon.core.access import Level
-from memwell_daemon.store.database import Db, Value
+from memwell_daemon.store.database import EACH, Db, Value, each
 from memwell_daemon.text.content import as_json
+from memwell_daemon.text.project_names import bare
 
 DEVICES = "devices:"  # with a role, the id of that person's own space
+NAMED = "name:"  # with a name, stands in `projects` for whichever project has it, now or later
 
 
 class Space(msgspec.Struct):
@@ -71,8 +73,20 @@ def carrying(db: Db, project: int) -> Space | None:
     """Finds the space in which a project travels: its team's, or else this person's devices'."""
     query = "SELECT id FROM projects WHERE seq = ?1 OR merged_into = ?1"
     ids = {id for (id,) in db.execute(query, (project,))}
-    devices = (space for space in select(db) if space.is_devices and ids.isdisjoint(space.projects))
+    devices = (s for s in select(db) if s.is_devices and ids.isdisjoint(left_out(db, s.projects)))
     return of_project(db, project) or next(devices, None)
+
+
+def names_in(exclusions: list[str]) -> list[str]:
+    return [entry.removeprefix(NAMED) for entry in exclusions if entry.startswith(NAMED)]
+
+
+def left_out(db: Db, exclusions: list[str]) -> list[str]:
+    """Lists the ids of the projects here that devices leave out, by their id or by their name."""
+    query = f"""SELECT id FROM projects WHERE id IN {EACH}
+        OR seq IN (SELECT project FROM project_names WHERE name IN {EACH})"""
+    names = each(map(bare, names_in(exclusions)))
+    return [id for (id,) in db.execute(query, (each(exclusions), names))] if exclusions else []
 
 
 def save(db: Db, space: Space) -> None:

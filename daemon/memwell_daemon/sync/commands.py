@@ -13,7 +13,7 @@ from memwell_daemon.store.database import Database, Db
 from memwell_daemon.store.spaces import DEVICES, Space
 from memwell_daemon.sync import address, membership
 from memwell_daemon.sync.hub import Hub
-from memwell_daemon.sync.replica import Replica
+from memwell_daemon.sync.replica import REVOKED, Replica
 from memwell_daemon.sync.rows import Listed
 from memwell_daemon.sync.worker import Sync
 from memwell_daemon.text.project_names import bare
@@ -56,6 +56,9 @@ def disconnect(sync: Sync, database: Database) -> None:
 
 def share(replica: Replica, project: Project) -> None:
     known = replica.read(partial(spaces.of_project, project=project.seq))
+    if known and known.problem == REVOKED:
+        hint = "Ask one of its admins for `memctl sync grant`."
+        raise MemwellError("forbidden", f"You are no longer a member of {project.name}.", hint)
     if known and known.members.get(replica.read(spaces.role) or "") == "read":
         hint = "Ask one of its admins for `memctl sync grant`."
         raise MemwellError("forbidden", f"You may only read {project.name}.", hint)
@@ -92,9 +95,10 @@ def grant(replica: Replica, project: Project, role: str, level: Level | None) ->
 
 
 def join(replica: Replica, name: str) -> Project:
-    """Takes a project that this role has been granted, by its name on the hub or by its id."""
+    """Takes a project that this role has been granted, by its id, or its name there or here."""
     offered = [s for s in replica.hub.spaces() if not (s.is_closed or s.id.startswith(DEVICES))]
     named = [each for each in offered if name == each.id or bare(name) == bare(each.name)]
+    named = named or replica.read(partial(membership.known_as, name=name, offered=offered))
     joined = {space.id for space in replica.read(spaces.select)}
     named = [each for each in named if each.id not in joined] or named
     if len(named) != 1:
@@ -118,7 +122,7 @@ def leave(sync: Sync, replica: Replica, project: Project) -> None:
     replica.write(partial(membership.leave, space=space))
 
 
-def begin_devices(replica: Replica, excluded: list[Project]) -> None:
+def begin_devices(replica: Replica, excluded: list[str]) -> None:
     replica.hub.found(f"{DEVICES}{replica.read(spaces.role)}", "devices", [])
     replica.write(partial(membership.begin_devices, excluded=excluded))
 

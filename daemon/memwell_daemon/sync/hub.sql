@@ -129,7 +129,8 @@ RETURNS void LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_
 BEGIN
     PERFORM memwell.locked(space_id, 'admin');
     DELETE FROM memwell.records WHERE space = space_id;
-    UPDATE memwell.spaces SET is_closed = true, head = 0, hash = DEFAULT WHERE id = space_id;
+    UPDATE memwell.spaces SET is_closed = true, name = '', remotes = '{}', head = 0, hash = DEFAULT
+    WHERE id = space_id;
 END $$;
 
 -- Who may patrol a space, and until when.

@@ -19,6 +19,7 @@ from memwell_daemon.sync.outbox import Outbox, for_devices_sql
 from memwell_daemon.sync.rows import Listed
 from memwell_daemon.text import budget
 from memwell_daemon.text.content import text_of
+from memwell_daemon.text.project_names import checked
 from memwell_daemon.text.times import now_ms
 
 AUTHOR = "memctl"
@@ -52,15 +53,39 @@ def preview_of_project(db: Db, project: Project) -> Preview:
     return Preview(dict(leaves.most_common()), dict(stays.most_common()), sample)
 
 
-def preview_of_devices(db: Db, excluded: list[Project]) -> Preview:
+def exclusions(db: Db, names: list[str] | None) -> list[str]:
+    """Gives what devices are to leave out; for None, what they leave out now.
+
+    A name that no project has yet is kept too, unless it looks like a slip for one that would go.
+    """
+    if names is None:
+        space = spaces.by_id(db, f"{spaces.DEVICES}{spaces.role(db)}")
+        return space.projects if space else []
+    found = {name: projects.find(db, name) for name in names}
+    going = [project for project in projects.select(db) if project not in found.values()]
+    for name, project in found.items():
+        if not project and projects.similar(checked(name, "exclude"), going, cutoff=0.6):
+            raise projects.unknown(name, going, "exclude")
+    ids = [project.id for project in found.values() if project]
+    return ids + [spaces.NAMED + (p.name if p else name) for name, p in found.items()]
+
+
+def excluded_names(db: Db, exclusions: list[str]) -> list[str]:
+    """Names the projects that are left out as they are called now, and then those not here."""
+    homes = dict.fromkeys(home(db, id) for id in spaces.left_out(db, exclusions))
+    absent = [name for name in spaces.names_in(exclusions) if not projects.find(db, name)]
+    return [projects.by_seq(db, seq).name for seq in homes] + absent
+
+
+def preview_of_devices(db: Db, excluded: list[str]) -> Preview:
     query = f"""SELECT (SELECT name FROM projects WHERE seq = coalesce(p.merged_into, p.seq)),
             {for_devices_sql(1)}, count(DISTINCT subject)
         FROM changes JOIN (SELECT id AS project, seq, merged_into FROM projects) p USING (project)
         WHERE action NOT IN ('erase', 'project') GROUP BY 1, 2 ORDER BY 3 DESC"""
-    rows = list(db.execute(query, (each(project.id for project in excluded),)))
-    left_out = {project.name for project in excluded}
+    rows = list(db.execute(query, (each(spaces.left_out(db, excluded)),)))
+    counts = {name: number for name, _, number in rows}
     leaves = {name: number for name, travels, number in rows if travels}
-    return Preview(leaves, {name: number for name, _, number in rows if name in left_out})
+    return Preview(leaves, {name: counts.get(name, 0) for name in excluded_names(db, excluded)})
 
 
 def firsts_of(db: Db, project: int) -> list[int]:
@@ -89,6 +114,16 @@ def share(db: Db, project: Project) -> Space:
 
 def offer(db: Db, space: Space, seqs: list[int]) -> None:
     Outbox(db).offer(space, list(firsts(db, seqs)))
+
+
+def known_as(db: Db, name: str, offered: list[Listed]) -> list[Listed]:
+    """Finds the spaces of the project that has this name here: by its id, or by its remote."""
+    if not (project := projects.find(db, name)):
+        return []
+    query = "SELECT id FROM projects WHERE seq = ?1 OR merged_into = ?1"
+    ids = {id for (id,) in db.execute(query, (project.seq,))}
+    its_remotes = set(remotes.of(db, project.seq))
+    return [s for s in offered if s.id in ids or its_remotes.intersection(s.remotes)]
 
 
 def join(db: Db, listed: Listed) -> Project:
@@ -125,12 +160,12 @@ def leave(db: Db, space: Space) -> None:
     outbox.release(space)
 
 
-def begin_devices(db: Db, excluded: list[Project]) -> None:
+def begin_devices(db: Db, excluded: list[str]) -> None:
     """Keeps this person's machines in step from now on, but for some projects."""
     Outbox(db).scan()
     id = f"{spaces.DEVICES}{spaces.role(db)}"
     space = spaces.by_id(db, id) or Space(id, "devices", [], now_ms(), True)
-    space.projects = [project.id for project in excluded]
+    space.projects = excluded
     spaces.save(db, space)
     db.execute("DELETE FROM outbox WHERE space = ?", (id,))
     Outbox(db).refill(space)

@@ -196,7 +196,8 @@ class Outbox:
     def _queue_for_devices(self, where: str, value: str | int = 0) -> None:
         if self._devices:
             insert = f"INSERT OR IGNORE INTO outbox SELECT ?1, seq FROM changes WHERE {where}"
-            parameters = self._devices.id, value, each(self._devices.projects)
+            left_out = spaces.left_out(self._db, self._devices.projects)
+            parameters = self._devices.id, value, each(left_out)
             self._db.execute(f"{insert} AND {for_devices_sql(3)}", parameters)
 
     def _row(self, space: Space, record: Record, is_withdrawal: bool) -> Row:

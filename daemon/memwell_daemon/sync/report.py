@@ -7,6 +7,7 @@ from memwell_daemon.ledger import inbox
 from memwell_daemon.store import spaces
 from memwell_daemon.store.database import EACH, Db, each
 from memwell_daemon.store.spaces import Space
+from memwell_daemon.sync import membership
 from memwell_daemon.sync.worker import Sync
 from memwell_daemon.text.times import iso
 
@@ -65,7 +66,7 @@ def _state(db: Db, space: Space, role: str) -> SpaceState:
         project=None if space.is_devices else next(iter(names([space.id])), space.name),
         level=None if space.problem else space.members.get(role),
         members=space.members,
-        excluded=names(space.projects) if space.is_devices else [],
+        excluded=membership.excluded_names(db, space.projects) if space.is_devices else [],
         pending=db.execute("SELECT count(*) FROM outbox WHERE space = ?", (space.id,)).get,
         set_aside=sum(refused.values()),
         reasons=list(refused)[:MOST_REASONS],

@@ -111,9 +111,7 @@ def _carry_out(call: Call, asked: SyncArguments, done: Synced) -> None:
                 if not asked.dry_run:
                     commands.share(replica, project)
             case "devices":
-                state = read(lambda db: report.state_of(db, worker))
-                before = [name for space in state.spaces for name in space.excluded]
-                excluded = list(map(named, before if asked.exclude is None else asked.exclude))
+                excluded = read(lambda db: membership.exclusions(db, asked.exclude))
                 done.preview = read(lambda db: membership.preview_of_devices(db, excluded))
                 if not asked.dry_run:
                     commands.begin_devices(replica, excluded)
