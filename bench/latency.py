@@ -65,10 +65,12 @@ def _measure(
     searches("auto", SAMPLES, include_weak=True)
     searches("fast_filtered", SAMPLES, mode="fast", include_weak=True, tags=["rare"])
     report.add_timing(f"{size}.brief", timed(lambda _: shim.text("recall"), range(SAMPLES // 4)))
-    _writes(report, shim, f"{size}.write", texts)
-    _writes(report, shim, f"{size}.write_turn", texts, thread="talk", speaker="Ana")
+    written = _writes(report, shim, f"{size}.write", texts)
+    written += _writes(report, shim, f"{size}.write_turn", texts, thread="talk", speaker="Ana")
     running.wait()
     report.add(f"{size}.private_mb", running.process.memory_full_info().uss / 2**20)
+    shim.call("forget", ids=written, action="erase")  # so that a kept home stays the same
+    running.wait()
     shim.call("search", query="warm up", mode="quality", include_weak=True)
     searches("quality", SAMPLES // 4, mode="quality", include_weak=True)
     running.stop()
@@ -84,14 +86,14 @@ def _measure(
     report.add_timing(f"{size}.embedding_alone", alone)
 
 
-def _writes(report: Report, shim: Server, name: str, texts: Iterator[str], **fields: str) -> None:
+def _writes(
+    report: Report, shim: Server, name: str, texts: Iterator[str], **fields: str
+) -> list[str]:
     stored: list[Json] = []
     new = list(islice(texts, SAMPLES))
     timing = timed(lambda text: stored.append(shim.call("remember", content=text, **fields)), new)
     report.add_timing(name, timing)
-    # So that a kept home is the same the next time.
-    created = [written["id"] for written in stored if written["status"] == "created"]
-    shim.call("forget", ids=created, action="erase")
+    return [written["id"] for written in stored if written["status"] == "created"]
 
 
 if __name__ == "__main__":

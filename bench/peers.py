@@ -84,9 +84,7 @@ class Entrant(NamedTuple):
 def main() -> None:
     arguments = parser(__doc__)
     arguments.add_argument("data", type=Path, help="the folder of public sets")
-    arguments.add_argument(
-        "peers", type=Path, help="a folder of the peers to run, installed"
-    )
+    arguments.add_argument("peers", type=Path, help="a folder of the peers to run, installed")
     arguments.add_argument("--size", type=int, default=1000, help="turns to store")
     options = arguments.parse_args()
     report, work = Report(options), _work(options.data, options.size)
