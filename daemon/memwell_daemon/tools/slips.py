@@ -5,6 +5,7 @@ from collections.abc import Collection
 from itertools import islice
 from typing import Any
 
+import msgspec
 from msgspec import inspect
 
 from memwell.errors import invalid
@@ -25,9 +26,11 @@ def mended(operation: Operation[Any, Any], given: dict[str, Any]) -> dict[str, A
     """Gives the arguments as they were meant. Raises: MemwellError, for a garbled call."""
     if operation.tool_set in ("local", "viewer"):  # programs call these, and mean what they say
         return given
-    expected, result = arguments_of(operation.arguments), {}
+    struct: type[msgspec.Struct] = operation.arguments
+    expected = arguments_of(struct)
+    result: dict[str, Any] = {}
     for written, value in given.items():
-        name = written if written in expected else _renamed(operation, written, {*given, *result})
+        name = _renamed(operation, written, expected, {*given, *result})
         if argument := expected.get(name):
             _refuse_markup(name, value, expected)
             if isinstance(argument.type, inspect.StrType | inspect.LiteralType):
@@ -38,9 +41,11 @@ def mended(operation: Operation[Any, Any], given: dict[str, Any]) -> dict[str, A
     return result
 
 
-def _renamed(operation: Operation[Any, Any], name: str, taken: Collection[str]) -> str:
+def _renamed(
+    operation: Operation[Any, Any], name: str, expected: Collection[str], taken: Collection[str]
+) -> str:
     """What is not renamed gets a hint. The shim looks for a folder only under `project` itself."""
-    meant = synonyms.meant(name, arguments_of(operation.arguments))
+    meant = None if name in expected else synonyms.meant(name, expected)
     is_safe = meant not in taken and meant != "project" and not operation.is_destructive
     return meant if meant and is_safe else name
 
