@@ -18,7 +18,6 @@ REACH = {
     "code.syntax.definitions._RECEIVER": 200,
     "chat.messages._CLAUSE": 2000,
     "importers.formats.peers.mem0._HEADER": 2000,
-    "importers.formats.spreadsheet._plain": 100,
     "text.kinds.guessing._LOOSE": guessing.READ_CHARACTERS,
 }
 

@@ -130,7 +130,7 @@ def _explicit(window: str) -> Period:
     if "/" in end or not (start or end):
         raise invalid("time_windows", "holds a window that is not START/END", _EXAMPLE)
     first = parse_time("time_windows", start).date() if start else date.min
-    last = parse_time("time_windows", end).date() if end else date.max
+    last = parse_time("time_windows", end, end_of_day=True).date() if end else date.max
     whole = _period(first, last, None, None)
     since = parse_ms("time_windows", start) or whole.since
     until = parse_ms("time_windows", end, end_of_day=True) or whole.until

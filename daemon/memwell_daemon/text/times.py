@@ -37,7 +37,7 @@ _OFFSET = re.compile(
 )
 _LOOKING_AHEAD = ("expires_at", "review_at", "valid_to")  # in which 7d is +7d, and not -7d
 # These take a period, such as "last week": its end if `end_of_day` is asked for, or else its start.
-_BOUNDS = ("since", "until", "known_at", "review_at", "valid_from")
+_BOUNDS = ("since", "until", "known_at", "review_at", "valid_from", "time_windows")
 _EPOCH_NUMBER = re.compile(r"\d{9,13}(\.\d+)?")
 _YEAR_FIRST = re.compile(r"\d{4}[/.-]\d")
 # dateutil wants these in capitals, and would read GMT+1 as POSIX does, with its sign flipped.
