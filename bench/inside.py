@@ -58,15 +58,17 @@ class Inside:
         return Lanes(self.db, self.words, self.scope(asked))
 
 
+def embedder(name: str = "default") -> Embedder:
+    return Embedder.load(name, loader.fetch("embedding", name, may_download=False), "cpu")
+
+
 @contextmanager
 def opened(home: Home) -> Iterator[Inside]:
     database = Database(home.database, readers=1)
     try:
         with database.reading() as db:
             [generation] = vectors.generations(db)
-        manifest = loader.fetch("embedding", generation.model, may_download=False)
-        embedder = Embedder.load(generation.model, manifest, "cpu")
-        space = Space(generation, embedder, ModelPool(1), database)
+        space = Space(generation, embedder(generation.model), ModelPool(1), database)
         with database.reading() as db:
             yield Inside(db, Words.following(database), space)
     finally:

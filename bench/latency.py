@@ -2,14 +2,15 @@
 
 import time
 from collections.abc import Iterator
-from itertools import chain, islice
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from bench import datasets, inside, padding
-from bench.harness import Json, Memwell, Server, memwell, timed
+from bench.harness import Json, Memwell, Server, Timing, memwell, milliseconds, timed
 from bench.report import Report, loop_ms, parser
 
-SAMPLES = 200
+SAMPLES, BLOCK = 200, 20
 RARE_EVERY = 100  # the narrow filter is a tag on one memory in so many
 
 
@@ -59,9 +60,7 @@ def _measure(
         report.add_timing(f"{size}.{name}", timing)
         report.add(f"{size}.{name}.mean_ms", timing.mean)
 
-    embedded = list(islice(questions, SAMPLES))
-    questions = chain(embedded, questions)
-    searches("fast", SAMPLES, mode="fast", include_weak=True)
+    _beside_embedding(report, shim, size, islice(questions, SAMPLES))
     searches("auto", SAMPLES, include_weak=True)
     searches("fast_filtered", SAMPLES, mode="fast", include_weak=True, tags=["rare"])
     report.add_timing(f"{size}.brief", timed(lambda _: shim.text("recall"), range(SAMPLES // 4)))
@@ -81,9 +80,18 @@ def _measure(
     running.wait()
     report.add(f"{size}.ready_s", time.perf_counter() - started)
     running.stop()
-    with inside.opened(running.home) as store:
-        alone = timed(store.space.embedder.embed_query, embedded)
-    report.add_timing(f"{size}.embedding_alone", alone)
+
+
+def _beside_embedding(report: Report, shim: Server, size: int, questions: Iterator[str]) -> None:
+    """Searches and embeds in turns, so that a change in the machine's speed meets both."""
+    embed, searched, embedded = inside.embedder().embed_query, list[float](), list[float]()
+    while block := list(islice(questions, BLOCK)):
+        search = partial(shim.call, "search", mode="fast", include_weak=True)
+        searched += [milliseconds(partial(search, query=question)) for question in block]
+        embedded += [milliseconds(embed, question) for question in block]
+    report.add_timing(f"{size}.fast", fast := Timing.of(searched))
+    report.add_timing(f"{size}.embedding_alone", alone := Timing.of(embedded))
+    report.add(f"{size}.fast.times_embedding", fast.median / alone.median)
 
 
 def _writes(

@@ -1,6 +1,5 @@
 """One generation of vectors, together with the model that makes them and their warm index."""
 
-from concurrent.futures import Future
 from functools import lru_cache
 
 from memwell_daemon.index.vector_index import VectorIndex
@@ -25,10 +24,6 @@ class Space:
         self.index.catch_up()
         self.embed_query = lru_cache(CACHED_QUERIES)(self._embed_query)
         self._pool = pool
-
-    def start_embedding(self, query: str) -> Future[Embedding]:
-        """Embeds a query on another thread, so that the caller can look for words meanwhile."""
-        return self._pool.threads.submit(self.embed_query, query)
 
     def _embed_query(self, text: str) -> Embedding:
         with self._pool.turn("query"):

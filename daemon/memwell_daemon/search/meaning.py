@@ -23,6 +23,7 @@ class Meaning:
     def __init__(self, space: Space, query: Query, embedding: Embedding) -> None:
         self.space = space
         self.vector = embedding.vector
+        self.token_ends = embedding.offsets
         self._known = float(known_share(self.vector))
         weights = _token_weights(query.text, embedding.offsets, query)
         weightiest = np.argsort(-weights, kind="stable")[:MAX_QUERY_TOKENS]

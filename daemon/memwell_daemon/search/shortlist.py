@@ -3,7 +3,6 @@
 import math
 from bisect import bisect
 from collections.abc import Iterable
-from functools import cached_property
 
 import msgspec
 
@@ -43,9 +42,6 @@ class Shortlist:
         words: Words,
         count: int,
     ) -> None:
-        text = query.for_models(dates.rest)
-        self._embedding = space.start_embedding(text) if space and text.strip() else None
-        self._space = space
         self._db = db
         self._wanted = wanted
         self._periods = dates.periods
@@ -55,18 +51,15 @@ class Shortlist:
         self.scope_size = self._lanes.size
         self.query = query.read(dates.rest, self._statistics)
         self.candidates: list[Candidate] = []
-        self._read: dict[int, Candidate] = {}  # those whose words have been measured
         self.usual: set[int] = set()  # those that a search for few results would also have
+        self._meaning: Meaning | None = None
+        if space and self.scope_size and self.query.text.strip():
+            embedding = space.embed_query(self.query.text)
+            self._meaning = (
+                Meaning(space, self.query, embedding) if is_read(embedding.vector) else None
+            )
         if self.scope_size:
             self._collect(count)
-
-    @cached_property
-    def _meaning(self) -> Meaning | None:
-        """Waits for the query's embedding, so it is used after the keyword lane."""
-        if not (self._space and self._embedding and self.scope_size):
-            return None
-        embedding = self._embedding.result()
-        return Meaning(self._space, self.query, embedding) if is_read(embedding.vector) else None
 
     @property
     def encoder(self) -> Encoder:
@@ -85,9 +78,9 @@ class Shortlist:
 
     def names(self) -> list[Term]:
         """Lists the query's terms that the model has to spell out, such as "aiohttp"."""
-        if self.encoder != "english" or not self._embedding:
+        if self.encoder != "english" or not self._meaning:
             return []
-        ends = self._embedding.result().offsets
+        ends = self._meaning.token_ends
         spelt = {
             word[0].lower()
             for word in WORD.finditer(self.query.text)
@@ -138,25 +131,18 @@ class Shortlist:
         self.candidates += new
 
     def _measured(self, seqs: Iterable[int]) -> list[Candidate]:
-        new = self._by_words(list(dict.fromkeys(seqs)))
+        new = candidates.load(self._db, seqs)
+        keywords.measure(new, self.query, self._statistics.average_length)
         if self._meaning:
             self._meaning.measure(self._db, new)
         if self._periods:
             when.measure(self._db, new, self._periods)
         return new
 
-    def _by_words(self, seqs: list[int]) -> list[Candidate]:
-        if unread := [seq for seq in seqs if seq not in self._read]:
-            new = candidates.load(self._db, unread)
-            keywords.measure(new, self.query, self._statistics.average_length)
-            self._read |= {candidate.seq: candidate for candidate in new}
-        return [self._read[seq] for seq in seqs if seq in self._read]
-
     def _best_of(self, lanes: Lanes, count: int, everything_up_to: int) -> list[list[int]]:
         if lanes.size <= everything_up_to:
             return [lanes.every]
         by_keyword = lanes.by_keyword(self.query.terms, self._statistics.average_length, count)
-        self._by_words(by_keyword)  # while the query is being embedded
         if not self._meaning:
             return [by_keyword, []]
         return [by_keyword, lanes.by_vector(self._meaning.space, self._meaning.vector, count)]
