@@ -117,7 +117,7 @@ class App:
             workers,
         )
         self._running = ExitStack()
-        for close in (database.close, pool.close, reranking.shutdown):
+        for close in (database.close, reranking.shutdown):
             self._running.callback(close)
 
     def start(self) -> None:

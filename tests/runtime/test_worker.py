@@ -112,7 +112,6 @@ def test_a_stop_leaves_no_thread_child_or_descriptor(tmp_path):
             services = app.services
             app.start()
             services.searcher.rerank_threads.submit(int).result()
-            services.searcher.generations._pool.threads.submit(int).result()
             worktree = services.code.worktrees.at(tmp_path)
             worktree.in_play()
             services.code.worktrees._outliner.outline("a.py", b"def f(): pass\n")

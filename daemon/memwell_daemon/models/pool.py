@@ -5,7 +5,6 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Literal
 
@@ -20,7 +19,6 @@ class ModelPool:
 
     def __init__(self, workers: int) -> None:
         self.workers = workers or min(os.cpu_count() or 1, 4)
-        self.threads = ThreadPoolExecutor(self.workers, "model")  # for a caller with more to do
         self._lock = threading.Lock()
         self._waiting: dict[Lane, deque[threading.Event]] = {"query": deque(), "bulk": deque()}
         self._running: dict[Lane, int] = {"query": 0, "bulk": 0}
@@ -42,9 +40,6 @@ class ModelPool:
             with self._lock:
                 self._running[lane] -= 1
                 self._admit()
-
-    def close(self) -> None:
-        self.threads.shutdown()
 
     def _admit(self) -> None:
         while sum(self._running.values()) < self.workers and (lane := self._next_lane()):

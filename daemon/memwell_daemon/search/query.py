@@ -75,10 +75,10 @@ def read(text: str, statistics: Statistics) -> Query:
     for term in terms:
         term.weight = statistics.weight(term.holders)
     phrases = [words(quoted)[:MAX_PHRASE_WORDS] for quoted in _QUOTED.findall(text)[:4]]
-    return Query(for_models(text), language, every_word, terms, [p for p in phrases if p])
+    return Query(_for_models(text), language, every_word, terms, [p for p in phrases if p])
 
 
-def for_models(text: str) -> str:
+def _for_models(text: str) -> str:
     """Gives a text as the models should read it."""
     return split_humps(normalise(text))[:MAX_READ_BY_MODELS]
 
