@@ -156,3 +156,55 @@ def test_patrol_applies_what_is_ticked_and_undoes_it(memory, tab):
     tab.button("Undo").click()
     tab.expect_toast("Undid 1 change")
     assert now(memory, taken)["state"] == "expired"
+
+
+def click_twice(tab, button, between):
+    """A double click, so slow that the page is drawn anew between its halves."""
+    button.hover()
+    for count in 1, 2:
+        tab.page.mouse.down(click_count=count)
+        tab.page.mouse.up(click_count=count)
+        between()
+
+
+@pytest.fixture
+def changes(tab):
+    """The names of the changes that the page has asked for."""
+    asked = []
+
+    def note(request):
+        if request.url.endswith("/change"):
+            asked.append(request.post_data_json["name"])
+
+    tab.page.on("request", note)
+    yield asked
+    tab.page.remove_listener("request", note)
+
+
+@pytest.mark.parametrize("gesture", ["double click", "a", "Enter"])
+def test_one_gesture_archives_and_does_no_more(memory, tab, changes, gesture):
+    id = memory.remember("The ferry leaves at nine.")["id"]
+    tab.visit(f"memory/{id}")
+    if gesture == "double click":
+        click_twice(tab, tab.button("Archive"), expect(tab.button("Restore")).to_be_visible)
+    else:
+        tab.button("Archive").focus()
+        for _ in range(2):
+            tab.page.keyboard.down(gesture)
+            expect(tab.button("Restore")).to_be_visible()
+        tab.page.keyboard.up(gesture)
+    tab.visit(f"memory/{id}")
+    assert (changes, now(memory, id)["state"]) == (["forget"], "archived")
+    expect(tab.page.get_by_role("dialog")).to_have_count(0)
+
+
+def test_a_double_click_settles_one_conflict(memory, tab, changes):
+    for text in "Backups are kept for {} days.", "The pool has {} connections.":
+        for number in 14, 30:
+            memory.remember(text.format(number))
+    tab.visit("review")
+    conflicts = expect(tab.main.locator(".conflict"))
+    conflicts.to_have_count(2)
+    click_twice(tab, tab.button("Keep the newer").first, lambda: conflicts.to_have_count(1))
+    tab.visit("review")
+    assert changes == ["link"]

@@ -5,9 +5,9 @@ import { h } from "../lib/dom.js";
 import { asText, counted } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { swap, to } from "../lib/route.js";
-import { acting, complain, confirmed, dialog, toast } from "./dialog.js";
+import { acting, complain, confirmed } from "./dialog.js";
 import { beginEdit, dropDraft } from "./editor.js";
-import { memoryLink } from "./pieces.js";
+import { showErased } from "./remains.js";
 
 const restore = (id) => change("forget", { ids: [id], action: "restore" });
 
@@ -66,20 +66,8 @@ async function erase({ id, content, kind, revision }) {
     ),
   ];
   if (!(await confirmed("Erase this memory for good?", question, "Erase"))) return;
-  const { copies } = await change("forget", { ids: [id], action: "erase" });
+  const erased = await change("forget", { ids: [id], action: "erase" });
   dropDraft(id);
   swap(to("browse"));
-  toast("Erased.");
-  if (copies) showCopies(copies);
-}
-
-function showCopies({ memories = [], sessions = [] }) {
-  const onclick = (event) => event.target.matches("a") && event.target.closest("dialog").close();
-  const places = h(
-    "ul",
-    { onclick },
-    memories.map((id) => h("li", "The memory ", memoryLink(id))),
-    sessions.map((id) => h("li", "The session ", h("a.id", { href: to(`session/${id}`) }, id))),
-  );
-  dialog("Erased, but its words are also elsewhere", places, h("button.button", "Close"));
+  showErased(erased);
 }

@@ -2,6 +2,7 @@
 
 import { fill, h } from "../lib/dom.js";
 import { prose } from "../lib/format.js";
+import { spendGesture } from "../lib/gesture.js";
 import { refresh } from "../lib/route.js";
 
 const TOAST_MS = 8000;
@@ -14,9 +15,11 @@ export function dialog(title, body, ...buttons) {
   const element = h("dialog", { "aria-label": title }, form);
   document.body.append(element);
   element.showModal();
+  spendGesture();
   return new Promise((resolve) => {
     element.addEventListener("close", () => {
       element.remove();
+      spendGesture();
       resolve(element.returnValue);
     });
   });
@@ -46,6 +49,7 @@ export function complain(error) {
 export function acting(action, message, undo) {
   let isUnderWay = false;
   return async () => {
+    spendGesture();
     if (isUnderWay) return;
     isUnderWay = true;
     try {
