@@ -292,3 +292,26 @@ def test_binary_huge_and_special_files_do_no_harm(shop):
     assert changes(shop, id) == []
     shop.write({"logo.png": b"\x89\0b", "dump.py": "x = 1\n" * 200_001})
     assert changes(shop, id) == ["logo.png changed", "dump.py changed"]
+
+
+def test_a_caller_without_a_folder_sees_the_worktree_that_a_note_was_written_in(shop, project):
+    other = shop.worktree("fix")
+    other.write({"src/fares.py": "def fare():\n    return 1\n"})
+    id = note(other, files=["src/fares.py::fare"])
+    with shop.box.client(project) as by_name:
+
+        def changed():
+            return by_name.get(id)["memories"][0].get("changed")
+
+        assert not changed()
+        assert id not in str(by_name.explore("review"))
+        assert changes(shop, id) == ["src/fares.py::fare is gone"]
+        other.edit("src/fares.py", "1", "2")
+        assert changed() == ["src/fares.py::fare changed"]
+        by_name.feedback(id, "verified")
+        assert not changed()
+        by_name.revise(id, content="A fare is flat")
+        other.edit("src/fares.py", "2", "3")
+        assert changed() == ["src/fares.py::fare changed"]
+        shop.git("worktree", "remove", "--force", other.root)
+        assert changed() == ["src/fares.py::fare is gone"]

@@ -24,13 +24,19 @@ def folder_of(db: Db, caller: Caller, project: int | None = None) -> Path | None
     if project is None and caller.project:
         named = projects.find(db, caller.project)
         return folder_of(db, caller, named.seq) if named else None
-    own = locations.match(db, caller.place) if caller.place and project else None
-    is_own = project == (own.seq if own else None)
-    if caller.place and is_own and locations.may_read(db, caller.place):
+    if caller.place and works_in(db, caller, project):
         roots = [caller.place.root]
     else:
         roots = locations.readable_roots(db, project) if project else []
     return next((Path(root) for root in roots if os.path.isdir(root)), None)
+
+
+def works_in(db: Db, caller: Caller, project: int | None) -> bool:
+    """Tells whether the caller has a worktree of its own in a project."""
+    if not caller.place:
+        return False
+    own = locations.match(db, caller.place) if project else None
+    return project == (own.seq if own else None) and locations.may_read(db, caller.place)
 
 
 def relative(root: Path | None, path: str) -> str | None:

@@ -23,7 +23,7 @@ from memwell_daemon.code.anchors.drift import (
     of_chunk,
 )
 from memwell_daemon.code.anchors.maker import Maker
-from memwell_daemon.code.anchors.table import Anchor
+from memwell_daemon.code.anchors.table import Anchor, Versions
 from memwell_daemon.code.worktrees import Worktree, Worktrees
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import CHUNK, CONVERSATION, Notice, Revision
@@ -62,16 +62,17 @@ class Anchors(Worker):
         self, db: Db, caller: Caller, revision: Revision, before: Revision | None
     ) -> list[Notice]:
         """Anchors a revision in its write. Raises: MemwellError, if `files` leaves the project."""
-        fields = revision.fields
+        fields, versions = revision.fields, Versions()
         if before:
             if (before.fields.content, before.fields.files) == (fields.content, fields.files):
                 return []
+            versions = table.load(db, [revision.memory]).get(revision.memory, {})
             self._clear(db, revision.memory)
         is_anchored = fields.kind not in UNANCHORED_KINDS
         named = references.named_in(fields) if is_anchored else Named([], [], [])
         if not (fields.files or named.files or named.symbols):
             return []
-        root = folders.folder_of(db, caller, revision.project)
+        root = _root_for(db, caller, revision.project, versions)
         are_files_new = not before or before.fields.files != fields.files
         notices = _check_paths(root, fields.files) if are_files_new else []
         if root and is_anchored:
@@ -85,10 +86,10 @@ class Anchors(Worker):
 
     def verify(self, db: Db, caller: Caller, revision: Revision) -> None:
         """Records, in a write, that the memory holds for the code now in the caller's worktree."""
-        root = folders.folder_of(db, caller, revision.project)
+        versions = table.load(db, [revision.memory]).get(revision.memory, {})
+        root = _root_for(db, caller, revision.project, versions)
         if not root or revision.fields.kind in UNANCHORED_KINDS:
             return
-        versions = table.load(db, [revision.memory]).get(revision.memory, {})
         drift = Judge(self._worktrees.at(root)).drift(versions)
         if not versions:
             self._make(db, root, revision, references.named_in(revision.fields), 1)
@@ -156,17 +157,21 @@ class Anchors(Worker):
         jobs = {memory: job for memory in projects if (job := self._jobs.get(memory))}
         memories = [memory for memory in projects if memory in anchored or memory in jobs]
         worktrees = self._worktrees_of(db, caller, (projects[memory] for memory in memories))
-        judges = {project: Judge(worktree) for project, worktree in worktrees.items()}
+        judge_at = cache(lambda root: Judge(self._worktrees.at(root)))
         drifts, deadline = {}, time.monotonic() + PATIENCE_S
         for memory in memories:
-            if not (judge := judges.get(projects[memory])):
+            if not (worktree := worktrees.get(projects[memory])):
                 continue
+            judge = judge_at(worktree.root)
             versions, job = anchored.get(memory, {}), jobs.get(memory)
             if job and job.is_provisional and judge.drift(versions).stale:
                 wait([job.anchors], max(deadline - time.monotonic(), 0))
             if job and job.anchors.done() and (anchors := job.anchors.result()):
                 versions[job.version] = anchors
-            if (drift := judge.drift(versions)).stale or drift.moved:
+            drift = judge.drift(versions)
+            if drift.stale and _made_in(versions) not in (None, worktree.root):
+                drift = judge_at(_root_for(db, caller, projects[memory], versions)).drift(versions)
+            if drift.stale or drift.moved:
                 drifts[memory] = drift
         return drifts
 
@@ -203,6 +208,20 @@ class Anchors(Worker):
             self._jobs[memory] = Job(version, future, bool(provisional), time.monotonic())
             self._queue.append(lambda: future.set_result(finish()))
             self.notify()
+
+
+def _root_for(db: Db, caller: Caller, project: int, versions: Versions) -> Path | None:
+    """Finds the caller's own worktree. One that has none borrows that which the anchors are of."""
+    root = folders.folder_of(db, caller, project)
+    if root and not folders.works_in(db, caller, project):
+        return _made_in(versions) or root
+    return root
+
+
+def _made_in(versions: Versions) -> Path | None:
+    """Gives the worktree of the latest anchors, if it still exists."""
+    roots = (anchor.root for anchor in versions.get(max(versions, default=0), ()))
+    return next((Path(root) for root in roots if root and os.path.isdir(root)), None)
 
 
 def _check_paths(root: Path | None, files: Sequence[str]) -> list[Notice]:

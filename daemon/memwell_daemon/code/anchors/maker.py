@@ -80,7 +80,8 @@ class Maker:
         return [word] if word in symbols else [n for n in symbols if n.endswith(f".{word}")]
 
     def _bare(self, source: Source) -> Anchor:
-        return Anchor(source.path, None, source.digest, source.size, self._made_at)
+        root = str(self._worktree.root)
+        return Anchor(source.path, None, source.digest, source.size, self._made_at, root=root)
 
     def _anchor(self, source: Source, symbol: str | None) -> Anchor:
         (whole, symbols), sketch = self._worktree.sources.summary(source)

@@ -21,6 +21,7 @@ class Anchor(msgspec.Struct, omit_defaults=True):
     sketch: list[int] = []
     is_unique: bool = False  # no other symbol of the file had this fingerprint
     parts: dict[str, str] = {}  # a whole file's symbols, to tell which of them changed
+    root: str | None = None  # of the worktree in which it was made
 
 
 Versions = dict[int, list[Anchor]]
