@@ -20,7 +20,12 @@ class Tab:
         self.main = page.locator("main")
         page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", lambda error: self.complaints.append(str(error)))
-        page.on("console", lambda message: self.complaints.append(message.text))
+        page.on("console", self._note)
+
+    def _note(self, message):
+        # The pulse is taken at any moment, also while a test has the daemon stopped.
+        if not message.location["url"].endswith("/api/pulse"):
+            self.complaints.append(message.text)
 
     def load(self, url):
         self.page.goto(url)
@@ -100,6 +105,7 @@ def signed_in(browser, site):
 def tab(signed_in, project):
     signed_in.project = project
     signed_in.page.set_viewport_size({"width": 1280, "height": 800})
+    signed_in.page.mouse.move(0, 0)
     signed_in.page.evaluate("""() => {
         document.querySelector("dialog")?.close();
         document.querySelector(".toast")?.remove();

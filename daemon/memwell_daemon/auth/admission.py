@@ -26,12 +26,13 @@ class Admission:
             raise MemwellError("unauthorized", "This link has been used, or has expired.", _HINT)
         return _issue(self._tokens, now, IDLE_MS)
 
-    def check(self, token: str, now: int) -> None:
+    def check(self, token: str, now: int, *, is_use: bool = True) -> None:
         """Checks a viewer's token. Each use keeps a token alive. Raises: MemwellError."""
         if self._tokens.get(digest := _digest(token), 0) <= now:
             message = "You are signed out: the daemon has restarted, or the viewer lay unused."
             raise MemwellError("unauthorized", message, _HINT)
-        self._tokens[digest] = now + IDLE_MS
+        if is_use:
+            self._tokens[digest] = now + IDLE_MS
 
     def leave(self, token: str) -> None:
         """Ends a token."""

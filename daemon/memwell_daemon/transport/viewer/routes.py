@@ -18,6 +18,7 @@ from memwell_daemon.transport.http import rest
 from memwell_daemon.transport.http.replies import JSON
 from memwell_daemon.transport.http.site import Site, allow_large_body
 from memwell_daemon.transport.peer import Options, Peer
+from memwell_daemon.transport.viewer.pulse import mark_of
 
 VIEWER = Identity(name="viewer", grants={EVERY_PROJECT: "admin"}, is_user=True, is_remote=True)
 LOOKS = ("overview", "browse", "search", "get", "explore", "recall", "surroundings")
@@ -67,7 +68,12 @@ def _call_routes(site: Site) -> list[BaseRoute]:
         site.services.web.admission.leave(_token(request))
         return JSONResponse({})
 
+    async def pulse(request: Request) -> Response:
+        site.services.web.admission.check(_token(request), now_ms(), is_use=False)
+        return JSONResponse({"mark": await mark_of(site.services)})
+
     return [
+        Route("/ui/api/pulse", pulse, methods=["POST"]),
         Route("/ui/api/enter", enter, methods=["POST"]),
         Route("/ui/api/leave", leave, methods=["POST"]),
         # What a read-only peer reads counts as no use, and its `recall` opens no session.

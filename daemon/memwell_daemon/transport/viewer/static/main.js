@@ -1,8 +1,9 @@
 // Lets the browser in, and draws the page that the address names.
 
-import { enter, hasToken } from "./lib/api.js";
+import { enter, hasToken, pulse } from "./lib/api.js";
 import { fill, h } from "./lib/dom.js";
 import { capital } from "./lib/format.js";
+import { placeIn, returnTo } from "./lib/place.js";
 import { current, refresh } from "./lib/route.js";
 import { applyTheme } from "./lib/theme.js";
 import { brief } from "./pages/brief.js";
@@ -14,6 +15,7 @@ import { search } from "./pages/search.js";
 import { session } from "./pages/session.js";
 import { sessions } from "./pages/sessions.js";
 import { onKey } from "./parts/keys.js";
+import { watch } from "./parts/live.js";
 import { empty } from "./parts/pieces.js";
 import { main, shell, showCounts, showPlace } from "./parts/shell.js";
 
@@ -35,15 +37,42 @@ async function draw() {
   if (!main.isConnected) fill(document.body, shell());
   showPlace(route);
   main.ariaBusy = true;
+  const mark = await pulse().catch(() => null); // the page reports a failure
+  if (signal.aborted) return;
   const content = await contentOf(route, signal);
   if (signal.aborted) return;
   showCounts();
-  places.set(shown, place());
+  show(content, mark);
+}
+
+function show(content, mark) {
+  const [{ page }, focused] = [current(), document.activeElement];
+  const isSamePage = shown?.split("?")[0] === location.hash.split("?")[0];
+  const isKept = focused.id || (isSamePage && focused !== main && main.contains(focused));
+  places.set(shown, placeIn(main));
   fill(main, content);
-  Object.assign(main, { className: `${route.page}-page`, ariaBusy: false });
-  document.title = `${capital(route.page)} · Memwell`; // no stored text: the browser's history keeps it
-  returnTo(places.get(location.hash), places.get(shown).control);
+  Object.assign(main, { className: `${page}-page`, ariaBusy: false });
+  document.title = `${capital(page)} · Memwell`; // no stored text: the browser's history keeps it
+  returnTo(main, places.get(location.hash), isKept ? focused : null);
   shown = location.hash;
+  watch(main, { mark, signal: drawing.signal, build, beside: showCounts });
+}
+
+/** The page as it would be now, off the screen. */
+async function build() {
+  const next = new AbortController();
+  const content = h("div", await contentOf(current(), next.signal));
+  return {
+    content,
+    drop: () => next.abort(),
+    show(mark) {
+      const focused = document.activeElement;
+      drawing.abort();
+      drawing = next;
+      show([...content.childNodes], mark);
+      if (focused.isConnected) focused.focus({ preventScroll: true });
+    },
+  };
 }
 
 async function admit() {
@@ -77,24 +106,6 @@ async function contentOf(route, signal) {
       again,
     );
   }
-}
-
-function place() {
-  const focused = document.activeElement;
-  const item = [...main.querySelectorAll("[data-item]")].findIndex((each) =>
-    each.contains(focused),
-  );
-  return { top: scrollY, item, control: focused?.id };
-}
-
-function returnTo({ top = 0, item = -1 } = {}, control) {
-  const row = main.querySelectorAll("[data-item]")[item];
-  const kept = control && document.getElementById(control);
-  const target =
-    main.querySelector("[data-first]") ??
-    (kept || (row?.querySelector("[data-open]") ?? row ?? main));
-  target.focus({ preventScroll: true });
-  scrollTo(0, top);
 }
 
 history.scrollRestoration = "manual";

@@ -30,6 +30,9 @@ export const look = (name, given = {}) => post("look", { name, arguments: given 
 
 export const change = (name, given) => post("change", { name, arguments: given });
 
+/** A mark that differs once the store has changed. Asking for it renews no sign-in. */
+export const pulse = async () => (await post("pulse", {})).mark;
+
 async function post(route, body) {
   const headers = { "Content-Type": "application/json" };
   if (hasToken()) headers.Authorization = `Bearer ${localStorage.getItem(TOKEN)}`;

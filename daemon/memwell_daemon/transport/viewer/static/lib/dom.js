@@ -18,6 +18,12 @@ export function fill(element, ...children) {
   return element;
 }
 
+/** Fills it only if that changes it, so that the focus and an open menu stay. */
+export function update(element, ...children) {
+  const fresh = fill(element.cloneNode(), children);
+  if (!fresh.isEqualNode(element)) fill(element, [...fresh.childNodes]);
+}
+
 /** Stored text, which may run in either direction and must not turn its neighbours round. */
 export function stored(text) {
   return h("bdi", text);

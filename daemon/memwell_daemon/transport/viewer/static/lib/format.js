@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 
-const MINUTE = 60_000;
+export const MINUTE = 60_000;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
 
@@ -34,10 +34,19 @@ export function span(ms) {
 
 /** Recent times are counted from now. */
 export function when(at) {
+  return h("time", { datetime: at, title: moment(at), "data-recent": true }, since(at));
+}
+
+/** Brings what `when` made up to date. */
+export function retime(time) {
+  const text = since(time.dateTime);
+  if (text !== time.textContent) time.textContent = text;
+}
+
+function since(at) {
   const age = Date.now() - Date.parse(at);
   const isRecent = age > -MINUTE && age < 30 * DAY;
-  const text = !isRecent ? day(at) : age < MINUTE ? "just now" : `${span(age)} ago`;
-  return h("time", { datetime: at, title: moment(at) }, text);
+  return !isRecent ? day(at) : age < MINUTE ? "just now" : `${span(age)} ago`;
 }
 
 /** A message, with what stands in backticks as code. */

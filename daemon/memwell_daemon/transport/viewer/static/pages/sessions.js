@@ -3,20 +3,18 @@
 import { look } from "../lib/api.js";
 import { h, stored } from "../lib/dom.js";
 import { clock, counted, day } from "../lib/format.js";
-import { EVERY_PROJECT, refresh, to } from "../lib/route.js";
+import { EVERY_PROJECT, to } from "../lib/route.js";
 import { lanes } from "../parts/lanes.js";
 import { agentName, empty, heading, pager, projectName } from "../parts/pieces.js";
 import { progress, sessionLabels } from "../parts/progress.js";
 
 const PAGE = 30;
-const REFRESH_MS = 15_000;
 
-export async function sessions({ project, offset }, signal) {
+export async function sessions({ project, offset }) {
   const [listed, overview] = await Promise.all([
     look("explore", { view: "sessions", project, limit: PAGE, offset }),
     look("overview"),
   ]);
-  keepFresh(signal);
   const live = overview.live.filter(
     (each) => project === EVERY_PROJECT || listed.project.split(",").includes(each.project),
   );
@@ -42,17 +40,6 @@ export async function sessions({ project, offset }, signal) {
     ]),
     pager({ size: PAGE, shown: listed.sessions.length, hasMore: Boolean(listed.next_offset) }),
   ];
-}
-
-/** Not while the tab is hidden, or text is being selected or typed. */
-function keepFresh(signal) {
-  const isInUse = () =>
-    !getSelection().isCollapsed || document.activeElement.matches("input, select, dialog *");
-  const timer = setInterval(
-    () => signal.aborted || document.hidden || isInUse() || refresh(),
-    REFRESH_MS,
-  );
-  signal.addEventListener("abort", () => clearInterval(timer));
 }
 
 function goal(session) {

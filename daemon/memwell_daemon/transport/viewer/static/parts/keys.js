@@ -15,6 +15,7 @@ const HELP = {
     ["Esc", "Close, or go back"],
     ["[ ]", "Previous, next page"],
     ["u", "Undo, while it is offered"],
+    [".", "Refresh, while it is offered"],
     ["d", "Light or dark"],
     ["?", "This help"],
   ],

@@ -1,13 +1,14 @@
 // What stands around every page: the side bar, and the search box.
 
 import { leave, look } from "../lib/api.js";
-import { fill, h, stored } from "../lib/dom.js";
+import { fill, h, stored, update } from "../lib/dom.js";
 import { capital, number } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { EVERY_PROJECT, current, go, here, to } from "../lib/route.js";
 import { switchTheme } from "../lib/theme.js";
 import { toasts } from "./dialog.js";
 import { showHelp } from "./keys.js";
+import { news } from "./live.js";
 import { syncState } from "./sync.js";
 
 const SECTIONS = ["browse", "search", "review", "sessions", "brief", "graph"];
@@ -60,6 +61,7 @@ export function shell() {
     h(
       "div.stage",
       h("form.find", { role: "search", onsubmit: search }, icon("search"), query, h("kbd", "/")),
+      news,
       main,
     ),
     toasts,
@@ -96,7 +98,7 @@ export async function showCounts() {
     fill(toReview, review.value?.total > 0 && number(review.value.total));
   showProjects();
   fill(sync, overview.sync && syncState(overview.sync, current().project));
-  fill(
+  update(
     agents,
     overview.live.length > 0 && h("h2", "Live now"),
     overview.live
@@ -118,7 +120,7 @@ function showProjects() {
     overview.projects.map(({ name, memories }) => [name, ` (${number(memories)})`]),
   );
   const names = new Set([EVERY_PROJECT, ...sizes.keys(), project]);
-  fill(
+  update(
     picker,
     [...names].map((name) =>
       h(
