@@ -4,7 +4,7 @@ import { enter, hasToken, pulse } from "./lib/api.js";
 import { fill, h } from "./lib/dom.js";
 import { capital } from "./lib/format.js";
 import { placeIn, returnTo } from "./lib/place.js";
-import { current, refresh } from "./lib/route.js";
+import { arrive, current, refresh } from "./lib/route.js";
 import { applyTheme } from "./lib/theme.js";
 import { brief } from "./pages/brief.js";
 import { browse } from "./pages/browse.js";
@@ -35,6 +35,7 @@ async function draw() {
   if (!hasToken()) return showDoor("Open the viewer from a terminal");
   const route = current();
   if (!main.isConnected) fill(document.body, shell());
+  arrive();
   showPlace(route);
   main.ariaBusy = true;
   const mark = await pulse().catch(() => null); // the page reports a failure

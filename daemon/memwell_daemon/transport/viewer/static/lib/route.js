@@ -26,6 +26,17 @@ export function here(values) {
   return address(id ? `${page}/${id}` : page, query, { offset: null, ...values });
 }
 
+const LISTS = ["browse", "search", "captured", "review", "session"];
+let lastList = null;
+
+/** Takes note of each page that is drawn. */
+export function arrive() {
+  if (LISTS.includes(current().page)) lastList = location.hash;
+}
+
+/** The address of the list that was last open in this tab, with its filter and its page. */
+export const backToList = () => lastList ?? to("browse");
+
 export function go(href) {
   if (href === location.hash) refresh();
   else location.hash = href;

@@ -4,6 +4,7 @@ import { h, stored } from "../lib/dom.js";
 import { preview, when } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { current, to } from "../lib/route.js";
+import { memoryText } from "../lib/text.js";
 import { kindChip, tagLink } from "./pieces.js";
 
 const SHOWN_TAGS = 6;
@@ -23,7 +24,7 @@ export function hitRow(hit, { show = (text) => text, below, beside } = {}) {
           "span.text",
           { dir: "auto" },
           hit.speaker && h("b", stored(hit.speaker), ": "),
-          show(preview(hit.text)),
+          memoryText(preview(hit.text), hit.kind, show),
         ),
       ),
       labels(hit),
