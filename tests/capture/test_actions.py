@@ -260,3 +260,13 @@ def test_each_moment_has_its_switch(box, launch, off):
     told = {"at_files": read(agent), "at_failures": fail(agent)}
     told["at_subagents"] = agent.fire("SubagentStart", agent_id="a1")
     assert [name for name, text in told.items() if not text] == [off]
+
+
+def test_a_prompt_that_comes_before_the_start_leaves_the_brief_to_it(launch, memory):
+    memory.remember(RULE, kind="decision")
+    agent = launch("copilot")
+    where = {"client": "copilot", "session": agent.id, "folder": str(agent.folder)}
+    memory.call("hook", where | {"event": "start", "late": True})  # so a brief is owed
+    agent.fire("end")
+    assert RULE not in agent.fire("prompt", prompt="Carry on with the invoices")
+    assert RULE in agent.start()

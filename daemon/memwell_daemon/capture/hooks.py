@@ -109,6 +109,8 @@ def hear(
         return None
     if session and caller.identity.is_confined:  # it may have lost its grant since
         scope.for_writing(db, caller, projects.by_seq(db, session.project).name)
+    # Copilot CLI resumes with a prompt, and only then with the start, which brings a brief.
+    is_owed = bool(before and before.owes_brief and session and session.state != "ended")
     if not session or not (is_late or event.event == "end"):
         branch = place.branch if place else None
         project = session.project if session else scope.for_writing(db, caller, None)[0].seq
@@ -119,7 +121,7 @@ def hear(
     path = (path or (before.path if before else None)) if captures else None
     resumed = _resumed(db, session, before, event)
     is_fresh = event.event in ("start", "compact") and not resumed
-    owes_brief = injects and (is_fresh or bool(before and before.owes_brief))
+    owes_brief = injects and (is_fresh or is_owed)
     db.execute(
         """INSERT INTO hooked (session, path, heard_at, owes_brief) VALUES (?1, ?2, ?3, ?4)
         ON CONFLICT DO UPDATE SET path = ?2, heard_at = ?3, owes_brief = ?4""",
