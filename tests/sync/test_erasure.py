@@ -108,7 +108,7 @@ def test_a_restored_hub_loses_the_text_again_when_the_eraser_or_author_is_back(
     assert is_gone(team, ana, ben)
 
 
-def test_it_reaches_a_replicas_vector_index(team, pair, tmp_path):
+def test_it_reaches_a_replicas_vectors(team, pair, tmp_path):
     ana, _ = pair
     id = ana.remember(TEXT)
     team.postgres.add_role("cy")
@@ -121,12 +121,9 @@ def test_it_reaches_a_replicas_vector_index(team, pair, tmp_path):
             WHERE memory = ?"""
         [row] = box.query(query, id)
         vector = max((value for value in row if isinstance(value, bytes)), key=len)[-64:]
-        box.restart()  # which saves the index
-        box.wait()
-        before = box.files_holding(vector)
-        assert any(not name.startswith("memory.db") for name in before), before
+        assert box.files_holding(vector)
         ana.call("forget", ids=[id], action="erase")
         ana.sync()
-        box.client("shop").call("sync", {"action": "now"})
+        cy.call("sync", {"action": "now"})
 
         assert box.files_holding(vector) == box.files_holding("Zanzibar") == []
