@@ -186,7 +186,7 @@ def _is_parallel(older: str, newer: str, asked: Collection[str]) -> bool:
 
     Asked about Atlas, "Omar leads Borealis" does not follow from "Priya leads Atlas".
     """
-    if (ours := _telling(older)).isdisjoint(asked):
+    if not asked or (ours := _telling(older)).isdisjoint(asked):
         return False
     theirs = _telling(newer)
     is_alike = len(ours & theirs) >= PARALLEL * min(len(ours), len(theirs))
