@@ -196,6 +196,19 @@ def test_the_last_option_is_kept_without_the_question_after_it():
     assert distil("go with B", "user", before).kept == [Item("Chose Redis", "decision")]
 
 
+@pytest.mark.parametrize(
+    ("line", "chosen"),
+    [
+        ("B. Redis (Recommended)", "Redis"),
+        ("B. Redis (or Valkey)", "Redis (or Valkey)"),
+        ("Option B (Redis)", "Redis"),
+    ],
+)
+def test_an_option_keeps_its_brackets_in_pairs(line, chosen):
+    before = Before("", f"Options:\nA. Cookies\n{line}\n\nWhich do you prefer?")
+    assert distil("go with B", "user", before).kept == [Item(f"Chose {chosen}", "decision")]
+
+
 def test_a_rule_about_what_was_just_done_is_kept_with_that():
     before = Before("Fix the build", "I force-pushed the branch to origin. It is green now.")
     [kept] = distil("No, never do that again.", "user", before).kept
