@@ -126,6 +126,22 @@ def test_a_remembered_turn_that_tells_of_a_change_is_compared(home, client, old)
     assert [hit["id"] for hit in client.get(old)["memories"][0]["later"]] == [turn]
 
 
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Ok, now log the default timeout.",
+        "Is the default timeout now 30s?",
+        "Update the docs on the default timeout.",
+        "Here is the review:\nThe default timeout was changed to 30s.",
+        "The default timeout is actually hard to find. " * 10,
+    ],
+)
+def test_a_request_or_a_paste_is_no_later_note(home, client, old, said):
+    client.remember(said, thread="chat", speaker="user", origin="user")
+    home.wait()
+    assert "later" not in client.get(old)["memories"][0]
+
+
 def test_imported_notes_are_compared_in_the_background(home, project, client):
     rows = [
         {"content": NEW, "observed_at": "2026-02-01"},

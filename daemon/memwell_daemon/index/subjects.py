@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from memwell_daemon.core.records import CAPSULE, CHUNK, CONVERSATION, Fields
 from memwell_daemon.store.database import Db, each
-from memwell_daemon.text.updates import announces_change
+from memwell_daemon.text.distil import pasted, reactions
 
 NOT_NOTES = (*CONVERSATION, CHUNK, CAPSULE, "credential")
 LONGEST_NOTE = 2000  # characters; a longer text is a document, with many subjects
+LONGEST_TURN = 400  # a longer one is mostly a task or a paste, in which some word tells of a change
 FARTHEST = 0.2  # the nearness below which two notes have nothing to do with each other
 WORDS = 0  # in place of a generation
 
@@ -35,7 +36,8 @@ def has_subject(fields: Fields) -> bool:
     if not isinstance(text := fields.content, str) or len(text) > LONGEST_NOTE:
         return False
     if fields.kind == "turn":
-        return fields.origin == "user" and announces_change(text)
+        is_short = fields.origin == "user" and len(text) <= LONGEST_TURN
+        return is_short and reactions.tells_of_change(pasted.split(text)[0])
     return fields.kind not in NOT_NOTES
 
 

@@ -12,7 +12,7 @@ RULES = {
     "a correction": (
         "Actually it listens on 8082.",
         r"\bactually\b|\bturn(?:s|ed) out\b|\bcorrection\b|\bscratch that\b|\bafter all\b"
-        r"|\binstead\b(?! of)|^update\b|\bwas wrong\b",
+        r"|\binstead\b(?! of)|^update\b.{0,40}?[:,—–-]\s|\bwas wrong\b",
     ),
     "one thing for another": (
         "We switched to uv.",

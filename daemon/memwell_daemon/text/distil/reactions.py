@@ -5,6 +5,7 @@ import re
 from memwell_daemon.text import budget
 from memwell_daemon.text.distil import sentences
 from memwell_daemon.text.distil.statements import topic
+from memwell_daemon.text.updates import announces_change
 
 OPTION_TOKENS = 50
 PASTED = 600  # characters: so long a message brings a problem of its own
@@ -53,6 +54,7 @@ _CHOICE = re.compile(
     re.I,
 )
 _OPTION = re.compile(r"[\W_]*((?:option|approach|plan) )?\(?([1-9a-d])\**(?:[.):]| [-—–(])", re.I)
+_RECOMMENDED = re.compile(r" ?\(recommended\)", re.I)
 _OFFERS = re.compile(
     r"\b(?:options?|approach(?:es)?|alternatives?|which|prefer|either|ways)\b", re.I
 )
@@ -63,6 +65,12 @@ _FORBIDS_THAT = re.compile(
     re.I,
 )
 _OWN_DEED = re.compile(r"(?:i|i'll|i've|let me|\w+ed)\b", re.I)
+_ASKS = re.compile(
+    r"\W*(?:(?:can|could|should|do|did|does|are) (?:you|we|i)|how|what|why|where|is (?:it|th\w+))\b"
+    r"|.*\?\W*$",
+    re.I | re.S,
+)
+_MOVES_ON = re.compile(r"(?:^|[,:;] |\b(?:and|so|ok|okay|but) )now\b(?! (?:we|it|they)\b)", re.I)
 _ORDINALS = {"first": "1a", "second": "2b", "third": "3c"}
 
 
@@ -70,6 +78,12 @@ def corrects(own_words: str) -> bool:
     """Tells whether the user seems to be correcting the agent, or stating a rule."""
     said = (sentence.text.replace("’", "'") for sentence in sentences.of(own_words))
     return any(_CORRECTS.search(text) and not text.endswith("?") for text in said)
+
+
+def tells_of_change(own_words: str) -> bool:
+    """Tells whether the user says that something has changed. "Now add a test" only moves on."""
+    said = (sentence.text for sentence in sentences.of(own_words))
+    return any(announces_change(_MOVES_ON.sub("", text)) for text in said if not _ASKS.match(text))
 
 
 def reports_failure(own_words: str) -> bool:
@@ -105,7 +119,9 @@ def choice(own_words: str, reply: str) -> str | None:
         return None
     is_named, at, option = max(fitting, key=lambda each: each[:2])  # a list of options comes last
     end = min((i for named, i, _ in found if i > at and named >= is_named), default=at + 4)
-    title = sentences.plain(lines[at][option.end() :]).partition("|")[0].strip(" :()")
+    title = _RECOMMENDED.sub("", sentences.plain(lines[at][option.end() :]))
+    title = title.partition("|")[0].strip(" :")
+    title = title.removesuffix(")") if option[0].endswith("(") else title
     more = [] if len(title.split()) > 8 else sentences.of("\n".join(lines[at + 1 : end]))[:1]
     text = ": ".join(filter(None, [title, *(s.text for s in more if not s.text.endswith("?"))]))
     return budget.opening(text, OPTION_TOKENS) or None
