@@ -55,7 +55,9 @@ class Log(msgspec.Struct, frozen=True):
 
 
 class Models(msgspec.Struct, frozen=True):
-    embedding: Annotated[str, about("default, multilingual, off, a model or a folder")] = "default"
+    embedding: Annotated[str, about("default, larger, multilingual, off, a model or a folder")] = (
+        "default"
+    )
     reranker: Annotated[str, about("default, off, a model or a folder")] = "default"
     download: Annotated[bool, about("Fetch a missing model")] = True
     device: Annotated[Literal["auto", "cpu"], about("auto uses CUDA where it works")] = "auto"
