@@ -84,7 +84,7 @@ def _settings() -> Iterator[str]:
 
 def _commands() -> Iterator[str]:
     yield "# Commands"
-    yield "[memctl](../cli.md)'s commands each take `--home DIR`, `--json` and `--help`."
+    yield "`memctl`'s commands each take `--home DIR`, `--json` and `--help`."
     yield "`--url`, `--token-file` and `--allow-http` are for [a remote daemon](../remote.md)."
     root = memctl.command()
     for name in root.list_commands(None):

@@ -1,4 +1,4 @@
-"""What docs/memories.md and docs/patrol.md promise, in dicts and lists. It imports no product."""
+"""What docs/memories.md and docs/curating.md promise, in dicts and lists. It imports no product."""
 
 import unicodedata
 from contextlib import suppress
