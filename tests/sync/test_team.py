@@ -1,5 +1,7 @@
 """What two people who share a project get of each other, and what they do not."""
 
+from memwell_daemon.core.caller import Place
+
 OPENS = "The shop opens at nine"
 
 
@@ -19,6 +21,21 @@ def test_notes_links_and_edits_travel_both_ways(team, pair):
         state = machine.sync("status")["state"]
         assert (state["pending"], state["set_aside"], state["waiting"]) == (0, 0, 0)
         assert state["spaces"][0]["members"] == {"ana": "admin", "ben": "write"}
+
+
+def test_a_teammates_branch_that_was_never_fetched_is_not_called_deleted(team, box):
+    ana, ben = team.machine("ana"), team.machine("ben")
+    remote = "example.com/acme/shop"
+    hers = Place(str(box.repository("ana/shop")), remote=remote, branch="spike")
+    his = Place(str(box.repository("ben/shop")), remote=remote, branch="main")
+    ana.call("remember", hers, content=OPENS)
+    ben.call("remember", his, content="The till takes cards")
+    ana.sync("share", project="shop")
+    ana.sync("grant", project="shop", role="ben", level="write")
+    ben.sync("join", project="shop")
+
+    [hit] = ben.call("search", his, query="opens at nine")["results"]
+    assert hit["review"] == ["from unknown branch spike"]
 
 
 def test_what_is_personal_stays(team, pair):

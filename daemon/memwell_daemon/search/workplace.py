@@ -58,7 +58,10 @@ def mark_branches(db: Db, worktrees: Worktrees, caller: Caller, results: Sequenc
         root = folders.folder_of(db, caller, project)
         fates = worktrees.at(root).branches.fates({branch for branch, _ in own}) if root else {}
         for branch, result in own:
-            if (fate := fates.get(branch, "merged")) != "merged":
+            fate: str = fates.get(branch, "merged")
+            if fate == "deleted" and result.revision.person:  # a teammate's may not be fetched yet
+                fate = "unknown"
+            if fate != "merged":
                 result.hit.review = [*result.hit.review, f"from {fate} branch {branch}"]
 
 
