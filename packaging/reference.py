@@ -38,7 +38,7 @@ def _tools() -> Iterator[str]:
     yield (
         "Every operation, with its arguments. A required one is in bold. Lists, numbers and "
         "objects may also be sent as strings. A JSON result may leave out a field that is empty; "
-        "[`/openapi.json`](../http.md) has each field's type."
+        "[`/openapi.json`](http.md) has each field's type."
     )
     for tool_set, heading in TOOL_SETS.items():
         yield f"## {heading}"

@@ -51,14 +51,15 @@ class Stage:
         if is_served or box.env.pop("MEMWELL_TOKEN", None) or box.home.config.exists():
             box.stop()
             box.home.config.unlink(missing_ok=True)
-        box.set(http_port=0 if is_served else None)
+        port = str(_free_port())
+        box.set(http_port=port if is_served else None)
         with box.client(self.folder) as memory:
             for project in memory.explore("projects")["projects"]:
                 if project["name"] != "global":
                     memory.call("project", {"action": "erase", "project": project["name"]})
             for token in memory.call("token", {"action": "list"})["tokens"]:
                 memory.call("token", {"action": "revoke", "name": token["name"]})
-            self.words = {"FILE": "notes.csv", "7411": str(_free_port())} | _stored(memory)
+            self.words = {"FILE": "notes.csv", "7411": port} | _stored(memory)
             if is_served:
                 self._stand_in_for_the_other_machine(memory)
 

@@ -145,7 +145,8 @@ def test_no_command_escapes_by_lacking_a_language_and_no_excuse_is_unused():
 
 
 def test_the_example_of_an_operation_answers(tmp_path):
-    _, code = examples_in(REPOSITORY / "docs" / "architecture.md")[0]
+    examples = examples_in(REPOSITORY / "docs" / "architecture.md")
+    [code] = [text for _, text in examples if "COUNT_PINS" in text]
     exec(code, defined := {})
     with closing(Machine(tmp_path / "home")) as machine:
         for pinned in True, False:
