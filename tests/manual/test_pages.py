@@ -23,3 +23,20 @@ def test_every_link_leads_somewhere_and_every_page_is_in_the_readme():
     }
     assert [path for paths in linked.values() for path in paths if not path.exists()] == []
     assert {page.resolve() for page in pages} <= linked[readme]
+
+
+def anchors_in(page):
+    """Names each heading as GitHub does. A comment in a block of code is no heading."""
+    prose = re.sub(r"^( *)```.*?^\1```", "", page.read_text(), flags=re.M | re.S)
+    headings = re.findall(r"^#+ (.+)", prose, re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_to_a_section_names_a_heading():
+    broken = [
+        f"{page.name}: {path}#{anchor}"
+        for page in [REPOSITORY / "README.md", *(REPOSITORY / "docs").rglob("*.md")]
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#([^)\s]+)\)", page.read_text())
+        if anchor not in anchors_in(page.parent / (path or page.name))
+    ]
+    assert broken == []
