@@ -9,6 +9,12 @@ from memwell_cli import memory, output
 ERASE_BACKUPS = "memctl backup --erase"
 
 
+def report(result: Result, done: str, may_ask: bool) -> None:
+    """Says what is erased, offers to erase it from the backups, and names what is left."""
+    said = [done, *offer_backups(result, is_wanted=False, may_ask=may_ask)]
+    output.show(result, "\n".join(said + lines(result)))
+
+
 def lines(result: Result) -> list[str]:
     """Names each holder, and ends the line with the command that removes it."""
     said = []

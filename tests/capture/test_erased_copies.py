@@ -6,6 +6,7 @@ import os
 import shlex
 import subprocess
 from contextlib import closing
+from itertools import repeat
 from pathlib import Path
 
 import pytest
@@ -203,3 +204,55 @@ def test_forget_and_link_refuse_a_memory_that_has_changed_since(shared, memory):
             call(1)
         assert (refusal.value.code, refusal.value.field) == ("conflict", field)
         call(2)
+
+
+def test_erasing_a_fact_names_what_says_the_same(box):
+    memory = box.client()
+    stated = {"subject": "Ines", "predicate": "lives_at", "object": "12 Zanzibar Harbour Street"}
+    id = memory.call("fact", stated)["id"]
+    note = memory.remember("Send the parcel to 12 Zanzibar Harbour Street.")["id"]
+    memory.remember("Ines lives at the top of a hill")
+    text(box, "backup")
+
+    erased = result(box, "fact", "erase", id, "--yes")
+
+    assert (sorts(erased), erased["remaining"][0]["name"]) == (["backup", "memory"], note)
+    run_commands(box, erased["remaining"])
+    assert holding(box, "Zanzibar") == []
+
+
+def test_erasing_a_session_names_what_says_the_same(box):
+    memory = box.client()
+    session = memory.checkpoint(goal="Budget", completed=["Counted", FIRST])["session"]
+    note = memory.remember(f"Mind this. {FIRST}.")["id"]
+    text(box, "backup")
+
+    said = text(box, "sessions", "erase", session, "--yes")
+
+    assert f"memctl forget --erase {note}" in said and "memctl backup --erase" in said
+    text(box, "forget", "--erase", "--backups", "--yes", note)
+    assert holding(box, "Zanzibar") == []
+
+
+def test_erasing_names_an_instruction_and_a_fact_in_the_same_words(shared, memory, project):
+    said = f"The {project} lease is signed by Ines Marr"
+    rule = memory.call("instructions", {"add": f"Remember: {said}."})["added"]
+    stated = {"subject": f"The {project} lease", "predicate": "is_signed_by", "object": "Ines Marr"}
+    fact = memory.call("fact", stated)["id"]
+
+    erased = memory.forget(memory.remember(said)["id"], action="erase")
+
+    commands = [holder["command"] for holder in erased["remaining"]]
+    assert commands == [f"memctl fact erase {fact}", f"memctl instructions remove {rule}"]
+
+
+def test_an_erasure_that_is_resent_still_names_what_remains(box):
+    memory = box.client()
+    id = memory.remember(FIRST)["id"]
+    memory.remember(f"For the books: {FIRST}.")
+    text(box, "backup")
+    memory._stamper._numbers = repeat(1000)  # as when the first answer is lost
+
+    first, again = memory.forget(id, action="erase"), memory.forget(id, action="erase")
+
+    assert (sorts(first), again) == (["backup", "memory"], first)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from memwell_cli import memory, options, output, views
+from memwell_cli import memory, options, output, remains, views
 from memwell_cli.options import Offset, note_more
 
 FactId = Annotated[str, Argument(help="The fact's id.")]
@@ -83,4 +83,4 @@ def erase(id: FactId, yes: options.Yes = False) -> None:
     if not yes:
         output.note(views.facts(memory.call("fact", action="query", id=id)["facts"]))
     output.confirm("Erase this fact for good?", yes)
-    output.show(memory.call("erase_fact", id=id), f"Erased {id}.")
+    remains.report(memory.call("erase_fact", id=id), f"Erased {id}.", may_ask=not yes)

@@ -92,9 +92,7 @@ def erase(project: Name, yes: options.Yes = False) -> None:
         output.confirm(f"Erase {held['project']} and its {amount} for good?", yes=False)
     result = memory.call_with_progress("Erasing", "project", action="erase", project=project)
     amount = output.counted(result["erased"], "memory", "memories")
-    said = [f"Erased {result['project']} and its {amount}."]
-    said += remains.offer_backups(result, is_wanted=False, may_ask=not yes)
-    output.show(result, "\n".join(said + remains.lines(result)))
+    remains.report(result, f"Erased {result['project']} and its {amount}.", may_ask=not yes)
 
 
 @app.command()

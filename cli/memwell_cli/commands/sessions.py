@@ -6,7 +6,7 @@ import typer
 from typer import Argument, Option
 
 from memwell.client import Result
-from memwell_cli import memory, options, output
+from memwell_cli import memory, options, output, remains
 
 Id = Annotated[str, Argument(help="The session's id.")]
 Limit = Annotated[int, Option("--limit", "-n", help="The most to show.")]
@@ -56,7 +56,7 @@ def erase(id: Id, yes: options.Yes = False) -> None:
     """Destroy a session and its checkpoints. The memories that it stored stay."""
     output.confirm(f"Erase the session {id} and its checkpoints for good?", yes)
     result = memory.call("session", id=id, action="erase")
-    output.show(result, f"Erased {result['id']}.")
+    remains.report(result, f"Erased {result['id']}.", may_ask=not yes)
 
 
 def _details(session: Result) -> str:

@@ -27,7 +27,7 @@ MOST_OPENINGS = 2000
 MOST_SENTENCES = 200
 MOST_NAMED = 20  # of each sort
 
-_WORD = re.compile(r"\w+")
+_WORD = re.compile(r"[^\W_]+")
 _IN_PROJECTS = f"project IN {EACH}"
 _NEARBY = f"WHERE session IN (SELECT id FROM sessions WHERE {_IN_PROJECTS})"
 _SENTENCE_END = re.compile(r"[.!?;]\s|\n")
@@ -40,6 +40,7 @@ class Remaining(msgspec.Struct):
     sessions: list[str] = []
     scratch: list[str] = []
     facts: list[str] = []
+    instructions: list[str] = []
     waiting: list[str] = []
 
 
@@ -49,9 +50,13 @@ def every_revision(db: Db, memories: Iterable[str]) -> list[Revision]:
     return revisions.select(db, where, each(memories))
 
 
+def texts_of(memories: Iterable[Revision]) -> list[str]:
+    return [text_of(revision.fields.content) for revision in memories]
+
+
 def clear_working_copies(db: Db, erased: Sequence[Revision], permits: Permits) -> None:
     """Buffered activity would bring the memory back, and no one else can reach a scratch note."""
-    if not (wording := _wording(_openings(erased))):
+    if not (wording := _wording(_openings(texts_of(erased)))):
         return
     homes = {revision.project for revision in erased}
     if GLOBAL in homes:
@@ -66,7 +71,7 @@ def clear_working_copies(db: Db, erased: Sequence[Revision], permits: Permits) -
     db.executemany("DELETE FROM scratch WHERE seq = ?", [(seq,) for seq in quoting])
 
 
-def remaining(db: Db, erased: Sequence[Revision], projects: Sequence[int]) -> Remaining:
+def remaining(db: Db, erased: Sequence[str], projects: Sequence[int]) -> Remaining:
     """Finds what quotes an erased text, or a sentence of it.
 
     Those say other things too, and so whoever erases must decide about them.
@@ -90,6 +95,7 @@ def remaining(db: Db, erased: Sequence[Revision], projects: Sequence[int]) -> Re
     notes = db.execute(f"SELECT session, fields ->> 'content' FROM scratch {_NEARBY}", (within,))
     statement = "concat_ws(' ', subject, predicate, object)"
     facts = db.execute(f"SELECT id, {statement} FROM facts WHERE {_IN_PROJECTS}", (within,))
+    rules = db.execute(f"SELECT id, text FROM instructions WHERE {_IN_PROJECTS}", (within,))
     records = db.execute(
         """SELECT subject, coalesce(atom, data)
         FROM inbox LEFT JOIN json_tree(iif(json_valid(data), data, NULL)) ON type = 'text'"""
@@ -99,18 +105,18 @@ def remaining(db: Db, erased: Sequence[Revision], projects: Sequence[int]) -> Re
         ids = [id for id, text in texts if wording.search(composed(str(text)))]
         return list(dict.fromkeys(ids))[:MOST_NAMED]
 
-    return Remaining(quoting(said), quoting(told), quoting(notes), quoting(facts), quoting(records))
+    sorts: list[Iterable[Any]] = [said, told, notes, facts, rules, records]
+    return Remaining(*map(quoting, sorts))
 
 
-def _openings(erased: Sequence[Revision]) -> list[str]:
-    texts = (text_of(revision.fields.content)[: MOST_WORDS * 20] for revision in erased)
+def _openings(erased: Sequence[str]) -> list[str]:
+    texts = (text[: MOST_WORDS * 20] for text in erased)
     openings = dict.fromkeys(" ".join(text.split()[:MOST_WORDS]) for text in texts)
     sought = [text for text in openings if len(text.encode()) >= SHORTEST and _WORD.search(text)]
     return sought[:MOST_OPENINGS]
 
 
-def _sentences(erased: Sequence[Revision]) -> list[str]:
-    texts = (text_of(revision.fields.content) for revision in erased)
+def _sentences(texts: Sequence[str]) -> list[str]:
     split = (part.split()[:MOST_WORDS] for text in texts for part in _SENTENCE_END.split(text))
     long = (" ".join(words) for words in split if sum(map(str.isalpha, words)) >= PHRASE_WORDS)
     return list(dict.fromkeys(islice(long, MOST_SENTENCES)))
@@ -118,7 +124,7 @@ def _sentences(erased: Sequence[Revision]) -> list[str]:
 
 def _wording(passages: Sequence[str]) -> re.Pattern[str] | None:
     """The same words in the same order, whatever their case and punctuation."""
-    choices = [r"\W+".join(_WORD.findall(passage)) for passage in passages]
+    choices = [r"[\W_]+".join(_WORD.findall(passage)) for passage in passages]
     return re.compile("|".join(choices), re.I) if choices else None
 
 

@@ -17,7 +17,7 @@ from memwell_daemon.projects import projects
 from memwell_daemon.store.database import Db
 from memwell_daemon.text import budget
 from memwell_daemon.text.times import now_ms, parse_ms
-from memwell_daemon.tools import arguments, fact_lines
+from memwell_daemon.tools import arguments, fact_lines, remains
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.fact_lines import FactShown
 from memwell_daemon.tools.operation import Operation, with_warnings
@@ -57,6 +57,7 @@ class Facts(msgspec.Struct, omit_defaults=True):
     ended: list[str] = []
     facts: list[FactShown] | None = None  # those found, or those that were ended
     next_offset: int | None = None
+    remaining: list[remains.Holder] = []  # what still holds an erased fact's words
 
 
 class EraseFact(msgspec.Struct):
@@ -183,11 +184,15 @@ def _required(field: str, value: str | None) -> str:
 async def erase_fact(call: Call, asked: EraseFact) -> Facts:
     def write(db: Db) -> Facts:
         found = _by_id(db, call, asked.id)
+        stated = f"{found.subject} {found.predicate.replace('_', ' ')} {found.object}"
+        traces = remains.traces_of_record(db, found.id, found.project, [stated, found.object])
         ledger.record(db, found.id, Erased(), call.caller.author)
-        return Facts("erased", projects.by_seq(db, found.project).name, [], found.id)
+        project, left = projects.by_seq(db, found.project), remains.holders_of(db, call, traces)
+        return Facts("erased", project.name, [], found.id, remaining=left)
 
     erased = await call.write_once(write, Facts)
     await asyncio.wrap_future(call.services.database.truncate_wal())
+    erased.remaining += await remains.in_files(call, [erased.id or ""])
     return erased
 
 
@@ -201,7 +206,8 @@ def render(reply: Facts) -> str:
         text = f"{verb} fact {reply.id} in {reply.project}" + ("; it ends:" if listed else "")
     else:
         text = f"ended {', '.join(reply.ended)}" if reply.ended else "already ended"
-    return with_warnings(f"{text}\n{listed}".strip(), reply.warnings)
+    said = filter(None, [text, listed, *remains.lines(reply.remaining)])
+    return with_warnings("\n".join(said), reply.warnings)
 
 
 FACT = Operation(

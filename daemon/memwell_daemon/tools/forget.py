@@ -27,7 +27,7 @@ from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.filters import FilterArguments, filter_of
 from memwell_daemon.tools.hits import Hit
 from memwell_daemon.tools.operation import Operation, counted
-from memwell_daemon.tools.remains import Holder, Traces
+from memwell_daemon.tools.remains import Holder
 
 Action = Literal["archive", "restore", "erase"]
 
@@ -80,27 +80,27 @@ async def forget(call: Call, asked: Forget) -> Forgotten:
 
     if asked.expected_revision and len(set(asked.ids)) > 1:
         raise invalid("expected_revision", "goes with one id", "Make a call for each memory.")
-    traces = Traces()
 
     def write(db: Db) -> Forgotten:
-        nonlocal traces
         is_restoring = asked.action == "restore"
         notes, ids = ([], asked.ids) if is_restoring else scratch.clear(db, call.session, asked.ids)
         found = {r.memory: r for r in (call.memory(db, id, "ids") for id in ids)}
         for revision in found.values():
             writes.check_expected(asked.expected_revision, revision)
-        if asked.action == "erase":
-            traces = remains.traces_of(db, call, list(found.values()))
+        doomed = list(found.values()) if asked.action == "erase" else []
+        traces = remains.traces_of(db, call, doomed) if doomed else None
         merged = [id for canonical in found for id in redirects.duplicates(db, canonical)]
-        only_here = _only_here(db, list(found.values())) if asked.action == "erase" else []
+        only_here = _only_here(db, doomed)
         done = _apply(db, list(found.values()), asked.action, call)
         unchanged = [id for id in found if id not in done]
         unmerged = [id for id in merged if asked.action == "erase" and id not in found]
-        return Forgotten(asked.action, notes + done, unchanged, unmerged, only_here=only_here)
+        left = remains.holders_of(db, call, traces) if traces else []
+        return Forgotten(asked.action, notes + done, unchanged, unmerged, None, left, only_here)
 
     async with _scrubbing(call, asked.action):
         forgotten = await call.write_once(write, Forgotten)
-    forgotten.remaining = await remains.holders_of(call, traces)
+    if asked.action == "erase":
+        forgotten.remaining += await remains.in_files(call, forgotten.ids)
     forgotten.copies = _copies_among(forgotten.remaining)
     return forgotten
 
@@ -128,7 +128,8 @@ async def forget_matching(call: Call, asked: ForgetMatching) -> Matched:
     matched.only_here = await call.read(lambda db: _only_here(db, erased))
     traces = await call.read(lambda db: remains.traces_of(db, call, erased))
     matched.count = await forget_all(call, wanted, asked.action)
-    matched.remaining = await remains.holders_of(call, traces)
+    matched.remaining = await call.read(lambda db: remains.holders_of(db, call, traces))
+    matched.remaining += await remains.in_files(call, [revision.memory for revision in erased])
     matched.copies = _copies_among(matched.remaining)
     return matched
 

@@ -26,8 +26,8 @@ from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation
 
 Sort = Literal[
-    "memory", "superseded", "turn", "exchange", "checkpoint", "scratch", "fact", "waiting",
-    "file", "backup", "export", "hub",
+    "memory", "superseded", "turn", "exchange", "checkpoint", "scratch", "fact", "instruction",
+    "waiting", "file", "backup", "export", "hub",
 ]  # fmt: skip
 MEMORIES = ("memory", "superseded", "turn", "exchange")
 
@@ -50,9 +50,9 @@ class Holder(msgspec.Struct, omit_defaults=True):
 
 
 class Traces(msgspec.Struct):
-    """What can be known of memories only before they are erased."""
+    """What can be known of something only before it is erased."""
 
-    revisions: list[Revision] = []
+    texts: list[str] = []
     elders: list[str] = []
     holders: list[Holder] = []
 
@@ -60,17 +60,23 @@ class Traces(msgspec.Struct):
 def traces_of(db: Db, call: Call, doomed: Sequence[Revision]) -> Traces:
     ids = [revision.memory for revision in doomed]
     elders = revisions.superseded_by(db, ids)
-    holders = [*_files(db, call, ids), *filter(None, (_hub(db, each) for each in doomed))]
-    return Traces(copies.every_revision(db, ids), elders, holders)
+    hubs = filter(None, (_hub(db, each.memory, each.project) for each in doomed))
+    texts = copies.texts_of(copies.every_revision(db, ids))
+    return Traces(texts, elders, [*_files(db, call, ids), *hubs])
 
 
-async def holders_of(call: Call, traces: Traces) -> list[Holder]:
-    """Looks, once the memories are erased, for whatever still has their words."""
-    if not traces.revisions:
-        return []
-    inside = await call.read(lambda db: _in_database(db, call, traces))
-    outside = await in_files(call, list({revision.memory for revision in traces.revisions}))
-    return list({(h.sort, h.name): h for h in [*inside, *traces.holders, *outside]}.values())
+def traces_of_record(db: Db, id: str, project: int, texts: list[str]) -> Traces:
+    """For a fact or a session, which says these texts."""
+    return Traces(texts, holders=[hub] if (hub := _hub(db, id, project)) else [])
+
+
+def holders_of(db: Db, call: Call, traces: Traces) -> list[Holder]:
+    """Looks, after an erasure, for whatever the database knows to have the words still.
+
+    Call it in the erasure's own write, so that the receipt has the list for a call that is resent.
+    """
+    holders = [*_in_database(db, call, traces), *traces.holders]
+    return list({(holder.sort, holder.name): holder for holder in holders}.values())
 
 
 async def in_files(call: Call, subjects: Sequence[str]) -> list[Holder]:
@@ -93,7 +99,7 @@ async def in_files(call: Call, subjects: Sequence[str]) -> list[Holder]:
         exports = erasure.exports_holding(home.folder / paths.EXPORTS, subjects)
         return found + [holder("export", path) for path in exports]
 
-    return await anyio.to_thread.run_sync(look)
+    return await anyio.to_thread.run_sync(look) if subjects else []
 
 
 def lines(holders: Sequence[Holder]) -> list[str]:
@@ -111,7 +117,7 @@ def lines(holders: Sequence[Holder]) -> list[str]:
 
 def _in_database(db: Db, call: Call, traces: Traces) -> list[Holder]:
     readable = call.readable(db)
-    left = copies.remaining(db, traces.revisions, readable)
+    left = copies.remaining(db, traces.texts, readable)
     named = (
         revisions.current(db, id) for id in [*traces.elders[: copies.MOST_NAMED], *left.memories]
     )
@@ -121,6 +127,9 @@ def _in_database(db: Db, call: Call, traces: Traces) -> list[Holder]:
     holders = [Holder("checkpoint", id, f"memctl sessions erase {id}") for id in left.sessions]
     holders += [Holder("scratch", id, f"memctl sessions erase {id}") for id in left.scratch]
     holders += [Holder("fact", id, f"memctl fact erase {id}") for id in left.facts]
+    holders += [
+        Holder("instruction", id, f"memctl instructions remove {id}") for id in left.instructions
+    ]
     holders += [
         Holder(_sort_of(r), r.memory, f"memctl forget --erase {r.memory}") for r in memories
     ]
@@ -145,14 +154,14 @@ def _files(db: Db, call: Call, memories: Sequence[str]) -> list[Holder]:
     return [Holder("file", f.path, f"${{EDITOR:-vi}} {shlex.quote(f.path)}", note) for f in files]
 
 
-def _hub(db: Db, memory: Revision) -> Holder | None:
-    standing = spaces.shared(db, memory.memory)
+def _hub(db: Db, subject: str, project: int) -> Holder | None:
+    standing = spaces.shared(db, subject)
     space = spaces.by_id(db, standing.space) if standing else None
     if standing and not space:
-        return Holder("hub", memory.memory, None, "until you join its project again")
-    if space and sharing.is_erased_only_here(db, memory.memory):
-        return Holder("hub", memory.memory, None, "ask its author or an admin to erase it")
-    if not space and spaces.carrying(db, memory.project):
+        return Holder("hub", subject, None, "until you join its project again")
+    if space and sharing.is_erased_only_here(db, subject):
+        return Holder("hub", subject, None, "ask its author or an admin to erase it")
+    if not space and spaces.carrying(db, project):
         space = next((each for each in spaces.select(db) if each.is_devices), None)
     return Holder("hub", space.name, "memctl sync now", _ON_THE_HUB) if space else None
 
