@@ -33,6 +33,11 @@ TEXTS = [(client, jsonl(records)) for client, records in LOGS.items()] + [
     for client, document in DOCUMENTS.items()
     for indent in (None, 2)
 ]
+REFORMATTED = {
+    "array": json.dumps,
+    "indented array": lambda records: json.dumps(records, indent=2),
+    "indented records": lambda records: "\n".join(json.dumps(r, indent=2) for r in records),
+}
 SAVED = {
     "plain": str.encode,
     "bom": lambda text: text.encode("utf-8-sig"),
@@ -200,3 +205,13 @@ def test_memory_does_not_grow_with_the_file(tmp_path, client):
         tracemalloc.stop()
     assert replies == 400
     assert peak < path.stat().st_size / 4
+
+
+@pytest.mark.parametrize("client", LOGS)
+@pytest.mark.parametrize("layout", REFORMATTED)
+def test_a_reformatted_log_is_read_as_its_lines_are(tmp_path, client, layout):
+    path = write(tmp_path / "s1.json", LOGS[client])
+    turns = only(Turn, events_of(path))
+    write(path, REFORMATTED[layout](LOGS[client]))
+    assert recognise(path) == client
+    assert only(Turn, events_of(path)) == turns != []

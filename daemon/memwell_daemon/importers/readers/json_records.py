@@ -21,6 +21,7 @@ from memwell_daemon.importers.readers.lines import (
     CHUNK_BYTES,
     MAX_RECORD_BYTES,
     cipher,
+    file_chunks,
     keys,
     numbered_lines,
     split_lines,
@@ -41,6 +42,7 @@ _LATEST_EPOCH_SECONDS = 1e11
 # Ends at a brace, at a string that the chunk leaves open, or at the chunk's end. One of them
 # always follows, so the match never backtracks.
 _NEXT_BRACE = re.compile(rb'[^"{}]*(?:"[^"]*"[^"{}]*)*([{}]|"[^"]*|\Z)')
+_REFORMATTED = re.compile(rb"\s*(?:\[\s*\{|\{[ \t]*[\r\n])")
 _STRING_FIELD = re.compile(r'"(\w{1,40})"\s{0,8}:\s{0,8}"([^"\\]{0,200})"')
 
 
@@ -55,13 +57,20 @@ def json_lines(path: Path, progress: Progress | None = None) -> Iterator[Record 
         yield _parse_record(line, position, data)
 
 
+def is_reformatted(opening: bytes) -> bool:
+    """Tells whether a log has been saved as one array, or with its records indented, as jq does."""
+    return bool(_REFORMATTED.match(opening))
+
+
 class JsonLines:
-    """A file's records, which can be gone through more than once."""
+    """A log's records, which can be gone through more than once."""
 
     def __init__(self, path: Path, progress: Progress | None = None) -> None:
         self._path, self._progress = path, progress
 
     def __iter__(self) -> Iterator[Record | Skipped]:
+        if is_reformatted(next(file_chunks(self._path), b"")):
+            return objects(file_chunks(self._path, self._progress), depth=1)
         return json_lines(self._path, self._progress)
 
 

@@ -10,7 +10,9 @@ from memwell_daemon.importers.readers.json_records import (
     Fields,
     JsonLines,
     Record,
+    is_reformatted,
     json_lines,
+    objects,
     outer_strings,
 )
 from memwell_daemon.importers.readers.lines import DamagedFile, file_chunks
@@ -70,7 +72,7 @@ def recognise(path: Path) -> str | None:
     if not exports.is_zip(path):
         if not _may_be_json(path):
             return cursor.CLIENT if cursor.is_plain_text(path) else None
-        if client := _writer(islice(json_lines(path), _LINES_TO_TRY), _LOGS):
+        if client := _writer(_first_records(path), _LOGS):
             return client
         if cursor.is_plain_text(path):
             return cursor.CLIENT
@@ -107,6 +109,12 @@ def _may_be_json(path: Path) -> bool:
     """A log's first line may be damaged, but a page that only quotes a record is no log."""
     opening = next(file_chunks(path), b"").lstrip()
     return path.suffix.lower() in _LOG_SUFFIXES or opening.startswith((b"{", b"["))
+
+
+def _first_records(path: Path) -> Iterator[Record | Skipped]:
+    opening = next(file_chunks(path), b"")
+    records = objects([opening], depth=1) if is_reformatted(opening) else json_lines(path)
+    return islice(records, _LINES_TO_TRY)
 
 
 def _writer(records: Iterable[Record | Skipped], formats: tuple[_Format, ...]) -> str | None:
