@@ -83,3 +83,11 @@ def test_one_column_needs_no_quotes_and_a_piped_table_no_name(read):
 def test_a_file_that_cannot_be_read_names_the_cause(read, saved, cause):
     with pytest.raises(MemwellError, match=cause):
         read(saved)
+
+
+def test_a_row_of_the_kind_fact_is_not_taken_for_the_header(read):
+    with pytest.raises(MemwellError, match="Add a header row"):
+        read("Deploys are on Tuesdays,decision\nLogs are in UTC,fact\nFog is due,note\n")
+    with pytest.raises(MemwellError, match="Add a header row"):
+        read("Deploys are on Tuesdays,decision\nLogs are in UTC,fact\n")
+    assert len(read("Harbour log,\nNote,Harbour\nFog is due,Brest\n")) == 1

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -107,8 +107,8 @@ def _layout_of(path: Path) -> Layout | None:
     candidates = [
         Layout(delimiter, row.line, row.values, columns.arguments_named(row.values))
         for delimiter in DELIMITERS
-        for row in _cells(head, delimiter)
-        if isinstance(row, Cells)
+        for above, row in pairwise([None, *_cells(head, delimiter)])
+        if isinstance(row, Cells) and not _is_data(row, above)
     ]
     best = max(candidates, key=_likelihood, default=None)
     if not best or "content" not in best.arguments:
@@ -116,6 +116,14 @@ def _layout_of(path: Path) -> Layout | None:
     if len(best.headings) == 1:  # with one column, a comma is part of the text
         return best._replace(delimiter="\x1f")
     return best
+
+
+def _is_data(row: Cells, above: Cells | Rejected | None) -> bool:
+    """In a table with no header, a row whose kind is `fact` or `note` would pass for one."""
+    filled = sum(map(bool, above.values)) if isinstance(above, Cells) else 0
+    named = zip(row.values, columns.arguments_named(row.values), strict=True)
+    headings = [cell.lower() for cell, argument in named if argument]
+    return filled >= len(row.values) > 1 and headings in (["fact"], ["note"])
 
 
 def _require_layout(path: Path) -> Layout:
