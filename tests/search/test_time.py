@@ -1,8 +1,12 @@
 """Dates in queries."""
 
+import time
+from datetime import date, datetime
+
 import pytest
 
 from memwell import MemwellError
+from memwell_daemon.search import when
 
 NOW = "2026-01-15T12:00:00Z"  # a Thursday
 
@@ -69,6 +73,37 @@ def test_explicit_windows_stand_in_for_the_query_and_none_turns_dates_off(diary)
     hits = diary("deploy on 8 January 2026", time_windows=windows)["results"]
     assert {"french", "japanese"} <= {hit["name"] for hit in hits if hit.get("date_match")}
     assert "dates" not in diary("deploy last Tuesday", time_windows=[])
+
+
+@pytest.mark.parametrize(
+    ("said", "days"),
+    [
+        ("2026-07-25/26", (25, 26)),
+        ("July 25/26", (25, 26)),
+        ("25/26 July 2026", (25, 26)),
+        ("July 9/10", (9, 10)),
+        ("July 25 through 27", (25, 27)),
+        ("July 25 & 26", (25, 26)),
+        ("last week", (20, 26)),
+    ],
+)
+def test_a_run_of_days_is_the_same_in_a_query_and_as_a_window(said, days):
+    now = datetime(2026, 7, 29, 12)
+    for read in (when.read(f"what happened {said}?", None, now), when.read("x", [said], now)):
+        [period] = read.periods
+        assert (period.first, period.last) == tuple(date(2026, 7, day) for day in days)
+
+
+def test_a_slash_joins_a_day_only_to_the_next():
+    [period] = when.read("on July 5/26", None, datetime(2026, 7, 29)).periods
+    assert period.first == period.last == date(2026, 7, 5)
+
+
+@pytest.mark.parametrize("window", ["7d", "last 7 days", "past 168 hours"])
+def test_a_length_of_time_is_a_window_that_ends_now(window):
+    [period] = when.read("x", [window], datetime.now()).periods
+    assert 6.9 <= (period.until - period.since) / 86_400_000 <= 8.1
+    assert period.until >= (time.time() - 600) * 1000
 
 
 @pytest.mark.parametrize("windows", [["soon/later"], ["2026-02-01/2026-01-01"], ["2026-01-01"] * 5])

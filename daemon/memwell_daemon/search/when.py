@@ -1,5 +1,6 @@
 """The days that a query asks about, and how well a candidate answers to them."""
 
+import re
 from collections.abc import Sequence
 from datetime import date, datetime, tzinfo
 from typing import NamedTuple
@@ -25,6 +26,9 @@ _ASKING_FOR_WORK = """accomplish accomplished achieve achieved activities activi
     happening list made make memories new news notes overview please progress recap remind show
     stuff summarise summarize summary tell things up went work worked working"""
 _NO_SUBJECT = STOP_WORDS[ENGLISH] | set(_ASKING_FOR_WORK.split())
+# Whole days that are not START/END: "last week", "25/26 July", "2026-07-25/26".
+_AS_IN_A_QUERY = re.compile(r"^[^/:+-]+$|^\d\d?/|/\d\d?(?:,|$)")
+_LATELY = re.compile(r"(?:(?:last|past) )?\d+ ?(?:[hdw]|(?:hour|day|week)s?)", re.I)
 _EXAMPLE = "Write it as 2026-01-08/2026-01-10."
 
 
@@ -69,7 +73,7 @@ class When(msgspec.Struct):
 def read(query: str, windows: Sequence[str] | None, now: datetime) -> When:
     """Reads a query's dates. Explicit windows, even none at all, stand in for what it says."""
     if windows is not None:
-        return When(query, [_explicit(window) for window in windows])
+        return When(query, [_explicit(window, now.date()) for window in windows])
     found, zone = read_query(query, now.date()), now.tzinfo
     periods = [_period(w.first, w.last, w.phrase, zone) for w in found.windows]
     known_at = day_span(found.as_of, found.as_of, zone)[1] if found.as_of else None
@@ -124,9 +128,15 @@ def _period(first: date, last: date, phrase: str | None, zone: tzinfo | None) ->
     return Period(first, last, *day_span(first, last, zone), phrase)
 
 
-def _explicit(window: str) -> Period:
+def _explicit(window: str, today: date) -> Period:
     start, slash, end = (part.strip() for part in window.partition("/"))
     start, end = ("" if part == ".." else part for part in (start, end if slash else start))
+    if _AS_IN_A_QUERY.search(window):
+        found = read_query(window, today)
+        if len(found.windows) == 1 and not found.rest:
+            return _period(found.windows[0].first, found.windows[0].last, None, None)
+    if not slash and _LATELY.fullmatch(start):
+        end = "now"
     if "/" in end or not (start or end):
         raise invalid("time_windows", "holds a window that is not START/END", _EXAMPLE)
     first = parse_time("time_windows", start).date() if start else date.min

@@ -35,7 +35,10 @@ def lexicon() -> Lexicon:
 
 
 _ORDINAL = r"(?:st|nd|rd|th|er|o|°|\.o|e|-?го|-?е)?"
-_DAYS = rf"(?P<day>\d\d?){_ORDINAL}(?:\.?(?:-| to | and )(?P<until>\d\d?){_ORDINAL})?"
+# A slash joins a day only to the next, as in "July 25/26": in "Jan 5/26" the 26 is a year.
+_TO_NEXT_DAY = "|".join(rf"(?<=(?<![1-9]){day}/)(?=0?{day + 1}(?!\d))" for day in range(1, 31))
+_UP_TO = rf"(?:-| (?:to|through|thru|until|till|and|&) |/(?:{_TO_NEXT_DAY}))"
+_DAYS = rf"(?P<day>\d\d?){_ORDINAL}(?:\.?{_UP_TO}(?P<until>\d\d?){_ORDINAL})?"
 _DAY_BEFORE = rf"(?<![a-z0-9$#])(?<![0-9][.:,/-]){_DAYS}"
 _DAY_AFTER = rf"{_DAYS}(?![0-9]|[.:]\d)"
 # Words that make the number before them a quantity.
