@@ -171,9 +171,18 @@ def test_json_may_name_a_secret_beside_it(value):
 
 
 @pytest.mark.parametrize(
+    "name", ["Пароль", "パスワード", "비밀번호", "Senha", "Kennwort", "bearer"]
+)
+def test_a_telling_name_may_be_another_word(name):
+    assert BODY[:20] not in redact(f"{name}: {BODY[:20]}")[0]
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "The design token is color-primary-500",
+        "The token for spacing is --space-2xl",
+        "Token refresh broke in v2.14.0-rc.1",
         "secret: my-app-tls-v2",
         "The pin is 2024 for numpy",
         "cookie: SameSite=Strict; Secure",

@@ -51,12 +51,13 @@ _KEY_OWNERS = _set(
 
 _CUES = _set(
     """pass pw psk secret token cred auth key login securestring _pat _sk
-    contraseña 密码 密钥 令牌"""
+    bearer contraseña senha kennwort пароль パスワード 비밀번호 密码 密碼 密钥 令牌"""
 )
 _NAME = re.compile(
-    r"""(?:(?P<password>(?i:pass(?:word|wd|wort|phrase|code)|contraseña|密码))
-      |(?P<token>(?i:token)|_PAT|令牌)|(?i:secret|securestring)|_SK|密钥|(?P<login>(?i:credential))
-      |(?P<short>(?i:pass|pwd?|psk|cred|auth|key|login)))
+    r"""(?:(?P<password>(?i:pass(?:word|wd|wort|phrase|code)
+        |contraseña|senha|kennwort|пароль|パスワード|비밀번호|密[码碼]))
+      |(?P<token>(?i:token|bearer)|_PAT|令牌)|(?i:secret|securestring)|_SK|密钥
+      |(?P<login>(?i:credential))|(?P<short>(?i:pass|pwd?|psk|cred|auth|key|login)))
     [sS]?(?![a-z])(?:(?<=[a-z])|(?![A-Z]))(?P<tail>[\w-]{0,40})""",
     re.X,
 )
