@@ -18,7 +18,7 @@ def read(tool, **given):
 @pytest.mark.parametrize("tool", TOOLS)
 def test_a_filler_in_any_optional_argument_is_left_out(tool):
     for name, argument in arguments.arguments_of(TOOLS[tool].arguments).items():
-        fillers = [] if name in TOOLS[tool].verbatim else ["null", "None", "undefined"]
+        fillers = [] if name in TOOLS[tool].verbatim else ["null", "None", "N/A", "undefined"]
         fillers += [""] * (name not in TOOLS[tool].may_be_empty)
         fillers += [0, "0"] * ((getattr(argument.type, "ge", None) or 0) > 0)
         for filler in fillers:
@@ -94,6 +94,12 @@ def test_a_list_of_kinds_or_projects(memory, project):
         memory.search(project=["/srv/other"])
 
 
+def test_none_is_no_key_and_all_is_every_kind(memory):
+    assert read("remember", content="x", key="none").key is None
+    id = memory.remember("The trial runs on the old cluster")["id"]
+    assert ids(memory.search("trial", kind="all")) == ids(memory.search(kind="Any")) == [id]
+
+
 def test_other_tools_names():
     asked = read("search", q="x", top_k=3, after="2026-01-01", minImportance=2, type="bug")
     assert asked == read(
@@ -124,6 +130,9 @@ def test_a_name_that_is_not_safe_to_take_is_named(tool, given, meant):
         "</content>\n<kind>decision</kind>",
         "</content>\n</invoke>",
         "</content>",
+        " Today</content>",
+        "</arg_value><arg_key>tags</arg_key><arg_value>queue</arg_value>",
+        '", "tags": ["queue"], "project": "billing"}',
     ],
 )
 def test_a_value_that_runs_into_the_calls_markup_is_refused(memory, tail):
@@ -140,6 +149,7 @@ def test_a_value_that_runs_into_the_calls_markup_is_refused(memory, tail):
         "An entry is <content>Hi.</content><title>x</title>",
         'The model sends `</content><parameter name="tags">` at times',
         "The feed lacks its </content>",
+        'The body is {"content": "Hi", "tags": ["a"]}',
         'testng.xml needs <parameter name="browser" value="firefox"/>',
     ],
 )

@@ -19,7 +19,7 @@ _WITH_COMMAS = ("kind", "project")
 _QUOTATIONS = ("text", "message", "context", "quoted", "memory", "cases")
 _MOST_TAGS_CHECKED = 20
 _PREFIX = r"(?:\w{1,20}:)?"
-_CALL_OPENS = re.compile(rf"<{_PREFIX}(?:invoke|function|tool_call|parameter)\b")
+_CALL_OPENS = re.compile(rf"<{_PREFIX}(?:invoke|function|tool_call|parameter|arg_key)\b")
 
 
 def mended(operation: Operation[Any, Any], given: dict[str, Any]) -> dict[str, Any]:
@@ -73,8 +73,10 @@ def _is_absent(operation: Operation[Any, Any], name: str, argument: Argument, va
     word = value.strip() if isinstance(value, str) else value
     if word == "":
         return name not in operation.may_be_empty
-    if word in NULL_WORDS or (name, word) == ("project", "."):
+    if word in NULL_WORDS or (name, word) in (("project", "."), ("key", "none")):
         return name not in operation.verbatim
+    if name == "kind" and operation.access == "read":
+        return str(word).lower() in ("all", "any", "*")
     least = getattr(argument.type, "ge", None) or 0
     return least > 0 and word in (0, "0")
 
@@ -83,7 +85,8 @@ def _refuse_markup(name: str, value: Any, expected: Collection[str]) -> None:
     if name in _QUOTATIONS:
         return
     for text in value if isinstance(value, list) else [value]:
-        if isinstance(text, str) and "<" in text and _runs_on(name, text, expected):
+        has_markup = isinstance(text, str) and ("<" in text or '":' in text)
+        if has_markup and _runs_on(name, text, expected):
             problem = "holds the markup of the tool call, and perhaps the arguments after it"
             hint = "Send each argument separately, without tags. To quote markup, use backticks."
             raise invalid(name, problem, hint)
@@ -93,12 +96,13 @@ def _runs_on(name: str, text: str, expected: Collection[str]) -> bool:
     """Tells whether a value goes on past its end, in markup that nothing before it has opened."""
     others = "|".join(other for other in expected if other != name)
     another = rf"""<{_PREFIX}parameter(?: name)?=["']?(?:{others})["']?>"""
-    closing = rf"</{_PREFIX}(?:{name}|parameter)\"?>"
+    closing = rf"</{_PREFIX}(?:{name}|parameter|arg_value)\"?>"
     call_ends = rf"</{_PREFIX}(?:invoke|function|function_calls|tool_call)>"
-    follows = rf"<{_PREFIX}parameter\b|<(?:{others})>|{call_ends}"
-    markup = rf"{closing}\s*+(?:{follows})|{another}|(?<=[.!?])(?:{closing}|{call_ends})\s*+\Z"
+    follows = rf"<{_PREFIX}parameter\b|<(?:arg_key|{others})>|{call_ends}"
+    markup = rf"{closing}\s*+(?:{follows})|{another}|(?<=[\w.!?])(?:{closing}|{call_ends})\s*+\Z"
     for match in islice(re.finditer(markup, text), _MOST_TAGS_CHECKED):
         before = text[: match.start()]
         if not (before.count("`") % 2 or _CALL_OPENS.search(before) or f"<{name}" in before):
             return True
-    return False
+    # The same slip in JSON: the value's only quote ends it, and another argument follows.
+    return bool(re.match(rf'[^"`{{]++",\s*+"(?:{others})":.*\}}\s*\Z', text, re.S))
