@@ -44,6 +44,13 @@ def passing(db: Db, wanted: Filter) -> int:
     return int(db.execute(f"SELECT count(*) FROM revisions r WHERE {where}", parameters).get)
 
 
+def by_kind(db: Db, wanted: Filter) -> Counter[str]:
+    """Counts the revisions that a filter lets through, by kind."""
+    where, parameters = wanted.sql()
+    query = f"SELECT kind, count(*) FROM revisions r WHERE {where} GROUP BY +kind"
+    return Counter(dict(db.execute(query, parameters)))
+
+
 def by_tag(db: Db, seqs: Sequence[int], most: int) -> dict[str, int]:
     """Counts the commonest tags of these revisions."""
     query = """SELECT tag, count(*) FROM json_each(?) CROSS JOIN tags ON revision = value

@@ -1,12 +1,14 @@
 // Draws a layout, and lets the pointer and the keyboard move about in it.
 
 import { svg } from "../lib/dom.js";
-import { edgeShape, nodeShape, placeEdge, radius, thinLabels } from "./shapes.js";
+import { Labels } from "./labels.js";
+import { dress, edgeShape, nodeShape, placeEdge, radius } from "./shapes.js";
 import { View } from "./view.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const PAN_STEP = 60;
 const LEAST_DRAG = 4;
+const [FULL_SIZE_SCALE, LEAST_SIZE] = [0.7, 0.6]; // further out than that, nodes shrink a little
 const READABLE_SCALE = 0.6; // on a small screen, a part of the graph says more than the whole
 
 export class Canvas {
@@ -14,8 +16,10 @@ export class Canvas {
   #nodeOf = new WeakMap(); // by shape
   #edges = svg("g");
   #nodes = svg("g");
+  #labels = new Labels();
   #selected = null;
-  #near = new Set();
+  #marked = null; // the nodes that a search has found
+  #lit = null; // the nodes and edges that stand out, if any do
   #frame = null;
 
   constructor(layout, { signal, ...handlers }) {
@@ -39,10 +43,13 @@ export class Canvas {
       },
       this.#edges,
       this.#nodes,
+      this.#labels.element,
     );
     this.view = new View(this.element, () => this.#draw());
     const resizing = new ResizeObserver(() => {
+      const isFirst = !this.view.width;
       this.view.measure();
+      if (!isFirst) return this.#draw();
       this.fit();
       this.view.zoom(Math.max(READABLE_SCALE / this.view.scale, 1));
     });
@@ -51,24 +58,33 @@ export class Canvas {
     this.update();
   }
 
-  /** After the layout has grown. */
+  /** After the layout has changed. */
   update() {
-    for (const edge of this.layout.edges.values()) {
-      if (this.#shapes.has(edge)) continue;
-      const shape = this.#edges.appendChild(edgeShape(edge));
-      shape.classList.toggle("of-start", [edge.source, edge.target].includes(this.layout.start[0]));
-      this.#shapes.set(edge, shape);
+    const { nodes, edges, start } = this.layout;
+    const present = new Set([...nodes.values(), ...edges.values()]);
+    for (const [item, shape] of this.#shapes) {
+      if (present.has(item)) continue;
+      if (shape === document.activeElement) this.element.focus();
+      shape.remove();
+      this.#shapes.delete(item);
     }
-    for (const node of this.layout.nodes.values()) {
-      if (this.#shapes.has(node)) continue;
-      const shape = this.#nodes.appendChild(nodeShape(node));
-      shape.addEventListener("focus", () => this.#select(node));
-      shape.classList.toggle("start", this.layout.start.includes(node));
-      this.#shapes.set(node, shape);
-      this.#nodeOf.set(shape, node);
+    for (const edge of edges.values()) {
+      if (!this.#shapes.has(edge)) this.#shapes.set(edge, this.#edges.appendChild(edgeShape(edge)));
     }
-    this.#select(this.#selected);
+    for (const node of nodes.values()) {
+      const shape = this.#shapes.get(node) ?? this.#addNode(node);
+      dress(shape, node);
+      shape.classList.toggle("start", start.includes(node));
+    }
+    this.#labels.write(this.layout);
+    this.select(present.has(this.#selected) ? this.#selected : null);
     this.#animate();
+  }
+
+  /** Makes these nodes stand out while none is selected. Null ends that. */
+  mark(nodes) {
+    this.#marked = nodes && new Set(nodes);
+    this.#light();
   }
 
   fit() {
@@ -77,19 +93,32 @@ export class Canvas {
 
   focus(node) {
     this.#shapes.get(node).focus({ preventScroll: true });
-    this.view.reveal(node);
+    this.view.reveal(node, this.handlers.uncovered());
   }
 
-  #select(node) {
-    const around = node ? this.layout.around(node) : [];
+  select(node) {
     this.#selected = node;
-    this.#near = new Set([node, ...around.flatMap(({ edge, other }) => [edge, other])]);
-    this.element.classList.toggle("selecting", Boolean(node));
+    this.handlers.onselect(node);
+    this.#light();
+  }
+
+  #addNode(node) {
+    const shape = this.#nodes.appendChild(nodeShape(node));
+    shape.addEventListener("focus", () => this.select(node));
+    this.#shapes.set(node, shape);
+    this.#nodeOf.set(shape, node);
+    return shape;
+  }
+
+  #light() {
+    const node = this.#selected;
+    const around = node && this.layout.around(node).flatMap(({ edge, other }) => [edge, other]);
+    this.#lit = node ? new Set([node, ...around]) : this.#marked;
+    this.element.classList.toggle("dimmed", Boolean(this.#lit));
     for (const [item, shape] of this.#shapes) {
-      shape.classList.toggle("near", this.#near.has(item));
+      shape.classList.toggle("lit", Boolean(this.#lit?.has(item)));
       shape.classList.toggle("selected", item === node);
     }
-    this.handlers.onselect(node);
     this.#draw();
   }
 
@@ -102,21 +131,17 @@ export class Canvas {
 
   #draw() {
     if (!this.view.width) return;
-    for (const edge of this.layout.edges.values()) {
-      placeEdge(
-        this.#shapes.get(edge),
-        this.view.project(edge.source),
-        this.view.project(edge.target),
-        radius(edge.target),
-      );
-    }
-    const placed = [...this.layout.nodes.values()].map((node) => ({
-      node,
-      shape: this.#shapes.get(node),
-      ...this.view.project(node),
-    }));
-    for (const { shape, x, y } of placed) shape.setAttribute("transform", `translate(${x} ${y})`);
-    thinLabels(placed, this.#selected ? this.#near : new Set(this.layout.start));
+    const { nodes, edges, start } = this.layout;
+    const size = Math.min(Math.max(this.view.scale / FULL_SIZE_SCALE, LEAST_SIZE), 1);
+    const placeOf = (node) => ({ ...this.view.project(node), r: radius(node) * size });
+    const places = new Map([...nodes.values()].map((node) => [node, placeOf(node)]));
+    const covered = this.handlers.covers().map(boxOf);
+    for (const edge of edges.values())
+      placeEdge(this.#shapes.get(edge), edge, places.get(edge.source), places.get(edge.target));
+    for (const [node, { x, y }] of places)
+      this.#shapes.get(node).setAttribute("transform", `translate(${x} ${y}) scale(${size})`);
+    const [selected, lit] = [this.#selected, this.#lit];
+    this.#labels.place(places, this.view, { start, selected, lit, covered });
   }
 
   /** Drags a node, which then stays where it is put, or else the whole graph. */
@@ -139,7 +164,7 @@ export class Canvas {
     on("pointercancel", () => dragging.abort());
     on("pointerup", () => {
       dragging.abort();
-      if (!last) this.#select(node ?? null);
+      if (!last) this.select(node ?? null);
     });
   }
 
@@ -152,7 +177,7 @@ export class Canvas {
     else if (node && event.key === "Enter") this.handlers.onopen(node);
     else if (node && event.key === "Escape") {
       this.element.focus();
-      this.#select(null);
+      this.select(null);
     } else return;
     event.preventDefault();
   }
@@ -171,4 +196,9 @@ export class Canvas {
       node,
     );
   }
+}
+
+function boxOf({ offsetLeft, offsetTop, offsetWidth, offsetHeight }) {
+  const [halfWidth, halfHeight] = [offsetWidth / 2, offsetHeight / 2];
+  return { x: offsetLeft + halfWidth, y: offsetTop + halfHeight, halfWidth, halfHeight };
 }

@@ -4,12 +4,13 @@ const REPULSION = 120;
 const REACH = 320;
 const ROOM = { width: 105, height: 58 };
 const FIRMNESS = 0.12;
-const GRAVITY = 0.014;
-const WIDTH_OVER_HEIGHT = 2; // gravity is weaker sideways, as screens and labels are wide
+const GRAVITY = 0.011;
+const WIDTH_OVER_HEIGHT = 3; // gravity is weaker sideways, as screens and labels are wide
 const FRICTION = 0.6;
 const COOLING = 0.985;
 const WARM = 0.3; // above this, nodes may pass through each other and so untangle
 const COLD = 0.01;
+const MOST_FITTED_IN = 60; // new nodes; more would only make a tangle
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 const CHARGES = { project: 2, session: 1, memory: 1, entity: 1 };
 // What holds a project together is stiff, so that what crosses between projects does not tangle them.
@@ -25,35 +26,25 @@ export class Layout {
   edges = new Map();
   heat = 0;
 
-  constructor(drawn) {
-    this.add(drawn, { x: 0, y: 0 });
-    this.start = drawn.start.map((id) => this.nodes.get(id));
-    this.#spreadProjects();
-    this.heat = 1;
-    this.settle();
-  }
-
-  /** New nodes start on a spiral around `near`. Returns how much was new. */
-  add({ nodes, edges }, near) {
-    const before = this.nodes.size + this.edges.size;
-    Object.entries(nodes)
-      .filter(([id]) => !this.nodes.has(id))
-      .forEach(([id, node], index) => {
-        const [radius, angle] = [24 * Math.sqrt(index + 1), index * GOLDEN_ANGLE];
-        const [x, y] = [near.x + radius * Math.cos(angle), near.y + radius * Math.sin(angle)];
-        this.nodes.set(id, { ...node, x, y, vx: 0, vy: 0, degree: 0 });
-      });
-    for (const edge of edges) {
-      const id = JSON.stringify(edge);
-      if (this.edges.has(id)) continue;
-      const [source, target] = [this.nodes.get(edge.source), this.nodes.get(edge.target)];
-      this.edges.set(id, { source, target, relation: edge.relation });
-      source.degree++;
-      target.degree++;
-    }
-    const added = this.nodes.size + this.edges.size - before;
-    if (added) this.warm();
-    return added;
+  /**
+   * Holds what is given and nothing else. A node that stays keeps its place, unless so much is new
+   * that all is laid out afresh. Returns whether it was.
+   */
+  show({ start, nodes, edges }) {
+    const before = this.nodes;
+    this.nodes = new Map(
+      Object.entries(nodes).map(([id, node]) => [
+        id,
+        Object.assign(before.get(id) ?? { id, vx: 0, vy: 0 }, node, { degree: 0 }),
+      ]),
+    );
+    this.start = start.map((id) => this.nodes.get(id));
+    this.#connect(edges);
+    const added = [...this.nodes.values()].filter(({ id }) => !before.has(id));
+    const isAfresh = !before.size || added.length > MOST_FITTED_IN;
+    if (isAfresh) this.#layOut();
+    else this.#fitIn(added);
+    return isAfresh;
   }
 
   around(node) {
@@ -89,6 +80,36 @@ export class Layout {
     return true;
   }
 
+  #connect(edges) {
+    const before = this.edges;
+    this.edges = new Map();
+    for (const edge of edges) {
+      const id = JSON.stringify(edge);
+      const [source, target] = [this.nodes.get(edge.source), this.nodes.get(edge.target)];
+      this.edges.set(id, before.get(id) ?? { source, target, relation: edge.relation });
+      source.degree++;
+      target.degree++;
+    }
+  }
+
+  #layOut() {
+    [...this.nodes.values()].forEach((node, index) => {
+      Object.assign(node, spiral({ x: 0, y: 0 }, index), { isHeld: false });
+    });
+    this.#spreadProjects();
+    this.heat = 1;
+    this.settle();
+  }
+
+  /** Each new node starts beside a neighbour that has a place. */
+  #fitIn(added) {
+    added.forEach((node, index) => {
+      const placed = this.around(node).find(({ other }) => "x" in other)?.other;
+      Object.assign(node, spiral(placed ?? { x: 0, y: 0 }, index));
+      this.warm();
+    });
+  }
+
   /** Each project starts in a place of its own, on a ring. */
   #spreadProjects() {
     const names = [...new Set([...this.nodes.values()].map(({ project }) => project))].filter(
@@ -97,7 +118,7 @@ export class Layout {
     for (const node of this.nodes.values()) {
       if (!node.project || names.length < 2) continue;
       const angle = (2 * Math.PI * names.indexOf(node.project)) / names.length;
-      node.x = node.x / 3 + REACH * 1.5 * Math.cos(angle);
+      node.x = node.x / 3 + REACH * 2 * Math.cos(angle);
       node.y = node.y / 3 + REACH * Math.sin(angle);
     }
   }
@@ -126,6 +147,11 @@ export class Layout {
     push(source, dx, dy, force / source.degree);
     push(target, dx, dy, -force / target.degree);
   }
+}
+
+function spiral({ x, y }, index) {
+  const [radius, angle] = [24 * Math.sqrt(index + 1), index * GOLDEN_ANGLE];
+  return { x: x + radius * Math.cos(angle), y: y + radius * Math.sin(angle) };
 }
 
 function push(node, dx, dy, force) {

@@ -1,7 +1,8 @@
 // The part of the graph that is on the screen: panning and zooming.
 
 const [LEAST_SCALE, MOST_SCALE, MOST_FITTED] = [0.15, 4, 1.7];
-const MARGIN = 84;
+
+const margin = (size) => Math.min(size / 12, 84);
 
 export class View {
   x = 0; // the point of the graph that is in the middle
@@ -53,7 +54,7 @@ export class View {
       extent(nodes.map(({ x }) => x)),
       extent(nodes.map(({ y }) => y)),
     ];
-    const room = (size, span) => (size - 2 * MARGIN) / (span || 1);
+    const room = (size, span) => (size - 2 * margin(size)) / (span || 1);
     const fitting = Math.min(
       room(this.width, right - left),
       room(this.height, bottom - top),
@@ -67,9 +68,11 @@ export class View {
     this.onchange();
   }
 
-  reveal(node) {
+  /** Pans until a node is in the part that is so wide and high, from the top left. */
+  reveal(node, { width, height }) {
     const { x, y } = this.project(node);
-    const outside = (at, size) => Math.max(MARGIN - at, 0) + Math.min(size - MARGIN - at, 0);
-    this.pan(outside(x, this.width), outside(y, this.height));
+    const outside = (at, size) =>
+      Math.max(margin(size) - at, 0) + Math.min(size - margin(size) - at, 0);
+    this.pan(outside(x, width), outside(y, height));
   }
 }

@@ -38,6 +38,8 @@ const HELP = {
     ["← ↑ → ↓", "Move between nodes"],
     ["Shift →", "Pan"],
     ["Space", "Expand"],
+    ["f", "Find"],
+    ["m", "Show more"],
     ["+ -", "Zoom"],
     ["0", "Fit"],
   ],
