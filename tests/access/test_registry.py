@@ -52,9 +52,12 @@ READS = {
     "surroundings": lambda t: [
         {"project": t.project},
         {"project": t.project, "entity": "Redis"},
+        {"project": t.project, "expanded": {"entity:redis": 20, f"memory:{t.memory}": 20}},
         {"id": t.memory},
         {"session": t.session},
     ],
+    "next_brief": lambda t: [{"project": t.project, "task": "the Redis cache", "branch": "main"}],
+    "told": lambda t: [{"session": t.session}],
     "diagnose": lambda t: [{"project": t.project}],
     "instructions": lambda t: [{"project": t.project}],
 }

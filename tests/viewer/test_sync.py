@@ -1,6 +1,9 @@
-"""How sync stands, in the side bar."""
+"""How sync stands, in the side bar and on its page."""
 
+import re
 from contextlib import closing
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect
@@ -9,6 +12,7 @@ from bench.browser import visit
 from tests.cli.commands import text
 from tests.support.http import HttpSandbox
 from tests.support.postgres import Postgres
+from tests.sync.hubs import forge, space_of
 
 
 @pytest.fixture
@@ -18,23 +22,45 @@ def postgres():
         yield server
 
 
-def test_the_side_bar_shows_the_members_and_a_hub_that_is_away(new_tab, postgres, tmp_path):
-    url = postgres.url("owner", postgres.add_database())
+def test_a_user_who_does_not_sync_sees_nothing_of_it(memory, tab):
+    memory.remember("The shop opens at nine")
+    tab.visit("browse")
+    expect(tab.page.locator("#project option", has_text="global")).to_be_attached()
+    assert "sync" not in tab.page.locator(".side").inner_text().lower()
+    tab.visit("sync")
+    expect(tab.main).to_contain_text("This machine does not sync")
+
+
+def test_the_page_follows_the_members_a_bad_record_and_an_outage(new_tab, postgres, tmp_path):
+    url = postgres.url("owner", database := postgres.add_database())
     postgres.add_role("<b>ben")
     with closing(HttpSandbox(tmp_path)) as box:
-        box.client("shop").remember("The shop opens at nine")
+        (memory := box.client("shop")).remember("The shop opens at nine")
         (tab := new_tab()).load(box.client().call("ui")["url"])
-        expect(state := tab.page.locator(".sync")).to_be_hidden()
-
         for command in ["init", url], ["connect", url], ["share", "shop", "--yes"]:
             text(box, "sync", *command)
-        text(box, "sync", "grant", "shop", "<b>ben", "read")
-        visit(tab.page, "browse?project=shop")
-        expect(state).to_contain_text("0 pending, 0 set aside")
-        expect(state).to_contain_text("Members: owner, <b>ben")
+        expect(line := tab.page.locator(".side .sync")).to_have_text("Sync: up to date")
+        visit(tab.page, "sync")
+        figures = tab.main.locator(".figures dd")
+        expect(figures).to_have_text(["just now", "0", "0"])
+
+        text(box, "sync", "grant", "shop", "<b>ben", "write")
+        expect(tab.main.locator(".members li")).to_have_text(["owner (you)admin", "<b>benwrite"])
+
+        hub = SimpleNamespace(sql=partial(postgres.sql, database=database))
+        forge(hub, "<b>ben", space_of(box), "revise", body=b"{}")
+        expect(line).to_have_text("Sync: needs attention1 set aside")
+        [reason] = memory.call("sync")["state"]["spaces"][0]["reasons"]
+        expect(tab.main.locator(".reasons li")).to_have_text(reason.replace("`", ""))
 
         postgres.stop()
-        assert box.memctl("sync", "now").returncode == 1
-        visit(tab.page, "browse?project=global")
-        expect(state).to_contain_text("that the server is running")
+        memory.remember("The shop shuts at five")
+        expect(line).to_have_text("Sync: not connected1 pending, 1 set aside")
+        expect(tab.main.locator(".notice.bad")).to_contain_text("that the server is running")
+        expect(figures).to_have_text([re.compile("just now|ago"), "1", "1"])
+
+        postgres.start("fsync=off")
+        text(box, "sync", "now")
+        expect(tab.main.locator(".notice.bad")).to_be_hidden()
+        expect(figures.nth(1)).to_have_text("0")
         tab.page.close()

@@ -22,7 +22,7 @@ _OF_MEMORY = (
     "conflicts WHERE newer = ?1 OR older = ?1",
     "patrol_entries WHERE subject = ?1",
 )
-_OF_SESSION = ("holds", "shown", "scratch", "checkpoints")
+_OF_SESSION = ("holds", "shown", "injections", "scratch", "checkpoints")
 
 
 def erase(db: Db, grave: Record) -> list[Record]:

@@ -46,6 +46,12 @@ def counts(db: Db) -> Counts:
     return Counts(*db.execute("SELECT count(awaits), count(problem) FROM inbox").get)
 
 
+def problems(db: Db, most: int) -> list[str]:
+    """Lists the reasons for which records were set aside, the commonest first."""
+    query = "SELECT problem FROM inbox WHERE problem NOT NULL GROUP BY 1 ORDER BY count(*) DESC"
+    return [problem for (problem,) in db.execute(f"{query} LIMIT ?", (most,))]
+
+
 def notices(db: Db) -> list[Notice]:
     """Says what the inbox holds, if anything."""
     (waiting, set_aside), found = counts(db), []

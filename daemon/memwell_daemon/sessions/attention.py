@@ -1,5 +1,6 @@
 """What each open session has been shown, and what has become of that since."""
 
+import re
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
@@ -8,9 +9,10 @@ import msgspec
 
 from memwell_daemon.core.records import Notice
 from memwell_daemon.sessions import injections
-from memwell_daemon.sessions.injections import Context, Injection
+from memwell_daemon.sessions.injections import Context, Injection, Moment
 from memwell_daemon.store import changes, redirects
 from memwell_daemon.store.database import EACH, Db, each
+from memwell_daemon.text.times import now_ms
 
 MAX_SHOWN = 2000  # for each session; the earliest give way
 MAX_NAMED = 5
@@ -86,12 +88,22 @@ class Attention:
         with self._lock:
             self._injections.append(injection)
 
-    def injected(self, db: Db, sessions: Collection[str], most: int) -> list[Injection]:
+    def note_text(self, db: Db, session: str, moment: Moment, text: str, is_subagent: bool) -> None:
+        """Records a text as an injection of the shown memories whose ids it holds."""
+        with self._lock:
+            shown = self._of(db, session).numbers
+            numbers = {word: shown[word] for word in re.findall(r"\w+", text) if word in shown}
+            self._injections.append(Injection(session, now_ms(), moment, is_subagent, numbers))
+
+    def injected(
+        self, db: Db, sessions: Collection[str], moments: Collection[Moment], most: int
+    ) -> list[Injection]:
         """Lists the latest injections into these sessions, saved or not, the earliest first."""
         with self._lock:
             unsaved = [each for each in self._injections if each.session in sessions]
-        saved = injections.latest(db, sessions, most)
-        return [*saved, *(each for each in unsaved if each not in saved)][-most:]
+        saved = injections.latest(db, sessions, moments, most)
+        newer = [each for each in unsaved if each.moment in moments and each not in saved]
+        return [*saved, *newer][-most:]
 
     def keep_to(self, db: Db, session: str, projects: Collection[int]) -> None:
         """Forgets what it was shown elsewhere. Once that is erased, nothing says where it was."""

@@ -45,6 +45,8 @@ _ESSENTIALS: dict[Topic, tuple[str, str, int]] = {
     "commands": ("Build and test", "says how to build, run or test it", 375),
     "rules": ("Hard rules", "worded as a hard rule", 250),
 }
+NO_ID_YET = "?" * 13  # of a session that has not begun; no real id costs more tokens
+_SESSION = "Your session: {}"
 _LEFT_OUT = "Left out: {} or more. `search` finds them."
 
 
@@ -64,7 +66,7 @@ def compose(db: Db, searcher: Searcher, roster: Roster, options: Options) -> str
     scope, session, place = options.scope, options.session, options.caller.place
     page = _Page(options)
     if session:
-        page.add(f"Your session: {session.id}")
+        page.add_session(session.id)
     for line in options.notices:
         page.add(line)
     page.add_instructions(instructions.of(db, scope.projects))
@@ -84,7 +86,7 @@ def compose(db: Db, searcher: Searcher, roster: Roster, options: Options) -> str
         for line in outline.lines(db, scope.own):
             page.add(line, "named most often")
     shown = page.add_memories(*_select(db, searcher, options))
-    if session:
+    if session and session.id != NO_ID_YET:
         roster.attention.show(db, session.id, {hit.id: hit.revision for hit in shown})
     return page.text
 
@@ -202,6 +204,11 @@ class _Page:
         if fits := self._take(line):
             self._lines.append(line)
         return fits
+
+    def add_session(self, id: str) -> None:
+        """Takes the same room for every id, so that no id changes what else the brief holds."""
+        if self._take(_SESSION.format(NO_ID_YET)):
+            self._lines.append(_SESSION.format(id))
 
     def mark_opening(self) -> None:
         """The essentials will stand here, though they take their room after the checkpoint."""

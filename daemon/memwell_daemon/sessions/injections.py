@@ -1,14 +1,15 @@
-"""The record of what hooks have put before agents. It holds ids, never text."""
+"""The record of what hooks and `recall` have put before agents. It holds ids, never text."""
 
 from collections.abc import Collection, Iterable
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import msgspec
 
 from memwell_daemon.store.database import EACH, Db, each
 from memwell_daemon.text.content import as_json
 
-Moment = Literal["brief", "resume", "prompt", "file", "failure", "rules"]
+Moment = Literal["brief", "resume", "prompt", "file", "failure", "rules", "recall"]
+MOMENTS: tuple[Moment, ...] = get_args(Moment)
 
 
 class Injection(NamedTuple):
@@ -28,17 +29,21 @@ class Context(NamedTuple):
 
 def save(db: Db, injected: Iterable[Injection]) -> None:
     db.executemany(
-        "INSERT INTO injections SELECT ?1, ?2, ?3, ?4, ?5 FROM hooked WHERE session = ?1",
+        "INSERT INTO injections SELECT ?1, ?2, ?3, ?4, ?5 FROM sessions WHERE id = ?1",
         [(*injection[:4], as_json(injection.numbers)) for injection in injected],
     )
 
 
-def latest(db: Db, sessions: Collection[str], most: int) -> list[Injection]:
+def latest(
+    db: Db, sessions: Collection[str], moments: Collection[Moment], most: int
+) -> list[Injection]:
     """Lists the latest injections into these sessions, the earliest first."""
-    query = f"SELECT * FROM injections WHERE session IN {EACH} ORDER BY rowid DESC LIMIT ?"
+    query = f"""SELECT * FROM injections WHERE session IN {EACH} AND moment IN {EACH}
+        ORDER BY rowid DESC LIMIT ?"""
+    rows = db.execute(query, (each(sessions), each(moments), most))
     return [
         Injection(session, at, moment, bool(is_subagent), msgspec.json.decode(numbers))
-        for session, at, moment, is_subagent, numbers in db.execute(query, (each(sessions), most))
+        for session, at, moment, is_subagent, numbers in rows
     ][::-1]
 
 

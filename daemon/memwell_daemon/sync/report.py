@@ -35,6 +35,7 @@ class SyncState(msgspec.Struct):
     set_aside: int = 0
     waiting: int = 0  # records that have come before those that they follow
     spaces: list[SpaceState] = []
+    reasons: list[str] = []  # for the records that were taken from their space, and then set aside
 
 
 def state_of(db: Db, sync: Sync) -> SyncState:
@@ -50,6 +51,7 @@ def state_of(db: Db, sync: Sync) -> SyncState:
         set_aside=sum(each.set_aside for each in listed) + held.set_aside,
         waiting=held.waiting,
         spaces=listed,
+        reasons=inbox.problems(db, MOST_REASONS),
     )
 
 

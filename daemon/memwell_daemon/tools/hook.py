@@ -1,6 +1,5 @@
 """`hook`: an agent's event, from `memwell-hook`, and what to put before the agent in return."""
 
-import re
 from functools import partial
 
 import anyio
@@ -17,11 +16,10 @@ from memwell_daemon.projects.permits import Permits
 from memwell_daemon.projects.scope import name_to_write_to
 from memwell_daemon.sessions import file_notes, prompts, resumption
 from memwell_daemon.sessions.actions import Recaller
-from memwell_daemon.sessions.injections import Injection, Moment
+from memwell_daemon.sessions.injections import Moment
 from memwell_daemon.sessions.presence import Process, remote_process
 from memwell_daemon.store.database import Db
 from memwell_daemon.text import budget, shell
-from memwell_daemon.text.times import now_ms
 from memwell_daemon.tools import recall
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.operation import Operation
@@ -80,9 +78,7 @@ async def hook(call: Call, event: Event) -> Injected:
         attention.note_prompt(db, session.id, file_notes.subject(event.prompt))
         moment, text = recalled(db)
         if text:
-            shown, words = attention.context(db, session.id).shown, set(re.findall(r"\w+", text))
-            numbers = {id: number for id, number in shown.items() if id in words}
-            attention.note_injection(Injection(session.id, now_ms(), moment, False, numbers))
+            attention.note_text(db, session.id, moment, text, is_subagent=False)
         return text
 
     # The work is done in a call of the agent's. The hook's own has no session, and so gets no news.

@@ -23,13 +23,14 @@ DEFAULT_BUDGET = 1500
 COMPACT_BUDGET = 500
 KEPT_TASK_TOKENS = 100
 
+Task = Annotated[str, about("What you are about to do", max_length=4000)]
+Budget = Annotated[int, about(f"Tokens. Default {DEFAULT_BUDGET}", ge=1, le=100_000)]
+
 
 class Recall(msgspec.Struct, kw_only=True):
     project: ProjectNames | None = None
-    task: Annotated[str, about("What you are about to do", max_length=4000)] | None = None
-    budget: Annotated[int, about(f"Tokens. Default {DEFAULT_BUDGET}", ge=1, le=100_000)] | None = (
-        None
-    )
+    task: Task | None = None
+    budget: Budget | None = None
     compact: Annotated[bool, about("Terse")] = False
     explain: bool = False
     session: Annotated[Name, about("One to resume")] | None = None
@@ -58,8 +59,20 @@ async def recall(call: Call, asked: Recall) -> Recalled:
         await anyio.to_thread.run_sync(call.services.capture.follower.wait, call.session.project)
     if call.may_write:
         await anyio.to_thread.run_sync(call.services.capture.notes.catch_up)
-    searcher = call.services.searcher
-    return await call.read(lambda db: briefed(db, call, asked, trouble), first=searcher.catch_up)
+
+    def read(db: Db) -> Recalled:
+        recalled = briefed(db, call, asked, trouble)
+        if recalled.session:
+            call.services.roster.attention.note_text(
+                db, recalled.session, "recall", recalled.text, call.caller.is_subagent
+            )
+        return recalled
+
+    return await call.read(read, first=call.services.searcher.catch_up)
+
+
+def tokens_for(budget: int | None, is_compact: bool) -> int:
+    return budget or (COMPACT_BUDGET if is_compact else DEFAULT_BUDGET)
 
 
 async def await_news(call: Call) -> None:
@@ -74,7 +87,7 @@ def briefed(db: Db, call: Call, asked: Recall, trouble: Sequence[str] = ()) -> R
     if session and asked.session and not project:
         project = projects.by_seq(db, session.project).name
     scope = call.scope(db, project)
-    tokens = asked.budget or (COMPACT_BUDGET if asked.compact else DEFAULT_BUDGET)
+    tokens = tokens_for(asked.budget, asked.compact)
     news = call.attendance.take_news(db, brief.room_in(scope.name, tokens) // 2)
     options = brief.Options(
         scope=scope,

@@ -97,7 +97,7 @@ def _memories(written: list[Revision]) -> list[Event]:
 
 def _injections(db: Db, call: Call, session: Session, most: int) -> list[Event]:
     events, hides = [], call.permits(db).hides
-    for each in call.services.roster.attention.injected(db, [session.id], most):
+    for each in call.services.roster.attention.injected(db, [session.id], _MOMENTS, most):
         ids = [id for id in each.numbers if not hides(id)]
         lead = _MOMENTS[each.moment] + (", for a subagent" if each.is_subagent else "")
         text = f"{lead}: {' '.join(ids)}" if ids else lead

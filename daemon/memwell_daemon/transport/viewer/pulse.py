@@ -2,7 +2,11 @@
 
 import asyncio
 
+import msgspec
+
 from memwell_daemon.store.database import Db
+from memwell_daemon.sync.report import state_of
+from memwell_daemon.text.content import as_json
 from memwell_daemon.tools.services import Services
 
 # The log holds all that is shared. Conflicts and what hooks told an agent are local.
@@ -15,6 +19,13 @@ async def mark_of(services: Services) -> str:
 
     def read(db: Db) -> str:
         live = sorted(services.roster.active_at(db))
-        return " ".join(map(str, [*db.execute(_LATEST).get, *live]))
+        return " ".join(map(str, [*db.execute(_LATEST).get, *live, _of_sync(db, services)]))
 
     return await asyncio.wrap_future(services.database.read(read))
+
+
+def _of_sync(db: Db, services: Services) -> int:
+    """Leaves out the time of the last success, which each round renews."""
+    state = state_of(db, services.sync)
+    timeless = msgspec.structs.replace(state, last_success=state.last_success and "some time")
+    return hash(as_json(timeless))

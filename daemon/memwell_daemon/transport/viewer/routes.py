@@ -21,7 +21,7 @@ from memwell_daemon.transport.peer import Options, Peer
 from memwell_daemon.transport.viewer.pulse import mark_of
 
 VIEWER = Identity(name="viewer", grants={EVERY_PROJECT: "admin"}, is_user=True, is_remote=True)
-LOOKS = ("overview", "browse", "search", "get", "explore", "recall", "surroundings")
+LOOKS = ("overview", "browse", "search", "get", "explore", "next_brief", "told", "surroundings")
 CHANGES = ("revise", "forget", "link", "unmerge", "feedback", "patrol")
 
 _FOLDER = Path(__file__).with_name("static")
@@ -76,7 +76,7 @@ def _call_routes(site: Site) -> list[BaseRoute]:
         Route("/ui/api/pulse", pulse, methods=["POST"]),
         Route("/ui/api/enter", enter, methods=["POST"]),
         Route("/ui/api/leave", leave, methods=["POST"]),
-        # What a read-only peer reads counts as no use, and its `recall` opens no session.
+        # What a read-only peer reads counts as no use.
         Route("/ui/api/look", _calling(site, LOOKS, read_only=True), methods=["POST"]),
         Route("/ui/api/change", _calling(site, CHANGES, read_only=False), methods=["POST"]),
     ]

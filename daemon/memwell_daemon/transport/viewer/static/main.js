@@ -14,6 +14,7 @@ import { review } from "./pages/review.js";
 import { search } from "./pages/search.js";
 import { session } from "./pages/session.js";
 import { sessions } from "./pages/sessions.js";
+import { sync } from "./pages/sync.js";
 import { onKey } from "./parts/keys.js";
 import { watch } from "./parts/live.js";
 import { empty } from "./parts/pieces.js";
@@ -21,7 +22,7 @@ import { main, shell, showCounts, showPlace } from "./parts/shell.js";
 
 // Each takes the route and a signal that tells when it is left, and gives its elements.
 const PAGES = new Map(
-  Object.entries({ browse, search, memory, review, sessions, session, brief, graph }),
+  Object.entries({ browse, search, memory, review, sessions, session, brief, graph, sync }),
 );
 
 let drawing = new AbortController();

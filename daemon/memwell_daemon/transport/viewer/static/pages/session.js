@@ -1,18 +1,26 @@
-// One session: where its work stands, and what happened in it.
+// One session: where its work stands, what happened in it, and what it was told.
 
 import { look } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { capital, moment, preview } from "../lib/format.js";
+import { capital, counted, moment, preview } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { to } from "../lib/route.js";
-import { agentName, pager } from "../parts/pieces.js";
+import { here, to } from "../lib/route.js";
+import { memoryText } from "../lib/text.js";
+import { agentName, pager, tabs } from "../parts/pieces.js";
 import { progress, sessionLabels } from "../parts/progress.js";
+import { whatWasTold } from "../parts/told.js";
 
 const PAGE = 50;
+const NAMES = { memory: "Remembered", injected: "Was told" };
 
-export async function session({ id, offset }) {
-  const told = await look("explore", { view: "timeline", session: id, limit: PAGE, offset });
-  const shown = told.session;
+export async function session({ id, offset, query }) {
+  const showsTold = query.get("show") === "told";
+  const paging = showsTold ? { limit: 1 } : { limit: PAGE, offset };
+  const [timeline, told] = await Promise.all([
+    look("explore", { view: "timeline", session: id, ...paging }),
+    showsTold && whatWasTold(id, offset),
+  ]);
+  const shown = timeline.session;
   const standing = progress(shown.checkpoint ?? {});
   return [
     h(
@@ -30,28 +38,34 @@ export async function session({ id, offset }) {
       h("a.button", { href: to("graph", { session: id }) }, icon("graph"), "Open in the graph"),
     ),
     standing && [h("h2.section", "Where it stands"), h("div.card.standing", standing)],
-    h("h2.section", "Timeline"),
-    h("ol.timeline", told.events.map(event)),
-    pager({ size: PAGE, shown: told.events.length, hasMore: Boolean(told.next_offset) }),
+    tabs("show", [
+      ["", "Timeline"],
+      ["told", "What it was told"],
+    ]),
+    told || [
+      h("ol.timeline", timeline.events.map(event)),
+      pager({ size: PAGE, shown: timeline.events.length, hasMore: Boolean(timeline.next_offset) }),
+    ],
   ];
 }
 
-function event({ at, what, text, id, checkpoint, ids }) {
+function event({ at, what, text, id, checkpoint, ids = [] }) {
   const line = h(
     "p.line",
-    h("b", what === "memory" ? "Remembered" : capital(what)),
+    h("b", NAMES[what] ?? capital(what)),
     h("time", moment(at)),
   );
   if (checkpoint) return h("li.major", line, progress(checkpoint));
-  if (ids) {
-    const links = ids.map((each) => [" ", h("a", { href: to(`memory/${each}`) }, each)]);
-    return h("li", line, h("p", text.split(":")[0], ":", links));
+  if (what === "injected") {
+    const count = ids.length > 0 && `: ${counted(ids.length, "memory", "memories")}`;
+    const href = here({ show: "told" });
+    return h("li", line, h("a", { href }, capital(text.split(":")[0]), count));
   }
   if (!id) return h("li", line, text && h("p", { dir: "auto" }, text));
   return h(
     "li",
     { "data-item": true },
     line,
-    h("a.open", { href: to(`memory/${id}`), "data-open": true, dir: "auto" }, preview(text)),
+    h("a.open", { href: to(`memory/${id}`), "data-open": true, dir: "auto" }, h("span", memoryText(preview(text)))),
   );
 }

@@ -51,13 +51,13 @@ function goal(session) {
 }
 
 function liveCard(session) {
-  const { task, next_action } = session.checkpoint ?? {};
+  const { task, blockers, next_action } = session.checkpoint ?? {};
   return h(
     "article.card",
     { "data-item": true },
     h("p.line", h("span.pulse"), h("b", stored(session.agent))),
     goal(session),
-    progress({ task, next_action }),
+    progress({ task, blockers, next_action }),
     sessionLabels(session),
   );
 }

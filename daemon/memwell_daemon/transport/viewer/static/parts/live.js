@@ -23,7 +23,7 @@ import { current, refresh } from "../lib/route.js";
 const PULSE_MS = 2000;
 const STILL_MS = 1500; // how long the reader's hands must have rested
 const REST_PER_WORK = 10; // in a large store, it looks less often
-const FOLLOWING = ["browse", "captured", "sessions", "session"];
+const FOLLOWING = ["browse", "captured", "sessions", "session", "sync"];
 
 const isCostly = ({ page, query }) =>
   ["search", "brief", "graph"].includes(page) || query.get("show") === "patrol";
@@ -57,7 +57,7 @@ export async function watch(main, { mark, signal, build, beside }) {
     if (news.querySelector(".trouble")) fill(news);
     const hasChanged = latest !== mark;
     if (Date.now() - touchedAt > HOUR) return hasChanged && offer(main);
-    // Time alone expires a memory, and neither code nor the hub is in the pulse.
+    // Time alone expires a memory, and code is not in the pulse.
     if (!hasChanged && Date.now() - checkedAt < MINUTE) return;
     [mark, checkedAt] = [latest, Date.now()];
     await beside();

@@ -4,6 +4,7 @@ import { h, stored } from "../lib/dom.js";
 import { counted, span } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { current } from "../lib/route.js";
+import { memoryText } from "../lib/text.js";
 
 const PARTS = {
   task: "Working on",
@@ -29,7 +30,7 @@ export function progress(checkpoint) {
         h(`dt.${name}`, label),
         h(
           "dd",
-          [checkpoint[name]].flat().map((line) => h("p", { dir: "auto" }, line)),
+          [checkpoint[name]].flat().map((line) => h("p", { dir: "auto" }, memoryText(line))),
         ),
       ]),
     )

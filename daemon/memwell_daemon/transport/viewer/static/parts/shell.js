@@ -97,7 +97,7 @@ export async function showCounts() {
   if (project === current().project)
     fill(toReview, review.value?.total > 0 && number(review.value.total));
   showProjects();
-  fill(sync, overview.sync && syncState(overview.sync, current().project));
+  update(sync, overview.sync && syncState(overview.sync));
   update(
     agents,
     overview.live.length > 0 && h("h2", "Live now"),

@@ -1,17 +1,27 @@
-// How sync stands, for the side bar.
+// How sync stands, in a few words: for the side bar, and the head of its own page.
 
-import { h, stored } from "../lib/dom.js";
-import { number, prose, when } from "../lib/format.js";
+import { h } from "../lib/dom.js";
+import { number } from "../lib/format.js";
+import { to } from "../lib/route.js";
 
-/** The members are those of the project on view, if it is shared. */
-export function syncState(state, project) {
-  const members = state.spaces.find((space) => space.project === project)?.members;
-  const troubles = state.spaces.flatMap((space) => [space.problem, ...space.reasons]);
-  return [
-    h("h2", "Sync"),
-    h("p", state.last_success ? ["Last success ", when(state.last_success)] : "No success yet"),
-    h("p", `${number(state.pending)} pending, ${number(state.set_aside)} set aside`),
-    members && h("p", "Members: ", stored(Object.keys(members).join(", "))),
-    [...new Set([state.problem, ...troubles])].map((text) => text && h("p.trouble", prose(text))),
+/** Its tone, and what to call it. */
+export function standing({ problem, last_success, pending, set_aside, spaces }) {
+  if (problem) return ["bad", "Not connected"];
+  if (!last_success) return ["warn", "Connecting"];
+  if (set_aside || spaces.some((space) => space.problem)) return ["warn", "Needs attention"];
+  return ["good", pending ? "Sending" : "Up to date"];
+}
+
+export function syncState(state) {
+  const [tone, name] = standing(state);
+  const counts = [
+    state.pending > 0 && `${number(state.pending)} pending`,
+    state.set_aside > 0 && `${number(state.set_aside)} set aside`,
   ];
+  return h(
+    "a",
+    { href: to("sync") },
+    h(`span.dot.${tone}`),
+    h("span", `Sync: ${name.toLowerCase()}`, h("small", counts.filter(Boolean).join(", "))),
+  );
 }
