@@ -24,7 +24,8 @@ MODULES = {
     "Group chats": ("gate", "evaluate"),
 }
 
-_PASSWORD = re.compile(r"(://[^:/@]*:)\S*(?=@)|(password=)\S+")  # in a misplaced address of a hub
+# In a misplaced address of a hub.
+_PASSWORD = re.compile(r"(://[^:/@]*:)\S{0,2000}(?=@)|(password=)\S+")
 
 
 class Commands(TyperGroup):

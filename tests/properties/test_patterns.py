@@ -17,8 +17,10 @@ REACH = {
     "clients.formats.markdown._BLOCK": 100,  # slow only on marks that do not pair up
     "code.syntax.definitions._RECEIVER": 200,
     "chat.messages._CLAUSE": 2000,
+    "importers.formats.columns.plain": 100,
     "importers.formats.peers.mem0._HEADER": 2000,
     "text.kinds.guessing._LOOSE": guessing.READ_CHARACTERS,
+    "text.secret_names._OWNER": 16,
 }
 
 

@@ -18,7 +18,7 @@ NOTES_TO_TRY = 20
 
 # A category is a word or more: no checkbox's mark, footnote, time or date, nor the text of a link.
 _OBSERVATION = re.compile(
-    r"\s*[-*+] \[(?![^\]]*\d[:/.-]\d)([^\W\d_][^\[\]()]*)(?<!\[[a-zA-Z])\] +(\S.*)"
+    r"^\s*+[-*+] \[(?![^\]]*\d[:/.-]\d)([^\W\d_][^\[\]()]*)(?<!\[[a-zA-Z])\] +(\S.*)"
 )
 _RELATION = re.compile(r'\s*[-*+] ++("?)([\w -]{0,60}?)"? *+\[\[([^\]]+)\]\] *+(\(.*\))? *')
 _RELATIONS_HEADING = re.compile(r"#+ +(relations?|relationships|related|links)\W*", re.I)
