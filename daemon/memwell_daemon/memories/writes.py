@@ -15,6 +15,7 @@ from memwell_daemon.memories.arguments import FieldArguments, Remember, Revise
 from memwell_daemon.store import note_files, redirects, revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.text import kinds
+from memwell_daemon.text.content import as_json
 from memwell_daemon.text.redaction import redact
 from memwell_daemon.text.times import now_ms
 
@@ -140,7 +141,9 @@ def next_revision(
     was_archived = before.state == "archived"
     if was_archived:
         states.reactivate(db, before, author)
-    if after == before.fields and not id:
+    # To Python, 1 is 1.0 and true, and keys have no order.
+    is_same = after == before.fields and as_json(after.content) == as_json(before.fields.content)
+    if is_same and not id:
         return Outcome("revised" if was_archived else "duplicate", before, [])
     if before.fields.is_followed and not after.is_followed:
         note_files.release(db, before.memory)
