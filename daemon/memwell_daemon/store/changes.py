@@ -69,6 +69,13 @@ def teammate_sql(subject: str) -> str:
     return first_sql(f"iif(c.person GLOB '{TEAMMATE}*', substr(c.person, 2), NULL)", subject)
 
 
+def teammate_of(db: Db, seq: int) -> str | None:
+    """Names the teammate who made a record, unless this user did."""
+    query = f"SELECT substr(person, 2) FROM changes WHERE seq = ? AND person GLOB '{TEAMMATE}*'"
+    name: str | None = db.execute(query, (seq,)).get
+    return name
+
+
 def knows(db: Db, id: str) -> bool:
     """Tells whether a record, or the subject of one, has this id. An erased subject still does."""
     query = "SELECT 1 FROM changes WHERE id = ?1 OR subject = ?1 LIMIT 1"

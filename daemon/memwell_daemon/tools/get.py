@@ -9,14 +9,14 @@ from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Notice, Origin, Revision, State, attributed
 from memwell_daemon.graph import capsules, conflicts, feedback
 from memwell_daemon.ledger.events import Signal
-from memwell_daemon.memories import credentials
+from memwell_daemon.memories import credentials, sharing
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.memories.fields import normal_key
 from memwell_daemon.projects import projects
 from memwell_daemon.search import hits, pipeline, sequels, turns
 from memwell_daemon.search.hits import Hit
 from memwell_daemon.sessions import scratch
-from memwell_daemon.store import redirects, revisions
+from memwell_daemon.store import changes, redirects, revisions, spaces
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
 from memwell_daemon.text import budget
@@ -88,7 +88,9 @@ class Memory(msgspec.Struct, omit_defaults=True, kw_only=True):
     folder: str | None = None
     from_file: str | None = None
     personal: bool | None = None
+    shared: bool | None = None  # whether the team has it, if its project is shared
     person: str | None = None  # the teammate who wrote its content
+    revised_by: str | None = None  # the teammate who made this revision
     origin_by: str | None = None  # the teammate who gave it its origin
     superseded_by: str | None = None
     merged_into: str | None = None
@@ -179,9 +181,11 @@ def _with_context(db: Db, revision: Revision, asked: Get, known_at: int | None) 
     def described(others: list[Revision]) -> list[Memory]:
         known = [other for other in others if known_at is None or other.recorded_at <= known_at]
         known = [other for other in known if other.fields.is_open_to(revision.fields.private_to)]
-        return [_described(other, project, moment) for other in known]
+        return [_described(db, other, project, moment) for other in known]
 
-    memory = _described(revision, project, moment)
+    memory = _described(db, revision, project, moment)
+    if spaces.of_project(db, revision.project):
+        memory.shared = not sharing.is_personal(db, revision)
     memory.contradicts = conflicts.rivals(db, [memory.id]).get(memory.id, [])
     memory.merged_into = redirects.merged_into(db, revision)
     memory.duplicates = redirects.duplicates(db, revision.memory)
@@ -217,7 +221,7 @@ def _add_the_present(db: Db, call: Call, found: list[Revision], memories: list[M
         ]
 
 
-def _described(revision: Revision, project: str, now: int) -> Memory:
+def _described(db: Db, revision: Revision, project: str, now: int) -> Memory:
     stored = msgspec.structs.asdict(revision.fields)
     del stored["may_expire"]
     stored |= {name: iso(stored[name]) for name in _TIMES if stored[name] is not None}
@@ -230,6 +234,7 @@ def _described(revision: Revision, project: str, now: int) -> Memory:
         stale=False,
         author=revision.author,
         person=revision.person,
+        revised_by=changes.teammate_of(db, revision.seq),
         origin_by=revision.origin_by,
         recorded_at=iso(revision.recorded_at),
         superseded_by=revision.superseded_by,
