@@ -4,11 +4,13 @@ import errno
 import ipaddress
 import socket
 import ssl
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 from urllib.parse import urlsplit
 
 from memwell.errors import MemwellError
+from memwell.paths import Home
 from memwell_daemon.core.settings import Http
 
 BACKLOG = 1024
@@ -71,6 +73,17 @@ def bind(http: Http) -> socket.socket:
             raise MemwellError("busy", message, hint, "http.host") from None
         raise _bad("host", f"is {host}, on which nothing can listen here", hint) from None
     listening.setblocking(False)
+    return listening
+
+
+def bind_again(home: Home) -> socket.socket:
+    """Binds the viewer's last port if it is free, so that its open tabs outlast a restart."""
+    noted = home.folder / "viewer.port"
+    with suppress(OSError, ValueError, OverflowError, MemwellError):
+        return bind(Http(port=int(noted.read_text())))
+    listening = bind(Http())
+    with suppress(OSError):  # a full disk must not lock the user out
+        noted.write_text(str(listening.getsockname()[1]))
     return listening
 
 

@@ -50,7 +50,7 @@ def listen(services: Services, is_for_viewer: bool) -> Listener:
     settings = Http() if is_for_viewer else services.settings.http
     addresses.check(settings)
     tls = addresses.tls_context(settings, services.home.folder)
-    listening = addresses.bind(settings)
+    listening = addresses.bind_again(services.home) if is_for_viewer else addresses.bind(settings)
     site = Site(services, settings, addresses.url_of(settings, listening))
     routes = _viewer_routes(site) if is_for_viewer else _routes(site)
     log.info("serving %s at %s", "the viewer" if is_for_viewer else "HTTP", site.url)
