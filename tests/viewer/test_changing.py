@@ -1,67 +1,15 @@
-"""Editing, forgetting and reviewing."""
+"""Forgetting and reviewing."""
 
 import random
 
 import pytest
 from playwright.sync_api import expect
 
+from memwell.errors import MemwellError
 from tests.support import aging
+from tests.viewer.changing import click_twice, now, read_dialog
 
-
-def now(memory, id):
-    return memory.get(id)["memories"][0]
-
-
-def test_an_edit_becomes_a_revision_and_a_diff(memory, tab):
-    id = memory.remember("Holds last 15 minutes.", tags=["a,b"], kind="fact")["id"]
-    tab.visit(f"memory/{id}")
-    tab.press("e")
-    expect(tab.main.get_by_label("Content")).to_be_focused()
-    tab.main.get_by_label("Content").fill("Holds last 8 minutes.")
-    tab.main.get_by_label("Importance").fill("5")
-    tab.press("Control+Enter")
-    latest = tab.main.locator(".timeline > li").first
-    expect(latest.locator("del")).to_have_text(["15", "3", "agent"])
-    expect(latest.locator("ins")).to_have_text(["8", "5", "user"])
-    saved = now(memory, id)
-    assert (saved["content"], saved["importance"]) == ("Holds last 8 minutes.", 5)
-    assert (saved["tags"], saved["author"], saved["origin"]) == (["a,b"], "viewer", "user")
-
-
-def test_an_overtaken_edit_loses_neither_side(memory, tab):
-    id = memory.remember("The pool has 20 connections.")["id"]
-    tab.visit(f"memory/{id}?edit=1")
-    tab.main.get_by_label("Content").fill("The pool has 25 connections.")
-    memory.revise(id, content="The pool has 50 connections.", tags=["theirs"])
-    tab.visit("browse")
-    tab.visit(f"memory/{id}")
-    tab.button("Go on with it").click()
-    tab.button("Save").click()
-    expect(tab.main.locator(".notice ins")).to_have_text(["50", "theirs"])
-    expect(tab.main.get_by_label("Content")).to_have_value("The pool has 25 connections.")
-    assert now(memory, id)["revision"] == 2
-    tab.button("Save mine over it").click()
-    expect(tab.main.locator(".content")).to_have_text("The pool has 25 connections.")
-    assert (now(memory, id)["revision"], now(memory, id)["tags"]) == (3, ["theirs"])
-    tab.excuse(409)
-
-
-def test_json_is_edited_exactly_and_a_refusal_keeps_the_text(memory, tab):
-    id = memory.remember({"id": 9007199254740993, "ok": False})["id"]
-    tab.visit(f"memory/{id}?edit=1")
-    content = tab.main.get_by_label("Content")
-    edited = content.input_value().replace("false", "true")
-    content.fill("{broken")
-    tab.button("Save").click()
-    expect(tab.main.get_by_role("alert")).to_contain_text("Your text is still here")
-    tab.button("Cancel").click()
-    tab.button("Cancel", tab.page.get_by_role("dialog")).click()
-    expect(content).to_have_value("{broken")
-    content.fill(edited)
-    tab.button("Save").click()
-    tab.expect_toast("Saved")
-    assert now(memory, id)["content"] == {"id": 9007199254740993, "ok": True}
-    tab.excuse(400)
+DEPLOYS = ("", "Capistrano"), ("now ", "Kamal"), ("now ", "Kamal and Docker")
 
 
 def test_a_diff_gives_both_texts_back(tab):
@@ -153,18 +101,9 @@ def test_patrol_applies_what_is_ticked_and_undoes_it(memory, tab):
     tab.button("Apply the ticked ones").click()
     tab.expect_toast("Applied 1 change")
     assert [now(memory, id)["state"] for id in (spared, taken)] == ["expired", "archived"]
-    tab.button("Undo").click()
+    tab.button("Undo").first.click()
     tab.expect_toast("Undid 1 change")
     assert now(memory, taken)["state"] == "expired"
-
-
-def click_twice(tab, button, between):
-    """A double click, so slow that the page is drawn anew between its halves."""
-    button.hover()
-    for count in 1, 2:
-        tab.page.mouse.down(click_count=count)
-        tab.page.mouse.up(click_count=count)
-        between()
 
 
 @pytest.fixture
@@ -208,3 +147,153 @@ def test_a_double_click_settles_one_conflict(memory, tab, changes):
     click_twice(tab, tab.button("Keep the newer").first, lambda: conflicts.to_have_count(1))
     tab.visit("review")
     assert changes == ["link"]
+
+
+@pytest.mark.parametrize("choice", ["Pin", "Archive", "Erase"])
+def test_a_memory_that_was_revised_unseen_is_left_alone(memory, tab, choice):
+    id = memory.remember("The ferry leaves at nine.")["id"]
+    tab.visit(f"memory/{id}")
+    if choice == "Erase":
+        tab.button("Erase").click()
+    memory.revise(id, content="The ferry leaves at ten.")
+    tab.button(choice).last.click()
+    expect(tab.page.locator("dialog ins")).to_have_text("ten")
+    read_dialog(tab, "Nothing was done", "an-agent made revision 2")
+    expect(tab.main.locator(".content")).to_have_text("The ferry leaves at ten.")
+    assert [now(memory, id)[name] for name in ("state", "revision")] == ["active", 2]
+
+
+@pytest.mark.parametrize("revised", [0, 1])
+@pytest.mark.parametrize("choice", ["Keep the newer", "Keep both", "Merge"])
+def test_a_conflict_that_changes_as_it_is_settled_is_left_alone(memory, tab, choice, revised):
+    texts = "Backups are kept for 14 days.", "The backups are kept for 14 days"
+    ids = [memory.remember(text)["id"] for text in texts]
+
+    def overtake(route):
+        memory.revise(ids[revised], tags=["checked"])
+        route.continue_()
+
+    tab.visit("review")
+    tab.page.route("**/api/change", overtake, times=1)
+    tab.button(choice).click()
+    read_dialog(tab, "Nothing was done", "checked")
+    assert memory.explore("conflicts")["total"] == 1
+    tab.excuse(409)
+
+
+def test_keeping_the_newer_spares_an_unseen_correction(memory, tab):
+    older, newer = (memory.remember(f"Backups are kept for {n} days.")["id"] for n in (14, 30))
+    tab.visit("review")
+    latest = memory.remember("Backups are kept for 60 days.", supersedes=[older])["id"]
+    tab.button("Keep the newer").click()
+    read_dialog(tab, f"has been superseded by {latest}")
+    with pytest.raises(MemwellError, match="has been superseded"):
+        memory.link(newer, "supersedes", older, target_revision=1)
+    assert now(memory, latest)["state"] == "active"
+
+
+@pytest.mark.parametrize("choice", ["Still true", "Archive"])
+def test_a_doubt_that_was_revised_unseen_gets_no_verdict(memory, tab, choice):
+    id = memory.remember("Tickets are posted.")["id"]
+    memory.feedback(id, "incorrect")
+    tab.visit("review?show=doubts")
+    memory.revise(id, content="Tickets are e-mailed.")
+    tab.button(choice).click()
+    read_dialog(tab, "Nothing was done", "e-mailed")
+    assert now(memory, id)["state"] == "active"
+    assert "verified" not in str(memory.explore("timeline", id=id))
+
+
+def test_patrol_keeps_its_ticks_and_tells_what_it_left_out(memory, tab):
+    rows = [{"content": text, "expires_at": aging.ago(60)} for text in aging.BILLING[:3]]
+    spared, revised, taken = ids = aging.stored(memory, rows)
+    boxes = {id: tab.main.locator(".action", has_text=id).get_by_role("checkbox") for id in ids}
+    tab.visit("review?show=patrol")
+    tab.button("Untick all").click()
+    expect(tab.button("Apply the ticked ones")).to_be_disabled()
+    tab.button("Tick all").click()
+    boxes[spared].uncheck()
+    tab.main.get_by_role("link", name=spared).click()
+    expect(tab.button("Restore")).to_be_visible()
+    tab.page.go_back()
+    expect(boxes[taken]).to_be_checked()
+    expect(boxes[spared]).not_to_be_checked()
+    memory.revise(revised, content="Refunds take a week.", expires_at=aging.ago(60))
+    tab.button("Apply the ticked ones").click()
+    read_dialog(tab, "Left out 1 action", f"made revision 2 of {revised}", "week")
+    assert [now(memory, id)["state"] for id in ids] == ["expired", "expired", "archived"]
+
+
+def test_a_patrol_run_has_one_number_of_changes(memory, tab):
+    count = len(aging.stored(memory, aging.old(aging.BILLING)))
+    tab.visit("review?show=patrol")
+    expect(tab.main.locator(".verdict")).to_contain_text(f"{count} changes in 1 of 1 action")
+    tab.button("Apply the ticked ones").click()
+    tab.expect_toast(f"Applied {count} changes")
+    expect(tab.main.locator(".run b").first).to_have_text(f"{count} changes")
+    tab.button("Undo").first.click()
+    tab.expect_toast(f"Undid {count} changes")
+
+
+def test_an_elder_is_another_memory_and_outlasts_an_erasure(memory, tab):
+    elder = memory.remember("The gate code is on the fridge.")["id"]
+    id = memory.remember("The gate opens by badge.", supersedes=[elder])["id"]
+    tab.visit(f"memory/{id}")
+    expect(tab.main.locator(".timeline:not(.subject) > li > .line")).to_contain_text(
+        ["Revision 1", f"Another memory, {elder}, which this one replaced"]
+    )
+    expect(tab.main.get_by_text("Revision 1")).to_have_count(1)
+    tab.button("Erase").click()
+    expect(tab.page.get_by_role("dialog")).not_to_contain_text("for good")
+    read_dialog(tab, f"The memories that it replaced: {elder}", "Backups", then="Erase")
+    read_dialog(tab, "A memory that it replaced", f"memctl forget --erase {elder}")
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_an_erasure_reaches_the_backups_if_it_is_asked_to(site, memory, tab, when):
+    id = memory.remember(f"The numbat{when} fixture is flaky.")["id"]
+    assert site.memctl("backup").returncode == 0
+    tab.visit(f"memory/{id}")
+    tab.button("Erase").click()
+    tab.page.get_by_label("Memwell's own backups").set_checked(when == "before")
+    read_dialog(tab, then="Erase")
+    if when == "after":
+        expect(tab.page.get_by_role("dialog")).to_contain_text("memctl backup --erase")
+        assert site.files_holding(f"numbat{when}")
+        with tab.page.expect_request("**/api/change"):
+            read_dialog(tab, then="Erase from the backups")
+    tab.expect_toast("Erased")
+    assert not site.files_holding(f"numbat{when}")
+    expect(tab.page.get_by_role("dialog")).to_have_count(0)
+
+
+def test_a_subject_is_settled_from_a_memory_and_from_review(site, memory, tab):
+    texts = [f"We {when}deploy the shop with {what}." for when, what in DEPLOYS]
+    first = memory.remember(texts[0], observed_at="2024-03-05T12:00:00Z")["id"]
+    second, third = (site.client(tab.project, "other").remember(text)["id"] for text in texts[1:])
+    memory.remember("Invoices are numbered by year.")
+    site.wait()
+    rows = tab.main.locator(".subject > li")
+    tab.visit(f"memory/{first}")
+    expect(rows.locator(".said")).to_have_text(texts)
+    expect(rows.locator(".agent")).to_have_text(["an-agent", "other", "other"])
+    expect(rows.first.locator("time")).to_contain_text("2024")
+    tab.button("It replaces the open memory").first.click()
+    tab.expect_toast("Replaced")
+    assert now(memory, first)["superseded_by"] == second
+    tab.button("Undo").click()
+    tab.expect_toast("Undone")
+
+    tab.visit("review?show=subjects")
+    expect(rows.locator(".said")).to_have_text(texts)
+    tab.button("Replace it with the latest").first.click()
+    expect(tab.button("Bring it back")).to_be_visible()
+    tab.button("Both are true").click()
+    expect(tab.main).to_contain_text("No subject is unsettled")
+    assert [now(memory, id).get("superseded_by") for id in (first, second)] == [third, None]
+
+    tab.visit(f"memory/{third}")
+    tab.button("Take that back").click()
+    expect(tab.button("Both are true")).to_have_count(1)
+    tab.button("Bring it back").click()
+    expect(tab.button("Both are true")).to_have_count(2)

@@ -120,6 +120,9 @@ def _supersede(db: Db, asked: Link, source: Revision, target: Revision, author: 
         return "ended"
     if target.superseded_by == source.memory:
         return "unchanged"
+    if asked.target_revision and target.superseded_by:  # or its unseen successor would go
+        message = f"{target.memory} has been superseded by {target.superseded_by}."
+        raise MemwellError("conflict", message, "`get` that one, and decide again.", "target")
     if source.state != "active":
         message = f"{source.memory} is {source.state}, so it cannot replace another."
         hint = "Restore it first, with `forget` and action=restore."

@@ -14,15 +14,20 @@ from starlette.routing import BaseRoute, Route
 
 from memwell_daemon.core.access import EVERY_PROJECT, Identity
 from memwell_daemon.text.times import now_ms
+from memwell_daemon.tools.remains import ERASE_COPIES
 from memwell_daemon.transport.http import rest
 from memwell_daemon.transport.http.replies import JSON
 from memwell_daemon.transport.http.site import Site, allow_large_body
 from memwell_daemon.transport.peer import Options, Peer
+from memwell_daemon.transport.viewer.exact import with_json_as_text
 from memwell_daemon.transport.viewer.pulse import mark_of
 
 VIEWER = Identity(name="viewer", grants={EVERY_PROJECT: "admin"}, is_user=True, is_remote=True)
-LOOKS = ("overview", "browse", "search", "get", "explore", "next_brief", "told", "surroundings")
-CHANGES = ("revise", "forget", "link", "unmerge", "feedback", "patrol")
+LOOKS = (
+    "overview", "browse", "search", "get", "explore", "next_brief", "told", "surroundings",
+    "subjects",
+)  # fmt: skip
+CHANGES = ("remember", "revise", "forget", "erase_copies", "link", "unmerge", "feedback", "patrol")
 
 _FOLDER = Path(__file__).with_name("static")
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -86,14 +91,17 @@ def _calling(
     site: Site, names: Collection[str], read_only: bool
 ) -> Callable[[Request], Awaitable[Response]]:
     peer = Peer(site.services, VIEWER, Options(True, ["all", "viewer"], read_only))
-    peer.operations = {name: peer.operations[name] for name in names}
+    # No other remote caller may change the backups, but this one is the user in person.
+    offered = peer.operations | {ERASE_COPIES.name: ERASE_COPIES}
+    peer.operations = {name: offered[name] for name in names}
 
     async def call(request: Request) -> Response:
         site.services.web.admission.check(_token(request), now_ms())
         allow_large_body(request.scope)
         hint = 'Send {"name": "…", "arguments": {}}.'
         asked = rest.decoded(await rest.json_body(request), rest.ToolCall, hint)
-        return Response(await peer.call(asked.name, asked.arguments or {}), media_type=JSON)
+        reply = await peer.call(asked.name, asked.arguments or {})
+        return Response(with_json_as_text(reply) if asked.name == "get" else reply, media_type=JSON)
 
     return call
 

@@ -10,6 +10,7 @@ import { brief } from "./pages/brief.js";
 import { browse } from "./pages/browse.js";
 import { graph } from "./pages/graph.js";
 import { memory } from "./pages/memory.js";
+import { newMemory } from "./pages/new.js";
 import { review } from "./pages/review.js";
 import { search } from "./pages/search.js";
 import { session } from "./pages/session.js";
@@ -22,7 +23,18 @@ import { main, shell, showCounts, showPlace } from "./parts/shell.js";
 
 // Each takes the route and a signal that tells when it is left, and gives its elements.
 const PAGES = new Map(
-  Object.entries({ browse, search, memory, review, sessions, session, brief, graph, sync }),
+  Object.entries({
+    browse,
+    search,
+    memory,
+    new: newMemory,
+    review,
+    sessions,
+    session,
+    brief,
+    graph,
+    sync,
+  }),
 );
 
 let drawing = new AbortController();

@@ -23,6 +23,9 @@ export const preview = (text) => text.replace(/…\[\+\d+ chars\]$/, "…");
 
 export const day = (at) => new Date(at).toLocaleDateString(undefined, { dateStyle: "medium" });
 
+/** As a date field holds it, in local time. */
+export const dateOf = (at) => new Date(at).toLocaleDateString("sv").padStart(10, "0");
+
 export const clock = (at) => new Date(at).toLocaleTimeString(undefined, { timeStyle: "short" });
 
 export const moment = (at) => `${day(at)}, ${clock(at)}`;

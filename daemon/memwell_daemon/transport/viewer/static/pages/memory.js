@@ -3,22 +3,47 @@
 import { look } from "../lib/api.js";
 import { h, stored } from "../lib/dom.js";
 import { asText, moment, preview, words } from "../lib/format.js";
+import { icon } from "../lib/icons.js";
 import { to } from "../lib/route.js";
+import { isCode, memoryText } from "../lib/text.js";
 import { actions } from "../parts/actions.js";
-import { beginEdit, editor, hasDraft } from "../parts/editor.js";
-import { history } from "../parts/history.js";
+import { Draft, draftOf } from "../parts/drafts.js";
+import { beginEdit, editor, showTrouble } from "../parts/editor.js";
+import { history, reviser } from "../parts/history.js";
 import { marks } from "../parts/hit.js";
-import { agentName, fact, kindChip, memoryLink, notice, tagLink } from "../parts/pieces.js";
+import {
+  agentName,
+  fact,
+  heading,
+  kindChip,
+  memoryLink,
+  memoryLinks,
+  notice,
+  tagLink,
+} from "../parts/pieces.js";
+import { subject } from "../parts/subject.js";
 
 const NEIGHBOURS = 2;
 const MOST_LINKS = 20;
 const MOST_EVENTS = 1000;
 
 export async function memory({ id, query }) {
-  const [got, around, story] = await Promise.all([
+  try {
+    return await page(id, query);
+  } catch (error) {
+    const draft = draftOf(id);
+    if (!draft || !error.code) throw error;
+    await showTrouble(draft, error);
+    return [heading("Your unsaved edit", ["Of the memory ", h("span.id", id)]), editor(draft)];
+  }
+}
+
+async function page(id, query) {
+  const [got, around, story, { subjects }] = await Promise.all([
     look("get", { ids: [id], history: true, neighbours: NEIGHBOURS }),
     look("explore", { view: "graph", id, depth: 1, limit: MOST_LINKS }),
     look("explore", { view: "timeline", id, limit: MOST_EVENTS }),
+    look("subjects", { id, also: query.getAll("like") }),
   ]);
   const [shown] = got.memories;
   const isEditing = query.has("edit");
@@ -27,7 +52,7 @@ export async function memory({ id, query }) {
       "header.heading",
       h(
         "div",
-        h("div.labels", kindChip(shown.kind), marks(shown)),
+        h("div.labels", kindChip(shown.kind), marks(shown), sharing(shown)),
         h(
           "h1",
           { dir: "auto" },
@@ -40,7 +65,9 @@ export async function memory({ id, query }) {
       "div.columns.wide",
       h(
         "div",
-        isEditing ? editor(shown) : [warnings(shown), content(shown), conversation(shown)],
+        isEditing
+          ? editor(draftOf(shown.id) ?? new Draft(shown))
+          : [warnings(shown), content(shown), conversation(shown), overTime(subjects[0], query)],
         h("h2.section", "History"),
         history(shown, story.events),
       ),
@@ -50,16 +77,34 @@ export async function memory({ id, query }) {
 }
 
 function content({ kind, content, content_type }) {
-  const isCode = content_type === "json" || ["snippet", "chunk"].includes(kind);
-  const text = h(`div.card.content${isCode ? ".code" : ""}`, { dir: "auto" }, asText(content));
+  const text =
+    content_type === "json" || isCode(content, kind)
+      ? h("div.card.content.code", { dir: "auto" }, content)
+      : h("div.card.content", { dir: "auto" }, memoryText(content, kind));
   return kind === "credential" ? h("details", h("summary", "Show the credential"), text) : text;
 }
 
+/** In a shared project, a note may be personal without having been marked so. */
+function sharing({ shared, personal }) {
+  if (shared) return h("span.chip", "shared");
+  return shared === false && !personal && h("span.chip", icon("lock"), "personal");
+}
+
+function overTime(found, query) {
+  return (
+    found.notes.length > 1 && [
+      h("h2.section", "Its subject over time"),
+      query.has("like") &&
+        h("p.asking", "Does your new memory make one of these earlier notes untrue?"),
+      subject(found, "the open memory"),
+    ]
+  );
+}
+
 function warnings(shown) {
-  const list = (ids) => ids.map((id, index) => [index > 0 && ", ", memoryLink(id)]);
   const { verdict } = shown;
   return [
-    hasDraft(shown.id) &&
+    draftOf(shown.id) &&
       notice(
         "warn",
         "You have an unsaved edit. ",
@@ -72,7 +117,7 @@ function warnings(shown) {
       notice(
         "bad",
         "It may contradict ",
-        list(shown.contradicts),
+        memoryLinks(shown.contradicts),
         ". ",
         h("a", { href: to("review", { project: shown.project }) }, "Settle it"),
       ),
@@ -137,7 +182,10 @@ function fields(shown) {
         : shown.origin === "user" && !shown.origin_by
           ? "The user said so"
           : "An agent's own",
-    Author: agentName(shown.author),
+    Author: h("div.values", agentName(shown.author), reviser(shown, shown)),
+    Team: shown.shared
+      ? "It is shared with your team"
+      : (shown.shared === false || shown.personal) && "It is personal, and no team gets it",
     Session: shown.session && h("a.id", { href: to(`session/${shown.session}`) }, shown.session),
     Branch: shown.branch && code(shown.branch),
     Thread: text(shown.thread),
@@ -151,7 +199,7 @@ function fields(shown) {
     Sources: each(shown.sources, code),
     Duplicates: each(shown.duplicates, memoryLink),
     Originals: each(shown.originals, memoryLink),
-    Metadata: Object.keys(shown.metadata).length > 0 && h("pre", asText(shown.metadata)),
+    Metadata: shown.metadata_text && h("pre", shown.metadata_text),
   };
   return h(
     "dl.fields",

@@ -1,16 +1,18 @@
-// What needs a person's judgement: conflicts, memories in doubt, and patrol's plan.
+// What needs a person's judgement: conflicts, subjects, memories in doubt, and patrol's plan.
 
 import { change, look } from "../lib/api.js";
 import { h, stored } from "../lib/dom.js";
 import { asText, capital, preview, when } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { to } from "../lib/route.js";
-import { archiving } from "../parts/actions.js";
+import { archiving, linking } from "../parts/actions.js";
 import { acting } from "../parts/dialog.js";
 import { difference } from "../parts/history.js";
 import { hitRow, labels } from "../parts/hit.js";
 import { patrol } from "../parts/patrol.js";
 import { agentName, empty, heading, pager, projectName, tabs } from "../parts/pieces.js";
+import { asSeen } from "../parts/seen.js";
+import { subject } from "../parts/subject.js";
 
 const PAGE = 20;
 const OF_PAIRS = ["contradiction", "duplicate"];
@@ -27,11 +29,16 @@ export async function review({ project, query, offset }) {
     look("explore", { view: "conflicts", project, limit: PAGE, offset: tab ? 0 : offset }),
   ]);
   const doubted = listed.total - pairs.total;
-  const shown = { doubts: () => doubts(listed, doubted, offset), patrol: () => patrol(project) };
+  const shown = {
+    subjects: () => subjects(project, offset),
+    doubts: () => doubts(listed, doubted, offset),
+    patrol: () => patrol(project),
+  };
   return [
     heading("Review", ["What needs your judgement in ", projectName(listed.project)]),
     tabs("show", [
       ["", "Conflicts", pairs.total],
+      ["subjects", "Subjects"],
       ["doubts", "Stale and doubted", doubted],
       ["patrol", "Patrol"],
     ]),
@@ -57,14 +64,6 @@ async function conflicts({ conflicts: pairs, total, next_offset }) {
 }
 
 function conflict({ kind, found_by, found_at }, older, newer) {
-  const linking = (source, relation, target, message) => {
-    const link = { source: source.id, relation, target: target.id };
-    return acting(
-      () => change("link", link),
-      message,
-      () => change("link", { ...link, action: "end" }),
-    );
-  };
   const side = (age, memory, other, only) =>
     h(
       "section",
@@ -74,7 +73,7 @@ function conflict({ kind, found_by, found_at }, older, newer) {
         agentName(memory.author),
       ),
       memory.title && h("strong", { dir: "auto" }, memory.title),
-      difference(asText(older.content), asText(newer.content), only),
+      difference(asText(older.content), asText(newer.content), memory.kind, only),
       labels({ ...memory, contradicts: null }),
       h(
         "button.button",
@@ -84,7 +83,13 @@ function conflict({ kind, found_by, found_at }, older, newer) {
       ),
     );
   const merging = acting(
-    () => change("revise", { id: older.id, merge: [`${newer.id}@${newer.revision}`] }),
+    asSeen([older, newer], () =>
+      change("revise", {
+        id: older.id,
+        expected_revision: older.revision,
+        merge: [`${newer.id}@${newer.revision}`],
+      }),
+    ),
     "Merged.",
     () => change("unmerge", { ids: [newer.id] }),
   );
@@ -114,6 +119,23 @@ function conflict({ kind, found_by, found_at }, older, newer) {
   );
 }
 
+async function subjects(project, offset) {
+  const { subjects: found, has_more } = await look("subjects", { project, limit: PAGE, offset });
+  const paging = pager({ size: PAGE, shown: found.length, hasMore: has_more });
+  if (!found.length) {
+    const why = "When several notes are on one subject, they are shown here in the order of time.";
+    return paging ?? empty("review", "No subject is unsettled", why);
+  }
+  return [
+    h(
+      "p.asking",
+      "These notes seem to share a subject. Does the latest make an earlier one untrue?",
+    ),
+    found.map((each) => subject(each, "the latest")),
+    paging,
+  ];
+}
+
 function doubts({ items }, total, offset) {
   const own = items.filter(({ reasons }) => !OF_PAIRS.includes(reasons[0]));
   const paging = pager({ size: PAGE, shown: own.length, total, hasMore: offset + PAGE < total });
@@ -127,23 +149,21 @@ function doubts({ items }, total, offset) {
 
 function doubt({ id, reasons, detail, memory }) {
   const verifying = acting(
-    () => change("feedback", { id, signal: "verified", revision: memory.revision }),
+    asSeen([memory], () =>
+      change("feedback", { id, signal: "verified", revision: memory.revision }),
+    ),
     "Verified.",
   );
   const why = preview(detail).replace(`${reasons[0]}, says`, "says");
   const named = [...new Set(reasons)].join(", ").replaceAll("_", " ");
   const below = h(
     "div.doubt",
-    h(
-      "p",
-      icon("alert"),
-      h("span", h("b", capital(named)), " · ", stored(why)),
-    ),
+    h("p", icon("alert"), h("span", h("b", capital(named)), " · ", stored(why))),
     h(
       "div.controls",
       h("button.button", { onclick: verifying }, icon("check"), "Still true"),
       h("a.button", { href: to(`memory/${id}`, { edit: "1" }) }, icon("edit"), "Edit"),
-      h("button.button", { onclick: archiving(id) }, icon("archive"), "Archive"),
+      h("button.button", { onclick: archiving(memory) }, icon("archive"), "Archive"),
     ),
   );
   return hitRow({ ...memory, stale: false, review: [] }, { below });

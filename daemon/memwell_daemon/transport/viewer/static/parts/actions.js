@@ -2,24 +2,40 @@
 
 import { change } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { asText, counted } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
-import { swap, to } from "../lib/route.js";
-import { acting, complain, confirmed } from "./dialog.js";
-import { beginEdit, dropDraft } from "./editor.js";
-import { showErased } from "./remains.js";
+import { acting } from "./dialog.js";
+import { beginEdit, toldWritten } from "./editor.js";
+import { erase } from "./erasing.js";
+import { asSeen } from "./seen.js";
 
-const restore = (id) => change("forget", { ids: [id], action: "restore" });
+const forget = ({ id, revision }, action) =>
+  change("forget", { ids: [id], action, expected_revision: revision });
 
-export const archiving = (id) =>
+/** It takes a hit, or a whole memory. */
+export const archiving = (memory) =>
   acting(
-    () => change("forget", { ids: [id] }),
+    asSeen([memory], () => forget(memory, "archive")),
     "Archived.",
-    () => restore(id),
+    () => forget(memory, "restore"),
   );
 
+/** A click handler that says `source` supersedes `target`, or is distinct from it; or takes that back. */
+export function linking(source, relation, target, message, action = "add") {
+  const link = (action) => () =>
+    change("link", {
+      source: source.id,
+      source_revision: source.revision,
+      relation,
+      target: target.id,
+      target_revision: target.revision,
+      action,
+    });
+  const undo = link(action === "add" ? "end" : "add");
+  return acting(asSeen([source, target], link(action)), message, undo);
+}
+
 export function actions(memory) {
-  const { id, pinned, state } = memory;
+  const { id, revision, pinned, state } = memory;
   const button = (symbol, label, key, onclick) =>
     h(
       "button.button",
@@ -27,47 +43,24 @@ export function actions(memory) {
       icon(symbol),
       label,
     );
-  const pin = acting(
-    () => change("revise", { id, pinned: !pinned }),
-    pinned ? "Unpinned." : "Pinned to the brief.",
+  const doing = (action, message) => acting(asSeen([memory], action), message);
+  const pin = doing(
+    () => change("revise", { id, pinned: !pinned, expected_revision: revision }),
+    (written) => toldWritten(pinned ? "Unpinned." : "Pinned to the brief.", written),
   );
-  const revive = memory.merged_into
-    ? button(
-        "undo",
-        "Unmerge",
-        "a",
-        acting(() => change("unmerge", { ids: [id] }), "Unmerged."),
-      )
-    : button(
-        "undo",
-        "Restore",
-        "a",
-        acting(() => restore(id), "Restored."),
-      );
+  const unmerge = doing(() => change("unmerge", { ids: [id] }), "Unmerged.");
+  const restore = doing(() => forget(memory, "restore"), "Restored.");
   return h(
     "div.controls",
     state === "active"
       ? [
           button("edit", "Edit", "e", beginEdit),
           button("pin", pinned ? "Unpin" : "Pin", "p", pin),
-          button("archive", "Archive", "a", archiving(id)),
+          button("archive", "Archive", "a", archiving(memory)),
         ]
-      : revive,
-    button("erase", "Erase", "x", () => erase(memory).catch(complain)),
+      : memory.merged_into
+        ? button("undo", "Unmerge", "a", unmerge)
+        : button("undo", "Restore", "a", restore),
+    button("erase", "Erase", "x", () => erase(memory)),
   );
-}
-
-async function erase({ id, content, kind, revision }) {
-  const question = [
-    kind !== "credential" && h("blockquote.text", { dir: "auto" }, asText(content)),
-    h(
-      "p",
-      `This destroys it and its ${counted(revision, "revision")}, and cannot be undone. Archiving can be.`,
-    ),
-  ];
-  if (!(await confirmed("Erase this memory for good?", question, "Erase"))) return;
-  const erased = await change("forget", { ids: [id], action: "erase" });
-  dropDraft(id);
-  swap(to("browse"));
-  showErased(erased);
 }

@@ -12,7 +12,8 @@ export const toasts = h("div.toasts", { role: "status" });
 /** Resolves to the value of the button that closed it. */
 export function dialog(title, body, ...buttons) {
   const form = h("form", { method: "dialog" }, h("h2", title), body, h("div.buttons", buttons));
-  const element = h("dialog", { "aria-label": title }, form);
+  const onclick = (event) => event.target.closest("a") && element.close();
+  const element = h("dialog", { "aria-label": title, onclick }, form);
   document.body.append(element);
   element.showModal();
   spendGesture();
@@ -41,8 +42,15 @@ export function toast(message, undo) {
   return element;
 }
 
+/** A dialog that asks nothing. */
+export function inform(title, body, ...buttons) {
+  const close = h("button.button", { autofocus: true }, "Close");
+  return dialog(title, h("div.told", body), buttons, close);
+}
+
 export function complain(error) {
-  toast(prose(`${error.message} ${error.hint ?? ""}`)).classList.add("bad");
+  if (error.details) inform(error.message, error.details);
+  else toast(prose(`${error.message} ${error.hint ?? ""}`)).classList.add("bad");
 }
 
 /** A click handler that makes a change once, says so, and shows the page as it then is. */

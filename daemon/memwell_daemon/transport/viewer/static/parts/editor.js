@@ -1,156 +1,189 @@
-// Editing a memory. What has been typed is kept, in this tab's memory only, until it is saved or dropped.
+// Saving a draft, as a revision or as a new memory, and the ways on when that is refused.
 
-import { change, look } from "../lib/api.js";
-import { fill, h, stored } from "../lib/dom.js";
-import { asText, prose } from "../lib/format.js";
-import { here, swap } from "../lib/route.js";
-import { confirmed, toast } from "./dialog.js";
-import { changes } from "./history.js";
+import { change } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { day, prose } from "../lib/format.js";
+import { spendGesture } from "../lib/gesture.js";
+import { icon } from "../lib/icons.js";
+import { backToList, current, go, here, refresh, swap, to } from "../lib/route.js";
+import { complain, confirmed, toast } from "./dialog.js";
+import { NEW, dropDraft } from "./drafts.js";
+import { argumentsOf, fields } from "./form.js";
 import { notice } from "./pieces.js";
+import { latestOf, whatChanged } from "./seen.js";
 
-const KINDS = [
-  "fact",
-  "preference",
-  "decision",
-  "architecture",
-  "pattern",
-  "snippet",
-  "bug",
-  "problem",
-  "todo",
-  "intent",
-  "milestone",
-  "note",
-];
+export const adding = h(
+  "button.button.adding",
+  { type: "button", "data-key": "n", title: "New memory (n)", onclick: beginNew },
+  icon("plus"),
+  h("span", "New memory"),
+);
 
-const drafts = new Map(); // by id: the revision that the edit began from, and the fields that differ
+function beginNew() {
+  spendGesture();
+  go(to(NEW));
+}
 
-export const beginEdit = () => swap(here({ edit: "1" }));
-export const hasDraft = (id) => drafts.has(id);
-export const dropDraft = (id) => drafts.delete(id);
+export function beginEdit() {
+  spendGesture();
+  swap(here({ edit: "1" }));
+}
 
-addEventListener("beforeunload", (event) => drafts.size > 0 && event.preventDefault());
-
-export function editor(memory) {
-  const draft = drafts.get(memory.id) ?? { base: memory, typed: {} };
-  const trouble = h("div", { role: "alert" });
-  const field = (label, control, value) => {
-    control.value = value;
-    const before = control.value; // as the control keeps it, without carriage returns
-    control.value = draft.typed[control.name] ?? before;
-    control.addEventListener("input", () => {
-      if (control.value === before) delete draft.typed[control.name];
-      else draft.typed[control.name] = control.value;
-      if (Object.keys(draft.typed).length) drafts.set(memory.id, draft);
-      else dropDraft(memory.id);
-    });
-    return h(`label.${control.name}-field`, h("span", label), control);
-  };
-  const submit = h("button.button.primary", "Save");
-  const onsubmit = async (event) => {
+/** `first` are fields of the page's own. */
+export function editor(draft, ...first) {
+  const onsubmit = (event) => {
     event.preventDefault();
-    submit.disabled = true;
-    await save(draft, draft.base.revision, trouble);
-    submit.disabled = false;
+    save(draft, draft.memory.id === NEW ? remember : revise);
   };
   const onkeydown = (event) =>
-    event.key === "Enter" && (event.ctrlKey || event.metaKey) && submit.click();
-  const { base } = draft;
+    event.key === "Enter" &&
+    (event.ctrlKey || event.metaKey) &&
+    event.currentTarget.requestSubmit();
   return h(
     "form.card.editor",
     { onsubmit, onkeydown },
-    field("Title", h("input", { name: "title", dir: "auto", maxlength: 256 }), base.title ?? ""),
-    field(
-      base.content_type === "json" ? "Content (JSON)" : "Content",
-      h("textarea", { name: "content", dir: "auto", required: true, "data-first": true }),
-      asText(base.content),
-    ),
-    field("Kind", h("input", { name: "kind", list: "kinds", required: true }), base.kind),
-    h(
-      "datalist",
-      { id: "kinds" },
-      KINDS.map((kind) => h("option", kind)),
-    ),
-    field(
-      "Importance",
-      h("input", { name: "importance", type: "number", min: 1, max: 5, required: true }),
-      base.importance,
-    ),
-    field("Tags, with commas", h("input", { name: "tags", dir: "auto" }), base.tags.join(", ")),
-    trouble,
+    draft.trouble,
+    first,
+    fields(draft),
     h(
       "div.buttons",
       h(
         "button.button",
-        { type: "button", "data-key": "Escape", onclick: () => cancel(memory.id) },
+        { type: "button", "data-key": "Escape", onclick: () => cancel(draft) },
         "Cancel",
       ),
-      submit,
+      h("button.button.primary", "Save"),
     ),
   );
 }
 
-/** Only what was typed is sent, so that someone else's change to another field stays. */
-async function save({ base, typed }, expected, trouble) {
-  const given = { ...typed };
-  if ("content" in typed) Object.assign(given, { content_type: base.content_type, origin: "user" });
-  if ("tags" in typed)
-    given.tags = typed.tags
-      .split(",")
-      .map((tag) => tag.trim())
-      .filter(Boolean);
-  try {
-    if (Object.keys(given).length) {
-      const written = await change("revise", {
-        ...given,
-        id: base.id,
-        expected_revision: expected,
-      });
-      toast(
-        [
-          `Saved as revision ${written.revision}.`,
-          ...written.warnings.map(({ message }) => message),
-        ].join(" "),
-      );
-    }
-    finish(base.id);
-  } catch (error) {
-    const isOvertaken = error.field === "expected_revision";
-    const got = isOvertaken && (await look("get", { ids: [base.id] }).catch(() => null));
+/** Says what a write has led to, with all that the user might not expect of it. */
+export function toldWritten(what, { expires_at, warnings }) {
+  const unforeseen = warnings.filter(
+    ({ code }) => !["contradiction", "near_duplicate"].includes(code),
+  );
+  const expiry = expires_at ? [`It expires on ${day(expires_at)}.`] : [];
+  return prose([what, ...expiry, ...unforeseen.map(({ message }) => message)].join(" "));
+}
+
+/** Says in the editor why a draft cannot be saved, and what can be done instead. */
+export async function showTrouble(draft, error) {
+  const { memory } = draft;
+  const mayBeOvertaken = memory.id !== NEW && ["conflict", "not_found"].includes(error.code);
+  const found = mayBeOvertaken && (await latestOf([memory.id]).catch(() => null));
+  const latest = found && found.get(memory.id);
+  const isEnded = found && (!latest || ["archived", "superseded"].includes(latest.state));
+  const choice = (label, onclick) => h("button.button", { type: "button", onclick }, label);
+  const saving = (label, write) => choice(label, () => save(draft, write));
+  const copying = choice("Copy my text", () => copy(draft));
+  const say = (tone, told, ...choices) =>
     fill(
-      trouble,
-      got
-        ? overtaken({ base, typed }, got.memories[0], trouble)
-        : notice("bad", prose(`${error.message} ${error.hint}`), " Your text is still here."),
+      draft.trouble,
+      notice(tone, h("p", h("b", "Not saved yet.")), told, h("div.controls", choices)),
     );
+  if (isEnded) {
+    say(
+      "warn",
+      whatChanged(memory, latest),
+      latest && !latest.merged_into && saving("Restore it and save", restoreAndRevise),
+      saving("Save as a new memory", remember),
+      copying,
+    );
+  } else if (latest && latest.revision !== memory.revision) {
+    const advice = "Work that into your text if you want it, and save again. History keeps both.";
+    say("warn", [whatChanged(memory, latest), h("p", advice)]);
+  } else {
+    const isCutOff = ["unreachable", "unauthorized"].includes(error.code);
+    const advice = isCutOff
+      ? "Open it in another tab, and then save here again. If it has another port, copy your text over."
+      : "Your text is still here.";
+    say("bad", h("p", prose(`${error.message} ${error.hint} ${advice}`)), isCutOff && copying);
+  }
+  if (latest && latest.revision !== memory.revision) {
+    draft.rebase(latest);
+    refresh();
   }
 }
 
-function overtaken(draft, latest, trouble) {
-  const onclick = () => save(draft, latest.revision, trouble);
-  return notice(
-    "warn",
-    h(
-      "p",
-      h("b", "Not saved yet. "),
-      stored(latest.author),
-      ` made revision ${latest.revision} while you were editing:`,
-    ),
-    changes(draft.base, latest),
-    h("p", "Work that into your text if you want it. History keeps both either way."),
-    h("button.button", { type: "button", onclick }, "Save mine over it"),
-  );
+/** Only what was typed is sent, so that someone else's change to another field stays. */
+function revise(draft) {
+  const { id, revision } = draft.memory;
+  return change("revise", {
+    ...argumentsOf(draft, draft.changed),
+    id,
+    expected_revision: revision,
+  });
 }
 
-async function cancel(id) {
-  if (
-    !hasDraft(id) ||
-    (await confirmed("Drop your edit?", h("p", "What you typed will be lost."), "Drop it"))
-  )
-    finish(id);
+async function restoreAndRevise(draft) {
+  const { id, revision } = draft.memory;
+  await change("forget", { ids: [id], action: "restore", expected_revision: revision });
+  return revise(draft);
 }
 
-function finish(id) {
-  dropDraft(id);
-  swap(here({ edit: null }));
+function remember(draft) {
+  const { project, personal, private_to } = draft.memory;
+  const given = argumentsOf(draft, Object.keys(draft.values));
+  return change("remember", { ...given, project, personal, private_to });
 }
+
+async function save(draft, write) {
+  spendGesture();
+  if (draft.isSaving) return;
+  if (write !== remember && !draft.changed.length) return close(draft);
+  const sent = { ...draft.values };
+  draft.isSaving = true;
+  draft.keep();
+  try {
+    carryOn(draft, sent, await write(draft));
+  } catch (error) {
+    if (!error.code) reportError(error);
+    await showTrouble(draft, error);
+    draft.trouble.scrollIntoView({ block: "nearest" });
+    if (!isOpen(draft)) complain(error);
+  }
+  draft.isSaving = false;
+  draft.keep();
+}
+
+/** What has been typed since `sent` stays in the editor, as a draft of the next revision. */
+function carryOn(draft, sent, written) {
+  const { id, revision, expires_at, status, project, similar } = written;
+  const [isAnother, wasOpen] = [id !== draft.memory.id, isOpen(draft)];
+  dropDraft(draft.memory.id);
+  draft.memory = { ...draft.memory, id, revision, expires_at };
+  draft.saved = sent;
+  fill(draft.trouble);
+  const edit = draft.changed.length > 0 && "1";
+  const stored = status === "duplicate" ? "It was stored already." : "Added.";
+  const what = isAnother ? stored : `Saved as revision ${revision}.`;
+  toast(toldWritten(edit ? `${what} What you typed since is not saved yet.` : what, written));
+  const like = similar?.map((hit) => hit.id);
+  if (wasOpen && isAnother) swap(to(`memory/${id}`, { project, like, edit }));
+  else if (!edit) close(draft);
+}
+
+async function copy({ values, trouble }) {
+  trouble.closest("form").elements.content.select();
+  try {
+    await navigator.clipboard.writeText(values.content);
+    toast("Copied.");
+  } catch {
+    toast("The browser would not copy it. It is selected, for you to copy.");
+  }
+}
+
+async function cancel(draft) {
+  const question = ["Drop your edit?", h("p", "What you typed will be lost."), "Drop it"];
+  if (!draft.changed.length || (await confirmed(...question))) close(draft);
+}
+
+function close(draft) {
+  dropDraft(draft.memory.id);
+  if (!isOpen(draft)) return;
+  const href = draft.memory.id === NEW ? backToList() : here({ edit: null });
+  if (href === location.hash) refresh();
+  else swap(href);
+}
+
+const isOpen = ({ memory }) => memory.id === (current().id || current().page);

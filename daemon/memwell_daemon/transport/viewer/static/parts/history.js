@@ -2,7 +2,9 @@
 
 import { diff } from "../lib/diff.js";
 import { h, stored } from "../lib/dom.js";
-import { asText, capital, counted, preview, when, words } from "../lib/format.js";
+import { asText, capital, counted, moment, preview, when, words } from "../lib/format.js";
+import { tagLine } from "../lib/tags.js";
+import { isCode } from "../lib/text.js";
 import { teammate } from "./hit.js";
 import { agentName, memoryLink } from "./pieces.js";
 
@@ -17,7 +19,7 @@ const FIELDS = [
   "origin",
   "files",
   "sources",
-  "metadata",
+  "metadata_text",
   "valid_from",
   "valid_to",
   "expires_at",
@@ -25,19 +27,36 @@ const FIELDS = [
   "thread",
   "speaker",
   "private_to",
+  "personal",
 ];
+const TIME = /^valid_|_at$/;
 const AT_A_TIME = 15;
 const CONTEXT = 200; // characters on each side of a change
 
+export const ownRevisions = ({ id, history }) => history.filter((each) => each.id === id);
+
+/** The ids of the memories that it replaced, and of those that they had. */
+export function eldersOf({ id, history }) {
+  const chain = new Set([id]);
+  for (const later of chain)
+    for (const each of history) if (each.superseded_by === later) chain.add(each.id);
+  return [...chain].slice(1);
+}
+
 export function history(memory, events) {
-  const revisions = memory.history.map((after, index, all) => ({
+  const revisions = ownRevisions(memory).map((after, index, all) => ({
     at: after.recorded_at,
-    draw: () => revision(all[index - 1], after),
+    draw: () => revision(all[index - 1], after, memory),
   }));
+  const elders = eldersOf(memory);
+  const relatives = [...new Map(memory.history.map((each) => [each.id, each])).values()]
+    .filter(({ id }) => id !== memory.id)
+    .map((other) => ({ at: other.recorded_at, draw: () => relative(other, memory, elders) }));
   const others = events
     .filter(({ event }) => !event.startsWith("revision "))
     .map((told) => ({ at: told.at, draw: () => happening(told, memory.id) }));
-  const entries = [...revisions, ...others].sort((a, b) => a.at.localeCompare(b.at)).reverse();
+  const entries = [...relatives, ...revisions, ...others];
+  entries.sort((a, b) => a.at.localeCompare(b.at)).reverse();
   const list = h("ol.timeline");
   const earlier = h("button.button", { onclick: showMore }, "Earlier");
   function showMore() {
@@ -51,17 +70,17 @@ export function history(memory, events) {
 export function changes(before, after) {
   const [old, text] = [asText(before.content), asText(after.content)];
   return [
-    old !== text && difference(old, text),
+    old !== text && difference(old, text, after.kind),
     FIELDS.map((name) => fieldChange(name, before[name], after[name])),
   ];
 }
 
-export function difference(before, after, only) {
+export function difference(before, after, kind, only) {
   const runs = diff(before, after).filter(
     ({ change }) => !only || change === "same" || change === only,
   );
   return h(
-    "div.diff",
+    isCode(after, kind) ? "div.diff.code" : "div.diff",
     { dir: "auto" },
     runs.map(({ change, text }) =>
       change === "same" ? folded(text) : h(change === "added" ? "ins" : "del", text),
@@ -81,7 +100,11 @@ function folded(text) {
   return [text.slice(0, CONTEXT), fold, text.slice(-CONTEXT)];
 }
 
-function revision(before, after) {
+/** The person behind a revision, wherever there is more than one that it could be. */
+export const reviser = ({ revised_by }, { shared }) =>
+  (revised_by || shared) && h("span.chip", "by ", revised_by ? stored(revised_by) : "you");
+
+function revision(before, after, memory) {
   const text = asText(after.content);
   return h(
     "li.major",
@@ -89,32 +112,51 @@ function revision(before, after) {
       "p.line",
       h("b", `Revision ${after.revision}`),
       agentName(after.author),
-      teammate(after),
+      reviser(after, memory),
       when(after.recorded_at),
     ),
-    before ? changes(before, after) : difference(text, text),
+    before ? changes(before, after) : difference(text, text, after.kind),
+  );
+}
+
+/** Another memory in the same chain of supersessions. */
+function relative(other, memory, elders) {
+  const text = asText(other.content);
+  const how = elders.includes(other.id)
+    ? "which this one replaced"
+    : other.id === memory.superseded_by
+      ? "which replaced this one"
+      : "in the same line of replacements";
+  return h(
+    "li.relative",
+    h(
+      "p.line",
+      h("span", h("b", "Another memory"), ", ", memoryLink(other.id), `, ${how}`),
+      agentName(other.author),
+      teammate(other),
+      when(other.recorded_at),
+    ),
+    difference(text, text, other.kind),
   );
 }
 
 function fieldChange(name, before, after) {
-  const [old, now] = [before, after].map(spelled);
+  const [old, now] = [before, after].map((value) => spelled(value, name));
   return (
     old !== now &&
     h(
       "p.changed",
-      h("span.muted", capital(words(name))),
+      h("span.muted", capital(words(name.replace(/_text$/, "")))),
       old && h("del", stored(old)),
       now && h("ins", stored(now)),
     )
   );
 }
 
-function spelled(value) {
+function spelled(value, name) {
   if (typeof value === "boolean") return value ? "yes" : "no";
-  if (Array.isArray(value)) return value.join(", ");
-  return value && typeof value === "object"
-    ? JSON.stringify(value).replace(/^\{\}$/, "")
-    : String(value ?? "");
+  if (Array.isArray(value)) return tagLine(value);
+  return value && TIME.test(name) ? moment(value) : String(value ?? "");
 }
 
 function happening({ at, event, id, text }, own) {

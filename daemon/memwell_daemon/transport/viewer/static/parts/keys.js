@@ -10,6 +10,7 @@ const SECOND_KEY_MS = 1500;
 const HELP = {
   Everywhere: [
     ["/", "Search"],
+    ["n", "New memory"],
     ["j k", "Next, previous item"],
     ["Enter", "Open it"],
     ["Esc", "Close, or go back"],

@@ -11,6 +11,8 @@ export const tagLink = (tag) => h("a.tag", { href: to("browse", { tag }) }, "#",
 
 export const memoryLink = (id) => h("a.id", { href: to(`memory/${id}`) }, id);
 
+export const memoryLinks = (ids) => ids.map((id, index) => [index > 0 && ", ", memoryLink(id)]);
+
 export const agentName = (agent) => h("span.agent", { "--hue": hue(agent) }, stored(agent));
 
 export const projectName = (project) =>

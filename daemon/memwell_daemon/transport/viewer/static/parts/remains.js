@@ -1,10 +1,14 @@
 // What still holds the words of erased memories, and how to remove each.
 
+import { change } from "../lib/api.js";
 import { h, stored } from "../lib/dom.js";
 import { capital, counted } from "../lib/format.js";
 import { to } from "../lib/route.js";
-import { dialog, toast } from "./dialog.js";
+import { inform, toast } from "./dialog.js";
+import { dropDraft } from "./drafts.js";
 import { memoryLink } from "./pieces.js";
+
+const CLEANS_BACKUPS = "memctl backup --erase";
 
 const sessionLink = (id) => h("a.id", { href: to(`session/${id}`) }, id);
 const plain = (name) => h("code", stored(name));
@@ -26,17 +30,38 @@ const SORTS = {
 };
 
 /** Tells what an erasure did and what it left. It takes the reply of `forget` or `forget_matching`. */
-export function showErased({ ids = [], count = ids.length, remaining = [], only_here = [] }) {
+export async function showErased(reply) {
+  const { ids = [], count = ids.length, remaining = [], only_here = [] } = reply;
   const erased = count === 1 ? "Erased" : `Erased ${counted(count, "memory", "memories")}`;
+  ids.forEach(dropDraft);
   toast(`${erased}.`);
   if (!remaining.length && !only_here.length) return;
-  const onclick = (event) => event.target.matches("a") && event.target.closest("dialog").close();
   const body = [
     only_here.length > 0 &&
       h("p", `Your teammates keep their copy of ${counted(only_here.length, "note")}.`),
-    h("ul.remains", { onclick }, remaining.map(holder)),
+    h("ul.remains", remaining.map(holder)),
   ];
-  dialog(`${erased}, but the words are also elsewhere`, body, h("button.button", "Close"));
+  const cleaning =
+    remaining.some(({ command }) => command === CLEANS_BACKUPS) &&
+    h("button.button.danger", { value: "backups" }, "Erase from the backups");
+  if (await inform(`${erased}, but the words are also elsewhere`, body, cleaning))
+    showErased(await erasedFromBackups(reply));
+}
+
+/** Erases from Memwell's backups all that is erased here. Gives the reply with what then remains. */
+export async function erasedFromBackups(reply) {
+  const remaining = reply.remaining ?? [];
+  const noting = (holder, note) => (holder.sort === "backup" ? { ...holder, note } : holder);
+  toast("Erasing from the backups…");
+  try {
+    const { skipped } = await change("erase_copies", { backups: true });
+    const whyLeft = ({ name }) => skipped.find(({ path }) => path.endsWith(name))?.why;
+    const left = remaining.filter((each) => each.sort !== "backup" || whyLeft(each));
+    return { ...reply, remaining: left.map((each) => noting(each, whyLeft(each))) };
+  } catch (error) {
+    const why = `erasing from it failed: ${error.message.replace(/\.$/, "")}`;
+    return { ...reply, remaining: remaining.map((each) => noting(each, why)) };
+  }
 }
 
 function holder({ sort, name, command, note }) {

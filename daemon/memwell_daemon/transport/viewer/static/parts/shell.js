@@ -7,6 +7,8 @@ import { icon } from "../lib/icons.js";
 import { EVERY_PROJECT, current, go, here, to } from "../lib/route.js";
 import { switchTheme } from "../lib/theme.js";
 import { toasts } from "./dialog.js";
+import { unsaved } from "./drafts.js";
+import { adding } from "./editor.js";
 import { showHelp } from "./keys.js";
 import { news } from "./live.js";
 import { syncState } from "./sync.js";
@@ -60,8 +62,9 @@ export function shell() {
     ),
     h(
       "div.stage",
-      h("form.find", { role: "search", onsubmit: search }, icon("search"), query, h("kbd", "/")),
+      h("form.find", { role: "search", onsubmit: search }, icon("search"), query, h("kbd", "/"), adding),
       news,
+      unsaved,
       main,
     ),
     toasts,
