@@ -9,18 +9,7 @@ from playwright.sync_api import expect
 
 from bench.browser import settle
 
-SUBJECTS = [
-    "cache",
-    "queue",
-    "invoice",
-    "refund",
-    "export",
-    "import",
-    "search",
-    "login",
-    "audit",
-    "report",
-]
+SUBJECTS = ["cache", "queue", "fare", "refund", "export", "import", "search", "login", "audit"]
 PARTS = ["worker", "page", "schema", "job"]
 
 

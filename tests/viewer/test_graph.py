@@ -5,30 +5,8 @@ from itertools import combinations, product
 import pytest
 from playwright.sync_api import expect
 
-THINGS = [
-    "invoice",
-    "refund",
-    "ticket",
-    "timetable",
-    "cabin",
-    "gate",
-    "kiosk",
-    "voucher",
-    "ledger",
-    "harbour",
-]
-PARTS = [
-    "export",
-    "import",
-    "report",
-    "dashboard",
-    "worker",
-    "queue",
-    "cache",
-    "form",
-    "migration",
-    "webhook",
-]
+THINGS = ["invoice", "refund", "fare", "route", "cabin", "gate", "kiosk", "pass", "ledger", "port"]
+PARTS = ["export", "import", "report", "page", "job", "queue", "cache", "form", "schema", "hook"]
 KINDS = {"decision": "stays small", "fact": "takes a minute", "bug": "loses rows"}
 # In one step, as the nodes may still be moving.
 BOXES = """[...document.querySelectorAll(".label:not(.crowded)")]
@@ -84,6 +62,24 @@ def test_the_numbers_are_true_and_expanding_adds_until_nothing_is_left(many, pro
     tab.page.emulate_media(reduced_motion="no-preference")
 
 
+def test_a_node_is_not_called_exhausted_because_another_drew_its_next(site, memory, project, tab):
+    session = memory.recall(task="Fill in the timetable")["session"]
+    for number in range(76):
+        memory.remember(f"Sailing {number}", kind="fact")
+    site.import_rows([{"content": "Slight", "kind": "fact", "importance": 1}], project)
+    tab.visit("graph")
+    for name, shown in (f"project: {project}", 56), ("session: an-agent", 76):
+        tab.button(name).focus()
+        tab.press(" ")
+        expect_shown(tab, shown, 77)
+    tab.button(f"project: {project}").focus()
+    tab.press(" ")
+    expect_shown(tab, 77, 77)
+    expect(tab.page.locator(".toast")).to_be_hidden()
+    tab.visit(f"graph?session={session}")
+    expect_shown(tab, 36, 76)
+
+
 @pytest.mark.parametrize("width", [1280, 320])
 def test_labels_keep_their_size_and_never_overlap(many, project, tab, width):
     def check(least):
@@ -116,7 +112,12 @@ def test_find_reaches_what_is_drawn_and_what_is_not_by_keyboard(many, tab):
     tab.press("Enter")
     expect(tab.button("memory: The workers need Redis.")).to_be_focused()
 
-    tab.press("f", "Escape", "f")
+    tab.main.get_by_label("Kind").select_option("bug")
+    expect_shown(tab, 36, 100)
+    expect(tab.main.get_by_label("Find in the graph")).to_have_value("workers redis")
+
+    tab.main.get_by_label("Find in the graph").focus()
+    tab.press("Escape", "f")
     tab.page.keyboard.type("lighthouse")
     expect(tab.main.locator(".finder")).to_contain_text("0 in the graph")
     expect(tab.main.locator(".finder a")).to_have_text("The lighthouse is painted in June.")

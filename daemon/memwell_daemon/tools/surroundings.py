@@ -50,7 +50,7 @@ class Surroundings(msgspec.Struct, kw_only=True):
     kind: Annotated[Name, about("Only memories of this kind")] | None = None
     limit: Annotated[Count, about("Memories. Default 30")] = 30
     expanded: Annotated[
-        dict[str, Count], about("How many memories each of these nodes adds", max_length=200)
+        dict[str, Count], about("How many memories each of these nodes adds", max_length=1000)
     ] = {}
 
 

@@ -5,16 +5,19 @@ import { fill, h } from "../lib/dom.js";
 import { number, preview } from "../lib/format.js";
 import { current, to } from "../lib/route.js";
 import { complain } from "../parts/dialog.js";
-import { hueOf } from "./shapes.js";
+import { hueOf, wordsOf } from "./shapes.js";
 
 const MOST_LISTED = 6;
 const PAUSE_MS = 300; // in typing, before the store is searched
 
+export const beingSought = () => document.getElementById("find-node")?.value ?? "";
+
 /** Gives its `element`, and `update` for when the graph has changed. */
-export function finder(layout, canvas) {
+export function finder(layout, canvas, sought) {
   const field = h("input", {
     id: "find-node",
     type: "search",
+    value: sought,
     dir: "auto",
     autocomplete: "off",
     "aria-label": "Find in the graph",
@@ -34,7 +37,7 @@ export function finder(layout, canvas) {
     const found = text ? matching(layout, text) : null;
     canvas.mark(found);
     const row = (node) =>
-      h("button", { type: "button", onclick: () => canvas.focus(node) }, entry(node, node.label));
+      h("button", { onclick: () => canvas.focus(node) }, entry(node, wordsOf(node)));
     fill(
       results,
       found && h("h3", { role: "status" }, `${number(found.length)} in the graph`),
@@ -67,16 +70,16 @@ export function finder(layout, canvas) {
     event.preventDefault();
   }
 
+  update();
   return { element: h("div.finder", { onkeydown }, field, results), update };
 }
 
 /** The nodes that have each word, the best connected first. */
 function matching(layout, text) {
   const wanted = text.toLowerCase().split(/\s+/);
-  const hasAll = (words) => wanted.every((word) => words.includes(word));
-  return [...layout.nodes.values()]
-    .filter(({ label, text, name }) => hasAll(`${label} ${text}`.toLowerCase()) || name === wanted[0])
-    .sort((a, b) => b.degree - a.degree);
+  const isFound = ({ label, text, name }) =>
+    name === wanted[0] || wanted.every((word) => `${label} ${text}`.toLowerCase().includes(word));
+  return [...layout.nodes.values()].filter(isFound).sort((a, b) => b.degree - a.degree);
 }
 
 function entry(node, label) {

@@ -2,9 +2,9 @@
 
 import { fill, svg } from "../lib/dom.js";
 import { preview, words } from "../lib/format.js";
-import { hueOf, isStated } from "./shapes.js";
+import { hueOf, isStated, wordsOf } from "./shapes.js";
 
-const RANKS = { project: 3000, entity: 200, memory: 4, session: 0 }; // to which its edges are added;
+const RANKS = { project: 3000, entity: 200, memory: 4, session: 0 }; // and one for each edge;
 const RELATION_RANK = 150;
 const LONGEST = 26;
 const GAP = 2;
@@ -15,7 +15,7 @@ export class Labels {
   #texts = new Map(); // by node or edge
   #sizes = new WeakMap(); // by text
 
-  write({ nodes, edges }) {
+  write({ nodes, edges, start }) {
     const ofNode = (node) =>
       svg(`text.label.${node.type}`, { "--hue": hueOf(node) }, shortened(wordsOf(node)));
     const ofEdge = (edge) => svg("text.label.relation", shortened(words(edge.relation)));
@@ -23,6 +23,7 @@ export class Labels {
       ...[...nodes.values()].map((node) => [node, ofNode(node)]),
       ...[...edges.values()].filter(isStated).map((edge) => [edge, ofEdge(edge)]),
     ]);
+    for (const node of start) this.#texts.get(node).classList.add("start");
     fill(this.element, [...this.#texts.values()]);
   }
 
@@ -81,9 +82,6 @@ export class Labels {
     return centres.filter(isInside).map((centre) => ({ ...centre, halfWidth, halfHeight }));
   }
 }
-
-/** A session's goal tells it from the others; its colour tells its agent. */
-const wordsOf = ({ type, label, text }) => (type === "session" && text) || label;
 
 const around = ({ x, y, r }, aside, apart) => [
   { x, y: y + r + apart },

@@ -10,6 +10,9 @@ export const isStated = ({ relation }) => !PLAIN_RELATIONS.includes(relation);
 
 export const hueOf = ({ type, label, kind }) => hue(type === "session" ? label : kind);
 
+/** A session's goal tells it from the others; its colour tells its agent. */
+export const wordsOf = ({ type, label, text }) => (type === "session" && text) || label;
+
 export function radius({ type, degree }) {
   return { project: 15, session: 8, memory: 6.5, entity: 5 + Math.min(Math.sqrt(degree) * 1.6, 7) }[
     type
@@ -29,7 +32,8 @@ export function dress(shape, node) {
       session: () => svg("rect.body", { x: -r, y: -r, width: 2 * r, height: 2 * r, rx: 4 }),
       entity: () => svg("path.body", { d: `M0 ${-r}L${r} 0L0 ${r}L${-r} 0z` }),
     }[node.type]?.() ?? svg("circle.body", { r });
-  shape.replaceChildren(svg("title", preview(node.label)), svg("circle.halo", { r: r + 6 }), body);
+  const title = svg("title", preview(wordsOf(node)));
+  shape.replaceChildren(title, svg("circle.halo", { r: r + 6 }), body);
   shape.ariaLabel = `${node.type}: ${preview(node.label)}`;
   shape.style.setProperty("--hue", hueOf(node));
 }

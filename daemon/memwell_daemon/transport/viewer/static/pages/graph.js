@@ -1,7 +1,7 @@
 // Projects, sessions, memories and entities, and how they hang together.
 
 import { Canvas } from "../graph/canvas.js";
-import { finder } from "../graph/finder.js";
+import { beingSought, finder } from "../graph/finder.js";
 import { key } from "../graph/key.js";
 import { Layout } from "../graph/layout.js";
 import { described, pageOf, tally } from "../graph/panel.js";
@@ -26,9 +26,10 @@ export async function graph({ project, query }, signal) {
   const [id, session, entity, kind] = ["memory", "session", "entity", "kind"].map((name) =>
     query.get(name),
   );
-  const from = { project, id, session, entity, kind };
-  const name = JSON.stringify(from);
-  if (last.name !== name) last = { name, asked: { ...from, limit: AT_FIRST, expanded: {} } };
+  const start = JSON.stringify([project, id, session, entity]);
+  const sought = start === last.start ? beingSought() : "";
+  if (start !== last.start || kind !== last.asked.kind)
+    last = { start, asked: { project, id, session, entity, kind, limit: AT_FIRST, expanded: {} } };
   const kept = last;
   const drawn = await look("surroundings", kept.asked);
   if (!drawn.start.length) {
@@ -41,11 +42,11 @@ export async function graph({ project, query }, signal) {
   }
   kept.layout ??= new Layout();
   kept.layout.show(drawn);
-  return board(kept, drawn, signal);
+  return board(kept, drawn, sought, signal);
 }
 
 /** The page. It asks for the whole picture again whenever it or the store has changed. */
-function board({ asked, layout }, drawn, signal) {
+function board({ asked, layout }, drawn, sought, signal) {
   const panel = h("aside.card.panel", { hidden: true, "aria-live": "polite" });
   const kinds = chooser("kind", "Kind", []);
   const count = h("span.tally", { role: "status" });
@@ -60,7 +61,7 @@ function board({ asked, layout }, drawn, signal) {
     signal,
   });
   const zoom = zoomTools(canvas);
-  const find = finder(layout, canvas);
+  const find = finder(layout, canvas, sought);
   let turns = Promise.resolve();
 
   /** Resolves to whether anything was added. One waits for another, so the latest answer stays. */
@@ -90,7 +91,10 @@ function board({ asked, layout }, drawn, signal) {
     const most = (asked.expanded[node.id] ?? 0) + PER_EXPANSION;
     asked.expanded[node.id] = Math.min(most, MOST_MEMORIES);
     if (await reload()) return;
-    toast(asked.kind ? "No more of this kind is connected to it." : "Nothing more is connected to it.");
+    // What it brought may have been drawn already, for a node that was expanded after it.
+    const { shown, total } = drawn.shares[node.id] ?? {};
+    if (shown < total && most < MOST_MEMORIES) return expand(node);
+    toast(`${asked.kind ? "No more of this kind" : "Nothing more"} is connected to it.`);
   }
 
   function showMore() {

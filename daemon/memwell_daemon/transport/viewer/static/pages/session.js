@@ -66,6 +66,10 @@ function event({ at, what, text, id, checkpoint, ids = [] }) {
     "li",
     { "data-item": true },
     line,
-    h("a.open", { href: to(`memory/${id}`), "data-open": true, dir: "auto" }, h("span", memoryText(preview(text)))),
+    h(
+      "a.open",
+      { href: to(`memory/${id}`), "data-open": true, dir: "auto" },
+      h("span", memoryText(preview(text))),
+    ),
   );
 }

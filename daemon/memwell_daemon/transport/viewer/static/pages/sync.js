@@ -7,6 +7,7 @@ import { to } from "../lib/route.js";
 import { empty, heading, notice } from "../parts/pieces.js";
 import { standing } from "../parts/sync.js";
 
+const NEVER = "None since the start";
 const RETRIED = "They block nothing, and are tried again each time that Memwell starts.";
 
 export async function sync() {
@@ -32,7 +33,7 @@ export async function sync() {
       ),
     h(
       "dl.figures",
-      figure("Last success", state.last_success ? when(state.last_success) : "None since the start"),
+      figure("Last success", state.last_success ? when(state.last_success) : NEVER),
       figure("Pending", number(state.pending)),
       figure("Set aside", number(state.set_aside)),
       state.waiting > 0 && figure("Waiting for earlier records", number(state.waiting)),
@@ -48,12 +49,13 @@ export async function sync() {
 function space({ project, members, excluded, pending, set_aside, reasons, problem }, role) {
   const member = ([name, level]) =>
     h("li", h("span", stored(name), name === role && " (you)"), h("span.chip", level));
+  const href = to("browse", { project });
   const leftOut = excluded.length > 0 && [" Left out: ", stored(excluded.join(", ")), "."];
   return h(
     "article.card",
     h(
       "div.line",
-      h("h3", project ? h("a", { href: to("browse", { project }) }, stored(project)) : "Your devices"),
+      h("h3", project ? h("a", { href }, stored(project)) : "Your devices"),
       pending > 0 && h("span.muted", `${number(pending)} pending`),
     ),
     project

@@ -55,10 +55,12 @@ function occasion({ at, moment: sort, is_subagent, items }) {
 
 function item({ id, fate, text = "", title, kind, successor }) {
   const row = (body, ...labels) => [h("div.body", body), h("div.labels", labels)];
-  if (fate === "erased") return h("li.hit", row(h("span.id.muted", id), h("span.chip.bad", "erased")));
+  if (fate === "erased")
+    return h("li.hit", row(h("span.id.muted", id), h("span.chip.bad", "erased")));
   const lead = title && h("b", stored(title), ": ");
   const words = h("span.text", { dir: "auto" }, lead, memoryText(preview(text), kind));
-  if (fate === "instruction") return h("li.hit", row(words, h("span.chip", "standing instruction")));
+  if (fate === "instruction")
+    return h("li.hit", row(words, h("span.chip", "standing instruction")));
   return h(
     FATES[fate] ? "li.hit.outdated" : "li.hit",
     { "data-item": true },
