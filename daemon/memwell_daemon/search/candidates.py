@@ -29,6 +29,7 @@ class Candidate(msgspec.Struct):
     score: float = 0.0
     matches: NDArray[np.float32] | None = None  # what each of the query's tokens adds to `spread`
     passage: tuple[int, int] | None = None  # the best one, once it has been embedded
+    passages: list[tuple[int, float]] = []  # of an exchange: where each ends, and its nearness
     dated_at: int | None = None  # where its text holds a date that was asked for
     date_match: str | None = None
     before: int | None = None  # the neighbouring turns

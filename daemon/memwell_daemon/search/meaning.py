@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from memwell_daemon.core.records import EXCHANGE
 from memwell_daemon.index.space import Space
 from memwell_daemon.models.embedder import Embedding, above, agreement, known_share
 from memwell_daemon.search.candidates import Candidate
@@ -46,6 +47,9 @@ class Meaning:
         for row in np.argsort(-nearness * trust).tolist():
             if len(kept := chosen.setdefault(revisions[row], [])) < PASSAGES_READ:
                 kept.append(row)
+        for revision, stop, near in zip(revisions, stops, nearness.tolist(), strict=True):
+            if by_seq[revision].kind == EXCHANGE:
+                by_seq[revision].passages.append((stop, near))
         order = [row for kept in chosen.values() for row in kept]
         matches = above(self._best_matches(db, [keys[row] for row in order]), embedder.token_floor)
         late = (self._weights @ matches).tolist()

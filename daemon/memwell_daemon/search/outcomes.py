@@ -30,14 +30,17 @@ from memwell_daemon.text.exchanges import Exchange
 from memwell_daemon.text.terms import terms
 
 SPEAKERS = 5  # tokens
-SCORE, BEARING, LASTING = 0.75, 2.5, 0.7  # the exchange's; the query's words in it; its signs
-CROWD, PLACE, LENGTH = -0.7, -0.25, -0.6  # each for a logarithm
+SCORE, BEARING, LASTING = 0.8, 2.2, 0.8  # the exchange's; the query's words in it; its signs
+NEARNESS, BEST_NEARNESS = 3.5, -5.5  # of the sentence's passage; of the exchange's nearest
+FAR_BEHIND = 6.0  # the best sentence; the room that is left is not worth filling with such a one
+CROWD, PLACE, LENGTH = -0.7, -0.25, -0.9  # each for a logarithm
+SHORTEST = 12  # tokens; a shorter sentence, such as "no.", is no better for that
 ONLY_THE_PROBLEM, AMENDED, SUMS_UP = -0.5, -1.5, 3.0
 # A later exchange amends the best one if it says so, and their weighted terms have this cosine.
 SAME_SUBJECT, TERMS_COMPARED = 0.22, 300
 MARGIN = 0.01
 # The best exchange leads the best turn, and the others within so many points follow more closely.
-LEAD, WITHIN, CLOSER = 0.5, 6.0, 0.35
+LEAD, WITHIN, CLOSER = 1.5, 6.0, 0.6
 
 
 class _Said(NamedTuple):
@@ -154,15 +157,18 @@ def _sentences(match: Match, exchange: Exchange, query: Query) -> Iterator[_Said
     count = len(exchange.rulings) + len(exchange.outcome)
     base = SCORE * match.candidate.score + CROWD * math.log(count or 1)
     base += AMENDED * bool(match.hit.later)
+    passages, whole = match.candidate.passages, match.hit.text
+    base += BEST_NEARNESS * max((near for _, near in passages), default=0)
 
     def said(text: str, speaker: lasting.Speaker, more: float) -> _Said:
         held = set(terms(text, language)[0])
         bearing = sum(term.weight for term in known if term.stems[language] in held) / total
         odds = lasting.odds(Sentence(text, "", False), 3, speaker)
-        length = math.log(budget.tokens(text))
-        return _Said(
-            base + BEARING * bearing + LASTING * odds + LENGTH * length + more, text, match
-        )
+        length = math.log(max(budget.tokens(text), SHORTEST))
+        middle = whole.find(text) + len(text) // 2
+        nearness = next((near for stop, near in passages if stop > middle), 0)
+        more += BEARING * bearing + NEARNESS * nearness + LASTING * odds + LENGTH * length
+        return _Said(base + more, text, match)
 
     for text in filter(str.strip, exchange.rulings):
         yield said(text, "user", ONLY_THE_PROBLEM * (text[:60] in exchange.asked))
@@ -174,6 +180,8 @@ def _sentences(match: Match, exchange: Exchange, query: Query) -> Iterator[_Said
 def _fitting(said: list[_Said], room: int, line_cost: Callable[[Match], int]) -> Iterator[_Said]:
     opened: dict[str, int] = {}
     for each in said:
+        if each.worth < said[0].worth - FAR_BEHIND:
+            return
         if each.match.hit.id not in opened:
             opened[each.match.hit.id] = line_cost(each.match)
         cost = budget.line_cost(each.text) + opened[each.match.hit.id]

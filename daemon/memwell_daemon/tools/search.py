@@ -44,6 +44,7 @@ DEFAULT_LIMIT, DEFAULT_BUDGET = 10, 1500
 SHORTEST_LINE = 20  # tokens
 PREVIEW_TOKENS = {"text": 120, "json": 500}  # unless a budget is given
 ASKED_ONLY = 30  # tokens, of the line of an exchange that gets no sentence
+EXCHANGES_ROOM = 2  # times that of another result
 NONE_FROM_THEN = "None of these is from then."
 
 
@@ -242,8 +243,9 @@ def _tell_exchanges(found: Ranking, project: str, room: int) -> set[str]:
     """Pools the exchanges' part of the room, so that the best gets most. Returns their ids."""
     if not (found.query and (exchanges := outcomes.among(found.results))):
         return set()
-    part = room * len(exchanges) // (len(found.results) + len(found.later))
-    outcomes.share(exchanges, found.query, project, part - ASKED_ONLY * (len(exchanges) // 2))
+    others = len(found.results) + len(found.later) - len(exchanges)
+    part = int(room / (1 + others / (EXCHANGES_ROOM * len(exchanges))))
+    outcomes.share(exchanges, found.query, project, part - ASKED_ONLY * (len(exchanges) // 4))
     return {match.hit.id for match in exchanges}
 
 
