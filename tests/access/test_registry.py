@@ -49,6 +49,7 @@ READS = {
     "status": lambda t: [{}],
     "overview": lambda t: [{}],
     "browse": lambda t: [{"project": t.project}, {"project": t.project, "state": "all"}],
+    "captured": lambda t: [{"project": t.project}],
     "surroundings": lambda t: [
         {"project": t.project},
         {"project": t.project, "entity": "Redis"},
@@ -104,6 +105,10 @@ WRITES = {
     ],
     "instructions": lambda t: [{"add": "Be brief.", "project": t.project}, {"remove": t.rule}],
     "erase_fact": lambda t: [{"id": t.fact}],
+    "bulk": lambda t: [
+        {"action": action, "memories": [{"id": t.other, "revision": 1}], "tag": "old"}
+        for action in ("keep", "unkeep", "archive", "restore", "tag", "erase")
+    ],
     "session": lambda t: [{"id": t.session, "action": action} for action in ("end", "erase")],
     "forget": lambda t: [{"ids": [t.memory], "action": action} for action in ("archive", "erase")],
     "forget_matching": lambda t: [{"project": t.project, "kind": "turn", "dry_run": False}],

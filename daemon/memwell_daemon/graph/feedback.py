@@ -7,7 +7,7 @@ import msgspec
 
 from memwell_daemon import ledger
 from memwell_daemon.core.records import Origin, Revision, attributed, content_digest
-from memwell_daemon.ledger.events import FeedbackGiven, Signal
+from memwell_daemon.ledger.events import Erased, FeedbackGiven, Signal
 from memwell_daemon.store import changes, filters, revisions
 from memwell_daemon.store.database import EACH, Db, Value, each, numbers
 from memwell_daemon.store.filters import Filter
@@ -104,6 +104,16 @@ def add(
     id = db.execute("SELECT id FROM changes WHERE seq = ?", (revision.seq,)).get
     judged = revision.memory, content_digest(revision.fields.content).hex()
     ledger.record(db, None, FeedbackGiven(id, signal, origin, note, query, *judged), author)
+
+
+def withdraw_verification(db: Db, memory: str, origin: Origin, author: str) -> bool:
+    """Erases the latest word on a memory, if that is this author's `verified`."""
+    where = f"memory = ? AND signal NOT IN {OF_RETRIEVAL} ORDER BY clock DESC LIMIT 1"
+    for last in select(db, where, memory):
+        if (last.signal, last.speaker, last.author) == ("verified", origin, author):
+            ledger.record(db, last.id, Erased(), author)
+            return True
+    return False
 
 
 def due_for_review(db: Db, projects: Sequence[int], now: int) -> list[tuple[Revision, Assessment]]:

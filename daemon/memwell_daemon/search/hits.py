@@ -6,7 +6,7 @@ from datetime import datetime
 import msgspec
 
 from memwell_daemon.code.anchors.drift import Drift
-from memwell_daemon.core.records import CHUNK, Revision, State
+from memwell_daemon.core.records import CHUNK, EXCHANGE, Revision, State
 from memwell_daemon.graph import capsules, conflicts, facts, feedback
 from memwell_daemon.projects import projects
 from memwell_daemon.store.database import Db
@@ -31,6 +31,7 @@ class Hit(msgspec.Struct, omit_defaults=True):
     state: State = "active"
     superseded_by: str | None = None
     capsule: str | None = None  # that which holds it, and through which it was found
+    is_json: bool = False  # `text` has a line for each leaf of the JSON that was stored
     title: str | None = None
     key: str | None = None
     tags: list[str] = []
@@ -74,6 +75,8 @@ def hits_of(
             state=revision.state_at(now),
             superseded_by=revision.superseded_by,
             capsule=holders.get(revision.memory),
+            is_json=revision.fields.kind != EXCHANGE
+            and not isinstance(revision.fields.content, str),
             title=revision.fields.title,
             key=None if revision.fields.kind == CHUNK else revision.fields.key,
             tags=revision.fields.tags,

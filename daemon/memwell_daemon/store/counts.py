@@ -38,10 +38,14 @@ def by_sort(db: Db, projects: Sequence[int], now: int) -> Counter[Sort]:
     return +counts
 
 
-def passing(db: Db, wanted: Filter) -> int:
-    """Counts the revisions that a filter lets through."""
+def passing_by_sort(db: Db, wanted: Filter) -> Counter[Sort]:
+    """Counts what a filter lets through in the same way, which reads each of those rows."""
     where, parameters = wanted.sql()
-    return int(db.execute(f"SELECT count(*) FROM revisions r WHERE {where}", parameters).get)
+    query = f"""SELECT r.project, r.kind,
+        iif(r.state = 'active' AND r.expires_at <= ?, 'expired', r.state), count(*)
+        FROM revisions r WHERE {where} GROUP BY 1, 2, 3"""
+    rows = db.execute(query, [wanted.now, *parameters])
+    return Counter({Sort(project, kind, state): count for project, kind, state, count in rows})
 
 
 def by_kind(db: Db, wanted: Filter) -> Counter[str]:
@@ -56,6 +60,13 @@ def by_tag(db: Db, seqs: Sequence[int], most: int) -> dict[str, int]:
     query = """SELECT tag, count(*) FROM json_each(?) CROSS JOIN tags ON revision = value
         GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT ?"""
     return dict(db.execute(query, (each(seqs), most)))
+
+
+def by_person(db: Db, seqs: Sequence[int]) -> dict[str, int]:
+    """Counts those of these revisions that each teammate wrote."""
+    query = """SELECT person, count(*) FROM json_each(?) CROSS JOIN revisions ON seq = value
+        WHERE person IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1"""
+    return dict(db.execute(query, (each(seqs),)))
 
 
 def revisions(db: Db) -> int:

@@ -39,6 +39,7 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
     min_importance: int | None = None
     pinned: bool = False
     author: str | None = None
+    person: str | None = None  # the teammate who wrote it
     thread: str | None = None
     speaker: str | None = None
     session: str | None = None
@@ -118,7 +119,7 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
             parameters += values
         if self.pinned:
             require("r.pinned = 1")
-        for column in ("author", "session", "branch"):
+        for column in ("author", "person", "session", "branch"):
             require(f"r.{column} = ?", getattr(self, column))
         for column, label in (("thread", self.thread), ("window", self.window)):
             require(f"r.{column} = ?", label and composed(label))

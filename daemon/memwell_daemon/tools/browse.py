@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Annotated, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from memwell_daemon.core.access import EVERY_PROJECT
 from memwell_daemon.core.arguments import about
@@ -36,6 +37,7 @@ class Browse(msgspec.Struct, kw_only=True):
     tags: Annotated[list[Name], about("All must be present", max_length=MAX_TAGS)] | None = None
     state: Literal["active", "archived", "superseded", "expired", "all"] = "active"
     pinned: Annotated[bool, about("Only pinned ones")] = False
+    person: Annotated[Name, about("Only what this teammate wrote")] | None = None
     order: Order = "recent"
     limit: Annotated[int, about("Default 30", ge=1, le=1000)] = 30
     offset: Annotated[int, msgspec.Meta(ge=0, le=2**31)] = 0
@@ -45,10 +47,11 @@ class Browsed(msgspec.Struct):
     project: str
     results: list[Hit]
     total: int
-    states: dict[str, int]  # in the project
-    kinds: dict[str, int]  # in the project, and in the state asked for
+    states: dict[str, int]  # what would match, were that state asked for instead
+    kinds: dict[str, int]  # the same, for each kind
     tags: dict[str, int]  # of what matches
-    tags_from_latest: int | None  # if they were counted in only so many
+    tags_from_latest: int | None  # if tags and persons were counted in only so many
+    persons: dict[str, int]  # the teammates who wrote what matches
 
 
 class ProjectSize(msgspec.Struct):
@@ -68,16 +71,18 @@ async def browse(call: Call, asked: Browse) -> Browsed:
         scope, now = call.scope(db, asked.project), now_ms()
         narrowing = FilterArguments(kind=asked.kind, tags=asked.tags, state=asked.state)
         wanted = filter_of(narrowing, scope.own, now)
-        wanted = msgspec.structs.replace(wanted, pinned=asked.pinned, privacy="any")
+        wanted = replace(wanted, pinned=asked.pinned, person=asked.person, privacy="any")
+        if wanted.tags or wanted.pinned or wanted.person:
+            sorts = counts.passing_by_sort(db, replace(wanted, kinds=(), state="all"))
+        else:
+            sorts = counts.by_sort(db, scope.own, now)
         states, kinds = Counter[str](), Counter[str]()
-        for sort, count in counts.by_sort(db, scope.own, now).items():
-            states[sort.state] += count
+        for sort, count in sorts.items():
+            if sort.kind in wanted.kinds or not wanted.kinds:
+                states[sort.state] += count
             if asked.state in (sort.state, "all"):
                 kinds[sort.kind] += count
-        if asked.tags or asked.pinned:
-            total = counts.passing(db, wanted)
-        else:
-            total = sum(kinds[kind] for kind in set(wanted.kinds or kinds))
+        total = sum(kinds[kind] for kind in set(wanted.kinds or kinds))
         page = lookup.page(db, wanted, asked.order, asked.limit, asked.offset) if total else []
         latest = filters.listed(db, wanted, "recent", TAGS_FROM_LATEST) if total else []
         return Browsed(
@@ -88,6 +93,7 @@ async def browse(call: Call, asked: Browse) -> Browsed:
             kinds=dict(kinds.most_common()),
             tags=counts.by_tag(db, latest, MOST_TAGS),
             tags_from_latest=len(latest) if total > len(latest) else None,
+            persons=counts.by_person(db, latest),
         )
 
     return await call.read(read)

@@ -1,7 +1,7 @@
 """`forget` and `forget_matching`: archiving, restoring and erasing."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
 from typing import Annotated, Literal
@@ -81,25 +81,38 @@ async def forget(call: Call, asked: Forget) -> Forgotten:
     if asked.expected_revision and len(set(asked.ids)) > 1:
         raise invalid("expected_revision", "goes with one id", "Make a call for each memory.")
 
-    def write(db: Db) -> Forgotten:
+    def chosen(db: Db) -> tuple[list[str], list[Revision]]:
         is_restoring = asked.action == "restore"
         notes, ids = ([], asked.ids) if is_restoring else scratch.clear(db, call.session, asked.ids)
-        found = {r.memory: r for r in (call.memory(db, id, "ids") for id in ids)}
-        for revision in found.values():
+        found = [call.memory(db, id, "ids") for id in ids]
+        for revision in found:
             writes.check_expected(asked.expected_revision, revision)
-        doomed = list(found.values()) if asked.action == "erase" else []
+        return notes, found
+
+    return await forget_chosen(call, asked.action, chosen)
+
+
+async def forget_chosen(
+    call: Call, action: Action, chosen: Callable[[Db], tuple[list[str], list[Revision]]]
+) -> Forgotten:
+    """`chosen` runs in the write, and gives the scratch notes that it cleared and the memories."""
+
+    def write(db: Db) -> Forgotten:
+        notes, named = chosen(db)
+        found = {revision.memory: revision for revision in named}
+        doomed = list(found.values()) if action == "erase" else []
         traces = remains.traces_of(db, call, doomed) if doomed else None
         merged = [id for canonical in found for id in redirects.duplicates(db, canonical)]
         only_here = _only_here(db, doomed)
-        done = _apply(db, list(found.values()), asked.action, call)
+        done = apply(db, list(found.values()), action, call)
         unchanged = [id for id in found if id not in done]
-        unmerged = [id for id in merged if asked.action == "erase" and id not in found]
+        unmerged = [id for id in merged if action == "erase" and id not in found]
         left = remains.holders_of(db, call, traces) if traces else []
-        return Forgotten(asked.action, notes + done, unchanged, unmerged, None, left, only_here)
+        return Forgotten(action, notes + done, unchanged, unmerged, None, left, only_here)
 
-    async with _scrubbing(call, asked.action):
+    async with _scrubbing(call, action):
         forgotten = await call.write_once(write, Forgotten)
-    if asked.action == "erase":
+    if action == "erase":
         forgotten.remaining += await remains.in_files(call, forgotten.ids)
     forgotten.copies = _copies_among(forgotten.remaining)
     return forgotten
@@ -142,7 +155,7 @@ async def forget_all(call: Call, wanted: Filter, action: Action) -> int:
         unchanged_since = revisions.by_seq(db, filters.passing(db, wanted, some))
         if action == "restore":  # only an unmerge brings back a duplicate
             unchanged_since = [r for r in unchanged_since if not redirects.merged_into(db, r)]
-        return _apply(db, unchanged_since, action, call)
+        return apply(db, unchanged_since, action, call)
 
     count, step = 0, PER_SLICE[action]
     for start in range(0, len(seqs), step * 50):
@@ -163,7 +176,7 @@ def _copies_among(holders: Sequence[Holder]) -> Copies | None:
     return Copies(memories, sessions) if memories or sessions else None
 
 
-def _apply(db: Db, found: Sequence[Revision], action: Action, call: Call) -> list[str]:
+def apply(db: Db, found: Sequence[Revision], action: Action, call: Call) -> list[str]:
     """Returns the ids that changed."""
     author = call.caller.author
     if action == "erase":

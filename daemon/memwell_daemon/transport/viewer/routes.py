@@ -24,10 +24,12 @@ from memwell_daemon.transport.viewer.pulse import mark_of
 
 VIEWER = Identity(name="viewer", grants={EVERY_PROJECT: "admin"}, is_user=True, is_remote=True)
 LOOKS = (
-    "overview", "browse", "search", "get", "explore", "next_brief", "told", "surroundings",
-    "subjects",
+    "overview", "browse", "captured", "search", "get", "explore", "next_brief", "told",
+    "surroundings", "subjects",
 )  # fmt: skip
-CHANGES = ("remember", "revise", "forget", "erase_copies", "link", "unmerge", "feedback", "patrol")
+CHANGES = (
+    "remember", "revise", "forget", "bulk", "erase_copies", "link", "unmerge", "feedback", "patrol",
+)  # fmt: skip
 
 _FOLDER = Path(__file__).with_name("static")
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
