@@ -8,6 +8,7 @@ import { arrive, current, refresh } from "./lib/route.js";
 import { applyTheme } from "./lib/theme.js";
 import { brief } from "./pages/brief.js";
 import { browse } from "./pages/browse.js";
+import { captured } from "./pages/captured.js";
 import { graph } from "./pages/graph.js";
 import { memory } from "./pages/memory.js";
 import { newMemory } from "./pages/new.js";
@@ -19,13 +20,14 @@ import { sync } from "./pages/sync.js";
 import { onKey } from "./parts/keys.js";
 import { watch } from "./parts/live.js";
 import { empty } from "./parts/pieces.js";
-import { main, shell, showCounts, showPlace } from "./parts/shell.js";
+import { main, shell, showCounts, showPlace, showSkips } from "./parts/shell.js";
 
 // Each takes the route and a signal that tells when it is left, and gives its elements.
 const PAGES = new Map(
   Object.entries({
     browse,
     search,
+    captured,
     memory,
     new: newMemory,
     review,
@@ -69,6 +71,7 @@ function show(content, mark) {
   document.title = `${capital(page)} · Memwell`; // no stored text: the browser's history keeps it
   returnTo(main, places.get(location.hash), isKept ? focused : null);
   shown = location.hash;
+  showSkips();
   watch(main, { mark, signal: drawing.signal, build, beside: showCounts });
 }
 

@@ -1,9 +1,10 @@
 // Where the reader is in a page, so that it can be found again once the page is drawn anew.
 
-const CONTROLS = "a[href], button, input, select, textarea, summary, [tabindex]";
+const CONTROLS = "a[href], button:enabled, input, select, textarea, summary, [tabindex]";
 
 const itemsOf = (page) => [...page.querySelectorAll("[data-item]")];
-const nameOf = (control) => control.id || control.getAttribute("href") || control.textContent;
+const nameOf = (control) =>
+  control.id || control.getAttribute("href") || control.ariaLabel || control.textContent;
 const keyOf = (item) => item?.querySelector("a[href]")?.getAttribute("href");
 
 /** The control in `page` that stands for `control`, which is of an earlier drawing. */

@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 import { asText } from "./format.js";
 
-const OF_CODE = ["snippet", "chunk"];
+const OF_CODE = ["snippet", "chunk", "json"];
 const JSON_START = /^\s*(\{\s*"|\[\s*[[{"])/;
 // A fenced block, which a preview may have cut short, or a span within one line.
 const CODE = /(```[^]*?(?:```|$)|`[^`\n]+`)/;

@@ -2,13 +2,25 @@
 
 import { look } from "../lib/api.js";
 import { h, stored } from "../lib/dom.js";
-import { counted, prose, words } from "../lib/format.js";
+import { KINDS, counted, day, prose, words } from "../lib/format.js";
 import { here, to } from "../lib/route.js";
+import { ON_MEMORIES } from "../parts/bulk.js";
 import { explanation, legend } from "../parts/explanation.js";
-import { hitRow } from "../parts/hit.js";
-import { chooser, empty, fact, heading, notice, projectName, toggle } from "../parts/pieces.js";
+import { chosenTags, tagField } from "../parts/facets.js";
+import { hitRow, hitText, marks } from "../parts/hit.js";
+import {
+  chooser,
+  empty,
+  fact,
+  heading,
+  notice,
+  pager,
+  projectName,
+  toggle,
+} from "../parts/pieces.js";
+import { selectable } from "../parts/selection.js";
 
-const MOST = 20;
+const PAGE = 20;
 const MODES = [
   ["", "Default mode"],
   ["fast", "Fast"],
@@ -26,13 +38,16 @@ const TIPS = [
   ["deploy last Tuesday", "A date favours those days"],
 ];
 
-export async function search({ project, query }) {
+export async function search({ project, query, offset }) {
   const asked = query.get("q")?.trim();
   if (!asked) return tips();
   const found = await look("search", {
     project,
     query: asked,
-    limit: MOST,
+    kind: query.get("kind"),
+    tags: query.getAll("tag"),
+    offset,
+    limit: PAGE + 1, // the last only tells that there is another page
     explain: true,
     mode: query.get("mode"),
     include_weak: query.has("weak"),
@@ -40,14 +55,23 @@ export async function search({ project, query }) {
   });
   const [tone, verdict, meaning] = CONFIDENCE[found.confidence];
   const show = highlighter(asked);
+  const [results, hasMore] = [found.results.slice(0, PAGE), found.results.length > PAGE];
+  const laterNotes = laterNotesAmong(found);
+  const extras = (hit, rank) => ({
+    show,
+    under: laterNotes(hit),
+    ...explanation(hit, results, offset + rank === 0),
+  });
+  const amount = counted(offset + results.length, "result");
   return [
     heading(
       "Search",
-      [counted(found.results.length, "result"), " in ", projectName(found.project)],
+      [hasMore ? `More than ${amount}` : amount, " in ", projectName(found.project)],
       toggle("weak", "Weak matches"),
       toggle("all", "Archived too"),
       chooser("mode", "Mode", MODES),
     ),
+    filters(query, results),
     found.warnings.map((warning) => notice("warn", prose(warning.message))),
     h(
       "div.verdict",
@@ -58,27 +82,57 @@ export async function search({ project, query }) {
         dates(found.dates),
         found.reranked > 0 && ` The best ${found.reranked} were reranked.`,
       ),
-      legend(found.results),
+      legend(results),
     ),
-    found.results.length
-      ? h(
-          "ul.hits",
-          found.results.map((hit, rank) =>
-            hitRow(hit, { show, ...explanation(hit, found.results, rank === 0) }),
-          ),
-        )
-      : nothing(query),
+    results.length ? selectable(results, ON_MEMORIES, extras) : nothing(query),
+    pager({ size: PAGE, shown: results.length, hasMore }),
     found.facts && [h("h2.section", "Facts"), h("ul.card.facts", found.facts.map(fact))],
-    found.related && [h("h2.section", "Linked to these"), h("ul.hits", found.related.map(related))],
+    found.related && [
+      h("h2.section", "Linked to these"),
+      h(
+        "ul.hits",
+        found.related.map((each) => related(each, laterNotes(each.memory))),
+      ),
+    ],
   ];
 }
 
-function related({ memory, path }) {
+function filters(query, results) {
+  const kinds = new Set([...KINDS, ...results.map(({ kind }) => kind), ...query.getAll("kind")]);
+  const tags = new Set(results.flatMap(({ tags = [] }) => tags));
+  return h(
+    "div.filters",
+    chooser("kind", "Kind", [["", "Any kind"], ...[...kinds].sort().map((kind) => [kind, kind])]),
+    tagField("With the tag", [...tags]),
+    chosenTags(),
+  );
+}
+
+/** Gives a function that draws a hit's later notes, of which an agent is told too. */
+function laterNotesAmong({ results, later = [], related = [] }) {
+  const linked = related.flatMap((each) => [each.memory, ...(each.later ?? [])]);
+  const known = new Map([...linked, ...later, ...results].map((hit) => [hit.id, hit]));
+  const note = (hit) =>
+    h(
+      "a.text",
+      { href: to(`memory/${hit.id}`), dir: "auto" },
+      h("b", `Later on this subject, ${day(hit.observed_at)}: `),
+      hitText(hit),
+      " ",
+      marks(hit),
+    );
+  return ({ later: ids = [] }) => {
+    const notes = ids.filter((id) => known.has(id)).map((id) => note(known.get(id)));
+    return notes.length > 0 && h("div.aside.later", notes);
+  };
+}
+
+function related({ memory, path }, under) {
   const step = path.at(-1);
   const relation = stored(words(step.relation));
   const told =
     step.source === memory.id ? ["this ", relation, " a result"] : ["a result ", relation, " this"];
-  return hitRow(memory, { beside: h("span.muted.small", told) });
+  return hitRow(memory, { under, beside: h("span.muted.small", told) });
 }
 
 function dates(read) {
@@ -108,6 +162,8 @@ function nothing(query) {
     h(
       "div.controls",
       !query.has("weak") && h("a.button", { href: here({ weak: "1" }) }, "Show the nearest anyway"),
+      (query.has("kind") || query.has("tag")) &&
+        h("a.button", { href: here({ kind: null, tag: null }) }, "Clear the filters"),
       query.has("project") &&
         h("a.button", { href: here({ project: null }) }, "Search all projects"),
     ),

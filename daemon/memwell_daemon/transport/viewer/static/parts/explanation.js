@@ -31,6 +31,7 @@ const GROUPS = [
     name: "Other",
     hue: null,
     signals: {
+      update: "It is the later note",
       importance: "Importance",
       recency: "Recency",
       use: "Use by agents",

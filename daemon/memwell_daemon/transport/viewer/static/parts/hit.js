@@ -9,11 +9,12 @@ import { kindChip, tagLink } from "./pieces.js";
 
 const SHOWN_TAGS = 6;
 
-/** `show` turns the text into nodes; `below` and `beside` are the page's own additions. */
-export function hitRow(hit, { show = (text) => text, below, beside } = {}) {
+/** `show` turns the text into nodes. The rest are the page's own additions, by their places. */
+export function hitRow(hit, { show = (text) => text, tick, under, beside, below } = {}) {
   return h(
     "li.hit",
     { "data-item": true },
+    tick,
     h(
       "div.body",
       h(
@@ -24,15 +25,19 @@ export function hitRow(hit, { show = (text) => text, below, beside } = {}) {
           "span.text",
           { dir: "auto" },
           hit.speaker && h("b", stored(hit.speaker), ": "),
-          memoryText(preview(hit.text), hit.kind, show),
+          hitText(hit, show),
         ),
       ),
       labels(hit),
+      under,
     ),
     beside,
     below,
   );
 }
+
+export const hitText = ({ text, kind, is_json }, show) =>
+  memoryText(preview(text), is_json ? "json" : kind, show);
 
 export function labels(hit) {
   return h(
@@ -41,10 +46,15 @@ export function labels(hit) {
     marks(hit),
     hit.project !== current().project && h("span.project", stored(hit.project)),
     when(hit.observed_at),
+    hit.earlier && h("span.chip", "a later note"),
+    hit.by_former_words && h("span.chip", "replaces what matched"),
     hit.revision > 1 && h("span", `revision ${hit.revision}`),
-    hit.tags?.slice(0, SHOWN_TAGS).map(tagLink),
+    hit.tags?.slice(0, SHOWN_TAGS).map(passedOver),
   );
 }
+
+/** Tab passes a row's tags, which the filters offer too. */
+const passedOver = (tag) => Object.assign(tagLink(tag), { tabIndex: -1 });
 
 /** Names the teammate who wrote it, if one did. */
 export const teammate = ({ person }) => person && h("span.chip", "by ", stored(person));

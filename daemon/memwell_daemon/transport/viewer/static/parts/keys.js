@@ -5,7 +5,16 @@ import { current, go, to } from "../lib/route.js";
 import { switchTheme } from "../lib/theme.js";
 import { dialog } from "./dialog.js";
 
-const AFTER_G = { b: "browse", s: "search", r: "review", t: "sessions", i: "brief", g: "graph" };
+const AFTER_G = {
+  b: "browse",
+  s: "search",
+  c: "captured",
+  r: "review",
+  t: "sessions",
+  i: "brief",
+  g: "graph",
+};
+export const FILTERS = "main :is(.facets a, .facets input, .filters select)";
 const SECOND_KEY_MS = 1500;
 const HELP = {
   Everywhere: [
@@ -23,10 +32,21 @@ const HELP = {
   "Go to": [
     ["g b", "Browse"],
     ["g s", "Search"],
+    ["g c", "Captured"],
     ["g r", "Review"],
     ["g t", "Sessions"],
     ["g i", "Brief"],
     ["g g", "Graph"],
+  ],
+  "A list": [
+    ["f", "Go to the filters"],
+    ["s", "Select this row"],
+    ["*", "Select all, or none"],
+    ["a", "Archive or drop them"],
+    ["r", "Restore them"],
+    ["y", "Keep them"],
+    ["t", "Tag or untag them"],
+    ["x", "Erase them"],
   ],
   "A memory": [
     ["e", "Edit"],
@@ -50,6 +70,8 @@ const ACTIONS = {
   "/": () => document.querySelector("#query").select(),
   j: () => step(1),
   k: () => step(-1),
+  s: () => document.activeElement.closest("[data-item]")?.querySelector("[type=checkbox]")?.click(),
+  f: () => document.querySelector(FILTERS)?.focus(),
   d: switchTheme,
   "?": showHelp,
   Escape: () => current().id && history.back(),

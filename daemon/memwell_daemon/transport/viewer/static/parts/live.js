@@ -128,8 +128,12 @@ function wouldDisturb(main, drawn, fresh) {
   );
 }
 
-/** Its markup, without the words for times, which change by themselves. */
-const likeness = (element) => element.innerHTML.replace(/(<time[^>]*>)[^<]*/g, "$1");
+/** Its markup, without the words for times and without what is marked `data-passing`. */
+function likeness(element) {
+  const copy = element.cloneNode(true);
+  for (const part of copy.querySelectorAll("time, [data-passing]")) fill(part);
+  return copy.innerHTML;
+}
 
 for (const type of ["pointermove", "pointerdown", "keydown", "wheel"])
   addEventListener(type, () => (touchedAt = Date.now()), { capture: true, passive: true });

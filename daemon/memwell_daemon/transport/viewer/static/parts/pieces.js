@@ -30,6 +30,16 @@ export function fact({ subject, predicate, object, person }) {
   );
 }
 
+/** A button that shows only while it has the focus, and hands that to the first match. */
+export function skip(where, selector) {
+  const onclick = () => {
+    const target = document.querySelector(selector);
+    if (target.tabIndex < 0) target.tabIndex = -1;
+    target.focus();
+  };
+  return h("button.skip", { onclick, "data-to": selector }, `Skip ${where}`);
+}
+
 export function heading(title, subtitle, ...controls) {
   return h(
     "header.heading",
@@ -84,8 +94,14 @@ export function toggle(name, label) {
   );
 }
 
-export function pager({ size, shown, hasMore, total }) {
-  const { offset } = current();
+/** Reads a page by `read(offset)`, or the last one if the list no longer reaches so far. */
+export async function pageAt(offset, size, read) {
+  const found = await read(offset);
+  const last = Math.max(Math.ceil(found.total / size) - 1, 0) * size;
+  return offset && offset >= found.total ? pageAt(last, size, read) : { ...found, offset };
+}
+
+export function pager({ size, shown, hasMore, total, offset = current().offset }) {
   if (!offset && !hasMore) return null;
   const link = (label, key, start, isOpen) =>
     h(

@@ -9,11 +9,12 @@ import { switchTheme } from "../lib/theme.js";
 import { toasts } from "./dialog.js";
 import { unsaved } from "./drafts.js";
 import { adding } from "./editor.js";
-import { showHelp } from "./keys.js";
+import { FILTERS, showHelp } from "./keys.js";
 import { news } from "./live.js";
+import { skip } from "./pieces.js";
 import { syncState } from "./sync.js";
 
-const SECTIONS = ["browse", "search", "review", "sessions", "brief", "graph"];
+const SECTIONS = ["browse", "search", "captured", "review", "sessions", "brief", "graph"];
 const SECTION_OF = { memory: "browse", session: "sessions" };
 const SHOWN_AGENTS = 5;
 
@@ -22,7 +23,13 @@ const picker = h("select", { id: "project", "aria-label": "Project", onchange: p
 const sections = h("nav.sections", { "aria-label": "Sections" });
 const agents = h("section.agents", { "aria-label": "Live now" });
 const sync = h("section.sync", { "aria-label": "Sync" });
-const toReview = h("span.count");
+const waiting = { captured: h("span.count"), review: h("span.count") };
+const skips = [
+  skip("to the page", "main"),
+  skip("to the filters", FILTERS),
+  skip("to the list", "main :is(#select-all, [data-open], [data-item][tabindex])"),
+  skip("to the details", "main .details"),
+];
 const query = h("input", {
   id: "query",
   type: "search",
@@ -40,7 +47,7 @@ export function shell() {
   const signOut = () => leave().finally(() => location.reload());
   return h(
     "div.shell",
-    h("button.skip", { onclick: () => main.focus() }, "Skip to the page"),
+    skips,
     h(
       "aside.side",
       h(
@@ -81,7 +88,7 @@ export function showPlace(route) {
         { href: to(name), "aria-current": name === section && "page" },
         icon(name),
         h("span.name", capital(name)),
-        name === "review" && toReview,
+        waiting[name],
       ),
     ),
   );
@@ -89,16 +96,24 @@ export function showPlace(route) {
   showProjects();
 }
 
+/** Offers the skips that lead somewhere on this page. */
+export function showSkips() {
+  for (const button of skips) button.hidden = !document.querySelector(button.dataset.to);
+}
+
 /** A failure is left for the page to report. */
 export async function showCounts() {
   const { project } = current();
-  const [all, review] = await Promise.allSettled([
+  const [all, review, captured] = await Promise.allSettled([
     look("overview"),
     look("explore", { view: "review", project, limit: 1 }),
+    look("captured", { project, limit: 0 }),
   ]);
   overview = all.value ?? overview;
-  if (project === current().project)
-    fill(toReview, review.value?.total > 0 && number(review.value.total));
+  if (project === current().project) {
+    for (const [name, { value }] of Object.entries({ review, captured }))
+      fill(waiting[name], value?.total > 0 && number(value.total));
+  }
   showProjects();
   update(sync, overview.sync && syncState(overview.sync));
   update(
