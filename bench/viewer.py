@@ -52,6 +52,7 @@ def _pages(running: Memwell, size: int) -> dict[str, list[str]]:
         "browse_tag": "browse?tag=rare",
         "browse_importance": "browse?order=importance",
         "browse_deep_page": f"browse?project=bench&offset={size * 9 // 10}",
+        "captured": "captured",
         "review": "review",
         "sessions": "sessions",
         "brief": "brief?project=bench",

@@ -115,6 +115,16 @@ def test_a_hidden_tab_asks_nothing_and_a_deserted_one_only_takes_the_pulse(
     assert set(tab.page.evaluate("asked")) == {"api/pulse"}
 
 
+def test_a_daemon_that_is_away_is_told_of_until_it_answers(memory, tab):
+    tab.visit("search?q=ferry")
+    memory.remember("The ferry leaves at nine.")
+    expect(offer(tab)).to_be_visible()
+    tab.page.route("**/api/pulse", lambda route: route.abort())
+    expect(tab.page.locator(".news")).to_have_text("Memwell is not answering.")
+    tab.page.unroute("**/api/pulse")
+    expect(offer(tab)).to_be_visible()
+
+
 def test_the_pulse_needs_a_token_and_does_not_keep_it_alive(site):
     assert site.http().post("/ui/api/pulse", json={}).status_code == 401
     admission = Admission()

@@ -26,7 +26,7 @@ export async function captured({ project, offset: asked }) {
       counted(total, "statement"),
       " from conversations in ",
       projectName(queue.project),
-      ". Agents are told them already. Keeping verifies one, and dropping archives it.",
+      ". Agents can find them already. Keeping verifies one, and dropping archives it.",
     ]),
     selectable(
       items.map(({ memory }) => memory),

@@ -49,27 +49,27 @@ export async function watch(main, { mark, signal, build, beside }) {
   fill(news);
   typeAgain(carried.splice(0));
   const drawn = likeness(main);
-  let [checkedAt, rest, waiting] = [Date.now(), PULSE_MS, null];
+  let [checkedAt, rest] = [Date.now(), PULSE_MS];
+  let waiting = null; // the page as it is now, if that differs
+  let isBehind = false; // it may differ, and has not been built
 
   async function look() {
     const latest = await pulse();
     if (signal.aborted) return;
-    if (news.querySelector(".trouble")) fill(news);
     const hasChanged = latest !== mark;
-    if (Date.now() - touchedAt > HOUR) return hasChanged && offer(main);
+    if (Date.now() - touchedAt > HOUR) return (isBehind ||= hasChanged);
     // Time alone expires a memory, and code is not in the pulse.
     if (!hasChanged && Date.now() - checkedAt < MINUTE) return;
     [mark, checkedAt] = [latest, Date.now()];
     await beside();
     if (signal.aborted || main.querySelector("textarea")) return;
     if (listeners.has(signal)) return hasChanged && listeners.get(signal)();
-    if (isCostly(current())) return hasChanged && offer(main);
+    if (isCostly(current())) return (isBehind ||= hasChanged);
     waiting?.drop();
-    waiting = { ...(await build()), mark };
+    [waiting, isBehind] = [{ ...(await build()), mark }, false];
     if (likeness(waiting.content) !== drawn) return;
     waiting.drop();
     waiting = null;
-    if (!signal.aborted) fill(news);
   }
 
   while (await waited(rest, signal)) {
@@ -85,10 +85,10 @@ export async function watch(main, { mark, signal, build, beside }) {
     rest = Math.max(PULSE_MS, (Date.now() - started) * REST_PER_WORK);
     if (signal.aborted) break;
     main.querySelectorAll("time[data-recent]").forEach(retime);
-    if (!waiting) continue;
-    if (FOLLOWING.includes(current().page) && !wouldDisturb(main, drawn, waiting.content))
-      return waiting.show(waiting.mark);
-    offer(main);
+    const mayFollow = waiting && FOLLOWING.includes(current().page);
+    if (mayFollow && !wouldDisturb(main, drawn, waiting.content)) return waiting.show(waiting.mark);
+    if (waiting || isBehind) offer(main);
+    else fill(news);
   }
   waiting?.drop();
 }
