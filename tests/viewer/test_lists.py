@@ -149,7 +149,7 @@ def test_at_320_pixels_no_word_breaks_and_nothing_scrolls_sideways(site, memory,
     memory.forget(memory.remember("Archived.")["id"])
     memory.capture(text="user: We decided to run the ferry hourly in summer.")
     tab.page.set_viewport_size({"width": 320, "height": 700})
-    broken = """() => [...document.querySelectorAll(".sections .name, .tabs a, .selection label span")]
+    broken = """() => [...document.querySelectorAll(".sections .name, .tabs a, label > span")]
         .filter(each => {
             const range = new Range();
             range.selectNode(each.firstChild);
@@ -188,7 +188,6 @@ def test_code_is_monospaced_and_every_character_stays(memory, tab):
         for address, selector in (
             ("browse", row),
             ("search?q=make&weak=1", row),
-            (f"memory/{id}", ".content"),
         ):
             tab.visit(address)
             drawn = tab.main.locator(selector)

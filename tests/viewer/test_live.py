@@ -116,6 +116,7 @@ def test_a_hidden_tab_asks_nothing_and_a_deserted_one_only_takes_the_pulse(
 
 
 def test_a_daemon_that_is_away_is_told_of_until_it_answers(memory, tab):
+    memory.remember("The ferry is painted red.")
     tab.visit("search?q=ferry")
     memory.remember("The ferry leaves at nine.")
     expect(offer(tab)).to_be_visible()

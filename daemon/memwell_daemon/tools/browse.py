@@ -52,6 +52,7 @@ class Browsed(msgspec.Struct):
     tags: dict[str, int]  # of what matches
     tags_from_latest: int | None  # if tags and persons were counted in only so many
     persons: dict[str, int]  # the teammates who wrote what matches
+    is_empty: bool  # the project has no memory at all
 
 
 class ProjectSize(msgspec.Struct):
@@ -94,6 +95,7 @@ async def browse(call: Call, asked: Browse) -> Browsed:
             tags=counts.by_tag(db, latest, MOST_TAGS),
             tags_from_latest=len(latest) if total > len(latest) else None,
             persons=counts.by_person(db, latest),
+            is_empty=not (sorts or counts.by_sort(db, scope.own, now)),
         )
 
     return await call.read(read)

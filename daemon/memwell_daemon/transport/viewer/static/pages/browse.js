@@ -20,7 +20,6 @@ import {
 import { selectable } from "../parts/selection.js";
 
 const PAGE = 30;
-const FILTERS = ["kind", "tag", "person", "pinned"];
 
 export async function browse({ project, query, offset: asked }) {
   const found = await pageAt(asked, PAGE, (offset) =>
@@ -36,8 +35,7 @@ export async function browse({ project, query, offset: asked }) {
       pinned: query.has("pinned"),
     }),
   );
-  const isNarrowed = FILTERS.some((name) => query.has(name));
-  if (!isNarrowed && !Object.keys(found.states).length) return welcome(project);
+  if (found.is_empty) return welcome(project);
   const { total, offset } = found;
   const shown = found.results.length;
   const states = ["archived", "superseded", "expired"].map((state) => [
