@@ -137,6 +137,17 @@ def test_one_gesture_archives_and_does_no_more(memory, tab, changes, gesture):
     expect(tab.page.get_by_role("dialog")).to_have_count(0)
 
 
+def test_the_second_half_of_a_double_click_on_a_link_does_nothing(memory, tab, changes):
+    id = memory.remember("The ferry leaves at nine.")["id"]
+    tab.visit(f"memory/{id}")
+    tab.button("Archive").hover()
+    tab.page.mouse.down(click_count=2)
+    tab.page.mouse.up(click_count=2)
+    tab.button("Pin").click()
+    tab.expect_toast("Pinned")
+    assert changes == ["revise"]
+
+
 def test_a_double_click_settles_one_conflict(memory, tab, changes):
     for text in "Backups are kept for {} days.", "The pool has {} connections.":
         for number in 14, 30:

@@ -56,9 +56,10 @@ export function complain(error) {
 /** A click handler that makes a change once, says so, and shows the page as it then is. */
 export function acting(action, message, undo) {
   let isUnderWay = false;
-  return async () => {
+  return async (event) => {
     spendGesture();
-    if (isUnderWay) return;
+    // The first half of a double click may have been on a link that led here.
+    if (isUnderWay || event?.detail > 1) return;
     isUnderWay = true;
     try {
       const result = await action();
