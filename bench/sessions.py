@@ -1,7 +1,7 @@
 """What Memwell learns from real coding sessions, and whether a later prompt gets it.
 
 The labels say where a session settled something lasting. A reply delivers that if one of its lines
-has most of the words. Every third session was held out from all tuning.
+has most of the words. No weight was fitted on the third of the sessions that is held out.
 """
 
 import json
