@@ -93,6 +93,8 @@ def pages(named: dict[str, str]) -> dict[str, str]:
         "brief": "brief?project=booking-api",
         "graph": "graph",
         "graph-memory": f"graph?memory={named['holds']}",
+        "graph-find": "graph?project=booking-api",
+        "graph-node": "graph?project=platform",
         "graph-all": "graph",
     }
 
@@ -111,8 +113,10 @@ def take_pictures(home: Memwell, folder: Path, addresses: dict[str, str]) -> Non
             for width, looks in (WIDE, ("dark", "light")), (NARROW, ("narrow",)):
                 page.set_viewport_size({"width": width, "height": 800})
                 visit(page, address)
-                if name == "graph-all":
-                    show_all(page)
+                if page.get_by_role("button", name="Try again").count():
+                    raise RuntimeError(f"{name} failed: {page.inner_text('main')}")
+                if act := ACTS.get(name):
+                    act(page)
                 for look in looks:
                     page.emulate_media(color_scheme="dark" if look == "dark" else "light")
                     page.screenshot(path=folder / f"{name}-{look}.png")
@@ -125,6 +129,17 @@ def show_all(page: Page) -> None:
         more.click()
         expect(tally).not_to_have_text(before, timeout=PATIENCE_MS)
 
+
+def find(page: Page) -> None:
+    page.get_by_label("Find in the graph").fill("Redis")
+    page.wait_for_selector(".finder a, .finder button")
+
+
+def select_a_node(page: Page) -> None:
+    page.get_by_role("button", name="entity: Kubernetes").focus()
+
+
+ACTS = {"graph-all": show_all, "graph-find": find, "graph-node": select_a_node}
 
 if __name__ == "__main__":
     main()
