@@ -134,6 +134,18 @@ def test_erasing_search_results_tells_where_the_words_remain(memory, tab):
     expect(tab.main).to_contain_text("Nothing relevant")
 
 
+@pytest.mark.parametrize("key", ["a", "x"])
+def test_a_memorys_page_leads_back_to_the_filtered_list(memory, fruit, tab, key):
+    memory.remember("Trains leave on the hour.")
+    tab.visit("browse?tag=a,+b")
+    tab.press("j", "Enter")
+    expect(tab.main.locator(".content")).to_be_visible()
+    tab.press(key)
+    if key == "x":
+        tab.button("Erase", tab.page.get_by_role("dialog")).click()
+    tab.expect_rows(*FRUIT[1:])
+
+
 def test_what_the_hooks_captured_is_kept_or_dropped(site, memory, project, tab, request):
     (folder := site.folder / project).mkdir()
     request.addfinalizer((agent := agents.Agent(site, "claude-code", folder)).crash)

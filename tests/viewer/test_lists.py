@@ -188,6 +188,7 @@ def test_code_is_monospaced_and_every_character_stays(memory, tab):
         for address, selector in (
             ("browse", row),
             ("search?q=make&weak=1", row),
+            (f"memory/{id}", ".content"),
         ):
             tab.visit(address)
             drawn = tab.main.locator(selector)

@@ -29,13 +29,15 @@ export function here(values) {
 const LISTS = ["browse", "search", "captured", "review", "session"];
 let lastList = null;
 
-/** Takes note of each page that is drawn. */
+/** Takes note of each page that is drawn. A list is left behind by any page but a memory's. */
 export function arrive() {
-  if (LISTS.includes(current().page)) lastList = location.hash;
+  const { page, query } = current();
+  const isList = LISTS.includes(page) && (page !== "search" || query.has("q"));
+  if (!["memory", "new"].includes(page)) lastList = isList ? location.hash : null;
 }
 
-/** The address of the list that was last open in this tab, with its filter and its page. */
-export const backToList = () => lastList ?? to("browse");
+/** The address of the list that led here, with its filter and its page, or else `otherwise`. */
+export const backToList = (otherwise = to("browse")) => lastList ?? otherwise;
 
 export function go(href) {
   if (href === location.hash) refresh();

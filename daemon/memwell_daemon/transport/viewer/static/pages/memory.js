@@ -2,7 +2,7 @@
 
 import { look } from "../lib/api.js";
 import { h, stored } from "../lib/dom.js";
-import { asText, moment, preview, words } from "../lib/format.js";
+import { moment, words } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { to } from "../lib/route.js";
 import { isCode, memoryText } from "../lib/text.js";
@@ -10,7 +10,7 @@ import { actions } from "../parts/actions.js";
 import { Draft, draftOf } from "../parts/drafts.js";
 import { beginEdit, editor, showTrouble } from "../parts/editor.js";
 import { history, reviser } from "../parts/history.js";
-import { marks } from "../parts/hit.js";
+import { hitText, marks } from "../parts/hit.js";
 import {
   agentName,
   fact,
@@ -150,7 +150,7 @@ function conversation(shown) {
               "a",
               { href: to(`memory/${turn.id}`), "aria-current": turn === shown },
               h("b", stored(turn.speaker ?? turn.author)),
-              h("span.text", { dir: "auto" }, asText(turn.content)),
+              h("span.text", { dir: "auto" }, memoryText(turn.content)),
             ),
           ),
         ),
@@ -223,7 +223,7 @@ function links(shown, { nodes, entities, facts }) {
           step.inferred_from && [" · both name ", stored(step.inferred_from)],
           step.person && [" · by ", stored(step.person)],
         ),
-        h("span.text", { dir: "auto" }, memory.title ?? preview(memory.text)),
+        h("span.text", { dir: "auto" }, memory.title ?? hitText(memory)),
       ),
     );
   const relation = (step) => h("b", stored(words(step.relation)));

@@ -3,6 +3,7 @@
 import { change } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { icon } from "../lib/icons.js";
+import { backToList, swap } from "../lib/route.js";
 import { acting } from "./dialog.js";
 import { beginEdit, toldWritten } from "./editor.js";
 import { erase } from "./erasing.js";
@@ -11,10 +12,10 @@ import { asSeen } from "./seen.js";
 const forget = ({ id, revision }, action) =>
   change("forget", { ids: [id], action, expected_revision: revision });
 
-/** It takes a hit, or a whole memory. */
-export const archiving = (memory) =>
+/** It takes a hit, or a whole memory, and calls `then` if it succeeds. */
+export const archiving = (memory, then) =>
   acting(
-    asSeen([memory], () => forget(memory, "archive")),
+    asSeen([memory], () => forget(memory, "archive").then(then)),
     "Archived.",
     () => forget(memory, "restore"),
   );
@@ -48,6 +49,8 @@ export function actions(memory) {
     () => change("revise", { id, pinned: !pinned, expected_revision: revision }),
     (written) => toldWritten(pinned ? "Unpinned." : "Pinned to the brief.", written),
   );
+  const [here, list] = [location.hash, backToList(null)];
+  const leave = () => list && location.hash === here && swap(list);
   const unmerge = doing(() => change("unmerge", { ids: [id] }), "Unmerged.");
   const restore = doing(() => forget(memory, "restore"), "Restored.");
   return h(
@@ -56,7 +59,7 @@ export function actions(memory) {
       ? [
           button("edit", "Edit", "e", beginEdit),
           button("pin", pinned ? "Unpin" : "Pin", "p", pin),
-          button("archive", "Archive", "a", archiving(memory)),
+          button("archive", "Archive", "a", archiving(memory, leave)),
         ]
       : memory.merged_into
         ? button("undo", "Unmerge", "a", unmerge)

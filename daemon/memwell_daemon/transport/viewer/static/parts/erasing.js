@@ -2,8 +2,9 @@
 
 import { change } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { asText, counted } from "../lib/format.js";
+import { counted } from "../lib/format.js";
 import { backToList, refresh, swap } from "../lib/route.js";
+import { memoryText } from "../lib/text.js";
 import { complain, confirmed } from "./dialog.js";
 import { eldersOf } from "./history.js";
 import { memoryLinks } from "./pieces.js";
@@ -28,7 +29,7 @@ function question(memory, backups) {
   const { kind, content, revision, duplicates, originals, shared, person } = memory;
   const others = (what, ids) => ids?.length > 0 && h("li", `${what}: `, memoryLinks(ids));
   return [
-    kind !== "credential" && h("blockquote.text", { dir: "auto" }, asText(content)),
+    kind !== "credential" && h("blockquote.text", { dir: "auto" }, memoryText(content, kind)),
     h(
       "p",
       `This destroys its ${counted(revision, "revision")}, and cannot be undone. Archiving can be.`,

@@ -63,7 +63,10 @@ export async function watch(main, { mark, signal, build, beside }) {
     [mark, checkedAt] = [latest, Date.now()];
     await beside();
     if (signal.aborted || main.querySelector("textarea")) return;
-    if (listeners.has(signal)) return hasChanged && listeners.get(signal)();
+    if (listeners.has(signal)) {
+      isBehind = false;
+      return hasChanged && listeners.get(signal)();
+    }
     if (isCostly(current())) return (isBehind ||= hasChanged);
     waiting?.drop();
     [waiting, isBehind] = [{ ...(await build()), mark }, false];

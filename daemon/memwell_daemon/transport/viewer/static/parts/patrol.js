@@ -4,6 +4,7 @@ import { change } from "../lib/api.js";
 import { fill, h, stored } from "../lib/dom.js";
 import { counted, number, preview, prose, when } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
+import { memoryText } from "../lib/text.js";
 import { acting, inform } from "./dialog.js";
 import { ownRevisions } from "./history.js";
 import { agentName, empty, memoryLink, notice } from "./pieces.js";
@@ -157,7 +158,7 @@ function action(planned) {
     h(
       "div.body",
       h("p", h("b", what), h("span.muted", " · ", stored(reason))),
-      text && h("p.text", { dir: "auto" }, preview(text)),
+      text && h("p.text", { dir: "auto" }, memoryText(preview(text))),
       h(
         "div.labels",
         h("span.chip", step),
