@@ -9,7 +9,10 @@ from playwright.sync_api import expect
 from bench.browser import visit
 from tests.support.sandbox import Sandbox
 
-PAGES = ("browse", "search?q=ferry", "captured", "review", "sessions", "brief", "graph")
+PAGES = (
+    *("browse", "search?q=ferry", "captured", "new", "review", "review?show=subjects"),
+    *("sessions", "brief", "graph", "sync"),
+)
 
 
 def texts(tab):
