@@ -50,6 +50,7 @@ READS = {
     "overview": lambda t: [{}],
     "browse": lambda t: [{"project": t.project}, {"project": t.project, "state": "all"}],
     "captured": lambda t: [{"project": t.project}],
+    "subjects": lambda t: [{"project": t.project}],
     "surroundings": lambda t: [
         {"project": t.project},
         {"project": t.project, "entity": "Redis"},
