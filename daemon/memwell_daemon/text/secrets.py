@@ -103,6 +103,12 @@ _SIGNER = re.compile(
 )
 _SUPPOSING = re.compile(r"\b(?:if|when|whether|unless|until|once|where|what)\b[^.,;]*$", re.I)
 _VARIABLE = re.compile(r"[A-Z]+(?:_[A-Z]+)+$|os\.environ|process\.env")
+_PGPASS_HOST = re.compile(r"""(?<![^\s"'`=])[\w.*-]+$""")
+# These match at a value that is the name of a test. In `USER: ann PASS: hunter22` it is not.
+_SURE_TEST = re.compile(r"(?<=--- PASS: )|(?<=\bPASS: )[\w./-]{1,200}\.(?:c|cc|cpp|sh|py|test)\b")
+_LIKELY_TEST = re.compile(
+    r"(?<=\bPASS: )(?:[Tt]est[A-Z_-]|[\w-]{1,80}(?:[./]|::)[A-Za-z_]|(?:[^\W_]{1,40}[_-]){2})"
+)
 
 
 class _Rule(NamedTuple):
@@ -222,6 +228,16 @@ def _is_pin(value: str, match: re.Match[str]) -> bool:
     return match[0].startswith("PIN") or bool(is_of_a_lock) or text[end : end + 1] in ".,;)\n"
 
 
+def _is_salt(value: str, match: re.Match[str]) -> bool:
+    return is_random(value) or (looks_secret(value, 8) and not is_slug(value))
+
+
+def _is_in_pgpass(value: str, match: re.Match[str]) -> bool:
+    """Only a host comes before the port, whereas an ARN or an IPv6 address has more fields."""
+    host = _PGPASS_HOST.search(match.string, max(0, match.start() - 255), match.start())
+    return bool(host) and is_literal(value)
+
+
 def _is_drawn(value: str, match: re.Match[str]) -> bool:
     return is_random(value)
 
@@ -256,6 +272,10 @@ PLACES = [
     ("password", "sshpass", _is_given, rf"sshpass\ -p\ ?{_VALUE}"),
     ("password", "login", _is_given, rf"(?:(?<=docker\ )|(?<=az\ ))login{_OPTIONS}-p\ {_VALUE}"),
     ("password", "redis-cli", _is_given, rf"redis-cli{_OPTIONS}-a\ {_VALUE}"),
+    ("password", ":543 :643 :*:", _is_in_pgpass,
+        r""":(?:[56]43\d|\*)(?::[a-z_*][\w.@-]{0,62}){2}:
+        (?P<secret>(?:\\[:\\]|[^\s:"'`\\]){1,200}+)(?!:)"""),
+    ("secret", "salt", _is_salt, rf"salt{_ASSIGN}{_VALUE}"),
     ("", "pass secret token key", _is_flagged, rf"(?<=-){_NAME}\ (?!-){_VALUE}"),
     ("", _NAME_CUES, _is_assigned, rf"{_NAME}{_ASSIGN}{_VALUE}"),
     ("", _NAME_CUES, _is_stated, rf"{_NAME}{_IS}{_VALUE}"),
@@ -283,7 +303,8 @@ def secrets_in(text: str) -> list[Span]:
         if cue in lowered
         for rule in rules[cue]
         for span in _spans(rule, cue, text, lowered)
-    ] or list(secret_names.values_near_names(text, lowered))
+        if not _names_a_test(text, span)
+    ] or [s for s in secret_names.values_near_names(text, lowered) if not _names_a_test(text, s)]
 
 
 def _spans(rule: _Rule, cue: str, text: str, lowered: str) -> Iterator[Span]:
@@ -302,6 +323,12 @@ def _spans(rule: _Rule, cue: str, text: str, lowered: str) -> Iterator[Span]:
         else:
             # A harmless value may end in the next name; looking back further is quadratic.
             position = max(position, match.end() - 80)
+
+
+def _names_a_test(text: str, span: Span) -> bool:
+    start, end, kind = span
+    is_likely = _LIKELY_TEST.match(text, start) and not is_random(text[start:end])
+    return kind == "password" and bool(is_likely or _SURE_TEST.match(text, start))
 
 
 @cache
