@@ -36,7 +36,8 @@ class Stamper:
         named = arguments.get("project") if isinstance(arguments, dict) else None
         where = own = self.own_place()
         here = self._folder or self.root or self.working_folder
-        if folder := _as_folder(named.strip(), here) if isinstance(named, str) else None:
+        named = _expanded(named.strip()) if isinstance(named, str) else None
+        if folder := _as_folder(named, here) if named else None:
             params["arguments"] = params["arguments"] | {"project": folder}
         if folder and (where := _describe(folder)) and where["root"] != (own or {}).get("root"):
             where["is_hearsay"] = self._is_for_model

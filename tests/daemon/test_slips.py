@@ -94,6 +94,13 @@ def test_a_list_of_kinds_or_projects(memory, project):
         memory.search(project=["/srv/other"])
 
 
+@pytest.mark.parametrize("written", ["${workspaceFolder}", "${workspaceFolder}/api", "/${env:DIR}"])
+def test_an_unexpanded_variable_is_no_project(memory, project, written):
+    stored = memory.remember("The logo is teal", project=written)
+    assert stored["project"] == project
+    assert ids(memory.search("logo", project=written)) == [stored["id"]]
+
+
 def test_none_is_no_key_and_all_is_every_kind(memory):
     assert read("remember", content="x", key="none").key is None
     id = memory.remember("The trial runs on the old cluster")["id"]

@@ -73,7 +73,8 @@ def _is_absent(operation: Operation[Any, Any], name: str, argument: Argument, va
     word = value.strip() if isinstance(value, str) else value
     if word == "":
         return name not in operation.may_be_empty
-    if word in NULL_WORDS or (name, word) in (("project", "."), ("key", "none")):
+    is_unexpanded = name == "project" and "${" in str(word)  # as in ${workspaceFolder}
+    if is_unexpanded or word in NULL_WORDS or (name, word) in (("project", "."), ("key", "none")):
         return name not in operation.verbatim
     if name == "kind" and operation.access == "read":
         return str(word).lower() in ("all", "any", "*")
