@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from memwell import MemwellError, wire
 from memwell.gate import Message, cues
-from memwell_daemon.capture import pastes
 from memwell_daemon.chat import messages, topics
 from memwell_daemon.core.records import Fields
+from memwell_daemon.importers import pastes
 from memwell_daemon.importers.transcripts import conversations
 from memwell_daemon.patrol.corpus import Note
 from memwell_daemon.patrol.planners import expiry

@@ -8,12 +8,12 @@ import anyio
 import msgspec
 
 from memwell.errors import invalid, too_large
-from memwell_daemon.capture import activity, pastes
+from memwell_daemon.capture import activity
 from memwell_daemon.capture.extractor import Passage
-from memwell_daemon.capture.pastes import Said
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import MAX_BYTES, Notice, Project, derived_id
-from memwell_daemon.importers import batches, captured
+from memwell_daemon.importers import batches, captured, pastes
+from memwell_daemon.importers.pastes import Said
 from memwell_daemon.importers.transcripts import conversations
 from memwell_daemon.memories import fields, writes
 from memwell_daemon.memories.arguments import Name

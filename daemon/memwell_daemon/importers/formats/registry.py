@@ -15,6 +15,7 @@ from memwell_daemon.importers.formats import (
     instructions,
     json_rows,
     jsonl,
+    messages,
     own_export,
     spreadsheet,
     sqlite,
@@ -59,6 +60,7 @@ _MODULES = (
     commits,
     transcript_folder,
     files,
+    messages,
     json_rows,
     jsonl,
 )

@@ -1,7 +1,7 @@
 """Finds the turns in a transcript that was handed over as text."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -45,6 +45,7 @@ class Said(NamedTuple):
     role: Role
     text: str
     at: datetime | None = None
+    secrets: Sequence[str] = ()  # the kinds that were left out, for its row to report
 
 
 def turns_in(text: str) -> tuple[list[Said], list[str]]:
@@ -67,10 +68,10 @@ def rows(turns: list[Said], thread: str | None) -> Iterator[Read]:
     conversation = Conversation("", thread or opening)
     chain = conversation.id.encode()
     exchanges = Exchanges(None)
-    for role, text, at in turns:
+    for role, text, at, secrets in turns:
         chain = digest(chain + f"{role}\0{text}".encode())
         turn = Turn(conversation, chain.hex(), role, text, at)
-        yield from conversations.rows_of(turn, [], None, exchanges.before)
+        yield from conversations.rows_of(turn, list(secrets), None, exchanges.before)
         yield from exchanges.see(turn)
     yield from exchanges.flush()
 
@@ -134,10 +135,11 @@ def _from_json(text: str) -> Iterator[Said]:
             events = client.events(records, "")
             yield from (Said(e.role, e.text, e.at) for e in events if isinstance(e, Turn))
             return
-    yield from filter(None, map(_message, messages))
+    yield from filter(None, map(message, messages))
 
 
-def _message(fields: Fields) -> Said | None:
+def message(fields: Fields) -> Said | None:
+    """Reads a JSON message, unless it is neither the user's nor the assistant's."""
     name = string(fields.get("role") or fields.get("speaker") or fields.get("type"))
     if not (role := _ROLES.get(name.lower())):
         return None
