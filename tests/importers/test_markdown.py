@@ -19,3 +19,11 @@ from memwell_daemon.importers.readers import markdown
 def test_rules_are_cut_as_their_writer_meant(text, expected):
     found = markdown.statements(list(enumerate(text.split("\n"), 1)))
     assert [statement.text for statement in found] == expected
+
+
+@pytest.mark.parametrize("title", ["Testing", "Code style", "Conventions", "Rules", "Preferences"])
+def test_an_underlined_heading_is_a_heading(title):
+    text = f"Shop\n====\n\n{title}\n---\n- a\n\nThe till is slow.\n---\nb\n```\nc\n---\n```"
+    found = list(markdown.statements(list(enumerate(text.split("\n"), 1))))
+    assert [each.text for each in found] == ["a", "The till is slow.", "b\n```\nc\n---\n```"]
+    assert (found[0].line, found[0].headings) == (6, ["Shop", title])

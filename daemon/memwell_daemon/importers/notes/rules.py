@@ -25,7 +25,6 @@ _POINTER = re.compile(r"(@\S+\s*)+")
 _INCLUDE = re.compile(r"(?<!\S)@([\w./~-]+\.mdc?)\b")
 _GLOBS = ("globs", "paths", "applyTo")  # Cursor and Windsurf; Claude Code and Cline; Copilot
 _GLOB = re.compile(r"""(?:\{[^{}]*\}|[^,{}\s"'])(?:\{[^{}]*\}|[^,{}"'])*""")
-_RULINGS = ("preference", "decision")
 _EVERY_FILE = ("*", "**", "**/*")
 _INVISIBLE = re.compile(
     "[\u00ad\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f\U000e0100-\U000e01ef]"
@@ -40,7 +39,7 @@ def rows(file: NoteFile) -> Iterator[Read]:
     files, at = _globs(front) or _folder(file), columns.written_at(front)
     numbered = body(lines, start, unclosed)
     for line, heading in markdown.bare_headings(numbered):
-        if kinds.infer_kind(heading) in _RULINGS:  # as in "# Never push to main"
+        if kinds.infer_kind(heading) in markdown.RULINGS:  # as in "# Never push to main"
             yield row(file, line, heading, "", at, files=files)
     for line, headings, text in markdown.statements(numbered):
         if _POINTER.fullmatch(text):

@@ -5,7 +5,11 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from memwell_daemon.text import kinds
+
 MAX_FRONT_LINES = 200
+MOST_UNDERLINED_WORDS = 6
+RULINGS = ("preference", "decision")
 
 _INDENTED_FENCE = re.compile(r"^\s+(?=```|~~~)")
 _DRAWN_LINE = re.compile(r"^(?:-{3,}|={3,})$")
@@ -77,7 +81,7 @@ def statements(numbered: Sequence[tuple[int, str]]) -> Iterator[Statement]:
     An item keeps what is nested in it, code stays with the text before it, and a line that ends
     with a colon keeps what it opens.
     """
-    lines = [line.rstrip() for _, line in numbered]
+    lines = _with_hashes([line.rstrip() for _, line in numbered])
     headings: dict[int, str] = {}
     held: list[Block] = []
 
@@ -107,12 +111,28 @@ def statements(numbered: Sequence[tuple[int, str]]) -> Iterator[Statement]:
 
 def bare_headings(numbered: Sequence[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     """Yields the line and the title of each heading that has nothing under it."""
-    found = blocks([_as_meant(line.rstrip()) for _, line in numbered])
+    lines = _with_hashes([line.rstrip() for _, line in numbered])
+    found = blocks([_as_meant(line) for line in lines])
     for block, after in pairwise([*found, None]):
         if block and block.title and block.marker.startswith("#") and not block.depth:
             is_closed = after and after.title and len(after.marker) <= len(block.marker)
             if is_closed or not after:
                 yield numbered[block.start][0], block.title
+
+
+def _with_hashes(lines: list[str]) -> list[str]:
+    """Rewrites underlined headings with `#`, but not a sentence that has a line drawn under it."""
+    for block in blocks(lines):
+        is_underlined = block.title and block.stop - block.start == 2 and not block.depth
+        if is_underlined and not _is_sentence(block.title):
+            hashes = "#" if block.marker == "=" else "##"
+            lines[block.start : block.stop] = [f"{hashes} {block.title}", ""]
+    return lines
+
+
+def _is_sentence(text: str) -> bool:
+    is_long = len(text.split()) > MOST_UNDERLINED_WORDS
+    return is_long or text.endswith((".", "!")) or kinds.infer_kind(text) in RULINGS
 
 
 def _as_meant(line: str) -> str:
