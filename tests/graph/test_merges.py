@@ -36,6 +36,27 @@ def test_the_canonical_memory_inherits_a_pin_and_tags(memory, note):
     assert read(memory, kept)["tags"] == ["new"]
 
 
+def test_an_unmerge_takes_back_only_what_that_merge_brought(memory, note):
+    kept, other = note("One", tags=["db"]), note("Eins", tags=["ops"])
+    copy = note("Uno", tags=["DB", "auth", "ops"], pinned=True, sources=["abc123"], files=["a.py"])
+    memory.revise(kept, merge=[copy, other])
+    memory.revise(kept, tags=["db", "auth", "ops", "later"])
+
+    memory.unmerge(copy)
+    assert read(memory, kept)["tags"] == ["db", "ops", "later"]
+    assert not any(map(read(memory, kept).get, ("pinned", "sources", "files")))
+    memory.unmerge(other)
+    assert read(memory, kept)["tags"] == ["db", "later"]
+
+
+def test_unmerging_all_keeps_a_pin_of_its_own(memory, note):
+    kept = note("One", pinned=True)
+    for text in ("Uno", "Eins"):
+        memory.revise(kept, merge=[note(text, tags=["auth"], pinned=True)])
+    memory.unmerge(kept)
+    assert (read(memory, kept)["pinned"], read(memory, kept).get("tags", [])) == (True, [])
+
+
 def test_patrol_merges_no_tag_away(memory, note, project):
     tagged, plain = note("The lift is out", tags=["lift"]), note("The lift is out.")
     one, other = note("The door is stuck", tags=["a"]), note("The door is stuck.", tags=["b"])

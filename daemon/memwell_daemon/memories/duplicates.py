@@ -17,6 +17,8 @@ from memwell_daemon.store.database import Db
 from memwell_daemon.text.terms import fold
 from memwell_daemon.text.times import now_ms
 
+_INHERITED = ("tags", "files", "sources")
+
 
 def merge(
     db: Db, canonical: Revision, duplicate: Revision, author: str, identity: Identity
@@ -44,7 +46,7 @@ def merge(
 def inherited(canonical: Fields, merged: Sequence[Fields]) -> dict[str, Any]:
     """Gives the fields in which the canonical memory lacks something that its duplicates had."""
     gains: dict[str, Any] = {}
-    for name in ("tags", "files", "sources"):
+    for name in _INHERITED:
         own = getattr(canonical, name)
         known = set(map(fold, own))
         theirs = {fold(item): item for each in merged for item in getattr(each, name)}
@@ -56,12 +58,33 @@ def inherited(canonical: Fields, merged: Sequence[Fields]) -> dict[str, Any]:
     return gains
 
 
-def unmerge(db: Db, duplicate: Revision, author: str) -> None:
-    """It gets back its links and the state that it had."""
-    for merge in redirects.merges(db, "duplicate = ? AND ended_at IS NULL", duplicate.memory):
+def disinherited(db: Db, canonical: Revision, ended: redirects.Merge) -> dict[str, Any]:
+    """Gives the fields without what a merge brought, unless another duplicate has that too."""
+    where = """r.memory = ? AND (SELECT clock FROM changes WHERE seq = r.seq)
+        < (SELECT clock FROM merges WHERE id = ?) ORDER BY r.number DESC LIMIT 1"""
+    before = revisions.select(db, where, canonical.memory, ended.id) or [canonical]
+    ids = [ended.duplicate, *redirects.duplicates(db, canonical.memory)]
+    gone, *others = (revisions.require(db, id, "ids").fields for id in ids)
+    staying, now = [before[0].fields, *others], canonical.fields
+    losses: dict[str, Any] = {}
+    for name in _INHERITED:
+        lost = set(map(fold, getattr(gone, name)))
+        lost -= {fold(item) for each in staying for item in getattr(each, name)}
+        if (left := [i for i in getattr(now, name) if fold(i) not in lost]) != getattr(now, name):
+            losses[name] = left
+    if now.pinned and gone.pinned and not any(each.pinned for each in staying):
+        losses["pinned"] = False
+    return losses
+
+
+def unmerge(db: Db, duplicate: Revision, author: str) -> list[redirects.Merge]:
+    """It gets back its links and the state that it had. Returns the merges that have ended."""
+    merges = redirects.merges(db, "duplicate = ? AND ended_at IS NULL", duplicate.memory)
+    for merge in merges:
         ledger.record(db, merge.id, Unmerged(), author)
         if merge.was_active:
             states.reactivate(db, duplicate, author)
+    return merges
 
 
 def _out_of_reach(db: Db, duplicate: Revision, identity: Identity) -> list[str]:

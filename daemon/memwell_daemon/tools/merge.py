@@ -56,8 +56,13 @@ async def unmerge(call: Call, asked: Unmerge) -> Unmerged:
 
     def write(db: Db) -> Unmerged:
         ids = dict.fromkeys(found for id in asked.ids for found in _duplicates(db, call, id))
+        ended = []
         for id in ids:
-            duplicates.unmerge(db, call.memory(db, id, "ids"), call.caller.author)
+            ended += duplicates.unmerge(db, call.memory(db, id, "ids"), call.caller.author)
+        for merge in ended:
+            kept = call.memory(db, merge.canonical, "ids")
+            if kept.state == "active" and (losses := duplicates.disinherited(db, kept, merge)):
+                call.services.writer.revise(db, call.caller, kept, Revise(id=kept.memory, **losses))
         return Unmerged(list(ids))
 
     return await call.write_once(write, Unmerged)
