@@ -3,6 +3,7 @@
 import pytest
 
 from memwell.errors import MemwellError
+from memwell_daemon.tools import forget
 from tests.support.results import texts
 
 
@@ -18,6 +19,16 @@ def test_it_is_written_searched_read_and_cleared_through_the_usual_tools(memory)
     assert texts(memory.search(kind="scratch")) == ["Try retries"]
     memory.forget("scratch")
     assert texts(memory.search(kind="scratch")) == []
+
+
+def test_forgetting_it_is_not_called_archiving(memory):
+    note = memory.remember("Try a longer timeout", kind="scratch")["id"]
+    lasting = memory.remember("The cache is warm")["id"]
+    result = memory.call("forget", {"ids": [note, lasting]})
+
+    assert (result["action"], result["ids"]) == ("archive", [note, lasting])
+    said = forget.render(forget.Forgotten(**result))
+    assert said == f"archived {lasting}\ndropped from scratch for good: {note}"
 
 
 def test_no_other_session_reaches_it(shared, project, memory):

@@ -56,6 +56,7 @@ class Forgotten(msgspec.Struct, omit_defaults=True):
     copies: Copies | None = None  # the ids of the memories and sessions in `remaining`
     remaining: list[Holder] = []  # what still holds the erased words
     only_here: list[str] = []  # teammates' notes, which the others keep
+    scratch: list[str] = []  # those of `ids` that were scratch notes, and are gone for good
 
 
 class ForgetMatching(FilterArguments, kw_only=True):
@@ -108,7 +109,7 @@ async def forget_chosen(
         unchanged = [id for id in found if id not in done]
         unmerged = [id for id in merged if action == "erase" and id not in found]
         left = remains.holders_of(db, call, traces) if traces else []
-        return Forgotten(action, notes + done, unchanged, unmerged, None, left, only_here)
+        return Forgotten(action, notes + done, unchanged, unmerged, None, left, only_here, notes)
 
     async with _scrubbing(call, action):
         forgotten = await call.write_once(write, Forgotten)
@@ -204,7 +205,10 @@ async def _scrubbing(call: Call, action: Action) -> AsyncIterator[None]:
 
 
 def render(forgotten: Forgotten) -> str:
-    lines = [f"{_DONE[forgotten.action]} {', '.join(forgotten.ids)}"] if forgotten.ids else []
+    memories = [id for id in forgotten.ids if id not in forgotten.scratch]
+    lines = [f"{_DONE[forgotten.action]} {', '.join(memories)}"] if memories else []
+    if forgotten.scratch:
+        lines.append(f"dropped from scratch for good: {', '.join(forgotten.scratch)}")
     if forgotten.unchanged:
         state = "active" if forgotten.action == "restore" else "out of search"
         lines.append(f"already {state}: {', '.join(forgotten.unchanged)}")
