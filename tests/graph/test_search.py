@@ -1,5 +1,7 @@
 """The graph in search and in the brief."""
 
+import pytest
+
 from memwell_daemon.text import budget
 
 
@@ -105,6 +107,15 @@ def test_the_brief_lists_no_tool_that_was_dropped_and_nobody_who_has_left(memory
         memory.remember(text)
 
     assert outline(memory) == {"Stack": {"PostgreSQL"}, "People": {"kwright", "Omar"}}
+
+
+@pytest.mark.parametrize(
+    "choice",
+    ["pnpm, never npm", "pnpm, not npm", "`pnpm`, not `npm`", "pnpm (not npm)", "pnpm and not npm"],
+)
+def test_the_stack_lacks_a_tool_that_is_ruled_out(memory, choice):
+    memory.remember(f"We install with {choice}")
+    assert outline(memory) == {"Stack": {"pnpm"}}
 
 
 def test_the_stack_drops_a_tool_whose_successor_does_not_name_it(semantic):

@@ -16,7 +16,8 @@ _DROPPED_BEFORE = re.compile(
     rf"""\b(?:deprecat\w+|remov(?:e|ed|ing)|dropp?(?:ed|ing)?|retir\w+|replac(?:e|es|ed|ing)
     |delet(?:e|ed)|rejected|abandoned|instead\ of|rather\ than|(?:away|migrat\w+|mov\w+|switch\w*)
     \ (?:\w+\ ){{0,3}}?(?:from|off)|(?:chose|picked|prefers?)\ (?:\S+\ ){{1,3}}over
-    |stop(?:ped)?\ using|(?:no\ longer|never|not|n't)\ uses?|decided\ against|,\ not
+    |stop(?:ped)?\ using|(?:no\ longer|never|not|n't)\ uses?|decided\ against
+    |(?:[`*)]*[,;]|\ (?:and|but|[—–-]))\ (?:not|never)|\ \((?:not|never)
     |ditched|scrapped|uninstalled|g[eo]t\ rid\ of|gave\ up\ on|ruled\ out|ripped\ out
     |no\ more)\ {_FILLER}""",
     re.I | re.X,
