@@ -40,6 +40,13 @@ def told(launch, prompt=LATER):
     return agent.fire("prompt", prompt=prompt)
 
 
+def test_a_listed_exchange_reads_as_in_a_search(launch, memory):
+    converse(launch())
+    [hit] = memory.search(kind="exchange")["results"]
+    assert hit["text"].startswith("(The ferry timetable")
+    assert hit["text"].endswith(f") User: {PROBLEM} {RULING} Agent: {OUTCOME}")
+
+
 def test_an_exchange_grows_with_its_follow_ups_and_loses_what_was_overruled(launch, memory, folder):
     agent = launch()
     converse(agent, CHAT[:3])

@@ -10,7 +10,7 @@ from memwell_daemon.core.records import CHUNK, EXCHANGE, Revision, State
 from memwell_daemon.graph import capsules, conflicts, facts, feedback
 from memwell_daemon.projects import projects
 from memwell_daemon.store.database import Db
-from memwell_daemon.text import budget
+from memwell_daemon.text import budget, exchanges
 from memwell_daemon.text.content import as_json, text_of
 from memwell_daemon.text.times import iso
 
@@ -95,6 +95,12 @@ def hits_of(
         if drifts and (drift := drifts.get(hit.id)):
             hit.stale, hit.changed, hit.moved = bool(drift.stale), drift.stale, drift.moved
     return hits
+
+
+def tell_whole(hit: Hit, revision: Revision) -> None:
+    """Words an exchange with all its sentences, where no query chooses among them."""
+    if hit.kind == EXCHANGE and (exchange := exchanges.parse(revision.fields.content)):
+        hit.text = exchanges.told(exchange, [*exchange.rulings, *exchange.outcome]) or hit.text
 
 
 def review_marks(db: Db, revisions: Sequence[Revision], now: int) -> list[list[str]]:

@@ -103,6 +103,8 @@ def search(db: Db, searcher: Searcher, request: Request) -> Ranking:
     found.direct = describe(
         db, searcher, request.caller, [*notes, *_load(db, seqs, wanted)], wanted
     )
+    for result in found.direct:
+        hits.tell_whole(result.hit, result.revision)
     # A title or key of one plain word may just as well be meant as a topic.
     is_named = seqs and not request.include_weak and (ID.fullmatch(query) or not query.isalpha())
     if not request.listing and not is_named:
