@@ -173,3 +173,8 @@ def test_turns_come_with_their_neighbours(memory):
         ids[1:3],
         ids[4:],
     ]
+
+
+@pytest.mark.parametrize("given", [{"thread": "standup"}, {"speaker": "Ana"}])
+def test_a_thread_or_a_speaker_alone_makes_a_turn(memory, given):
+    assert memory.remember("The lift is out", **given)["kind"] == "turn"

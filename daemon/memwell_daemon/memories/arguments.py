@@ -46,7 +46,7 @@ class FieldArguments(msgspec.Struct, kw_only=True):
     expires_at: Annotated[str, about("When it leaves search, or 'never'")] | None = None
     review_at: Annotated[str, about("When to check it again")] | None = None
     thread: (
-        Annotated[str, about("With speaker: makes it a turn of that conversation", max_length=256)]
+        Annotated[str, about("A conversation. This or speaker makes it a turn", max_length=256)]
         | None
     ) = None
     speaker: Name | None = None
