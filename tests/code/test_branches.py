@@ -1,7 +1,11 @@
 """What the caller's branch and folder say about a note."""
 
+from contextlib import closing
+
 import pytest
 
+from memwell_daemon.core.caller import Place
+from tests.backup.machines import Machine
 from tests.support.checkout import Checkout
 
 DECISION = "We decided to keep the basket in Redis"
@@ -127,3 +131,15 @@ def test_a_note_from_another_package_says_so_and_is_no_conflict(shared, shop):
     with shared.client(shop.root / "packages/web/src") as below:
         [warning] = below.remember("The dev server listens on port 3300")["warnings"]
         assert warning["code"] == "contradiction"
+
+
+def test_a_branch_of_ones_other_machine_is_not_called_deleted(box, tmp_path):
+    remote = "example.com/acme/shop"
+    there = Place(str(box.repository("laptop/shop")), remote=remote, branch="spike")
+    here = Place(str(box.repository("desk/shop")), remote=remote, branch="main")
+    with closing(Machine(tmp_path / "one")) as laptop, closing(Machine(tmp_path / "two")) as desk:
+        laptop.call("remember", there, content=DECISION)
+        desk.merge(laptop.export())
+        desk.call("remember", here, content="The till takes cards")
+        [hit] = desk.call("search", here, query="basket in Redis")["results"]
+    assert hit["review"] == ["from unknown branch spike"]

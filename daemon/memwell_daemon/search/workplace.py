@@ -14,6 +14,7 @@ from memwell_daemon.index import named_files
 from memwell_daemon.projects.projects import GLOBAL
 from memwell_daemon.search.hits import Hit
 from memwell_daemon.search.ranking import Match, Result, sort
+from memwell_daemon.store import changes
 from memwell_daemon.store.database import Db
 from memwell_daemon.text.entities.extraction import BULK_KINDS
 
@@ -59,8 +60,8 @@ def mark_branches(db: Db, worktrees: Worktrees, caller: Caller, results: Sequenc
         fates = worktrees.at(root).branches.fates({branch for branch, _ in own}) if root else {}
         for branch, result in own:
             fate: str = fates.get(branch, "merged")
-            if fate == "deleted" and result.revision.person:  # a teammate's may not be fetched yet
-                fate = "unknown"
+            if fate == "deleted" and changes.began_elsewhere(db, result.revision.memory):
+                fate = "unknown"  # it may not have been fetched yet
             if fate != "merged":
                 result.hit.review = [*result.hit.review, f"from {fate} branch {branch}"]
 

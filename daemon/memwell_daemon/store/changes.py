@@ -76,6 +76,12 @@ def teammate_of(db: Db, seq: int) -> str | None:
     return name
 
 
+def began_elsewhere(db: Db, subject: str) -> bool:
+    """Tells whether a subject's first record was made in another store."""
+    query = f"SELECT {first_sql('c.store', '?')} NOT IN (?, id) FROM store"
+    return bool(db.execute(query, (subject, EVERY_STORE)).get)
+
+
 def knows(db: Db, id: str) -> bool:
     """Tells whether a record, or the subject of one, has this id. An erased subject still does."""
     query = "SELECT 1 FROM changes WHERE id = ?1 OR subject = ?1 LIMIT 1"
