@@ -72,6 +72,15 @@ def test_a_write_shows_three_earlier_notes_at_most(client):
     assert len(client.remember("The default timeout of every worker is now 30s.")["similar"]) == 3
 
 
+@pytest.mark.parametrize(("count", "is_shown"), [(1, True), (6, False)])
+def test_a_note_among_many_like_it_must_be_nearer(shared_with_models, project, count, is_shown):
+    ways = ["by email", "as PDF files", "each Monday", "in English", "to the buyer", "by a job"]
+    with shared_with_models.client(project) as client:
+        for way in ways[:count]:
+            client.remember(f"Invoices are sent {way}.")
+        assert bool(client.remember("Payslips are sent by post.").get("similar")) == is_shown
+
+
 def test_a_write_shows_the_todo_that_it_completes(client):
     todo = client.remember("TODO: add retries to the uploader")["id"]
     done = client.remember("Added retries to the uploader, with backoff.")

@@ -39,7 +39,7 @@ PER_ROUND = 25
 MOST_KEPT = 3  # of a note's earlier notes, and of its later ones
 MOST_COMPARED = 4  # for conflicts
 # How near an earlier note must be for a reply to show it: if the new one tells of a change, or not.
-SHOWN_FROM = {True: 0.21, False: 0.41}
+SHOWN_FROM = {True: 0.15, False: 0.41}
 SHOWN_WITHIN = 0.2  # of the nearest
 
 
@@ -199,7 +199,7 @@ class SecondLook(Worker):
         pairs = [Pair(n.revision.memory, note.memory, n.nearness, tells) for n in earlier]
         pairs += [
             Pair(note.memory, other.memory, nearness, announces_change(other.fields.content))
-            for other, nearness, _ in later[:MOST_KEPT]
+            for other, nearness, *_ in later[:MOST_KEPT]
         ]
         notes = [other for other in near if other.revision.fields.kind != "turn"]
         found = _conflicts(note, notes) if by and note.state == "active" else []
@@ -250,11 +250,12 @@ def _similar(near: list[Neighbour], tells: bool) -> list[Revision]:
 
 
 def _conflicts(note: Revision, near: list[Neighbour]) -> list[Conflict]:
+    alike = sorted(near, key=lambda other: other.cosine, reverse=True)[:MOST_COMPARED]
     return [
         Conflict(*checks.by_age(note, other), kind, "meaning", now_ms())
-        for other, nearness, _ in (near[:MOST_COMPARED] if checks.is_statement(note) else ())
+        for other, _, cosine, _ in (alike if checks.is_statement(note) else ())
         if checks.may_conflict(note, other)
-        and (kind := likeness.compare(note.fields.content, other.fields.content, nearness))
+        and (kind := likeness.compare(note.fields.content, other.fields.content, cosine))
     ]
 
 

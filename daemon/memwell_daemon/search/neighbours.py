@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
 from memwell_daemon.core.records import Revision
@@ -21,11 +22,16 @@ from memwell_daemon.text.times import now_ms
 CONSIDERED = 12
 READ_CHARACTERS = 400
 WORDS_SCALE = 0.85  # brings the root of the share of words in common to the scale of vectors
+# A general note is near to many others, so being near to it says less. Its crowding is its mean
+# cosine with so many of them, and each point above the usual takes so much from its nearness.
+CROWD, USUAL_CROWDING, PER_CROWDING = 5, 0.33, 0.7
+LEAST_DISCOUNT, MOST_DISCOUNT = -0.08, 0.12
 
 
 class Neighbour(NamedTuple):
     revision: Revision
-    nearness: float
+    nearness: float  # after the discount for crowding
+    cosine: float  # before it
     is_earlier: bool
 
 
@@ -46,12 +52,28 @@ def of(db: Db, note: Revision, by: tuple[Space, Vector] | None, words: Words) ->
         if (lanes := Lanes(db, words, wanted)).size:
             nearness |= _by_vector(lanes, *by) if by else _by_words(db, lanes, note, words)
     nearness.pop(note.seq, None)
-    near = [seq for seq, value in nearness.items() if value >= subjects.FARTHEST]
+    discounts = _discounts(by[0], list(nearness)) if by else {}
+    near = {
+        seq: value - discounts.get(seq, 0)
+        for seq, value in nearness.items()
+        if value >= subjects.FARTHEST
+    }
     order = """SELECT seq FROM json_each(?1) CROSS JOIN revisions ON seq = value
         WHERE (ordered_at, seq) < (SELECT ordered_at, seq FROM revisions WHERE seq = ?2)"""
     earlier = {seq for (seq,) in db.execute(order, (each(near), note.seq))}
-    found = revisions.by_seq(db, sorted(near, key=nearness.__getitem__, reverse=True))
-    return [Neighbour(other, nearness[other.seq], other.seq in earlier) for other in found]
+    found = revisions.by_seq(db, sorted(near, key=near.__getitem__, reverse=True))
+    return [Neighbour(r, near[r.seq], nearness[r.seq], r.seq in earlier) for r in found]
+
+
+def _discounts(space: Space, seqs: list[int]) -> dict[int, float]:
+    """Measures how crowded each of these notes is by the others, and gives what that costs it."""
+    if len(vectors := space.index.first_vectors(seqs)) < len(seqs):  # one has just been erased
+        return {}
+    between = above(vectors @ vectors.T, space.embedder.vector_floor)
+    np.fill_diagonal(between, 0)
+    crowding = np.sort(between)[:, -CROWD:].sum(axis=1) / CROWD
+    discounts = np.clip((crowding - USUAL_CROWDING) * PER_CROWDING, LEAST_DISCOUNT, MOST_DISCOUNT)
+    return dict(zip(seqs, discounts.tolist(), strict=True))
 
 
 def _by_vector(lanes: Lanes, space: Space, vector: Vector) -> dict[int, float]:
