@@ -95,3 +95,13 @@ def test_no_control_wipes_the_typed_task(memory, checkout, tab):
         expect(task).to_have_value(typed)
     tab.visit("brief")
     expect(task).to_have_value("")
+
+
+def test_an_erased_memory_leaves_the_page_and_the_typed_task_stays(memory, tab):
+    id = memory.remember("Refunds go through the ledger.")["id"]
+    tab.visit("brief")
+    expect(tab.main).to_contain_text("through the ledger")
+    tab.main.get_by_label("Task").fill("half a thought")
+    memory.forget(id, action="erase")
+    expect(tab.main).not_to_contain_text("through the ledger")
+    expect(tab.main.get_by_label("Task")).to_have_value("half a thought")

@@ -1,11 +1,12 @@
 // The brief that an agent would get from `recall`.
 
 import { look } from "../lib/api.js";
-import { h, stored } from "../lib/dom.js";
+import { fill, h, stored } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { go, here } from "../lib/route.js";
 import { complain, toast } from "../parts/dialog.js";
+import { onChange } from "../parts/live.js";
 import { chooser, heading, memoryLink, notice, toggle } from "../parts/pieces.js";
 
 const BUDGETS = [
@@ -27,8 +28,8 @@ const task = h("input", {
 const form = h("form.task", { onsubmit: submit }, task, h("button.button", "Preview"));
 let addressed = ""; // the task that the address last held
 
-export async function brief({ project, query }) {
-  const next = await look("next_brief", {
+export async function brief({ project, query }, signal) {
+  const asked = {
     project,
     task: taskOf(query),
     branch: query.get("branch"),
@@ -36,9 +37,13 @@ export async function brief({ project, query }) {
     budget: query.get("budget"),
     compact: query.has("compact"),
     explain: query.has("why"),
+  };
+  const next = await look("next_brief", asked);
+  const card = h("div.card.brief", worded(next));
+  onChange(signal, async () => {
+    const latest = await look("next_brief", asked);
+    if (latest.text !== next.text) fill(card, worded(Object.assign(next, latest)));
   });
-  const { text } = next;
-  const copy = () => navigator.clipboard.writeText(text).then(() => toast("Copied."), complain);
   return [
     heading("Brief", ["What the next agent to start work in ", stored(next.project), " is told"]),
     form,
@@ -51,15 +56,19 @@ export async function brief({ project, query }) {
       toggle("why", "Explain"),
     ),
     caveat(next),
+    card,
+  ];
+}
+
+function worded({ text }) {
+  const copy = () => navigator.clipboard.writeText(text).then(() => toast("Copied."), complain);
+  return [
     h(
-      "div.card.brief",
-      h(
-        "header",
-        h("span.muted", `${counted(text.length, "character")}. ${NO_SESSION}`),
-        navigator.clipboard && h("button.button", { onclick: copy }, icon("copy"), "Copy"),
-      ),
-      h("div.lines", text.split("\n").map(line)),
+      "header",
+      h("span.muted", `${counted(text.length, "character")}. ${NO_SESSION}`),
+      navigator.clipboard && h("button.button", { onclick: copy }, icon("copy"), "Copy"),
     ),
+    h("div.lines", text.split("\n").map(line)),
   ];
 }
 
