@@ -219,4 +219,5 @@ CAPTURE = Operation(
     handler=capture,
     render=render,
     access="write",
+    may_be_empty=frozenset({"text"}),
 )
