@@ -19,11 +19,50 @@ def read(tool, **given):
 def test_a_filler_in_any_optional_argument_is_left_out(tool):
     for name, argument in arguments.arguments_of(TOOLS[tool].arguments).items():
         fillers = [] if name in TOOLS[tool].verbatim else ["null", "None", "N/A", "undefined"]
+        is_cleared = name in TOOLS[tool].may_be_empty and name.endswith(("_at", "_from", "d_to"))
+        fillers = [filler for filler in fillers if not (is_cleared and filler == "None")]
         fillers += [""] * (name not in TOOLS[tool].may_be_empty)
         fillers += [0, "0"] * ((getattr(argument.type, "ge", None) or 0) > 0)
         for filler in fillers:
-            kept = slips.mended(TOOLS[tool], {name: filler})
-            assert kept == ({name: filler} if argument.required else {}), (name, filler)
+            others = {"ids": ["a"]} if (tool, name) == ("get", "key") else {}
+            kept = slips.mended(TOOLS[tool], others | {name: filler})
+            assert kept == others | ({name: filler} if argument.required else {}), (name, filler)
+
+
+@pytest.mark.parametrize(
+    ("tool", "others", "name", "sent", "meant"),
+    [
+        ("patrol", {"action": "apply"}, "only", "", []),
+        ("search", {}, "time_windows", "", []),
+        ("backlog", {"action": "finish"}, "memories", "", []),
+        ("gate", {"message": "Hi"}, "group", "", ""),
+        ("gate", {"message": "Hi"}, "verdict", " ", " "),
+        ("get", {}, "key", "none", "none"),
+        ("project", {"action": "rename", "project": "a"}, "name", "null", "null"),
+        ("project", {"action": "merge", "project": "a"}, "into", "null", "null"),
+        ("project", {"action": "describe", "project": "a"}, "description", "N/A", "N/A"),
+    ],
+)
+def test_a_value_that_the_first_release_heeded_is_kept(tool, others, name, sent, meant):
+    assert getattr(read(tool, **others, **{name: sent}), name) == meant
+
+
+def test_a_blank_filter_does_not_widen_a_bulk_change(memory):
+    memory.remember("The logo is teal")
+    assert memory.call("forget_matching", {"author": " "})["count"] == 0
+
+
+def test_none_clears_a_time(memory):
+    id = memory.remember("The logo is teal", expires_at="2100-01-01")["id"]
+    assert "expires_at" in memory.revise(id, expires_at="null", title="Logo")
+    assert "expires_at" not in memory.revise(id, expires_at="None")
+
+
+def test_ending_a_fact_of_null_leaves_the_other_values(memory):
+    about = {"subject": "parse", "predicate": "returns"}
+    null = memory.call("fact", about | {"action": "add", "object": "null"})["id"]
+    memory.call("fact", about | {"object": "a tree"})
+    assert memory.call("fact", about | {"action": "end", "object": "null"})["ended"] == [null]
 
 
 def test_null_is_no_key_and_no_tag(memory):

@@ -64,4 +64,5 @@ BACKLOG = Operation(
     access="write",
     tool_set="admin",
     is_idempotent=False,
+    may_be_empty=frozenset({"memories"}),
 )

@@ -23,6 +23,7 @@ from memwell_daemon.tools.fact_lines import FactShown
 from memwell_daemon.tools.operation import Operation, with_warnings
 from memwell_daemon.tools.views.view import more
 
+_PARTS = ("subject", "predicate", "object")
 PAGE = {"text": 50, "json": 1000}
 
 
@@ -218,6 +219,7 @@ FACT = Operation(
     only_reads=lambda asked: _action(asked) == "query",
     render=render,
     access="write",
+    needs=lambda given: _PARTS if given.get("action") in ("add", "end") else (),
 )
 ERASE_FACT = Operation(
     name="erase_fact",

@@ -161,7 +161,7 @@ GATE = Operation(
     handler=gate,
     render=render,
     access="read",
-    may_be_empty=frozenset({"memory"}),
+    may_be_empty=frozenset({"memory", "group", "verdict"}),
     tool_set="chat",
     is_idempotent=False,
 )

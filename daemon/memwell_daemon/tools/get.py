@@ -346,4 +346,5 @@ GET = Operation(
     handler=get,
     render=render,
     access="read",
+    needs=lambda given: () if given.get("ids") else ("key",),
 )

@@ -1,8 +1,8 @@
 """An operation, defined once: its arguments, its handler, its text form and its access level."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Generic, Literal, NamedTuple, TypeVar, get_args, get_type_hints
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, get_args, get_type_hints
 
 import msgspec
 
@@ -33,6 +33,8 @@ class Operation(Generic[A, R]):
     undescribed: frozenset[str] = frozenset()  # arguments that another tool explains already
     may_be_empty: frozenset[str] = frozenset()  # arguments in which "" is not the same as none
     verbatim: frozenset[str] = frozenset()  # arguments in which "null" is a word like any other
+    # Gives the optional arguments that a call cannot do without, which are verbatim in that call.
+    needs: Callable[[dict[str, Any]], Collection[str]] = lambda given: ()
 
     @property
     def results(self) -> tuple[type[R], ...]:

@@ -205,4 +205,5 @@ PATROL = Operation(
     render=render,
     access="admin",
     tool_set="admin",
+    may_be_empty=frozenset({"only"}),
 )

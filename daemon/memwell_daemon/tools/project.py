@@ -23,6 +23,8 @@ from memwell_daemon.tools.operation import Operation, with_warnings
 
 Action = Literal["rename", "describe", "merge", "archive", "restore", "erase", "split"]
 
+_NEEDS = {"rename": ["name"], "merge": ["into"], "describe": ["description"]}
+
 
 class ChangeProject(msgspec.Struct, kw_only=True):
     action: Action
@@ -148,4 +150,5 @@ PROJECT = Operation(
     access="admin",
     tool_set="admin",
     is_destructive=True,
+    needs=lambda given: _NEEDS.get(str(given.get("action")), ()),
 )

@@ -338,4 +338,5 @@ SEARCH = Operation(
     handler=search,
     render=render,
     access="read",
+    may_be_empty=frozenset({"time_windows"}),
 )

@@ -17,6 +17,7 @@ from memwell_daemon.tools.operation import Operation
 _WITH_COMMAS = ("kind", "project")
 # Others wrote these, so they may quote anything.
 _QUOTATIONS = ("text", "message", "context", "quoted", "memory", "cases")
+_TIMES = ("observed_at", "valid_from", "valid_to", "expires_at", "review_at")
 _MOST_TAGS_CHECKED = 20
 _PREFIX = r"(?:\w{1,20}:)?"
 _CALL_OPENS = re.compile(rf"<{_PREFIX}(?:invoke|function|tool_call|parameter|arg_key)\b")
@@ -28,6 +29,7 @@ def mended(operation: Operation[Any, Any], given: dict[str, Any]) -> dict[str, A
         return given
     struct: type[msgspec.Struct] = operation.arguments
     expected = arguments_of(struct)
+    verbatim = {*operation.verbatim, *operation.needs(given)}
     result: dict[str, Any] = {}
     for written, value in given.items():
         name = _renamed(operation, written, expected, {*given, *result})
@@ -35,7 +37,7 @@ def mended(operation: Operation[Any, Any], given: dict[str, Any]) -> dict[str, A
             _refuse_markup(name, value, expected)
             if isinstance(argument.type, inspect.StrType | inspect.LiteralType):
                 value = _as_one(name, value)
-            if not argument.required and _is_absent(operation, name, argument, value):
+            if not argument.required and _is_absent(operation, name, argument, value, verbatim):
                 continue
         result[name] = value
     return result
@@ -63,19 +65,21 @@ def _as_one(name: str, value: Any) -> Any:
     return ",".join(items) if takes_several or len(items) == 1 else value
 
 
-def _is_absent(operation: Operation[Any, Any], name: str, argument: Argument, value: Any) -> bool:
+def _is_absent(
+    operation: Operation[Any, Any], name: str, argument: Argument, value: Any, verbatim: set[str]
+) -> bool:
     """Tells whether a value only fills the place of one that its sender had no use for."""
     if isinstance(value, str) and isinstance(argument.type, inspect.ListType):
         value = lists.written_out(value) or value
     if isinstance(value, list):
-        is_list = isinstance(argument.type, inspect.ListType) and name not in operation.verbatim
+        is_list = isinstance(argument.type, inspect.ListType) and name not in verbatim
         return is_list and bool(value) and all(v is None or v in NULL_WORDS for v in value)
-    word = value.strip() if isinstance(value, str) else value
-    if word == "":
+    word = value.strip() if isinstance(value, str) and name not in verbatim else value
+    if word == "" or (word == "None" and name in _TIMES):  # either clears a memory's time
         return name not in operation.may_be_empty
     is_unexpanded = name == "project" and "${" in str(word)  # as in ${workspaceFolder}
     if is_unexpanded or word in NULL_WORDS or (name, word) in (("project", "."), ("key", "none")):
-        return name not in operation.verbatim
+        return name not in verbatim
     if name == "kind" and operation.access == "read":
         return str(word).lower() in ("all", "any", "*")
     least = getattr(argument.type, "ge", None) or 0
