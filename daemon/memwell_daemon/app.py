@@ -42,6 +42,7 @@ from memwell_daemon.search.uses import Uses
 from memwell_daemon.sessions.roster import Roster
 from memwell_daemon.store.database import Database, explained
 from memwell_daemon.sync.worker import Sync
+from memwell_daemon.text import caches
 from memwell_daemon.tools.services import Capture, Code, Services
 from memwell_daemon.transport import server
 from memwell_daemon.transport.server import Until
@@ -131,6 +132,7 @@ class App:
 
     def _destroy_copies(self) -> None:
         self.services.searcher.drop_erased()
+        caches.clear()
         run_snapshots.destroy(self.services.home.patrol)
         self.services.capture.follower.drop_copies()
         backups.sweep_leftovers(self.services.home)

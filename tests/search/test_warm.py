@@ -11,6 +11,8 @@ from memwell_daemon.app import App
 from memwell_daemon.index.postings import HEAD_WEIGHT
 from memwell_daemon.store import filters
 from memwell_daemon.store.filters import Filter
+from memwell_daemon.text import terms
+from memwell_daemon.text.likeness import reading
 from memwell_daemon.text.times import now_ms
 from tests.support.sandbox import Sandbox
 
@@ -26,6 +28,12 @@ def act(client, chance, ids):
         project = chance.choice(["shop", "yard", "global"])
         ids.append(client.remember(text(), project=project, **fields)["id"])
 
+    def merge_a_project():
+        name = f"shed{len(ids)}"
+        ids.append(client.remember(text(), project=name)["id"])
+        client.search("pump", project=name)
+        client.call("project", {"action": "merge", "project": name, "into": "shop"})
+
     one, other = (chance.choice(ids or ["none"]) for _ in range(2))
     actions = [
         new,
@@ -36,7 +44,7 @@ def act(client, chance, ids):
         lambda: new(supersedes=[one]),
         lambda: client.revise(one, content=text()),
         lambda: client.revise(one, merge=[other]),
-        lambda: client.revise(one, project="yard"),
+        merge_a_project,
         lambda: client.forget(one, action=chance.choice(["archive", "restore"])),
         lambda: client.forget(one, action="erase"),
     ]
@@ -96,3 +104,12 @@ def test_the_arrays_follow_every_commit(tmp_path, monkeypatch, seed):
         for key, revision, vector in stored:
             found = index.passages(np.frombuffer(vector, np.int8), [revision])
             assert (found.keys.tolist(), found.cosines.tolist()) == ([key], [pytest.approx(1)])
+
+
+def test_an_erasure_empties_the_caches_of_text(box):
+    client, text = box.client(), "The quokka is called Marmaduke"
+    id = client.remember(text)["id"]
+    before = reading.read(text), terms.forms("Marmaduke")
+    assert reading.read(text) is before[0] and terms.forms("Marmaduke") is before[1]
+    client.forget(id, action="erase")
+    assert reading.read(text) is not before[0] and terms.forms("Marmaduke") is not before[1]

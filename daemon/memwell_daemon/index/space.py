@@ -1,13 +1,12 @@
 """One generation of vectors, together with the model that makes them and their warm index."""
 
-from functools import lru_cache
-
 from memwell_daemon.index.vector_index import VectorIndex
 from memwell_daemon.index.vectors import Generation
 from memwell_daemon.models.embedder import Embedder, Embedding
 from memwell_daemon.models.loader import Loader
 from memwell_daemon.models.pool import ModelPool
 from memwell_daemon.store.database import Database
+from memwell_daemon.text import caches
 
 CACHED_QUERIES = 512
 
@@ -22,7 +21,7 @@ class Space:
         following = database.follow(VectorIndex.table)
         self.index = VectorIndex(*following, generation.seq, embedder.dimensions)
         self.index.catch_up()
-        self.embed_query = lru_cache(CACHED_QUERIES)(self._embed_query)
+        self.embed_query = caches.until_erasure(CACHED_QUERIES)(self._embed_query)
         self._pool = pool
 
     def _embed_query(self, text: str) -> Embedding:

@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from functools import lru_cache
 
+from memwell_daemon.text import caches
 from memwell_daemon.text.languages import ENGLISH, STOP_WORDS
 from memwell_daemon.text.terms import fold, is_unspaced, stem, words
 
@@ -27,7 +27,7 @@ def terms_of(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, map(term, words(text[:OPENING])))))
 
 
-@lru_cache(maxsize=1 << 17)
+@caches.until_erasure(1 << 17)
 def term(word: str) -> str:
     """Gives a word's term, which is empty if the word tells nothing."""
     if word in _EMPTY_WORDS or (len(word) < 2 and not word.isdigit()):

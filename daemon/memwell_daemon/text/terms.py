@@ -3,12 +3,12 @@
 import re
 import threading
 import unicodedata
-from functools import cache, lru_cache
+from functools import cache
 from itertools import chain, repeat
 
 import Stemmer
 
-from memwell_daemon.text import languages
+from memwell_daemon.text import caches, languages
 
 _LETTERED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Myanmar and Khmer
 # Those, kana, Han and Hangul: a run between spaces is not a word.
@@ -55,7 +55,7 @@ def terms(text: str, language: str | None = None) -> tuple[list[str], str]:
     return list(map(stem, folded, repeat(language))), language
 
 
-@lru_cache(maxsize=20_000)
+@caches.until_erasure(20_000)
 def forms(word: str) -> tuple[str, ...]:
     if is_unspaced(word):
         # The last character stands alone, so that every character starts some term.
@@ -64,7 +64,7 @@ def forms(word: str) -> tuple[str, ...]:
     return tuple(parts) if len(parts) < 2 else ("".join(parts)[:MAX_TERM_LENGTH], *parts)
 
 
-@lru_cache(maxsize=20_000)
+@caches.until_erasure(20_000)
 def stem(word: str, language: str) -> str:
     if not word.isalpha() or is_unspaced(word):
         return word

@@ -1,9 +1,9 @@
 """Reads a note as a claim: its words, its polarity, its reason and what it turns down."""
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
+from memwell_daemon.text import caches
 from memwell_daemon.text.likeness import lexicon
 from memwell_daemon.text.terms import composed
 
@@ -44,7 +44,7 @@ def read(text: str) -> Reading:
     return _read(composed(text[: READ_CHARACTERS * 2])[:READ_CHARACTERS])
 
 
-@lru_cache(maxsize=128)
+@caches.until_erasure(128)
 def _read(text: str) -> Reading:
     plain = text.lower().replace("’", "'").replace("can't", "cannot").replace("won't", "not")
     claim, *reason = _REASON.split(plain.replace("n't", " not").strip(" .!\n"), maxsplit=1)
@@ -79,7 +79,7 @@ def _words(stems: list[str]) -> tuple[Word, ...]:
     )
 
 
-@lru_cache(maxsize=4096)
+@caches.until_erasure(4096)
 def _stem(word: str) -> str:
     return lexicon.stem(lexicon.SPELLINGS.get(word, word))
 
