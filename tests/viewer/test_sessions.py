@@ -39,7 +39,7 @@ def test_what_hooks_injected_is_listed_as_it_happens(site, memory, agent, tab):
 
     occasions = [
         f"The rulesfor a subagent.*Answer in French.standing instruction.*{RULE}",
-        "At a failed command.*Run the tests",
+        "At a failed command.*Run the tests.*`pytest` failed.*Fix: ran `apt install libpq5` first",
         f"At a file.*{NOTE}",
         "At a prompt.*cached for an hour",
         f"The brief, from a hook.*{RULE}",
@@ -49,6 +49,15 @@ def test_what_hooks_injected_is_listed_as_it_happens(site, memory, agent, tab):
     tab.main.get_by_role("link", name="At a file: 1 memory").click()
     tab.main.locator(".told > li", has_text="At a file").get_by_role("link").click()
     expect(tab.page).to_have_url(re.compile(f"memory/{note}"))
+
+
+def test_an_exchange_is_listed_in_words(memory, tab):
+    exchange = {"asked": "Pick a port", "rulings": ["Use 8080"], "outcome": ["It is set."]}
+    id = memory.remember(exchange, kind="exchange")["id"]
+    for address in "browse", "search?q=8080", f"graph?memory={id}":
+        tab.visit(address)
+        expect(tab.main).to_contain_text("(Pick a port)")
+        assert "asked:" not in tab.main.text_content()
 
 
 def test_a_brief_is_shown_as_it_was_told_with_what_has_become_of_it(site, memory, tab):

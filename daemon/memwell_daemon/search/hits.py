@@ -6,7 +6,7 @@ from datetime import datetime
 import msgspec
 
 from memwell_daemon.code.anchors.drift import Drift
-from memwell_daemon.core.records import CHUNK, EXCHANGE, Revision, State
+from memwell_daemon.core.records import CHUNK, EXCHANGE, Fields, Revision, State
 from memwell_daemon.graph import capsules, conflicts, facts, feedback
 from memwell_daemon.projects import projects
 from memwell_daemon.store.database import Db
@@ -97,10 +97,10 @@ def hits_of(
     return hits
 
 
-def tell_whole(hit: Hit, revision: Revision) -> None:
-    """Words an exchange with all its sentences, where no query chooses among them."""
-    if hit.kind == EXCHANGE and (exchange := exchanges.parse(revision.fields.content)):
-        hit.text = exchanges.told(exchange, [*exchange.rulings, *exchange.outcome]) or hit.text
+def readable(fields: Fields) -> str:
+    """Gives a memory's text for a list, where no query chooses among an exchange's sentences."""
+    exchange = exchanges.parse(fields.content) if fields.kind == EXCHANGE else None
+    return (exchange and exchanges.told_whole(exchange)) or text_of(fields.content)
 
 
 def review_marks(db: Db, revisions: Sequence[Revision], now: int) -> list[list[str]]:

@@ -104,7 +104,7 @@ def search(db: Db, searcher: Searcher, request: Request) -> Ranking:
         db, searcher, request.caller, [*notes, *_load(db, seqs, wanted)], wanted
     )
     for result in found.direct:
-        hits.tell_whole(result.hit, result.revision)
+        result.hit.text = hits.readable(result.revision.fields)
     # A title or key of one plain word may just as well be meant as a topic.
     is_named = seqs and not request.include_weak and (ID.fullmatch(query) or not query.isalpha())
     if not request.listing and not is_named:

@@ -50,6 +50,15 @@ def told(exchange: Exchange, chosen: Collection[str]) -> str:
     return " ".join([*lead, *(f"{who}: {text}" for who, text in said.items() if text)])
 
 
+def told_whole(exchange: Exchange) -> str:
+    """Words an exchange with all its sentences, and then its fixes."""
+    fixes = (
+        f"`{fix.command}` failed: {_ended(fix.error)} Fix: {_ended(fix.remedy)}"
+        for fix in exchange.fixes
+    )
+    return " ".join([told(exchange, [*exchange.rulings, *exchange.outcome]), *fixes]).strip()
+
+
 def amends(exchange: Exchange) -> bool:
     """Tells whether an exchange says that it changes something that was settled before."""
     return any(_AMENDS.search(text) for text in [exchange.asked, *exchange.outcome[:1]])

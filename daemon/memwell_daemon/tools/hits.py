@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from memwell_daemon.core.records import Revision
 from memwell_daemon.search import hits, pipeline
-from memwell_daemon.search.hits import Hit, hits_of, line
+from memwell_daemon.search.hits import Hit, hits_of, line, readable
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
 from memwell_daemon.text import budget
 from memwell_daemon.tools.call import Call
 
-__all__ = ["Hit", "fit", "hits_of", "line", "preview", "previews"]
+__all__ = ["Hit", "fit", "hits_of", "line", "preview", "previews", "readable"]
 
 PREVIEW_TOKENS = {"text": 30, "json": 100}
 
@@ -28,7 +28,6 @@ def previews(db: Db, call: Call, revisions: Sequence[Revision], now: int) -> lis
     """Describes revisions briefly, with what the caller's worktree says of them."""
     wanted = Filter(projects=(), now=now)
     described = pipeline.describe(db, call.services.searcher, call.caller, revisions, wanted)
-    found = [result.hit for result in described]
-    for hit in found:
-        hit.text = preview(call, hit.text)
-    return found
+    for result in described:
+        result.hit.text = preview(call, readable(result.revision.fields))
+    return [result.hit for result in described]

@@ -14,14 +14,14 @@ from memwell_daemon.index import entities
 from memwell_daemon.ledger.graph import key_for
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.projects import projects
-from memwell_daemon.search import lookup
+from memwell_daemon.search import hits, lookup
 from memwell_daemon.sessions import sessions, situation
 from memwell_daemon.sessions.sessions import Session
 from memwell_daemon.store import counts, filters, revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
 from memwell_daemon.text import budget
-from memwell_daemon.text.content import as_json, text_of
+from memwell_daemon.text.content import as_json
 from memwell_daemon.text.times import now_ms
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.explore import LONGEST_AWAITED_BACKLOG
@@ -121,7 +121,7 @@ class _Picture:
 
     def add_memory(self, revision: Revision) -> str:
         fields, project = revision.fields, projects.by_seq(self._db, revision.project).name
-        text = budget.preview(text_of(fields.content), TEXT_TOKENS)
+        text = budget.preview(hits.readable(fields), TEXT_TOKENS)
         label = fields.title or text
         id = self._add(Node("memory", revision.memory, label, text, fields.kind, project))
         self.memories[revision.seq] = id

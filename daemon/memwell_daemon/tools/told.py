@@ -11,7 +11,7 @@ from memwell_daemon.sessions import instructions
 from memwell_daemon.sessions.injections import MOMENTS, Moment
 from memwell_daemon.store import redirects, revisions
 from memwell_daemon.store.database import Db
-from memwell_daemon.text.content import as_json, text_of
+from memwell_daemon.text.content import as_json
 from memwell_daemon.text.times import iso, now_ms
 from memwell_daemon.tools import hits
 from memwell_daemon.tools.call import Call
@@ -74,7 +74,7 @@ def _item(db: Db, call: Call, id: str, number: int) -> Item | None:
     if not (permits := call.permits(db)).allows(current.project):
         return None
     given = (revisions.by_number(db, id, number) or current).fields
-    text = hits.preview(call, text_of(given.content))
+    text = hits.preview(call, hits.readable(given))
     item = Item(id, current.state_at(now_ms()), text, given.title, given.kind)
     if canonical := redirects.merged_into(db, current):
         item.fate = "merged"
