@@ -54,6 +54,7 @@ def _pages(running: Memwell, size: int) -> dict[str, list[str]]:
         "browse_deep_page": f"browse?project=bench&offset={size * 9 // 10}",
         "captured": "captured",
         "review": "review",
+        "subjects": "review?show=subjects",
         "sessions": "sessions",
         "brief": "brief?project=bench",
         "graph": "graph",

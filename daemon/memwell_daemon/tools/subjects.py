@@ -83,7 +83,7 @@ def _subject(db: Db, own: Revision, also: Iterable[str] = ()) -> Subject:
     found.sort(key=lambda revision: (revision.observed_at, revision.seq))
     notes = []
     for revision, hit in zip(found, hits.hits_of(db, found, now_ms()), strict=True):
-        hit.text = budget.preview(hit.text, TEXT_TOKENS)
+        hit.text = budget.preview(hits.readable(revision.fields), TEXT_TOKENS)
         is_distinct = db.execute(f"SELECT {_distinct('?1', '?2')}", (own.memory, hit.id)).get
         notes.append(Note(hit, revision.author, bool(is_distinct)))
     return Subject(own.memory, notes)
@@ -98,11 +98,15 @@ def _unsettled(db: Db, projects: Iterable[int], limit: int, offset: int) -> list
             WHERE p.{this} = r.memory AND +o.project = r.project AND {_in_force("o")}
             AND +o.private_to IS r.private_to AND NOT {_distinct("o.memory", "r.memory")})"""
 
-    where = f"""r.memory IN (SELECT newer FROM subjects) AND r.replaced_at IS NULL
-        AND +r.project IN {each_at(2)} AND {_in_force("r")}
-        AND {is_open("newer", "older")} AND NOT {is_open("older", "newer")}
-        ORDER BY r.observed_at DESC, r.seq DESC LIMIT ?3 OFFSET ?4"""
-    return revisions.select(db, where, now_ms(), each(projects), limit, offset)
+    # The inner LIMIT makes SQLite sort first, so it tests only as many notes as fill the page.
+    query = f"""SELECT seq FROM (
+            SELECT seq, memory, project, private_to FROM revisions r
+            WHERE r.memory IN (SELECT newer FROM subjects) AND r.replaced_at IS NULL
+            AND +r.project IN {each_at(2)} AND {_in_force("r")}
+            ORDER BY r.observed_at DESC, r.seq DESC LIMIT -1) r
+        WHERE {is_open("newer", "older")} AND NOT {is_open("older", "newer")} LIMIT ?3 OFFSET ?4"""
+    rows = db.execute(query, (now_ms(), each(projects), limit, offset))
+    return revisions.by_seq(db, [seq for (seq,) in rows])
 
 
 def _in_force(r: str) -> str:
