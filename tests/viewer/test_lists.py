@@ -82,6 +82,14 @@ def test_a_result_shows_the_later_note_that_an_agent_is_told_of(memory, tab):
     expect(tab.main.locator(".content")).to_have_text(new)
 
 
+def test_an_inferred_link_is_not_told_as_a_fact(site, memory, tab):
+    memory.remember("We decided to keep carts in cart_store", kind="decision")
+    memory.remember("Implemented cart_store with a daily sweep", kind="milestone")
+    site.wait()
+    tab.visit("search?q=daily+sweep")
+    expect(tab.main.locator(".hit", has_text="We decided")).to_contain_text("also names cart_store")
+
+
 def test_a_teammates_notes_are_named_and_can_be_listed(site, memory, project, tab, tmp_path):
     memory.remember("The ferry is mine.")
     with closing(Sandbox(tmp_path)) as other, other.client(f"{project}-theirs") as ana:

@@ -130,8 +130,10 @@ function laterNotesAmong({ results, later = [], related = [] }) {
 function related({ memory, path }, under) {
   const step = path.at(-1);
   const relation = stored(words(step.relation));
-  const told =
+  const stated =
     step.source === memory.id ? ["this ", relation, " a result"] : ["a result ", relation, " this"];
+  // Nobody has stated an inferred relation, so only its ground is told.
+  const told = step.inferred_from ? ["also names ", stored(step.inferred_from)] : stated;
   return hitRow(memory, { under, beside: h("span.muted.small", told) });
 }
 
