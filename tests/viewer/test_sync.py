@@ -64,3 +64,37 @@ def test_the_page_follows_the_members_a_bad_record_and_an_outage(new_tab, postgr
         expect(tab.main.locator(".notice.bad")).to_be_hidden()
         expect(figures.nth(1)).to_have_text("0")
         tab.page.close()
+
+
+def test_the_page_shows_devices_a_refused_change_and_a_lost_membership(new_tab, postgres, tmp_path):
+    url = postgres.url("owner", database := postgres.add_database())
+    postgres.add_role("ben")
+    with closing(HttpSandbox(tmp_path)) as box:
+        id = box.client("shop").remember("The shop opens at nine")["id"]
+        box.client("taxes").remember("The return is due in May")
+        for command in ["init", url], ["connect", url], ["share", "shop", "--yes"]:
+            text(box, "sync", *command)
+        text(box, "sync", "devices", "--except", "taxes", "--yes")
+        text(box, "sync", "grant", "shop", "ben", "admin")
+        (tab := new_tab()).load(box.client().call("ui")["url"])
+        visit(tab.page, "sync")
+        devices, shop = (
+            tab.main.locator("article", has_text=each) for each in ("Your dev", "shop")
+        )
+        expect(devices).to_contain_text("Only you can read this. Left out: taxes.")
+
+        hub = SimpleNamespace(sql=partial(postgres.sql, database=database))
+        space = space_of(box)
+        other = forge(
+            hub, "ben", space, "revise", {"content": "It shuts at five", "project": space}
+        )
+        link = {"source": id, "relation": "needs", "target": other}
+        no_memory = forge(hub, "ben", space, "link", link)
+        forge(hub, "ben", space, "link", link | {"target": no_memory})
+        expect(tab.main.locator(".figures + .notice")).to_contain_text("1 record set aside")
+        expect(tab.main.locator(".reasons li")).to_contain_text("It takes a link for a memory.")
+
+        hub.sql("SELECT memwell.admit(%s, %s, NULL)", space, '{"owner": null}', role="ben")
+        expect(shop.locator(".notice.bad")).to_contain_text("You are no longer a member")
+        expect(devices.locator(".notice")).to_have_count(0)
+        tab.page.close()

@@ -8,7 +8,7 @@ import { empty, heading, notice } from "../parts/pieces.js";
 import { standing } from "../parts/sync.js";
 
 const NEVER = "None since the start";
-const RETRIED = "They block nothing, and are tried again each time that Memwell starts.";
+const RETRIED = "That blocks nothing, and Memwell tries again each time that it starts.";
 
 export async function sync() {
   const { sync: state } = await look("overview");
