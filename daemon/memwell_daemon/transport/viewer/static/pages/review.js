@@ -2,7 +2,7 @@
 
 import { change, look } from "../lib/api.js";
 import { h, stored } from "../lib/dom.js";
-import { asText, capital, preview, when } from "../lib/format.js";
+import { asText, capital, preview, when, words } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { to } from "../lib/route.js";
 import { archiving, linking } from "../parts/actions.js";
@@ -155,7 +155,7 @@ function doubt({ id, reasons, detail, memory }) {
     "Verified.",
   );
   const why = preview(detail).replace(`${reasons[0]}, says`, "says");
-  const named = [...new Set(reasons)].join(", ").replaceAll("_", " ");
+  const named = words([...new Set(reasons)].join(", "));
   const below = h(
     "div.doubt",
     h("p", icon("alert"), h("span", h("b", capital(named)), " · ", stored(why))),

@@ -5,12 +5,11 @@ import { h, stored } from "../lib/dom.js";
 import { counted, number } from "../lib/format.js";
 import { refresh } from "../lib/route.js";
 import { acting, complain, confirmed, dialog, toast } from "./dialog.js";
-import { hitText } from "./hit.js";
+import { hitText, isActive } from "./hit.js";
 import { showErased } from "./remains.js";
 
 const MOST_QUOTED = 3;
 
-const isActive = ({ state = "active" }) => state === "active";
 const memories = (some) => counted(some.length, "memory", "memories");
 
 function send(action, hits, tag) {

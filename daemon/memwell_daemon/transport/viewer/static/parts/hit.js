@@ -9,6 +9,9 @@ import { kindChip, tagLink } from "./pieces.js";
 
 const SHOWN_TAGS = 6;
 
+/** A hit leaves out its state if that is "active". */
+export const isActive = ({ state = "active" }) => state === "active";
+
 /** `show` turns the text into nodes. The rest are the page's own additions, by their places. */
 export function hitRow(hit, { show = (text) => text, tick, under, beside, below } = {}) {
   return h(

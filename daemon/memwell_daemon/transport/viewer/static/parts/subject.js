@@ -1,15 +1,12 @@
 // The notes on one subject over time, and saying which of them replaces which.
 
 import { h, stored } from "../lib/dom.js";
-import { day, moment, preview } from "../lib/format.js";
+import { day, moment } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { current, to } from "../lib/route.js";
-import { memoryText } from "../lib/text.js";
 import { linking } from "./actions.js";
-import { marks } from "./hit.js";
+import { hitText, isActive, marks } from "./hit.js";
 import { agentName, kindChip } from "./pieces.js";
-
-const isActive = ({ state = "active" }) => state === "active";
 
 /** Each note is settled against the one whose id is given, which the list calls `name`. */
 export function subject({ id, notes }, name) {
@@ -35,7 +32,7 @@ export function subject({ id, notes }, name) {
         "a.open",
         { href: to(`memory/${memory.id}`), "data-open": true },
         memory.title && h("strong", { dir: "auto" }, memory.title),
-        h("span.said", { dir: "auto" }, memoryText(preview(memory.text), memory.kind)),
+        h("span.said", { dir: "auto" }, hitText(memory)),
       ),
       index !== at && h("div.controls", choices(own, note, index < at, name)),
     );
