@@ -77,7 +77,7 @@ def empty_pages() -> dict[str, str]:
 def pages(named: dict[str, str]) -> dict[str, str]:
     return {
         "browse": "browse?project=booking-api",
-        "search": "search?q=how+do+seat+holds+work%3F",
+        "search": "search?q=why+were+passengers+charged+twice%3F",
         "memory": f"memory/{named['holds']}",
         "edit": f"memory/{named['holds']}?edit=1",
         "corrected": f"memory/{named['scanners']}",
