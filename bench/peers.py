@@ -77,7 +77,7 @@ PEERS = {
 
 class Entrant(NamedTuple):
     store: Callable[[str, Json], object]
-    searches: dict[str, Callable[[str], str]]  # by the name to report
+    search: Callable[[str], str]
     settle: Callable[[], None] = lambda: None
 
 
@@ -90,18 +90,19 @@ def main() -> None:
     report, work = Report(options), _work(options.data, options.size)
     with ExitStack() as running:
         entrants = {
-            name: _ours(name, running.enter_context(memwell()), as_turns)
+            name: _ours(running.enter_context(memwell()), as_turns)
             for name, as_turns in (("memwell", True), ("memwell.plain_text", False))
         }
         for name, peer in PEERS.items():
             if not (options.peers / name).exists():
                 continue
-            server = running.enter_context(_started(peer, options.peers.resolve() / name))
-            searches = {name: peer.search, f"{name}.hybrid": peer.hybrid}
-            bound = {label: partial(search, server) for label, search in searches.items() if search}
-            entrants[name] = Entrant(partial(peer.store, server), bound)
+            # A server for each mode, or the second would find each query's vector in a cache.
+            for label, search in (name, peer.search), (f"{name}.hybrid", peer.hybrid):
+                if search:
+                    server = running.enter_context(_started(peer, options.peers.resolve() / name))
+                    entrants[label] = Entrant(partial(peer.store, server), partial(search, server))
         _write(report, work, entrants)
-        _ask(report, work, {n: s for e in entrants.values() for n, s in e.searches.items()})
+        _ask(report, work, {name: entrant.search for name, entrant in entrants.items()})
     report.finish()
 
 
@@ -120,7 +121,7 @@ def _work(data: Path, size: int) -> Dataset:
     return Dataset("locomo", rows, [asked for asked in questions if asked.relevant <= stored])
 
 
-def _ours(name: str, running: Memwell, as_turns: bool) -> Entrant:
+def _ours(running: Memwell, as_turns: bool) -> Entrant:
     """With a turn's fields, or else with the very strings that the peers get."""
     running.wait()
     shim = running.shim()
@@ -134,7 +135,7 @@ def _ours(name: str, running: Memwell, as_turns: bool) -> Entrant:
     def search(query: str) -> str:
         return shim.text("search", query=query, limit=LIMIT, include_weak=True)
 
-    return Entrant(store, {name: search}, running.wait)
+    return Entrant(store, search, running.wait)
 
 
 def _write(report: Report, work: Dataset, entrants: dict[str, Entrant]) -> None:
