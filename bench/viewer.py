@@ -31,7 +31,8 @@ def main() -> None:
     arguments.add_argument("--keep", type=Path, metavar="DIR", help="keep and reuse the home here")
     options = arguments.parse_args()
     report, questions = Report(options), datasets.distinct_questions(options.data)
-    with memwell(options.keep and options.keep / f"texts-{options.size}") as running:
+    folder = options.keep and options.keep / f"texts-{options.size}"
+    with memwell(folder, http_rate_limit="1000") as running:  # no reader turns pages so fast
         latency.fill(running, datasets.distinct_texts(options.data), options.size)
         pages = _pages(running, options.size)
         pages["search"] = [f"search?q={quote(text)}" for text in islice(questions, SAMPLES)]
