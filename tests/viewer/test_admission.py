@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+import httpx2
 import pytest
 from playwright.sync_api import expect
 
@@ -54,6 +55,13 @@ def test_links_and_tokens_expire():
     for secret, at in (token, 3 * IDLE_MS), (admission.invite(0), 0), ("", 0):
         with pytest.raises(MemwellError, match="signed out"):
             admission.check(secret, at)
+
+
+def test_a_raised_rate_limit_holds_for_the_viewers_own_port(box):
+    box.set(http_rate_limit=10**6)
+    url = box.memctl("ui", "--no-open").stdout.strip().partition("#")[0]
+    with httpx2.Client(trust_env=False) as http:
+        assert {http.get(url).status_code for _ in range(600)} == {200}
 
 
 def test_memctl_opens_an_empty_home_without_a_port_or_a_secret_in_argv(box, new_tab):

@@ -47,7 +47,9 @@ def listen(services: Services, is_for_viewer: bool) -> Listener:
 
     Raises: MemwellError, for settings that are unsafe or cannot be met.
     """
-    settings = Http() if is_for_viewer else services.settings.http
+    chosen = services.settings.http
+    viewers = Http(rate_limit=max(chosen.rate_limit, Http().rate_limit))  # a page has many files
+    settings = viewers if is_for_viewer else chosen
     addresses.check(settings)
     tls = addresses.tls_context(settings, services.home.folder)
     listening = addresses.bind_again(services.home) if is_for_viewer else addresses.bind(settings)
