@@ -1,5 +1,6 @@
 import pytest
 
+from memwell_daemon.capture import notes
 from tests.support.agents import Agent
 
 
@@ -21,3 +22,13 @@ def launch(shared, folder):
     yield launch
     for agent in agents:
         agent.crash()
+
+
+@pytest.fixture
+def patient(monkeypatch):
+    monkeypatch.setattr(notes, "PATIENCE_S", 30)
+
+
+@pytest.fixture
+def shop(box):
+    return box.repository("shop")

@@ -31,15 +31,7 @@ from tests.capture.following import (
 )
 from tests.support.sandbox import eventually
 
-
-@pytest.fixture(autouse=True)
-def patient(monkeypatch):
-    monkeypatch.setattr(notes, "PATIENCE_S", 30)
-
-
-@pytest.fixture
-def shop(box):
-    return box.repository("shop")
+pytestmark = pytest.mark.usefixtures("patient")
 
 
 def test_every_clients_rule_file_is_followed_and_named(box, shop):

@@ -2,7 +2,6 @@
 
 import pytest
 
-from memwell_daemon.capture import notes
 from memwell_daemon.core.records import Fields
 from memwell_daemon.store import note_files
 from tests.capture.following import (
@@ -18,15 +17,7 @@ from tests.capture.following import (
     write,
 )
 
-
-@pytest.fixture(autouse=True)
-def patient(monkeypatch):
-    monkeypatch.setattr(notes, "PATIENCE_S", 30)
-
-
-@pytest.fixture
-def shop(box):
-    return box.repository("shop")
+pytestmark = pytest.mark.usefixtures("patient")
 
 
 def test_a_note_is_its_files_text_in_every_reply_and_never_the_users_word(box, shop):

@@ -55,11 +55,6 @@ class Columns(Warm):
     def lengths(self) -> NDArray[np.int32]:
         return self._arrays["length"]
 
-    def has_kind(self, kind: str) -> bool:
-        """Tells whether the store has had a memory of this kind since the daemon started."""
-        with self._current():
-            return kind in self._kinds
-
     def scope(self, db: Db, wanted: Filter) -> Mask:
         """Marks the revisions that a filter lets through, as its SQL would."""
         is_usual = wanted.state in ("active", "former") and wanted.speaker in (None, "user")

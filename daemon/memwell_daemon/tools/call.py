@@ -154,6 +154,10 @@ class Call(msgspec.Struct, frozen=True, dict=True):
 
         return self.write(once)
 
+    def truncate_wal(self) -> Awaitable[object]:
+        """Takes what has just been erased out of the write-ahead log."""
+        return asyncio.wrap_future(self.services.database.truncate_wal())
+
     def count_uses(self, ids: Iterable[str]) -> None:
         """Counts uses where the caller may write, since they change what patrol does."""
 

@@ -23,7 +23,7 @@ class Checked(msgspec.Struct):
 async def check(call: Call, asked: Check) -> Checked:
     services = call.services
     if asked.mend:
-        await call.write(lambda db: health.mend(db))
+        await call.write(health.mend)
         for worker in services.workers:  # or the damage is warned of until each has tried again
             worker.forget_failure(apsw.CorruptError)
     return Checked(await anyio.to_thread.run_sync(_examine, services))

@@ -1,6 +1,5 @@
 """`fact`: adding, ending and looking up dated facts. `erase_fact` is for the user alone."""
 
-import asyncio
 from typing import Annotated, ClassVar, Literal
 
 import msgspec
@@ -192,7 +191,7 @@ async def erase_fact(call: Call, asked: EraseFact) -> Facts:
         return Facts("erased", project.name, [], found.id, remaining=left)
 
     erased = await call.write_once(write, Facts)
-    await asyncio.wrap_future(call.services.database.truncate_wal())
+    await call.truncate_wal()
     erased.remaining += await remains.in_files(call, [erased.id or ""])
     return erased
 

@@ -1,6 +1,5 @@
 """`forget` and `forget_matching`: archiving, restoring and erasing."""
 
-import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
@@ -201,7 +200,7 @@ async def _scrubbing(call: Call, action: Action) -> AsyncIterator[None]:
     with anyio.CancelScope(shield=True):
         yield
         if action == "erase":
-            await asyncio.wrap_future(call.services.database.truncate_wal())
+            await call.truncate_wal()
 
 
 def render(forgotten: Forgotten) -> str:

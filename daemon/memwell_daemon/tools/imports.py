@@ -1,6 +1,5 @@
 """`import`: storing what a file holds."""
 
-import asyncio
 import os
 from collections.abc import Awaitable
 from contextlib import suppress
@@ -107,7 +106,7 @@ async def merge_export(call: Call, path: str, dry_run: bool) -> Imported:
             await work_off()
         finally:
             if merge.has_erased and not dry_run:
-                await asyncio.wrap_future(services.database.truncate_wal())
+                await call.truncate_wal()
     return merge.tally
 
 

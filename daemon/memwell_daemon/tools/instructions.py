@@ -1,6 +1,5 @@
 """`instructions`: the user's standing instructions. No model is offered this."""
 
-import asyncio
 from typing import Annotated
 
 import msgspec
@@ -61,7 +60,7 @@ async def change_instructions(call: Call, asked: ChangeInstructions) -> Instruct
         return await call.read(lambda db: listed(db, None, []))
     changed = await call.write(write)
     if asked.remove:
-        await asyncio.wrap_future(call.services.database.truncate_wal())
+        await call.truncate_wal()
     return changed
 
 

@@ -1,6 +1,5 @@
 """`project`: renaming, describing, merging, splitting, archiving and erasing projects."""
 
-import asyncio
 from typing import Annotated, Literal
 
 import msgspec
@@ -100,7 +99,7 @@ async def _erase(call: Call, asked: ChangeProject) -> ProjectChanged:
     erased = 0
     while not await call.write(erase_if_empty):  # an agent may still be writing to it
         erased += await forget_all(call, everything, "erase")
-    await asyncio.wrap_future(call.services.database.truncate_wal())
+    await call.truncate_wal()
     remaining = await remains.in_files(call, [project.id])
     return ProjectChanged("erase", project.name, erased, [], remaining)
 

@@ -1,6 +1,5 @@
 """What still holds erased words and the command that removes each; and `erase_copies`."""
 
-import asyncio
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
@@ -197,7 +196,7 @@ async def erase_copies(call: Call, asked: EraseCopies) -> CopiesErased:
 
     erased = await call.write_once(write, CopiesErased)
     if asked.waiting:
-        await asyncio.wrap_future(call.services.database.truncate_wal())
+        await call.truncate_wal()
     if asked.backups:
         graves = await call.read(erasure.graves)
         erased.backups, erased.skipped = await anyio.to_thread.run_sync(

@@ -1,6 +1,5 @@
 """`session`: ending or erasing any session, which is the user's to do."""
 
-import asyncio
 from typing import Literal
 
 import msgspec
@@ -42,7 +41,7 @@ async def change_session(call: Call, asked: ChangeSession) -> SessionChanged:
 
     changed = await call.write_once(write, SessionChanged)
     if asked.action == "erase":
-        await asyncio.wrap_future(call.services.database.truncate_wal())
+        await call.truncate_wal()
         changed.remaining += await remains.in_files(call, [changed.id])
     return changed
 

@@ -71,7 +71,8 @@ const HUES = new Map([
   ["note", 110],
 ]);
 
-export const KINDS = [...HUES.keys(), "intent", "exchange", "turn", "chunk"];
+export const NOTE_KINDS = [...HUES.keys(), "intent"];
+export const KINDS = [...NOTE_KINDS, "exchange", "turn", "chunk"];
 
 /** A steady colour for a kind or an agent. */
 export function hue(name) {

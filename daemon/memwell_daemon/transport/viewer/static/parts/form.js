@@ -1,24 +1,10 @@
 // The fields of a draft, and the arguments that they stand for.
 
 import { fill, h } from "../lib/dom.js";
-import { DAY, dateOf, day } from "../lib/format.js";
+import { DAY, NOTE_KINDS, dateOf, day } from "../lib/format.js";
 import { tagsIn } from "../lib/tags.js";
 import { isCode } from "../lib/text.js";
 
-const KINDS = [
-  "fact",
-  "preference",
-  "decision",
-  "architecture",
-  "pattern",
-  "snippet",
-  "bug",
-  "problem",
-  "todo",
-  "intent",
-  "milestone",
-  "note",
-];
 const LIFETIME_DAYS = new Map(Object.entries({ bug: 90, todo: 30 })); // as the daemon has them
 
 const lifetimeOf = (kind) => LIFETIME_DAYS.get(kind.trim().toLowerCase());
@@ -65,7 +51,7 @@ export function fields(draft) {
     h(
       "datalist",
       { id: "kinds" },
-      KINDS.map((kind) => h("option", kind)),
+      NOTE_KINDS.map((kind) => h("option", kind)),
     ),
     field("Importance", h("input", { ...inferred("importance"), type: "number", min: 1, max: 5 })),
     field("Expires", expiry),
