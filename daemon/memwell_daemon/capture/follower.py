@@ -88,7 +88,10 @@ class Follower(Worker):
         self._stopped_at[session] = time.monotonic()
 
     def backlog(self, db: Db) -> int:
-        return len(hooks.select(db, "due > 0")) + len(spool.waiting(self._home))
+        return len(hooks.select(db, "due > 0"))
+
+    def spooled(self) -> int:
+        return len(spool.waiting(self._home))
 
     def wait(self, project: int) -> bool:
         """Waits until a brief of the project would be up to date. False if that takes too long."""

@@ -82,6 +82,8 @@ async def status(call: Call, _: NoArguments) -> Status:
     services = call.services
     models = _models(services)  # first: the index that is called ready must be the one counted
     latency = services.traffic.latencies()
+    # Before the view is taken, or an event that moves from the spool meanwhile is in neither.
+    spooled = services.capture.follower.spooled()
 
     def catch_up() -> None:
         services.searcher.entity_index.catch_up()
@@ -112,7 +114,7 @@ async def status(call: Call, _: NoArguments) -> Status:
             latency=latency,
             pending=max(pending, entity_index.backlog(db), services.second_look.backlog(db)),
             failing=failing,
-            capturing=services.capture.follower.backlog(db),
+            capturing=spooled + services.capture.follower.backlog(db),
             extractor=services.capture.debriefs.use(db),
             sync=state_of(db, services.sync) if services.sync.is_on else None,
             models=models,
