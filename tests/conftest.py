@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from bench import browser
+from memwell_daemon.capture import follower, notes
 from memwell_daemon.main import SWITCH_INTERVAL_S
 from memwell_daemon.sessions.presence import LEASE
 from tests.support import in_process, postgres
@@ -131,6 +132,13 @@ def no_hook_outlives_its_tests(sharing):
     yield
     for sandbox in sharing:
         sandbox.query("DELETE FROM holds WHERE client = ?", LEASE)
+
+
+@pytest.fixture
+def patient(monkeypatch):
+    """A brief waits for the files and transcripts that are being read, however busy the machine."""
+    for reader in (follower, notes):
+        monkeypatch.setattr(reader, "PATIENCE_S", 30)
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 import pytest
 
-from memwell_daemon.capture import notes
 from tests.support.agents import Agent
 
 
@@ -15,18 +14,13 @@ def folder(shared, project):
 def launch(shared, folder):
     agents = []
 
-    def launch(client="claude-code", sandbox=shared, folder=folder):
-        agents.append(Agent(sandbox, client, folder))
+    def launch(client="claude-code", sandbox=shared, folder=folder, **options):
+        agents.append(Agent(sandbox, client, folder, **options))
         return agents[-1]
 
     yield launch
     for agent in agents:
         agent.crash()
-
-
-@pytest.fixture
-def patient(monkeypatch):
-    monkeypatch.setattr(notes, "PATIENCE_S", 30)
 
 
 @pytest.fixture

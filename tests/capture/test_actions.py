@@ -1,13 +1,19 @@
 """What hooks recall at a file, at a failed command, for a subagent, and on resuming."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
+from memwell_daemon.capture.follower import Follower
 from memwell_daemon.sessions import file_notes
 from memwell_daemon.text import budget
 from tests.support.agents import settle
 
+pytestmark = pytest.mark.usefixtures("patient")
+
 NOTE = "Amounts in src/ledger.py are whole cents, never floats."
 RULE = "Never commit to the stable branch."
+ABOUT_RULE = "May I commit to the stable branch?"
 ERROR = "ImportError: libpq.so.5: cannot open shared object file"
 FIX = {"command": "pytest", "error": ERROR, "remedy": "ran `apt install libpq5` first"}
 PATCH = "*** Begin Patch\n*** Update File: src/ledger.py\n@@\n-a\n+b\n*** End Patch"
@@ -270,3 +276,38 @@ def test_a_prompt_that_comes_before_the_start_leaves_the_brief_to_it(launch, mem
     agent.fire("end")
     assert RULE not in agent.fire("prompt", prompt="Carry on with the invoices")
     assert RULE in agent.start()
+
+
+def test_a_start_and_a_prompt_at_the_same_time_bring_one_brief(shared, folder, memory):
+    def told(event):
+        with shared.client() as client:
+            return client.call("hook", event)["context"]
+
+    memory.remember(RULE, kind="decision")
+    for number in range(20):
+        where = {"client": "copilot", "session": f"{folder.name}-{number}", "folder": str(folder)}
+        events = [where | {"event": "start"}, where | {"event": "prompt", "prompt": ABOUT_RULE}]
+        with ThreadPoolExecutor() as pool:
+            assert "".join(pool.map(told, events)).count(RULE) == 1
+
+
+def test_a_brief_leaves_out_what_a_prompt_that_overtook_it_has_brought(launch, memory):
+    memory.remember(RULE, kind="decision")
+    memory.remember("Invoices are numbered by year.", kind="decision")
+    agent = launch("copilot")
+    assert RULE in agent.fire("prompt", prompt=ABOUT_RULE)
+    brief = agent.start()
+    assert "Invoices" in brief and RULE not in brief
+
+    agent.fire("end")
+    assert RULE in agent.start()
+
+
+def test_a_brief_that_was_given_too_early_is_followed_by_the_rest(launch, memory, monkeypatch):
+    monkeypatch.setattr(Follower, "wait", lambda *_: False)  # a transcript is still being read
+    memory.remember(RULE, kind="decision")
+    agent = launch()
+    assert RULE in agent.start()
+    memory.remember(NOTE, kind="decision")
+    rest = agent.fire("prompt", prompt="Carry on")
+    assert NOTE in rest and RULE not in rest

@@ -63,7 +63,7 @@ def test_a_hook_that_finds_the_daemon_imports_no_python_code_but_its_own(box, mo
 
 @pytest.mark.daemon_process
 def test_events_wait_without_text_while_the_daemon_is_absent_hung_or_dying(box, launch):
-    agent = launch(sandbox=box, folder=box.repository("shop"))
+    agent = launch(sandbox=box, folder=box.repository("shop"), is_patient=False)
     agent.say("user", "Teach the marmot to juggle")
     agent.fire("stop", last_assistant_message="marmot")
     [event] = spool.waiting(box.home)
@@ -94,7 +94,8 @@ def test_events_wait_without_text_while_the_daemon_is_absent_hung_or_dying(box, 
 
 
 def test_a_start_starts_the_daemon_and_the_brief_is_not_lost(box, launch):
-    assert "Your session" in launch(sandbox=box, folder=box.repository("shop")).start()
+    agent = launch(sandbox=box, folder=box.repository("shop"), is_patient=False)
+    assert "Your session" in agent.start()
 
 
 def test_cursor_running_claude_codes_hook_counts_once(box):

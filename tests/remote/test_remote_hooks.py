@@ -21,10 +21,10 @@ SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 def launch(project):
     agents = []
 
-    def launch(sandbox, client="claude-code"):
+    def launch(sandbox, client="claude-code", **options):
         if not (folder := sandbox.folder / project).exists():
             sandbox.repository(project, f"git@example.com:acme/{project}.git")
-        agents.append(Agent(sandbox, client, folder))
+        agents.append(Agent(sandbox, client, folder, **options))
         return agents[-1]
 
     yield launch
@@ -111,7 +111,7 @@ def test_a_rewritten_transcript_and_an_erased_turn(server, laptop, launch, proje
 def test_events_wait_while_the_daemon_is_away(server, machine, launch, project):
     with closing(Gateway(server.url, lambda _: refusal(503, "Retry-After: 600"))) as gateway:
         laptop = machine(url=gateway.url)
-        agent = launch(laptop)
+        agent = launch(laptop, is_patient=False)
         agent.say("user", "Rewrite the importer so that it streams.")
         assert agent.fire("end") == ""
         assert "handled later" in agent.complaint

@@ -5,10 +5,12 @@ import os
 import subprocess
 import sys
 from itertools import count
+from pathlib import Path
 
 from tests.importers import transcript_files as records
 from tests.support.sandbox import BIN, eventually
 
+PATIENT_HOOKS = {"PYTHONPATH": str(Path(__file__).with_name("patient"))}
 EVENTS = {
     "claude-code": ["SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"],
     "codex": ["SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"],
@@ -38,7 +40,7 @@ def settle(sandbox):
 
 
 class Agent:
-    def __init__(self, sandbox, client, folder):
+    def __init__(self, sandbox, client, folder, *, is_patient=True):
         self.client, self.folder, self.id = client, folder, os.urandom(12).hex()
         self.sandbox = sandbox
         self.transcript = sandbox.folder / f"{self.id}.jsonl"
@@ -47,7 +49,7 @@ class Agent:
             [sys.executable, "-S", "-c", _HOST, BIN / "memwell-hook", client],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=sandbox.env,
+            env=sandbox.env | (PATIENT_HOOKS if is_patient else {}),
             text=True,
         )
         if client == "codex":

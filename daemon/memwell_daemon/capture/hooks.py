@@ -19,6 +19,7 @@ from memwell_daemon.sessions.sessions import Session
 from memwell_daemon.store.database import Db, Value
 
 RECENT_SESSIONS = 10
+TOGETHER_MS = 5000
 
 AbsolutePath = Annotated[str, msgspec.Meta(max_length=4096, pattern=r"^(/[^\x00]*)?$")]
 ClientName = Literal["claude-code", "codex", "gemini", "cursor", "copilot", "vscode"]
@@ -109,8 +110,9 @@ def hear(
         return None
     if session and caller.identity.is_confined:  # it may have lost its grant since
         scope.for_writing(db, caller, projects.by_seq(db, session.project).name)
-    # Copilot CLI resumes with a prompt, and only then with the start, which brings a brief.
+    # What was owed when a session ended is left to its next start, which a prompt may overtake.
     is_owed = bool(before and before.owes_brief and session and session.state != "ended")
+    is_overtaken = _is_overtaken(db, roster, event, before)
     if not session or not (is_late or event.event == "end"):
         branch = place.branch if place else None
         project = session.project if session else scope.for_writing(db, caller, None)[0].seq
@@ -127,7 +129,7 @@ def hear(
         ON CONFLICT DO UPDATE SET path = ?2, heard_at = ?3, owes_brief = ?4""",
         (session.id, path, event.at, owes_brief),
     )
-    if is_fresh:
+    if is_fresh and not is_overtaken:
         roster.attention.reset(db, session.id)
     elif resumed:
         roster.attention.resume(db, session.id, resumed.session)
@@ -182,6 +184,14 @@ def has_grown(row: Hooked) -> bool:
 def _is_listed(db: Db, own: list[str], sent: list[str], caller: Caller) -> bool:
     names = [name for name in sent if not name.startswith(("/", "~"))]
     return switches.is_listed(db, own + names, caller)
+
+
+def _is_overtaken(db: Db, roster: Roster, event: Event, before: Hooked | None) -> bool:
+    """Tells whether a start comes just after the first prompt of the context that it begins."""
+    if not before or (event.client, event.event) != ("copilot", "start") or event.late:
+        return False
+    is_together = abs(event.at - before.heard_at) < TOGETHER_MS
+    return is_together and bool(roster.attention.task(db, before.session))
 
 
 def _resumed(db: Db, session: Session, before: Hooked | None, event: Event) -> Hooked | None:

@@ -1,7 +1,7 @@
 """The brief: what an agent should know before it starts, the most needed first, within a budget."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import msgspec
@@ -59,6 +59,7 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     is_compact: bool = False
     explains: bool = False
     notices: Sequence[str] = ()  # lines to open with
+    held: Collection[str] = ()  # the memories that the agent's context holds already
 
 
 def compose(db: Db, searcher: Searcher, roster: Roster, options: Options) -> str:
@@ -187,6 +188,7 @@ class _Page:
         self._project = options.scope.name
         self._is_compact = options.is_compact
         self._explains = options.explains
+        self._held = set(options.held)
         self.room = room_in(self._project, options.tokens)
         self._instructions: list[str] = []
         self._lines: list[str] = []
@@ -248,6 +250,7 @@ class _Page:
         """Fills the rest of the page with memories, and returns those that it shows."""
         if not (total := sum(map(len, offered))):
             self.add("No memories yet.")
+        offered = [[r for r in own if {r.hit.id, *r.hit.later} - self._held] for own in offered]
         listing = Listing(sections, self._project, self._is_compact, self._explains)
         reserve = budget.line_cost(_LEFT_OUT.format(total))
         self.room = listing.fill(offered, self.room - reserve) + reserve

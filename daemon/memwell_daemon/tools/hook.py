@@ -1,5 +1,6 @@
 """`hook`: an agent's event, from `memwell-hook`, and what to put before the agent in return."""
 
+import asyncio
 from functools import partial
 
 import anyio
@@ -14,7 +15,7 @@ from memwell_daemon.importers.transcripts import conversations
 from memwell_daemon.projects import projects
 from memwell_daemon.projects.permits import Permits
 from memwell_daemon.projects.scope import name_to_write_to
-from memwell_daemon.sessions import file_notes, prompts, resumption
+from memwell_daemon.sessions import file_notes, prompts, resumption, sessions
 from memwell_daemon.sessions.actions import Recaller
 from memwell_daemon.sessions.injections import Moment
 from memwell_daemon.sessions.presence import Process, remote_process
@@ -34,10 +35,19 @@ class Injected(msgspec.Struct):
 
 async def hook(call: Call, event: Event) -> Injected:
     """Takes in an event, and gives the context to inject. One sent twice changes nothing more."""
-    services, follower = call.services, call.services.capture.follower
-    chosen, attention = hooks.switched(services.settings.hooks, event), services.roster.attention
+    chosen = hooks.switched(call.services.settings.hooks, event)
     if event.subagent or event.event in ("action", "call"):
         return await call.read(partial(_in_passing, call=call, chosen=chosen, event=event))
+    # Copilot CLI runs the hooks of a start and of its first prompt at the same time.
+    session = event.client, sessions.external_id(call.caller, event.session)
+    async with call.services.hook_locks.setdefault(session, asyncio.Lock()):
+        return await _in_turn(call, chosen, event)
+
+
+async def _in_turn(call: Call, chosen: Hooks, event: Event) -> Injected:
+    """Records and answers an event of the session itself, while no other one of it is under way."""
+    services, follower = call.services, call.services.capture.follower
+    attention = services.roster.attention
 
     def look_around() -> tuple[Caller, Process | None, Heard | None]:
         pid: Process | None
@@ -62,7 +72,8 @@ async def hook(call: Call, event: Event) -> Injected:
         agents_call.attendance.join(db, session)
         project = projects.by_seq(db, session.project).name
         if owes_brief:
-            return "brief", recall.briefed(db, agents_call, recall.Recall(project=project)).text
+            asked, held = recall.Recall(project=project), attention.shown(db, session.id)
+            return "brief", recall.briefed(db, agents_call, asked, held=held).text
         scope = agents_call.scope(db, project)
         if away_since is not None:
             news = agents_call.attendance.take_news(db, resumption.TOKENS // 2)

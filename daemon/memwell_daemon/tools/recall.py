@@ -1,6 +1,6 @@
 """`recall`: opening a session, and what an agent should know before it starts."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Annotated
 
@@ -81,7 +81,9 @@ async def await_news(call: Call) -> None:
         await anyio.to_thread.run_sync(call.services.sync.await_news)
 
 
-def briefed(db: Db, call: Call, asked: Recall, trouble: Sequence[str] = ()) -> Recalled:
+def briefed(
+    db: Db, call: Call, asked: Recall, trouble: Sequence[str] = (), held: Collection[str] = ()
+) -> Recalled:
     """Gives the brief for the call's session, with the news that it has yet to be told."""
     session, project = call.session, asked.project
     if session and asked.session and not project:
@@ -98,6 +100,7 @@ def briefed(db: Db, call: Call, asked: Recall, trouble: Sequence[str] = ()) -> R
         is_compact=asked.compact,
         explains=asked.explain,
         notices=[*trouble, *(notice.message for notice in news)],
+        held=held,
     )
     text = brief.compose(db, call.services.searcher, call.services.roster, options)
     return Recalled(scope.name, session.id if session else None, text)

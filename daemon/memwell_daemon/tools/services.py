@@ -1,8 +1,10 @@
 """The long-lived parts of the daemon that operations use. `app` puts them together."""
 
+import asyncio
 import time
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
+from weakref import WeakValueDictionary
 
 from memwell.paths import Home
 from memwell_daemon.auth.admission import Admission
@@ -80,6 +82,9 @@ class Services:
     writes: Foreground
     workers: list[Worker]
     traffic: Traffic = field(default_factory=Traffic)
+    hook_locks: WeakValueDictionary[tuple[str, str], asyncio.Lock] = field(
+        default_factory=WeakValueDictionary
+    )  # by client and session
     started_at: float = field(default_factory=time.monotonic)
     connections: int = 0  # the transport sets this, and `web`
     web: Web = field(init=False)

@@ -15,6 +15,7 @@ import pytest
 from memwell_cli.clients.table import CLIENTS
 from tests.clients.real.app_server import AppServer
 from tests.clients.real.model import Model, Use
+from tests.support.agents import PATIENT_HOOKS
 from tests.support.node import node_modules
 from tests.support.sandbox import PATIENCE_S
 
@@ -53,6 +54,7 @@ class Program:
             "SHELL": "/bin/bash",
             "NO_COLOR": "1",
             "NO_PROXY": "127.0.0.1",
+            **PATIENT_HOOKS,
             **proxies,
             **self.configure(),
         }
