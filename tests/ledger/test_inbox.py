@@ -1,7 +1,10 @@
 """Records that come early wait, and those that cannot be applied stop nothing else."""
 
+from datetime import UTC, datetime, timedelta
+
 import msgspec
 import pytest
+import time_machine
 
 from memwell_daemon.ledger import events, inbox, rebuild
 from memwell_daemon.text.times import DAY_MS
@@ -20,7 +23,8 @@ def test_records_given_in_reverse_wait_and_are_passed_on_meanwhile(pair, machine
     source.call("link", source=id, relation="needs", target=source.remember("A firewall"))
     project, *rest = source.records()
     assert set(target.receive(rest[::-1])) == {"waiting"}
-    assert "records_waiting" in str(target.write(inbox.notices))
+    [notice] = target.write(inbox.notices)
+    assert notice.code == "records_waiting" and "whole export" in notice.message
     (third := machine()).merge(target.export())
     for store in (target, third):
         assert store.receive([project]) == ["new"]
@@ -43,6 +47,7 @@ def test_a_tombstone_reaches_what_waits(pair):
     [
         (lambda record: {"action": "polish"}, "'polish' is not known"),
         (lambda record: {"recorded_at": record.recorded_at + 9000 * DAY_MS}, "Check both clocks"),
+        (lambda record: {"clock": (1 << 62) - 1}, "logical clock is out of range"),
         (lambda record: {"data": '{"content": "x", "importance": "high"}'}, "importance"),
         (lambda record: {"data": f'{{"content": "x", "project": "{record.id}"}}'}, None),
         (lambda record: {"data": '{"content": "x"}'}, "has no id"),
@@ -59,6 +64,7 @@ def test_a_bad_record_is_kept_apart_and_stops_nothing(pair, damage, cause):
     assert target.query("SELECT memory FROM revisions") == [(good,)]
     assert (cause or "wait") in str(target.write(inbox.notices))
     assert target.get(target.remember("Third"))["recorded_at"][:4] < "2040"
+    assert source.receive([r for r in target.records() if "Third" in (r.data or "")]) == ["new"]
 
 
 def test_what_was_set_aside_is_tried_again_after_an_upgrade(pair, monkeypatch):
@@ -69,3 +75,14 @@ def test_what_was_set_aside_is_tried_again_after_an_upgrade(pair, monkeypatch):
         assert target.receive(source.records())[-1] == "set_aside"
     target.write(rebuild.start)
     assert state_of(target) == state_of(source) and counts(target) == (0, 0)
+
+
+def test_what_follows_a_record_that_is_set_aside_is_not_said_to_need_another_export(pair):
+    source, target = pair
+    id = source.remember("Port 80")
+    with time_machine.travel(datetime.now(UTC) + timedelta(days=9000)):
+        source.call("revise", id=id, tags=["net"])
+    source.call("revise", id=id, content="Port 81")
+    assert target.receive(source.records())[-2:] == ["set_aside", "waiting"]
+    waiting, _ = target.write(inbox.notices)
+    assert "set aside" in waiting.message and "whole export" not in waiting.message

@@ -14,12 +14,9 @@ from memwell_daemon.store import changes, redirects, revisions, spaces
 from memwell_daemon.store.changes import Record
 from memwell_daemon.store.database import Db
 from memwell_daemon.text.content import as_json
-from memwell_daemon.text.times import DAY_MS, now_ms
 
 IsShared = Callable[[str], bool]  # of a subject
 
-# A logical clock that is dragged to its end would make every later record unreadable.
-_FURTHEST_MS = 1000 * 365 * DAY_MS
 _SORTS = ("memory", "link", "merge", "feedback", "fact", "instruction")
 
 
@@ -119,8 +116,6 @@ def objection(db: Db, record: Record, project: str, is_shared: IsShared) -> str 
         return problem
     if ACTIONS[record.action].sort not in (*_SORTS, None):
         return f"A teammate sent a record of a {ACTIONS[record.action].sort}, which is personal."
-    if record.logical_ms > now_ms() + _FURTHEST_MS:
-        return "Its logical clock is out of range."
     event = events.decode(record)
     if isinstance(event, Fields) and (event.private_to or event.personal):
         return "It would make a shared note personal."

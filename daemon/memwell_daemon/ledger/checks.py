@@ -15,6 +15,8 @@ from memwell_daemon.text.times import DAY_MS, iso, now_ms, to_ms
 
 FAR_FUTURE_MS = 5 * 365 * DAY_MS  # a clock that is only set to the wrong year loses nothing
 
+# A logical clock that is dragged to its end would make every later record unreadable.
+_FURTHEST_MS = 1000 * 365 * DAY_MS
 _TIMES = range(*(to_ms(datetime(year, 1, 1, tzinfo=UTC)) for year in (999, 9999)))
 
 
@@ -53,6 +55,8 @@ def _check_values(data: dict[str, Any]) -> None:
 
 
 def _check_event(record: Record, event: object) -> None:
+    if record.logical_ms > now_ms() + _FURTHEST_MS:
+        raise ValueError("its logical clock is out of range")
     if record.subject == GLOBAL_ID and record.action != "project":
         raise ValueError("`global` is a project, and always stays")
     match event:

@@ -56,7 +56,11 @@ def notices(db: Db) -> list[Notice]:
     """Says what the inbox holds, if anything."""
     (waiting, set_aside), found = counts(db), []
     if waiting:
-        message = f"Records that wait for earlier ones: {waiting}. Import a whole export of theirs."
+        lacking = """SELECT 1 FROM inbox WHERE awaits NOT IN
+            (SELECT id FROM inbox UNION SELECT subject FROM inbox) LIMIT 1"""
+        is_held_up = set_aside and not db.execute(lacking).get
+        advice = "Those were set aside." if is_held_up else "Import a whole export of theirs."
+        message = f"Records that wait for earlier ones: {waiting}. {advice}"
         found.append(Notice("records_waiting", message))
     if set_aside:
         problem = db.execute("SELECT problem FROM inbox WHERE awaits IS NULL ORDER BY seq LIMIT 1")
