@@ -45,6 +45,12 @@ def test_import_takes_a_relative_path_and_shows_progress(shared, project):
     assert again.stderr == ""
 
 
+def test_import_counts_an_exports_records(box):
+    box.memctl("add", "The gate squeaks", "--project", "global")
+    box.memctl("export", "one.jsonl")
+    assert "; 1 record already known." in box.memctl("import", "one.jsonl").stdout
+
+
 def test_import_from_a_pipe_stores_the_good_rows_and_names_the_bad(shared, memory, project):
     done = shared.memctl("import", "-", "-p", project, input=ROWS + "{broken\n")
     assert done.returncode == 1

@@ -83,7 +83,8 @@ def _summary(result: Result) -> str:
     labels["removed"] = "archived, as their source is gone"
     labels["erased"] = "erased, as in the other store"
     if result["format"] == "memwell":
-        labels |= {"records": "records of history added", "duplicates": "records already known"}
+        for name, label in ("records", "of history added"), ("duplicates", "already known"):
+            labels[name] = f"{'record' if result[name] == 1 else 'records'} {label}"
     labels["redacted"] = "had secrets left out"
     labels["distilled"] = "of the new ones distilled from turns"
     verb = "Would store" if result["dry_run"] else "Stored"
