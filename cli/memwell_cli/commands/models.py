@@ -55,7 +55,7 @@ def use(
 
 @app.command()
 def reindex() -> None:
-    """Rebuild the search indexes from the stored memories."""
+    """Rebuild the indexes and tables from the stored history."""
     result = memory.call_with_progress("Reindexing", "reindex")
     amount = output.counted(result["revisions"], "revision")
     output.show(result, f"Indexed the words of {amount}. {IN_BACKGROUND}")
