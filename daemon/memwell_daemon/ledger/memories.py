@@ -7,17 +7,21 @@ import msgspec
 from memwell_daemon.core.records import CAPSULE, MEMWELL, Fields, Revision, derived_id
 from memwell_daemon.index import entities, entries, subjects, vectors
 from memwell_daemon.index.entries import Entries
-from memwell_daemon.ledger import clashes, events, expiry, graph, history, projects
+from memwell_daemon.ledger import clashes, events, graph, history, projects
 from memwell_daemon.ledger.history import History, Step, Values
 from memwell_daemon.store import changes, revisions
 from memwell_daemon.store.changes import Record
 from memwell_daemon.store.database import Db
-from memwell_daemon.text.content import as_json
+from memwell_daemon.text.content import as_json, text_of
+from memwell_daemon.text.kinds import marked_kind
+from memwell_daemon.text.times import DAY_MS
 
 EDITED_TWICE = "It was edited in two stores at once. The other edit is in its history."
 
 _STATE = ("", "state")  # its key among the values, which no field of a revision can have
 _STATES = {"archive": "archived", "supersede": "superseded"}
+
+_FORMER_LIFETIMES = {"bug": 90 * DAY_MS, "todo": 30 * DAY_MS}
 
 
 class Edition(NamedTuple):
@@ -170,7 +174,7 @@ def _add_revision(
         **_teammates(db, edition, fields, before),
         **entries.columns(fields, derived),
     }
-    if expiry.may_be_guessed(fields, record.recorded_at, before):
+    if _has_guessed_expiry(fields, record.recorded_at, before):
         row |= {"expires_at": None, "has_guessed_expiry": True}
     # OR FAIL spares a statement journal, which would make FTS5 flush a segment for each row.
     insert = f"INSERT OR FAIL INTO revisions ({', '.join(row)}) VALUES (?{', ?' * (len(row) - 1)})"
@@ -244,3 +248,22 @@ def _flag_lost_edits(db: Db, memory: str, steps: list[Step]) -> None:
             later = max(winner, loser, key=lambda record: record.clock)
             flag = msgspec.structs.replace(later, subject=id, author=MEMWELL, clock=later.clock + 1)
             graph.save_feedback(db, flag, said, winner)
+
+
+def _has_guessed_expiry(fields: Fields, recorded_at: int, before: Revision | None) -> bool:
+    """Tells an expiry that format 1 may have guessed from one that someone meant.
+
+    Format 1 gave a lifetime to whatever it took for a bug or a todo, and did not record whether the
+    kind was stated. Such an expiry stays in its record and has no effect, and the memory is on the
+    review list.
+    """
+    lifetime = _FORMER_LIFETIMES.get(fields.kind)
+    if not lifetime or fields.expires_at is None or fields.may_expire:
+        return False
+    if marked_kind(text_of(fields.content)) == fields.kind:
+        return False
+    if before and before.fields.expires_at == fields.expires_at:
+        return before.has_guessed_expiry
+    # The lifetime ran from the write, or for a captured statement from when it was said.
+    start = fields.expires_at - lifetime
+    return abs(start - recorded_at) <= DAY_MS or start == fields.observed_at
