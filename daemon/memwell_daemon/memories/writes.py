@@ -10,7 +10,7 @@ from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import CONVERSATION, SCRATCH, Fields, Notice, Project, Revision
 from memwell_daemon.index import entries
 from memwell_daemon.index.entries import Entries
-from memwell_daemon.memories import fields, lifecycle, pins, sharing, states
+from memwell_daemon.memories import fields, lifecycle, sharing, states
 from memwell_daemon.memories.arguments import FieldArguments, Remember, Revise
 from memwell_daemon.store import note_files, redirects, revisions
 from memwell_daemon.store.database import Db
@@ -135,7 +135,7 @@ def next_revision(
     sharing.check(db, before, given)
     after = fields.following(given, before.fields, now)
     if "expires_at" not in given:
-        after.expires_at = pins.expiry(db, before, after, now)
+        after.expires_at = lifecycle.next_expiry(db, before, after, now)
     if after.content != before.fields.content and not ("origin" in given or before.is_users_word):
         after.origin = "agent"  # or a teammate's word would become this user's
     was_archived = before.state == "archived"
