@@ -8,8 +8,8 @@ from memwell_daemon.text.distil import (
     lasting,
     pasted,
     reactions,
-    rules,
     strip_injected,
+    worth,
 )
 
 BRIEF = '<memwell project="shop" note="a > b">\nWe decided to use SQLite.\n</memwell>'
@@ -122,10 +122,10 @@ def test_a_statement_is_found_after_a_mebibyte_of_noise(unit):
     assert distil(f"I prefer spaces\n{text}", "user").kept[0].text == "I prefer spaces"
 
 
-@pytest.mark.parametrize("name", rules.RULES)
+@pytest.mark.parametrize("name", worth.RULES)
 def test_each_rule_keeps_its_example(name):
-    example = rules.RULES[name][0]
-    assert rules.rule_in(example) == name
+    example = worth.RULES[name][0]
+    assert worth.rule_in(example) == name
     assert distil(example, "user").kept == [Item(example, "preference")]
 
 
