@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from memwell import MemwellError, wire
 from memwell.gate import Message, cues
-from memwell_daemon.chat import messages, topics
+from memwell_daemon.chat import messages, recall
 from memwell_daemon.core.records import Fields
 from memwell_daemon.importers import pastes
 from memwell_daemon.importers.transcripts import conversations
@@ -53,7 +53,7 @@ READERS = {
     "preview": lambda text: budget.fence(budget.preview(text, 50) + text, "shop"),
     "pasted": pastes.turns_in,
     "chunks": lambda text: list(conversations.chunks(text)),
-    "talk": lambda text: topics.without_speaker(messages.as_query(messages.own_words(text))),
+    "talk": lambda text: recall.without_speaker(messages.as_query(messages.own_words(text))),
     "cues": lambda text: cues.cue(Message(text)),
 }
 PIECES = [
