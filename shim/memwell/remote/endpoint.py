@@ -6,6 +6,7 @@ restart, and the stamp makes a resent write happen once.
 
 import base64
 import json
+import os
 import random
 import re
 import socket
@@ -14,12 +15,12 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from http.client import HTTPConnection, HTTPException, HTTPResponse
-from urllib.parse import urlencode
+from functools import cache
+from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
+from urllib.parse import unquote, urlencode, urlsplit
 
 from memwell import wire
-from memwell.errors import MemwellError, too_large
-from memwell.remote import dialing
+from memwell.errors import MemwellError, invalid, too_large
 from memwell.remote.address import Address
 from memwell.roots import dig
 from memwell.version import __version__
@@ -33,6 +34,16 @@ _PASSING = (408, 429, 502, 503, 504)
 _PLAIN = re.compile(r"[!-<>-~]{1,1000}")
 
 OnNotification = Callable[[wire.Message], None]
+
+CONNECT_TIMEOUT_S = 5.0
+# A call may take long, so only TCP can tell that the other end has vanished.
+_LIVENESS = {
+    "TCP_KEEPIDLE": 10,
+    "TCP_KEEPALIVE": 10,  # macOS's name for the same
+    "TCP_KEEPINTVL": 3,
+    "TCP_KEEPCNT": 3,
+    "TCP_USER_TIMEOUT": 20_000,
+}
 
 
 class Errand:
@@ -137,7 +148,7 @@ class Endpoint:
                     return connection
                 connection.close()
         try:
-            return dialing.dial(self._address, self._timeout)
+            return _dial(self._address, self._timeout)
         except ssl.SSLCertVerificationError as error:
             message = f"The certificate of {self._address.url} is refused: {error.verify_message}."
             hint = "If your own authority signed it, name that one's file in SSL_CERT_FILE."
@@ -241,3 +252,56 @@ def _header(value: str) -> str:
 
 def _as_text(value: object) -> str:
     return ",".join(value) if isinstance(value, list) else "true" if value is True else str(value)
+
+
+def _dial(address: Address, timeout: float | None) -> HTTPConnection:
+    """Connects, with verified TLS, any proxy, and notice of a dead peer. Raises: OSError."""
+    patience = min(CONNECT_TIMEOUT_S, timeout or CONNECT_TIMEOUT_S)
+    connection: HTTPConnection
+    if not address.is_secure:  # never through a proxy, which would see the token
+        connection = HTTPConnection(address.host, address.port, patience)
+    elif proxy := _proxy(address):
+        host, port, headers = proxy
+        connection = HTTPSConnection(host, port, timeout=patience, context=_context())
+        connection.set_tunnel(address.host, address.port, headers)
+    else:
+        connection = HTTPSConnection(
+            address.host, address.port, timeout=patience, context=_context()
+        )
+    try:
+        connection.connect()
+        connection.sock.settimeout(timeout)
+        connection.sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        for name, value in _LIVENESS.items():
+            if hasattr(socket, name):
+                connection.sock.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+@cache
+def _context() -> ssl.SSLContext:
+    return ssl.create_default_context()
+
+
+def _proxy(address: Address) -> tuple[str, int, dict[str, str]] | None:
+    url = os.environ.get("https_proxy") or os.environ.get("HTTPS_PROXY")
+    if not url or address.is_loopback:
+        return None
+    import urllib.request
+
+    if urllib.request.proxy_bypass(f"{address.host}:{address.port}"):
+        return None
+    try:
+        parts = urlsplit(url if "://" in url else f"http://{url}")
+        if parts.scheme != "http" or not parts.hostname:
+            raise ValueError
+        port = parts.port or 80
+    except ValueError:
+        hint = f"Write it as http://HOST:PORT, or add {address.host} to NO_PROXY."
+        raise invalid("HTTPS_PROXY", "is not an HTTP proxy's URL", hint) from None
+    login = base64.b64encode(unquote(f"{parts.username}:{parts.password or ''}").encode())
+    headers = {"Proxy-Authorization": f"Basic {login.decode()}"} if parts.username else {}
+    return parts.hostname, port, headers
