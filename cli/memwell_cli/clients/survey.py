@@ -1,6 +1,9 @@
 """Which clients are installed, and how each stands with Memwell. Nothing here writes."""
 
+import hashlib
+import json
 import os
+import re
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,7 +14,6 @@ from typing import Literal
 from memwell.errors import MemwellError
 from memwell.paths import Home
 from memwell_cli import files, installation
-from memwell_cli.clients import trust
 from memwell_cli.clients.formats.document import Document
 from memwell_cli.clients.formats.keys import Uneditable
 from memwell_cli.clients.journal import Journal
@@ -136,7 +138,9 @@ def _running(part: HookSet, text: str) -> tuple[State, str]:
     """Tells whether the client runs the hooks that are in place."""
     if (switch := part.hooks.switch) and _settings(switch.file).get(*switch.keys) is switch.off:
         return "off", f"`{'.'.join(switch.keys)}` in {locate(switch.file)} turns all hooks off"
-    if (file := part.hooks.trust_file) and (skipped := trust.skipped(part, text, _settings(file))):
+    if (file := part.hooks.trust_file) and (
+        skipped := _untrusted_events(part, text, _settings(file))
+    ):
         return "untrusted", f"skipped until you trust them: {', '.join(skipped)}"
     return "ok", ""
 
@@ -147,3 +151,26 @@ def _settings(file: str) -> Document:
 
 def _plain(name: str) -> str:
     return "".join(filter(str.isalnum, name.lower()))
+
+
+def _untrusted_events(part: HookSet, text: str, settings: Document) -> list[str]:
+    """Names the events whose hook was never trusted, has changed since, or is disabled.
+
+    Codex's `/hooks` notes a hash of each hook that the user trusts, under its place in its file.
+    """
+    document, events = Document(text, part.path.suffix), []
+    for event, keys in part.places(text):
+        label = re.sub(r"(?<=.)(?=[A-Z])", "_", event).lower()
+        hook = {"async": False, **document.get(*keys)}
+        group = {**document.get(*keys[:3]), "event_name": label, "hooks": [hook]}
+        written = json.dumps(group, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+        digest = f"sha256:{hashlib.sha256(written.encode(errors='replace')).hexdigest()}"
+        folders = part.path.parent, os.path.realpath(part.path.parent)
+        notes = [f"{folder}/{part.path.name}:{label}:{keys[2]}:{keys[4]}" for folder in folders]
+        if not any(
+            settings.get("hooks", "state", note, "trusted_hash") == digest
+            and settings.get("hooks", "state", note, "enabled") is not False
+            for note in notes
+        ):
+            events.append(event)
+    return events
