@@ -9,7 +9,7 @@ from contextlib import closing
 import psutil
 import pytest
 
-from memwell_daemon.capture import agent_command, debriefs
+from memwell_daemon.capture import debriefs
 from memwell_daemon.capture.endpoint import Declined
 from memwell_daemon.core import settings
 from memwell_daemon.store.database import Database
@@ -137,13 +137,13 @@ def test_it_is_off_by_default(memory):
 @pytest.mark.parametrize("command", ["/no/such/agent", "agent 'unclosed"])
 def test_a_command_that_cannot_start_is_declined(command):
     with pytest.raises(Declined, match="cannot be started"):
-        agent_command.ask(command, "", 30, threading.Event())
+        debriefs.ask_agent(command, "", 30, threading.Event())
 
 
 def test_a_command_that_runs_on_is_ended_with_its_children(tmp_path):
     command = shlex.join(["sh", "-c", f"sleep 600 & echo $! > {tmp_path}/pid; yes"])
     with pytest.raises(Declined, match="did not finish"):
-        agent_command.ask(command, "", 60, threading.Event())
+        debriefs.ask_agent(command, "", 60, threading.Event())
     pid = int((tmp_path / "pid").read_text())
     eventually(lambda: not psutil.pid_exists(pid) or psutil.Process(pid).status() == "zombie")
 
@@ -157,6 +157,6 @@ def test_a_command_that_runs_on_is_ended_with_its_children(tmp_path):
     ],
 )
 def test_known_agents_are_restrained(command, opening, restraint):
-    arguments = agent_command.arguments(command)
+    arguments = debriefs.command_line(command)
     assert arguments[: len(opening)] == opening
     assert restraint in arguments
