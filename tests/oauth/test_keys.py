@@ -5,9 +5,14 @@ import asyncio
 import pytest
 
 from memwell_daemon.core.settings import OAuth
-from memwell_daemon.transport.http.oauth import keys
-from memwell_daemon.transport.http.oauth.keys import Keys, Unavailable
-from memwell_daemon.transport.http.oauth.provider import Provider
+from memwell_daemon.transport.http.oauth.provider import (
+    FRESH_S,
+    REFETCH_S,
+    USABLE_S,
+    Keys,
+    Provider,
+    Unavailable,
+)
 from tests.support.provider import OPENID, providing
 
 
@@ -43,16 +48,16 @@ def test_a_new_key_is_fetched_but_callers_cannot_drive_the_fetching(provider):
     watched = Watched(provider)
     assert watched.has(*["old"] * 20) and watched.fetches == 1
     provider.add_key("new")
-    assert not watched.has("new", "made-up", after=keys.REFETCH_S - 1) and watched.fetches == 1
+    assert not watched.has("new", "made-up", after=REFETCH_S - 1) and watched.fetches == 1
     assert watched.has("new", "old", after=1) and watched.fetches == 2
-    assert watched.has("new", after=keys.FRESH_S - 1) and watched.fetches == 2
+    assert watched.has("new", after=FRESH_S - 1) and watched.fetches == 2
 
 
 def test_a_withdrawn_key_stops_working(provider):
     watched = Watched(provider)
     assert watched.has("old")
     provider.published.clear()
-    assert watched.has("old", after=keys.FRESH_S + 1)
+    assert watched.has("old", after=FRESH_S + 1)
     assert not watched.has("old")
 
 
@@ -60,13 +65,13 @@ def test_known_keys_bridge_an_outage_but_not_for_ever(provider):
     watched = Watched(provider)
     assert watched.has("old")
     provider.status = 502
-    assert watched.has("old", after=keys.FRESH_S + 1)
-    for kid, after in [("new", 0), ("old", keys.USABLE_S), ("old", 1)]:
+    assert watched.has("old", after=FRESH_S + 1)
+    for kid, after in [("new", 0), ("old", USABLE_S), ("old", 1)]:
         with pytest.raises(Unavailable, match="answered 502"):
             watched.has(kid, after=after)
     assert watched.fetches == 3
     provider.status = 200
-    assert watched.has("old", after=keys.REFETCH_S)
+    assert watched.has("old", after=REFETCH_S)
 
 
 def test_the_loop_runs_while_the_provider_hangs(provider):
