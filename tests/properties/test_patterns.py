@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from memwell_daemon.text.kinds import guessing
+from memwell_daemon.text import kinds
 from tests.properties import patterns
 from tests.properties.limits import SCALE
 
@@ -19,7 +19,7 @@ REACH = {
     "chat.messages._CLAUSE": 2000,
     "importers.formats.columns.plain": 100,
     "importers.formats.peers.mem0._HEADER": 2000,
-    "text.kinds.guessing._LOOSE": guessing.READ_CHARACTERS,
+    "text.kinds._LOOSE": kinds.READ_CHARACTERS,
     "text.secret_names._OWNER": 16,
 }
 

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 
+from memwell_daemon.text.kind_rules import LOOSE, PLAIN
 from memwell_daemon.text.kinds import (
     default_importance,
     default_lifetime,
@@ -9,7 +10,6 @@ from memwell_daemon.text.kinds import (
     marked_kind,
     rule_for,
 )
-from memwell_daemon.text.kinds.rules import LOOSE, PLAIN
 
 EXAMPLES = {
     "fact": ["Priya owns the billing service", "Our account is in EUR", "生产数据库在法兰克福"],

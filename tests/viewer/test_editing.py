@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from memwell_daemon.text.kinds.defaults import LIFETIMES
+from memwell_daemon.text.kinds import LIFETIMES
 from tests.support.sandbox import eventually
 from tests.viewer.changing import click_twice, now, read_dialog
 

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from memwell_daemon.text import kinds
+from memwell_daemon.text import kind_rules, kinds
 from memwell_daemon.text.distil import cues, lasting
 from memwell_daemon.text.distil.statements import LONGEST, topic
 
@@ -112,7 +112,7 @@ def _kind(statement: str) -> str | None:
     if cues.DEFERRED.search(statement):
         return "todo"
     rule = kinds.rule_for(statement)
-    plain = kinds.marked_kind(statement) or (rule and rule in kinds.PLAIN and rule.kind)
+    plain = kinds.marked_kind(statement) or (rule and rule in kind_rules.PLAIN and rule.kind)
     if plain in _KEPT[None]:
         return str(plain)
     if rule_in(statement):
