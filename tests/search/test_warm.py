@@ -11,8 +11,7 @@ from memwell_daemon.app import App
 from memwell_daemon.index.postings import HEAD_WEIGHT
 from memwell_daemon.store import filters
 from memwell_daemon.store.filters import Filter
-from memwell_daemon.text import terms
-from memwell_daemon.text.likeness import reading
+from memwell_daemon.text import likeness, terms
 from memwell_daemon.text.times import now_ms
 from tests.support.sandbox import Sandbox
 
@@ -109,7 +108,7 @@ def test_the_arrays_follow_every_commit(tmp_path, monkeypatch, seed):
 def test_an_erasure_empties_the_caches_of_text(box):
     client, text = box.client(), "The quokka is called Marmaduke"
     id = client.remember(text)["id"]
-    before = reading.read(text), terms.forms("Marmaduke")
-    assert reading.read(text) is before[0] and terms.forms("Marmaduke") is before[1]
+    before = likeness.read(text), terms.forms("Marmaduke")
+    assert likeness.read(text) is before[0] and terms.forms("Marmaduke") is before[1]
     client.forget(id, action="erase")
-    assert reading.read(text) is not before[0] and terms.forms("Marmaduke") is not before[1]
+    assert likeness.read(text) is not before[0] and terms.forms("Marmaduke") is not before[1]

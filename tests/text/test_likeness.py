@@ -1,7 +1,6 @@
 import pytest
 
-from memwell_daemon.text.likeness import compare
-from memwell_daemon.text.likeness.rules import RULES, rule_for
+from memwell_daemon.text.likeness import RULES, compare, rule_for
 
 NEAR = 0.95
 
