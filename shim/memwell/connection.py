@@ -234,7 +234,7 @@ def _cannot_start(complaint: str) -> MemwellError:
 
 @contextmanager
 def start_lock(home: Home, deadline: float) -> Iterator[None]:
-    """No other client starts a daemon meanwhile."""
+    """Holds the lock that keeps other clients from starting a daemon meanwhile."""
     try:
         descriptor = os.open(home.start_lock, os.O_CREAT | os.O_RDWR, 0o600)
     except OSError as error:

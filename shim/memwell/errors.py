@@ -33,7 +33,7 @@ def too_large(field: str, limit: str, hint: str) -> MemwellError:
 
 
 def unwritable(path: object, error: OSError) -> MemwellError:
-    """Of one of the home's own files."""
+    """Makes the error for one of the home's own files that cannot be written."""
     message = f"{path} cannot be written: {error.strerror}."
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO):
         return MemwellError("storage", message, MAKE_ROOM)

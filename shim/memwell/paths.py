@@ -54,7 +54,7 @@ def make_private_folder(folder: Path) -> None:
 
 
 def model_folder() -> Path:
-    """The cache of models, shared by all homes."""
+    """Gives the cache of models, shared by all homes."""
     if chosen := os.environ.get("MEMWELL_MODEL_DIR"):
         return Path(chosen).expanduser().resolve()
     import platformdirs

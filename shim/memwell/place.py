@@ -15,7 +15,7 @@ _REMOTE = re.compile(r"(?:[a-z+]+://(?:.*@)?([^/:]+)(?::\d+)?/|(?:.*@)?([^/:]+):
 
 
 def describe(folder: str | os.PathLike[str]) -> Place | None:
-    """None where the folder says nothing of a project: it is missing, `/` or the user's home."""
+    """Describes a folder's place. Returns None if it is missing, `/` or the user's home."""
     root = start = realpath(folder)
     not_projects = ("/", realpath(os.path.expanduser("~")))
     if start in not_projects or not os.path.isdir(start):
@@ -37,7 +37,7 @@ def describe(folder: str | os.PathLike[str]) -> Place | None:
 
 
 def normalise_remote(url: str) -> str:
-    """One spelling for a repository's SSH and HTTPS addresses, without any credentials."""
+    """Gives one spelling for a repository's SSH and HTTPS addresses, without any credentials."""
     if url.startswith(("/", "file://")):
         origin = realpath(url.removeprefix("file://"))
         return _text(_git_dir(origin) or origin)

@@ -67,7 +67,7 @@ class Relay:
                 self._reconnect()
 
     def leave(self) -> None:
-        """Called before the process ends. A socket that closes says all there is to say."""
+        """Says goodbye before the process ends. A socket needs none, since closing says it all."""
 
     def _from_client(self, line: bytes) -> None:
         try:

@@ -22,13 +22,16 @@ class Roots:
         return time.monotonic() < self._answer_due
 
     def question(self) -> wire.Message:
-        """Before 2026 the server sends a request of its own."""
+        """Makes the request for the client's roots, which a server sends before 2026."""
         self._asked += 1
         self._answer_due = time.monotonic() + PATIENCE_S
         return {"jsonrpc": "2.0", "id": f"{QUESTION}-{self._asked}", "method": "roots/list"}
 
     def counter_question(self, call: wire.Message) -> wire.Message | None:
-        """From 2026 it answers a call with a question, and the client repeats the call."""
+        """Answers a call with a question about the roots, as from 2026.
+
+        The client repeats the call.
+        """
         params = call["params"]
         if answer := dig(params, "inputResponses", QUESTION):
             del params["inputResponses"]
@@ -52,7 +55,7 @@ class Roots:
 
 
 def dig(value: Any, *keys: str) -> Any:
-    """`value[a][b]…`, or None wherever the client sent another shape."""
+    """Gives `value[a][b]…`, or None wherever the client sent another shape."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value

@@ -23,7 +23,7 @@ def add(home: Home, event: dict[str, Any]) -> None:
 
 
 def waiting(home: Home) -> list[Path]:
-    """The oldest first."""
+    """Lists the spooled events, the oldest first."""
     try:
         names = os.listdir(home.spool)
     except OSError:

@@ -62,7 +62,7 @@ class LineSplitter:
         self._partial = bytearray()
 
     def feed(self, chunk: bytes) -> list[bytes]:
-        """The lines that `chunk` completes. An empty chunk ends the stream."""
+        """Returns the lines that `chunk` completes. An empty chunk ends the stream."""
         *lines, rest = (chunk or b"\n").split(b"\n")
         if lines and self._partial:
             lines[0] = bytes(self._partial) + lines[0]
@@ -79,7 +79,7 @@ def encode(message: Message) -> bytes:
 
 
 def decode(line: bytes) -> Message:
-    """Raises: BadMessage."""
+    """Parses one line as a message. Raises: BadMessage."""
     if len(line) > MAX_MESSAGE_BYTES:
         error = too_large("message", "16 MiB", "Send less in one call.")
         raise BadMessage(line, INVALID_REQUEST, error)
@@ -99,7 +99,7 @@ def decode(line: bytes) -> Message:
 
 
 def count_values(json_text: bytes) -> int:
-    """At most this many, and without parsing it."""
+    """Gives an upper bound on the number of values in JSON, without parsing it."""
     return sum(map(json_text.count, (b",", b"[", b"{")))
 
 
@@ -128,7 +128,7 @@ def error_reply(request_id: RequestId | None, code: int, error: MemwellError) ->
 
 
 def tool_error_reply(request_id: RequestId, error: MemwellError) -> Message:
-    """A failed tool call as a result, which is what clients show to the model."""
+    """Words a failed tool call as a result, which is what clients show to the model."""
     content = [{"type": "text", "text": error_text(error)}]
     result = {"content": content, "isError": True, "resultType": "complete"}
     return {"jsonrpc": "2.0", "id": request_id, "result": result}

@@ -55,7 +55,10 @@ def texts_of(memories: Iterable[Revision]) -> list[str]:
 
 
 def clear_working_copies(db: Db, erased: Sequence[Revision], permits: Permits) -> None:
-    """Buffered activity would bring the memory back, and no one else can reach a scratch note."""
+    """Clears the buffered activity and scratch notes that quote what is erased.
+
+    Buffered activity would bring the memory back, and no one else can reach a scratch note.
+    """
     if not (wording := _wording(_openings(texts_of(erased)))):
         return
     homes = {revision.project for revision in erased}

@@ -44,7 +44,7 @@ OWNER = Identity(grants={EVERY_PROJECT: "admin"})
 
 
 def parse_grants(stated: Iterable[str]) -> Grants:
-    """From `PROJECT=LEVEL`. A project that is named twice gets the higher level."""
+    """Reads grants like `PROJECT=LEVEL`. A project that is named twice gets the higher level."""
     grants: Grants = {}
     for grant in stated:
         project, _, word = (part.strip() for part in grant.rpartition("="))

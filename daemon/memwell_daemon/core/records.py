@@ -161,7 +161,7 @@ def new_id() -> str:
 
 
 def derived_id(*source: str) -> str:
-    """The same id for the same source, so that importing it again adds nothing."""
+    """Gives the same id for the same source, so that importing it again adds nothing."""
     return _as_id(hashlib.blake2b("\0".join(source).encode(), digest_size=8).digest())
 
 

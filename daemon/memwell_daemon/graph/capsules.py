@@ -9,7 +9,7 @@ from memwell_daemon.store.filters import IS_CONDENSING_SQL
 
 
 def holders(db: Db, memories: Iterable[str]) -> dict[str, str]:
-    """The capsule of each of these that is in one."""
+    """Finds the capsule of each of these that is in one."""
     query = f"""SELECT l.target, l.source FROM json_each(?) CROSS JOIN links l ON l.target = value
         WHERE {IS_CONDENSING_SQL} AND l.ended_at IS NULL AND l.target = l.stated_target"""
     return dict(db.execute(query, (each(memories),)))
@@ -27,7 +27,7 @@ def is_archived(db: Db, memory: str) -> bool:
 
 
 def quoting(db: Db, memory: str) -> list[str]:
-    """Every capsule that has ever held it."""
+    """Lists every capsule that has ever held a memory."""
     query = f"""SELECT DISTINCT l.stated_source FROM links l
         WHERE l.target = ? AND l.stated_target = ? AND {IS_CONDENSING_SQL}
         AND l.stated_source != l.stated_target

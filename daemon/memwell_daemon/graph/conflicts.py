@@ -35,7 +35,7 @@ class Conflict(msgspec.Struct):
 
 
 def log(db: Db, conflict: Conflict) -> bool:
-    """False if the pair is known, or settled, already."""
+    """Saves a conflict. Returns False if the pair is known, or settled, already."""
     pair = conflict.newer, conflict.older
     query = "SELECT 1 FROM conflicts WHERE newer IN (?1, ?2) AND older IN (?1, ?2)"
     if db.execute(query, pair).fetchall():
@@ -60,7 +60,7 @@ def count(db: Db, projects: Sequence[int]) -> int:
 
 
 def rivals(db: Db, memories: Iterable[str]) -> dict[str, list[str]]:
-    """The memories that each of these contradicts. One that contradicts none is left out."""
+    """Finds the memories that each of these contradicts. One that contradicts none is left out."""
     query = " UNION ALL ".join(
         f"SELECT c.{own}, c.{other} {_OPEN} AND c.kind = 'contradiction' AND c.{own} {_LISTED}"
         for own, other in (("older", "newer"), ("newer", "older"))

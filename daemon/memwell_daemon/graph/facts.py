@@ -87,7 +87,7 @@ def find(db: Db, wanted: Wanted, limit: int, offset: int = 0, where: str = "1") 
 
 
 def keys_of_full_names(db: Db, projects: Sequence[int], words: Sequence[str]) -> list[str]:
-    """Of the subjects that begin with one of these words: "Maria" is "Maria Lopez" too."""
+    """Finds the keys of subjects that begin with such a word: "Maria" is "Maria Lopez" too."""
     query = f"""SELECT DISTINCT subject_key FROM json_each(?1) word CROSS JOIN facts
         WHERE project IN {each_at(2)}
         AND subject_key > word.value AND subject_key < word.value || char(1114111)
@@ -101,20 +101,20 @@ def exist(db: Db, projects: Sequence[int]) -> bool:
 
 
 def values(db: Db, project: int, subject: str, predicate: str) -> list[Fact]:
-    """All that this predicate has ever said of this subject."""
+    """Lists all that this predicate has ever said of this subject."""
     where = f"project = ? AND subject_key = ? AND predicate = ? {OLDEST_FIRST}"
     return select(db, where, project, key_for(subject), predicate)
 
 
 def from_memory(db: Db, memory: str, projects: Sequence[int]) -> list[Fact]:
-    """Those whose source it is, or one of its duplicates."""
+    """Lists the facts whose source is this memory, or one of its duplicates."""
     where = f"source IN {EACH} AND +project IN {EACH}"
     sources = [memory, *redirects.duplicates(db, memory)]
     return select(db, f"{where} {OLDEST_FIRST}", each(sources), each(projects))
 
 
 def all_ended(db: Db, memories: Sequence[str], moment: int) -> set[str]:
-    """The memories that are the source of facts in their own project, of which none still holds."""
+    """Finds the memories that are the source of facts in their project, of which none holds now."""
     query = f"""SELECT source FROM facts WHERE source IN {EACH}
         AND +project = (SELECT project FROM revisions WHERE memory = source)
         GROUP BY source HAVING min(coalesce(valid_to <= ?, 0))"""

@@ -71,7 +71,9 @@ def assessments(db: Db, judged: Sequence[Revision], now: int) -> list[Assessment
 
 
 def assess(revision: Revision, said: Sequence[Feedback], now: int) -> Assessment:
-    """The user's latest word decides, or else anyone's. `said` is oldest first.
+    """Sums up the feedback on a revision.
+
+    The user's latest word decides, or else anyone's. `said` is oldest first.
 
     A word stands for as long as the content does, so that a new tag cannot shake it off.
     """

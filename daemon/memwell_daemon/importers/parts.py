@@ -23,7 +23,10 @@ class Replacing:
         self._keys: set[str | None] = set()
 
     def store(self, db: Db, project: Project, draft: Draft, id: str) -> Outcome | None:
-        """None for a part that the user has forgotten, which an import does not bring back."""
+        """Stores a part.
+
+        Returns None for one that the user has forgotten, which stays forgotten.
+        """
         self._keys.add(draft.fields.key)
         if not changes.knows(db, id):
             return writes.remember(db, project, draft, id)
@@ -37,7 +40,7 @@ class Replacing:
         return writes.remember(db, project, draft)
 
     def outdated(self, db: Db) -> list[int]:
-        """What an earlier import stored, and this one has not met."""
+        """Lists what an earlier import stored, and this one has not met."""
         if not (complete := self.complete):
             return []
         caller = self._caller

@@ -26,7 +26,7 @@ def select(db: Db, where: str, *parameters: Value) -> list[Entity]:
 
 
 def by_key(db: Db, projects: Sequence[int], key: str) -> list[Entity]:
-    """One for each project that knows it."""
+    """Finds the entity with this key, in each project that knows it."""
     return select(db, f"project IN {EACH} AND key = ?", each(projects), key)
 
 
@@ -78,7 +78,7 @@ def similar(db: Db, projects: Sequence[int], key: str) -> list[str]:
 
 
 def store(db: Db, revision: int, mentions: Sequence[Mention]) -> None:
-    """In the place of those that its memory had, unless that has been erased meanwhile."""
+    """Replaces the mentions that a revision's memory had, unless it has been erased meanwhile."""
     query = "SELECT memory, position, project, state, kind FROM revisions WHERE seq = ?"
     if not (row := db.execute(query, (revision,)).get):
         return

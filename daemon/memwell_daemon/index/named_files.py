@@ -15,7 +15,7 @@ def add(db: Db, seq: int, fields: Fields) -> None:
 
 
 def about(db: Db, path: str) -> list[int]:
-    """`path` is a file, the end of a file's path, or a folder."""
+    """Finds the revisions that name a file, the end of a file's path, or a folder."""
     query = f"""SELECT json_group_array(revision) FROM (
         SELECT revision FROM named_files WHERE path IN {each_at(3)}
         UNION SELECT revision FROM named_files WHERE path > ?1 || '/' AND path < ?1 || '0'
@@ -60,6 +60,6 @@ def of(db: Db, seqs: Iterable[int]) -> list[tuple[int, str]]:
 
 
 def endings(path: str) -> Iterator[str]:
-    """The ways to name a file: `src/a.py`, and `a.py`."""
+    """Yields the ways to name a file: `src/a.py`, and `a.py`."""
     parts = path.split("/")
     return ("/".join(parts[start:]) for start in range(len(parts)))

@@ -26,7 +26,7 @@ class Passage(NamedTuple):
 
 
 def generations(db: Db) -> list[Generation]:
-    """Oldest first."""
+    """Lists the generations that are not dropped, the oldest first."""
     query = "SELECT seq, id, model, fingerprint FROM generations WHERE NOT dropped ORDER BY seq"
     return [Generation(*row) for row in db.execute(query)]
 
@@ -45,7 +45,7 @@ def set_fingerprint(db: Db, generation: int, fingerprint: str) -> None:
 
 
 def drop_generation(db: Db, generation: int) -> None:
-    """Its passages go later, a slice at a time, through `sweep`."""
+    """Drops a generation. Its passages go later, a slice at a time, through `sweep`."""
     db.execute("UPDATE generations SET dropped = 1 WHERE seq = ?", (generation,))
     db.execute("DELETE FROM pending WHERE generation = ?", (generation,))
 
@@ -85,7 +85,10 @@ def mark_if_missing(db: Db, revision: int) -> None:
 
 
 def due(db: Db, generation: int, count: int) -> list[int]:
-    """Newest first: what an agent has just written goes ahead of a long import."""
+    """Lists the revisions to embed next.
+
+    Newest first: what an agent has just written goes ahead of a long import.
+    """
     query = """SELECT revision FROM pending WHERE generation = ? AND retry_at NOT BETWEEN ? AND ?
         ORDER BY revision DESC LIMIT ?"""
     waiting = (now := now_ms()) + 1, now + MAX_RETRY_MS  # later still, and the clock has gone back
@@ -109,7 +112,7 @@ def next_retry_at(db: Db, generation: int) -> int | None:
 
 
 def backlog(db: Db, generation: int, projects: Sequence[int] | None = None) -> tuple[int, int]:
-    """How many revisions are pending, and how many of those have failed before."""
+    """Counts how many revisions are pending, and how many of those have failed before."""
     query = f"""SELECT count(*), count(*) FILTER (WHERE failures) FROM pending
         WHERE generation = ?1 AND (?2 IS NULL OR
             (SELECT project FROM revisions WHERE seq = revision) IN {each_at(2)})"""

@@ -64,7 +64,10 @@ def neighbourhood(revision: Revision) -> Filter:
 
 
 def may_conflict(one: Revision, other: Revision) -> bool:
-    """Two keys name two facts, and statements of different times or packages can both be true."""
+    """Tells whether two memories could conflict, whatever they say.
+
+    Two keys name two facts, and statements of different times or packages can both be true.
+    """
     if one.memory == other.memory or not is_statement(other):
         return False
     if one.fields.private_to != other.fields.private_to:
@@ -77,7 +80,7 @@ def may_conflict(one: Revision, other: Revision) -> bool:
 
 
 def by_age(one: Revision, other: Revision) -> tuple[str, str]:
-    """The newer memory, and the older."""
+    """Gives the newer memory, and the older."""
     older, newer = sorted((one, other), key=lambda revision: (revision.observed_at, revision.seq))
     return newer.memory, older.memory
 

@@ -23,7 +23,10 @@ _INHERITED = ("tags", "files", "sources")
 def merge(
     db: Db, canonical: Revision, duplicate: Revision, author: str, identity: Identity
 ) -> bool:
-    """The duplicate's content is kept apart, not combined. False if it was merged there already."""
+    """Merges a duplicate into its canonical memory.
+
+    The duplicate's content is kept apart, not combined. False if it was merged there already.
+    """
     if redirects.merged_into(db, duplicate) == canonical.memory:
         return False
     redirects.refuse_duplicate(db, canonical, "id")
@@ -78,7 +81,10 @@ def disinherited(db: Db, canonical: Revision, ended: redirects.Merge) -> dict[st
 
 
 def unmerge(db: Db, duplicate: Revision, author: str) -> list[redirects.Merge]:
-    """It gets back its links and the state that it had. Returns the merges that have ended."""
+    """Undoes a duplicate's merge.
+
+    It gets back its links and the state that it had. Returns the merges that have ended.
+    """
     merges = redirects.merges(db, "duplicate = ? AND ended_at IS NULL", duplicate.memory)
     for merge in merges:
         ledger.record(db, merge.id, Unmerged(), author)

@@ -29,7 +29,10 @@ _FREE_TEXT = ("content", "key", "kind", *_LINES, *_COLLECTIONS)
 def changes_of(
     stated: FieldArguments, place: Place | None, before: Fields | None = None
 ) -> tuple[dict[str, Any], list[Notice]]:
-    """The fields that the caller gave, as they will be stored. `before` is what they revise."""
+    """Returns the fields that the caller gave, as they will be stored.
+
+    `before` is what they revise.
+    """
     given = {
         name: value
         for name in (*_AS_GIVEN, *_FREE_TEXT, *_TIMES)
@@ -63,7 +66,7 @@ def changes_of(
 
 
 def first(given: dict[str, Any], now: int, is_imported: bool = False) -> Fields:
-    """A new memory, with whatever was left out inferred. A guessed kind brings no expiry."""
+    """Makes a new memory, with whatever was left out inferred. A guessed kind brings no expiry."""
     fields = Fields(**given)
     if "kind" not in given:
         is_turn = fields.thread or fields.speaker
@@ -82,7 +85,7 @@ def first(given: dict[str, Any], now: int, is_imported: bool = False) -> Fields:
 
 
 def following(given: dict[str, Any], before: Fields, now: int) -> Fields:
-    """The next revision. What was left out carries over."""
+    """Makes the next revision. What was left out carries over."""
     fields = msgspec.structs.replace(before, **given)
     if composed(as_json(fields.content)) == composed(as_json(before.content)):
         fields.content = before.content

@@ -9,7 +9,10 @@ ANY = "*"
 
 
 def normal(field: str, name: str | None) -> str | None:
-    """Neither folded nor redacted, since either could make two members into one."""
+    """Checks a member's name, and puts it on one line.
+
+    Neither folded nor redacted, since either could make two members into one.
+    """
     member = one_line(name or "")
     if member == ANY:
         raise invalid(field, "must name one member", "Pass the member's id in the chat.")
@@ -19,7 +22,10 @@ def normal(field: str, name: str | None) -> str | None:
 
 
 def require_same(field: str, one: Revision, other: Revision) -> None:
-    """One may take the other's place only if everyone who saw that can see it."""
+    """Refuses two memories that are not private to the same member.
+
+    One may take the other's place only if everyone who saw that can see it.
+    """
     if one.fields.private_to != other.fields.private_to:
         problem = f"names {other.memory}, which is not private to the same member"
         raise invalid(field, problem, "Keep both, or `forget` one of them.")

@@ -8,7 +8,10 @@ from memwell_daemon.store.database import Db
 
 
 def merge_projects(db: Db, source: Project, target: Project, author: str) -> list[Notice]:
-    """Where both hold a key, the later memory supersedes the earlier."""
+    """Merges one project into another.
+
+    Where both hold a key, the later memory supersedes the earlier.
+    """
     clashes: list[tuple[int, int]] = list(
         db.execute(
             """SELECT min(a.seq, b.seq), max(a.seq, b.seq)

@@ -64,7 +64,10 @@ def draft(stated: Remember, caller: Caller, is_imported: bool = False) -> Draft:
 
 
 def remember(db: Db, project: Project, draft: Draft, id: str | None = None) -> Outcome:
-    """`id` names the change, and the memory too if it is new."""
+    """Stores a draft as a new memory, or as the next revision of its key.
+
+    `id` names the change, and the memory too if it is new.
+    """
     _refuse_scratch(draft.given)
     new, now = draft.fields, now_ms()
     before = revisions.by_key(db, project.seq, new.key, new.private_to) if new.key else None

@@ -60,7 +60,10 @@ def save(home: Home, address: Address) -> None:
 
 
 def file_in(home: Home) -> Path:
-    """It is kept apart from the database, so that no backup or export holds the password."""
+    """Gives the file that holds the hub's address.
+
+    It is kept apart from the database, so that no backup or export holds the password.
+    """
     return home.folder / "hub.conninfo"
 
 

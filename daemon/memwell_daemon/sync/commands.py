@@ -109,7 +109,7 @@ def join(replica: Replica, name: str) -> Project:
 
 
 def leave(sync: Sync, replica: Replica, project: Project) -> None:
-    """What is still pending is sent first, if the hub can be reached."""
+    """Leaves a shared project. What is still pending is sent first, if the hub can be reached."""
     space = _space_of(replica, project)
     has_devices = any(each.is_devices for each in replica.read(spaces.select))
     try:

@@ -52,7 +52,7 @@ class Span(NamedTuple):
 
 
 def is_literal(value: str) -> bool:
-    """Not a variable, a path or a stand-in for the real thing."""
+    """Tells whether a value is the real thing, and not a variable, a path or a stand-in."""
     start = value[:80]
     if start.startswith("$"):  # Only its case tells $TOKEN from $ecRet9.
         return not _PLACEHOLDER.match(start)
@@ -92,12 +92,15 @@ def is_random(value: str) -> bool:
 
 
 def is_hex(value: str) -> bool:
-    """A commit, a digest or a UUID looks just like a key."""
+    """Tells whether a value is hex, like a commit, a digest or a UUID.
+
+    Those look just like keys.
+    """
     return bool(_HEX.fullmatch(value)) and not value.isdigit()
 
 
 def is_slug(value: str) -> bool:
-    """A thing's name, such as `my-app-tls-v2` or `same-origin`."""
+    """Tells whether a value is a thing's name, such as `my-app-tls-v2` or `same-origin`."""
     return bool(_SLUG.fullmatch(value)) and not is_random(value)
 
 

@@ -45,10 +45,13 @@ class GroupState(msgspec.Struct, omit_defaults=True, kw_only=True):
 
 class Counters(Protocol):
     def peek(self, group: str) -> GroupState:
-        """A copy."""
+        """Returns a copy of a group's state."""
 
     def held(self, group: str) -> AbstractContextManager[GroupState]:
-        """Nobody else has it until the block ends, and its changes are then kept."""
+        """Lends a group's state.
+
+        Nobody else has it until the block ends, and its changes are then kept.
+        """
 
 
 class TransientCounters:

@@ -39,7 +39,7 @@ _CUES = {
 
 
 def names_agent(message: Message, names: Sequence[str]) -> bool:
-    """By a mention anywhere, or by its name as the first word."""
+    """Tells whether a message mentions the agent anywhere, or opens with its name."""
     for name in filter(None, map(_bare, names)):
         own = re.escape(name)
         pattern = (
@@ -59,7 +59,10 @@ def opens_for_another(message: Message) -> bool:
 
 
 def asks_for_quiet(message: Message) -> bool:
-    """To say that others don't reply is to ask nothing."""
+    """Tells whether a message asks for no reply.
+
+    To say that others don't reply is to ask nothing.
+    """
     return bool(_HUSH.search(_DOES_NOT_REPLY.sub("", _read(message))))
 
 

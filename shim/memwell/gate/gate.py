@@ -58,7 +58,10 @@ class Gate:
         self._clock = clock
 
     def decide(self, message: Message, memory: str | Callable[[], str] = "") -> Outcome:
-        """`memory` is a recall block, or a function that is called for one if the gates pass."""
+        """Decides whether the agent should speak.
+
+        `memory` is a recall block, or a function that is called for one if the gates pass.
+        """
         is_direct = gates.is_direct(message, self._policy)
         with self._counters.held(message.group) as state:
             trace = gates.screen(message, self._policy, state, now := self._clock())
@@ -79,7 +82,7 @@ class Gate:
         return self._settle(message, answer, trace)
 
     def settle(self, message: Message, answer: Answer) -> Outcome:
-        """For a candidate whose prompt the caller has had judged."""
+        """Decides on a candidate whose prompt the caller has had judged."""
         return self._settle(message, answer, [])
 
     def _settle(self, message: Message, answer: Answer, trace: list[Check]) -> Outcome:

@@ -49,7 +49,7 @@ def screen(
     now: datetime,
     only: Collection[str] | None = None,
 ) -> list[Check]:
-    """The trace: each gate in turn, up to the first that vetoes. A direct message skips them."""
+    """Returns the trace of each gate, up to the first that vetoes. A direct message skips them."""
     if is_direct(message, policy):
         return [Check("direct", True, "it is meant for the agent")]
     trace = []

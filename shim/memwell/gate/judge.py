@@ -69,7 +69,10 @@ Judge = Callable[[Prompt], Answer]
 
 
 def prompt_for(message: Message, memory: str, is_direct: bool, characters: int) -> Prompt:
-    """What people wrote goes in as JSON strings, which it cannot break out of."""
+    """Writes the judge's prompt.
+
+    What people wrote goes in as JSON strings, which it cannot break out of.
+    """
     said = {
         "memory": memory[:MEMORY_CHARACTERS],
         "chat": [line[:CONTEXT_CHARACTERS] for line in list(message.context)[-CONTEXT_MESSAGES:]],
@@ -84,7 +87,10 @@ def prompt_for(message: Message, memory: str, is_direct: bool, characters: int) 
 
 
 def read(answer: object, characters: int) -> Verdict:
-    """Its text is one line, or empty where the judge gave none. Raises: JudgeError."""
+    """Reads the judge's answer as a verdict.
+
+    Its text is one line, or empty where the judge gave none. Raises: JudgeError.
+    """
     if isinstance(answer, Verdict):
         answer = msgspec.structs.asdict(answer)
     pairs = _pairs_in(answer) if isinstance(answer, str) else None

@@ -41,7 +41,7 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
     @classmethod
     def of(cls, profile: Profile = "chat", **chosen: Any) -> Self:
-        """A profile's defaults, under whatever is chosen. None chooses nothing."""
+        """Takes a profile's defaults, under whatever is chosen. None chooses nothing."""
         if profile not in _PROFILES:
             message = f"No profile is named {profile!r}."
             raise MemwellError("bad_policy", message, f"Use: {', '.join(_PROFILES)}.")
@@ -53,7 +53,7 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
             raise MemwellError("bad_policy", f"The gate's policy is bad: {error}.", hint) from None
 
     def checked(self) -> Self:
-        """A Struct's constructor checks nothing."""
+        """Returns the policy after checking its values, which a Struct's constructor does not."""
         return self.of(**msgspec.structs.asdict(self))
 
 

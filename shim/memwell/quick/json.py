@@ -18,7 +18,7 @@ _scan = make_scanner(_Defaults)  # type: ignore[arg-type]
 
 
 def loads(text: str) -> "Any":
-    """Raises: ValueError."""
+    """Parses JSON. Raises: ValueError."""
     text = text.strip(_WHITESPACE)
     try:
         value, end = _scan(text, 0)

@@ -61,7 +61,7 @@ class Address:
             return self.host == "localhost"
 
     def token(self) -> str | None:
-        """A file is read each time, so that a new token needs no restart."""
+        """Gives the token. A file is read each time, so that a new token needs no restart."""
         token = self._token or (_read(self.token_file) if self.token_file else None)
         if token is not None and not _TOKEN.fullmatch(token.strip()):
             hint = "Give only the token that `memctl token create` printed."
@@ -72,7 +72,7 @@ class Address:
         return MemwellError("unauthorized", f"{self.url} needs a token.", _GIVING)
 
     def environment(self) -> dict[str, str]:
-        """For a child process that is to reach the same daemon."""
+        """Gives the variables with which a child process reaches the same daemon."""
         return {
             "MEMWELL_URL": self.url,
             "MEMWELL_TOKEN": self._token or "",
@@ -81,7 +81,10 @@ class Address:
         }
 
     def outbox(self, home: Home) -> Home:
-        """What waits for this daemon is kept from any other, this machine's included."""
+        """Gives the home of what waits for this daemon.
+
+        It is kept from any other daemon, this machine's included.
+        """
         return Home(home.folder / "remote" / f"{zlib.crc32(self.url.encode()):08x}")
 
 

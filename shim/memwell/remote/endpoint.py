@@ -57,7 +57,7 @@ class Errand:
         self.may_have_run = False
 
     def cancel(self) -> None:
-        """Over HTTP, hanging up is how a request is cancelled."""
+        """Cancels the request, which over HTTP is done by hanging up."""
         self.cancelled.set()
         if connected := self.socket:
             with suppress(OSError):
@@ -87,7 +87,7 @@ class Endpoint:
         return self.ask(Errand(request), on_notification)
 
     def ask(self, errand: Errand, on_notification: OnNotification = lambda _: None) -> wire.Message:
-        """Its reply. Raises: MemwellError."""
+        """Sends a request until it is answered, and returns the reply. Raises: MemwellError."""
         since, pause_s = errand.started_at, 0.05
         while not errand.cancelled.is_set():
             had_run = errand.may_have_run

@@ -47,7 +47,7 @@ class Delivery:
             outbox.follow(self._outbox, self._event)
 
     def deliver(self, prompt: str | None) -> str:
-        """What to inject."""
+        """Sends the event to the daemon, and returns what to inject."""
         event = self._event
         if not (event["capture"] or event["inject"]):
             return ""
@@ -61,14 +61,20 @@ class Delivery:
         return _tell(self._home, self._address, told, RETRY_S)
 
     def follow_up(self) -> None:
-        """After a delivery. At a session's end it waits, as a CI job may stop right after."""
+        """Sends what is left after a delivery.
+
+        At a session's end it waits, as a CI job may stop next.
+        """
         if self._event["event"] in ("stop", "compact", "end") and outbox.due(self._outbox):
             self._send_the_rest(_time_left() if self._event["event"] == "end" else 0)
         elif spool.waiting(self._outbox):
             self._send_the_rest(0)
 
     def postpone(self, error: BaseException) -> bool:
-        """False if the daemon has refused the event, so that trying again is no use."""
+        """Spools the event for later.
+
+        False if the daemon has refused the event, so that trying again is no use.
+        """
         if isinstance(error, MemwellError) and error.code not in sender.PASSING:
             return False
         self._prepare()

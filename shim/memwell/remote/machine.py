@@ -11,7 +11,10 @@ from memwell.paths import Home
 
 
 def identity(home: Home) -> str:
-    """Random, since host names change and repeat. Only a home that cannot be written uses one."""
+    """Gives this machine's id.
+
+    It is random, since host names change and repeat. Only a home that cannot be written uses one.
+    """
     path = home.folder / "machine"
     with suppress(OSError, MemwellError):
         if not path.exists():
@@ -26,7 +29,10 @@ def identity(home: Home) -> str:
 
 
 def host() -> str:
-    """The agent that started this process. Its shim and its hooks all come to the same answer."""
+    """Names the agent that started this process.
+
+    Its shim and its hooks all come to the same answer.
+    """
     pid, started = os.getppid(), ""
     with suppress(OSError, ValueError, IndexError):
         while True:

@@ -50,7 +50,7 @@ def unfollow(outbox: Home, event: dict[str, Any]) -> None:
 
 
 def due(outbox: Home) -> list[Followed]:
-    """The latest session first."""
+    """Lists the transcripts that are due to be sent, the latest session first."""
     found = []
     for note in (outbox.folder / "transcripts").glob("*.json"):
         with suppress(OSError, ValueError, LookupError, TypeError):

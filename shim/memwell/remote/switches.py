@@ -16,7 +16,9 @@ _ON = ("true", "1", "yes", "on")
 
 
 def of(home: Home, folder: str, place: Place | None) -> dict[str, Any]:
-    """As the hook's event carries them. Only the daemon knows projects' names, so those go along.
+    """Gives the switches as the hook's event carries them.
+
+    Only the daemon knows projects' names, so those go along.
 
     Raises: MemwellError, if the settings cannot be read. They might have said no.
     """

@@ -41,7 +41,10 @@ def arguments_named(headings: Sequence[str]) -> list[str | None]:
 
 @lru_cache(maxsize=1024)
 def plain(heading: str) -> str:
-    """Observed At, observedAt, OBSERVED-AT and `Observed at (UTC)` are one heading."""
+    """Gives a heading one spelling.
+
+    Observed At, observedAt, OBSERVED-AT and `Observed at (UTC)` are one heading.
+    """
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|\(.*\)", " ", heading[:100])
     return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
 

@@ -64,7 +64,7 @@ def rows_of_agents(source: Source) -> Iterator[Read]:
 
 
 def of_files(paths: Iterable[Path], is_filed: bool) -> Iterator[Read]:
-    """A file that cannot be read costs only itself."""
+    """Yields the notes of these files. A file that cannot be read costs only itself."""
     for path in paths:
         try:
             for read in of_file(path, is_filed):

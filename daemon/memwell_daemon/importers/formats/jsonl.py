@@ -45,7 +45,10 @@ class Identities:
 
 
 def recognises(path: Path) -> bool:
-    """One row among the first lines is enough, so that the broken ones are listed."""
+    """Tells whether a file is JSON Lines of memories.
+
+    One row among the first lines is enough, so that the broken ones are listed.
+    """
     lines = islice(numbered_lines(path), LINES_TO_TRY) if path.is_file() else ()
     return any(line and is_row(line) for _, line in lines)
 

@@ -84,7 +84,10 @@ def described(path: Path) -> NoteFile:
 
 
 def rows(file: NoteFile) -> Iterator[Read]:
-    """A file with front matter is one note, and any other is read as rules are."""
+    """Yields a file's notes.
+
+    A file with front matter is one note, and any other is read as rules are.
+    """
     lines = rules.lines_of(file.path)
     front, start = markdown.front_matter(lines)
     label = _label(front)

@@ -81,7 +81,10 @@ def in_project(path: Path, place: Place | None) -> NoteFile:
 def described(
     path: Path, name: str, clients: str, checkout: str | None = None, repository: str | None = None
 ) -> NoteFile:
-    """A stranger may have chosen the name, which must not pass for another mark in a reply."""
+    """Describes a note file, under a name that is safe to show.
+
+    A stranger may have chosen the name, which must not pass for another mark in a reply.
+    """
     plain = _UNPLAIN.sub("_", redact(name)[0])[-NAME_CHARACTERS:]
     return NoteFile(str(path), plain, f" {clients} ", checkout, repository)
 

@@ -66,7 +66,10 @@ def row(
 
 
 def identity(text: str) -> str:
-    """A rule is known by its words, so it is one memory in however many files."""
+    """Gives a rule's identity.
+
+    A rule is known by its words, so it is one memory in however many files.
+    """
     return f"{NAME}:{conversion.fingerprint(text)}"
 
 

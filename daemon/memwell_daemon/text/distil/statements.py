@@ -8,7 +8,7 @@ LONGEST = 400  # characters
 
 
 def strip_injected(text: str) -> str:
-    """The text without what Memwell put into it, which must never be learned a second time."""
+    """Takes out what Memwell put into a text, which must never be learned a second time."""
     return cues.LISTED.sub("", cues.INJECTED.sub("", text))
 
 
@@ -18,7 +18,7 @@ def is_chatter(text: str) -> bool:
 
 
 def statements_in(line: str) -> Iterator[str]:
-    """The line's sentences, each joined to the next when that gives its reason or its fix."""
+    """Yields a line's sentences, each joined to the next if that gives its reason or its fix."""
     line = cues.BULLET.sub("", line).replace("**", "").strip()
     held = ""
     for sentence in filter(None, cues.SENTENCE_END.split(line)):
