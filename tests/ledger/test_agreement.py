@@ -175,6 +175,15 @@ def test_a_rebuild_gives_every_derived_table_from_the_log_alone(machine, chance)
     assert state_of(stores[0]) ^ before == set()
 
 
+def test_reindex_mends_a_store_that_has_lost_the_row_of_an_open_session(machine):
+    store = machine()
+    store.call("checkpoint", project="shop", next_action="Oil the gate")
+    before = state_of(store)
+    store.write(lambda db: db.execute("DELETE FROM sessions").get)
+    store.call("reindex")
+    assert state_of(store) == before
+
+
 def test_an_export_reproduces_its_store(machine, chance):
     store, copy = machine(), machine()
     work([store], chance, 100)

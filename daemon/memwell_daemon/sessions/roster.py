@@ -213,7 +213,9 @@ def _of_conversation(db: Db, caller: Caller) -> Session | None:
 
 
 def _holds(db: Db) -> list[Hold]:
-    return [Hold(*row) for row in db.execute("SELECT * FROM holds ORDER BY active_at DESC")]
+    """Leaves out a hold whose session's row is lost, or even `reindex` could not be called."""
+    query = "SELECT * FROM holds WHERE session IN (SELECT id FROM sessions) ORDER BY active_at DESC"
+    return [Hold(*row) for row in db.execute(query)]
 
 
 def _save_hold(db: Db, hold: Hold) -> None:
