@@ -141,7 +141,7 @@ class Client:
         *,
         on_progress: OnProgress | None = None,
     ) -> Result:
-        """Run any operation. A long one tells `on_progress` the share done and a message."""
+        """Runs any operation. A long one tells `on_progress` the share done and a message."""
         with self._lock:
             request = self._request(tool, arguments or {}, on_progress is not None)
             if self._endpoint:

@@ -68,7 +68,7 @@ class Connection:
 
 
 def connect(home: Home, hello: wire.Message, timeout: float = START_TIMEOUT_S) -> Connection:
-    """Connect, starting the daemon if there is none and replacing it if it is older."""
+    """Connects, starting the daemon if there is none and replacing it if it is older."""
     deadline = time.monotonic() + timeout
     if connection := _connect_unless_outdated(home, hello, deadline):
         return connection
@@ -100,7 +100,7 @@ def connect_if_running(
 def stop_daemon(
     home: Home, timeout: float = START_TIMEOUT_S, *, only_if_outdated: bool = False
 ) -> bool:
-    """Have the daemon drain and exit, and wait until it has. False if there was none."""
+    """Has the daemon drain and exit, and waits until it has. False if there was none."""
     deadline = time.monotonic() + timeout
     while not (connection := connect_if_running(home, {}, _seconds_until(deadline))):
         if not is_locked(home):
@@ -142,7 +142,7 @@ def memwelld_command(home: Home) -> list[str]:
 
 
 def is_locked(home: Home) -> bool:
-    """Whether a daemon holds this home. One that is slow or paused still does."""
+    """Tells whether a daemon holds this home. One that is slow or paused still does."""
     return lock.is_held(str(home.lock))
 
 

@@ -17,9 +17,9 @@ def is_managed(home: Home) -> bool:
 
 
 def ask(home: Home, action: str, deadline: float) -> bool:
-    """Whether the manager did `start` or `stop`. Of its commands, only the last must succeed.
+    """Asks the service manager to `start` or `stop`, and tells whether it did.
 
-    Raises: TimeoutError.
+    Of its commands, only the last must succeed. Raises: TimeoutError.
     """
     if not (record := _record(home)):
         return False

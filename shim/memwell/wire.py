@@ -113,7 +113,7 @@ def not_json_rpc(line: bytes) -> BadMessage:
 
 
 def was_cut_off(reply: Message) -> bool:
-    """Whether the daemon shut down before it could answer."""
+    """Tells whether the daemon shut down before it could answer."""
     return bool(reply.get("error", {}).get("code") == CONNECTION_CLOSED)
 
 

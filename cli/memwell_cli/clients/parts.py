@@ -164,7 +164,7 @@ class HookSet:
         return {event for event, _ in self.places(text)} == set(self.hooks.events)
 
     def is_outdated(self, text: str) -> bool:
-        """Whether it has just the hooks that the first release set up, and there are more now."""
+        """Tells whether it has just the first release's hooks, and there are more now."""
         hooked = {event for event, _ in self.places(text)}
         return bool(self.hooks.later_events) and hooked == set(self.hooks.first_events)
 

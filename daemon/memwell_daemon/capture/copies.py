@@ -162,7 +162,10 @@ def _exchanges_of(db: Db, statements: Sequence[Revision]) -> list[Revision]:
 def erase_checkpoints_quoting(
     db: Db, roster: Roster, memories: Sequence[Revision], author: str, permits: Permits
 ) -> None:
-    """Checkpoints are a session's history, so its whole record goes. Its other memories stay."""
+    """Erases each session whose checkpoints quote one of these turns.
+
+    Checkpoints are a session's history, so its whole record goes. Its other memories stay.
+    """
     quoting = {
         session
         for turn in memories

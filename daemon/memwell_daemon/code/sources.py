@@ -46,7 +46,7 @@ class Sources:
         return read(self._root, path)
 
     def digest(self, path: str) -> str | None:
-        """Costs one `stat` while the file stays as it is."""
+        """Gives a file's digest, at the cost of one `stat` while the file stays as it is."""
         try:
             found = os.stat(f"{self._root}/{path}")
         except OSError:

@@ -32,7 +32,7 @@ class Identity(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def sees_paths(self) -> bool:
-        """Whether it may be told where things are on the daemon's machine."""
+        """Tells whether it may be told where things are on the daemon's machine."""
         return self.is_user or not self.is_remote
 
     @property

@@ -24,7 +24,7 @@ class Place(msgspec.Struct, frozen=True):
 
     @property
     def main_root(self) -> str:
-        """A worktree is named after the checkout that it belongs to."""
+        """Gives the checkout that a worktree belongs to and is named after, or else the root."""
         git_dir = PurePosixPath(self.git_dir or "")
         return str(git_dir.parent) if git_dir.name == ".git" else self.root
 

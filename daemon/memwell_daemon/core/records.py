@@ -83,12 +83,12 @@ class Fields(msgspec.Struct, omit_defaults=True, kw_only=True):
 
     @property
     def is_followed(self) -> bool:
-        """Whether it is the text of a rule or note file, and so comes and goes with that text."""
+        """Tells whether it is the text of a rule or note file, and so comes and goes with it."""
         return self.from_file is not None
 
     @property
     def is_shareable(self) -> bool:
-        """Whether the team gets it, if its project is shared."""
+        """Tells whether the team gets it, if its project is shared."""
         if self.private_to or self.kind in (*CONVERSATION, "credential"):
             return False
         if self.personal is not None:
@@ -125,7 +125,7 @@ class Revision(msgspec.Struct):
 
     @property
     def is_users_word(self) -> bool:
-        """Whether this user said it. A teammate's `origin` speaks of the teammate."""
+        """Tells whether this user said it. A teammate's `origin` speaks of the teammate."""
         return self.fields.origin == "user" and not (self.person or self.origin_by)
 
     def state_at(self, now: int) -> State:

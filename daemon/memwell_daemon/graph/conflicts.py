@@ -49,7 +49,7 @@ def drop(db: Db, memory: str) -> None:
 
 
 def open_in(db: Db, projects: Sequence[int], limit: int, offset: int = 0) -> list[Conflict]:
-    """Contradictions first, and the latest of those."""
+    """Lists these projects' open conflicts: contradictions first, and the latest of those."""
     where = f"n.project {_LISTED} ORDER BY c.kind, c.found_at DESC LIMIT ?3, ?4"
     return _select(db, where, each(projects), offset, limit)
 

@@ -47,7 +47,7 @@ class Assessment(msgspec.Struct):
 
     @property
     def reasons(self) -> list[str]:
-        """Why it is on the review list."""
+        """Lists the reasons why it is on the review list."""
         doubted = [self.doubt.signal] if self.doubt else ["disputed"] if self.dissent else []
         return [
             *doubted,

@@ -52,7 +52,7 @@ class Reach(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def moment(self) -> int:
-        """The time at which links and facts must hold."""
+        """Gives the time at which links and facts must hold."""
         return next(t for t in (self.valid_at, self.known_at, self.now) if t is not None)
 
     def holding_sql(self, moment: str) -> str:

@@ -69,7 +69,7 @@ class Item(msgspec.Struct, array_like=True):
 
     @property
     def is_exchange(self) -> bool:
-        """Whether it was taken from turns, and is no row that only gives that kind."""
+        """Tells whether it was taken from turns, and is no row that only gives that kind."""
         return self.draft.fields.kind == EXCHANGE and self.identity.startswith(f"{EXCHANGE}/")
 
 

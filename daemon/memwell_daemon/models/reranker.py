@@ -35,7 +35,7 @@ class Reranker(Worker):
 
     @property
     def state(self) -> ModelState:
-        """Ready means that the files are here; the model may be unloaded."""
+        """Gives the model's state. Ready means that its files are here; it may be unloaded."""
         if self.name == catalog.OFF:
             return "off"
         return "unavailable" if self.error else self.files.state

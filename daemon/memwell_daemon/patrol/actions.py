@@ -40,7 +40,7 @@ class Action(msgspec.Struct, omit_defaults=True):
 
     @property
     def fingerprint(self) -> str:
-        """Equal in two plans only if nothing that it relies on has changed between them."""
+        """Gives an id that two plans share only if nothing that it relies on has changed."""
         return derived_id(as_json([self.verb, self.ids, self.versions, self.importance]))
 
 

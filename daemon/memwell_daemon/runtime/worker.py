@@ -46,7 +46,7 @@ class Worker:
 
     @property
     def is_busy(self) -> bool:
-        """Whether a notification has yet to be answered by a whole round."""
+        """Tells whether a notification has yet to be answered by a whole round."""
         return self._answered < self._notifications
 
     def notify(self) -> None:

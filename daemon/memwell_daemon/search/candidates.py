@@ -43,7 +43,7 @@ class Candidate(msgspec.Struct):
 
     @property
     def meaning(self) -> dict[str, float]:
-        """The encoder's signals, which are guessed from its words until it has been embedded."""
+        """Gives the encoder's signals, which are guessed from its words until it is embedded."""
         if "vector" in self.signals:
             return self.signals
         held = self.signals["coverage"]

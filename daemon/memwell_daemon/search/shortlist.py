@@ -156,7 +156,7 @@ class Shortlist:
         return best
 
     def without_chunks(self) -> Filter | None:
-        """If chunks took some of the places, the filter with which to look for notes alone."""
+        """Gives a filter that looks for notes alone, if chunks took some of the places."""
         if not any(candidate.kind == CHUNK for candidate in self.candidates):
             return None
         kinds = self._wanted.kinds or filters.kinds_in(self._db, self._wanted.projects)

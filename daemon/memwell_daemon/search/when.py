@@ -56,7 +56,7 @@ class When(msgspec.Struct):
 
     @property
     def is_only_a_time(self) -> bool:
-        """Whether it asks what went on in a time, and names no subject."""
+        """Tells whether it asks what went on in a time, and names no subject."""
         names = {word for word in self.rest.split() if word.isupper() and len(word) > 1}  # IT, US
         has_name = bool(names) and not self.rest.isupper()
         is_general = set(words(self.rest)) <= _NO_SUBJECT
@@ -64,7 +64,7 @@ class When(msgspec.Struct):
 
     @property
     def has_words(self) -> bool:
-        """Whether it names a subject. "What did we know as of May" only asks for a list."""
+        """Tells whether it names a subject. "What did we know as of May" only asks for a list."""
         if self.known_at is None:
             return bool(self.rest.strip())
         return not set(words(self.rest)) <= STOP_WORDS[ENGLISH] | _KNOWING

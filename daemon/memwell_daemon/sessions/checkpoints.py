@@ -26,7 +26,9 @@ def save(
     at: int | None = None,
     taken_over: Progress | None = None,
 ) -> tuple[Checkpoint, list[Notice]]:
-    """`given` holds fields of `Progress`; the others carry over from the session's last one.
+    """Saves a checkpoint of a session, unless it would repeat the last one.
+
+    `given` holds fields of `Progress`; the others carry over from the session's last one.
 
     The session may be anyone's and in any state. `at` is when its work stood so, if not now.
     Its first checkpoint starts from `taken_over`, the work that another session left.
@@ -55,7 +57,7 @@ def latest(db: Db, projects: Sequence[int], branch: str | None = None) -> Checkp
 
 
 def recent(db: Db, projects: Sequence[int], branch: str | None, limit: int) -> list[Checkpoint]:
-    """The latest that say anything: on `branch` if one is given, else on any."""
+    """Lists the latest checkpoints that say anything: on `branch` if it is given, else on any."""
     where = f"""project IN {EACH} AND NOT is_blank
         {"AND branch = ?" if branch else ""} ORDER BY ordered_at DESC, clock DESC LIMIT ?"""
     return select(db, where, each(projects), *filter(None, [branch]), limit)

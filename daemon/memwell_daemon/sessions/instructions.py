@@ -22,7 +22,7 @@ class Instruction(msgspec.Struct, omit_defaults=True):
 
 
 def of(db: Db, seqs: Sequence[int]) -> list[Instruction]:
-    """Of these projects: the global ones first, and then in the order given."""
+    """Lists the instructions that apply in these projects: global first, then in their order."""
     return _select(db, seqs, _APPLIES)
 
 

@@ -39,7 +39,7 @@ class Roster(Worker):
         self.presence.expect(database.read(_holds).result())
 
     def find(self, db: Db, caller: Caller, project: int | None = None) -> Session | None:
-        """The caller's latest open session, which may be one that its hook has opened."""
+        """Finds the caller's latest open session, which may be one that its hook has opened."""
         holds = _holds(db)
         if caller.conversation:  # Codex runs all its terminals in one process
             its = _of_conversation(db, caller)
@@ -118,7 +118,7 @@ class Roster(Worker):
             flusher(db, session)
 
     def end(self, db: Db, session: Session, state: SessionState = "ended") -> None:
-        """One that was interrupted is taken to have stopped when it was last active."""
+        """Ends a session. An interrupted one is taken to have stopped when it was last active."""
         self.flush(db, session)
         query = "SELECT max(active_at) FROM holds WHERE session = ?"
         active_at = db.execute(query, (session.id,)).get if state == "interrupted" else None
@@ -143,7 +143,7 @@ class Roster(Worker):
         return gone
 
     def active_at(self, db: Db) -> dict[str, int]:
-        """For each session whose agent is still there."""
+        """Gives the time of the last activity in each session whose agent is still there."""
         holds = [hold for hold in reversed(_holds(db)) if self.presence.is_alive(hold)]
         return {hold.session: hold.active_at for hold in holds}
 

@@ -19,7 +19,7 @@ AMONG_MEMORIES = 3  # the most that a search of all kinds shows
 
 
 def write(db: Db, session: Session, draft: Draft) -> Outcome:
-    """A key that the session has used replaces that note."""
+    """Stores a scratch note. A key that the session has used replaces that note."""
     fields = draft.fields
     fields.session = session.id
     before = next(iter(_select(db, session, "key = ?", fields.key)), None)
@@ -40,7 +40,10 @@ def by_id(db: Db, session: Session | None, id: str) -> Revision | None:
 
 
 def find(db: Db, session: Session | None, query: str, wanted: Filter) -> list[Revision]:
-    """Asked for by kind, any word of the query will do; among memories, a note needs them all."""
+    """Finds the session's scratch notes that match a query.
+
+    Asked for by kind, any word of the query will do; among memories, a note needs them all.
+    """
     is_asked_for = SCRATCH in wanted.kinds
     if not session or wanted.session not in (None, session.id):
         return []

@@ -35,7 +35,7 @@ class Record(msgspec.Struct, array_like=True):
 
     @property
     def logical_ms(self) -> int:
-        """Its date, unless a wall clock was wrong or went back before it was written."""
+        """Gives its date, unless a wall clock was wrong or went back before it was written."""
         return self.clock >> COUNTER_BITS
 
 

@@ -58,7 +58,7 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def moment(self) -> int:
-        """The time at which expiry is judged."""
+        """Gives the time at which expiry is judged."""
         return min(t for t in (self.now, self.known_at, self.valid_at) if t is not None)
 
     def sql(self, *, scanning: bool = True) -> tuple[str, Parameters]:

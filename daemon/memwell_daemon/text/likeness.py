@@ -120,7 +120,7 @@ class Pair:
 
     @property
     def are_claims(self) -> bool:
-        """Two denials can both hold, and so can two things that happened."""
+        """Tells whether both are claims. Two denials can both hold, and so can two events."""
         return not any(note.is_negated or note.is_event for note in (self.a, self.b))
 
     @property

@@ -164,7 +164,10 @@ def _telling(match: re.Match[str]) -> Name | None:
 
 
 def is_harmless(before: str) -> bool:
-    """Whether the text before a name makes it no secret's: `NextToken`, `public key`, an ARN."""
+    """Tells whether the text before a name makes it no secret's.
+
+    Examples are `NextToken`, `public key` and an ARN.
+    """
     return bool(_HARMLESS.search(before))
 
 

@@ -70,7 +70,7 @@ def looks_secret(value: str, shortest: int) -> bool:
 
 
 def is_random(value: str) -> bool:
-    """Whether a program seems to have drawn the value, since it does not fall into words."""
+    """Tells whether a program seems to have drawn the value, since it does not fall into words."""
     start = value[:80]
     if len(value) < 8 or not start.isascii() or not is_literal(value) or CODE.match(start):
         return False

@@ -59,7 +59,7 @@ class Call(msgspec.Struct, frozen=True, dict=True):
 
     @property
     def session(self) -> Session | None:
-        """The caller's session, which is looked up on its first visit to the database."""
+        """Gives the caller's session, which is looked up on its first visit to the database."""
         return self.attendance.session
 
     def permits(self, db: Db) -> Permits:
@@ -203,7 +203,7 @@ class Call(msgspec.Struct, frozen=True, dict=True):
 
 @asynccontextmanager
 async def following(items: Generator[T, None, None]) -> AsyncIterator[AsyncIterator[T]]:
-    """Leaving the block closes the generator, which ends its process."""
+    """Reads a generator in a thread. Leaving the block closes it, which ends its process."""
 
     async def each() -> AsyncIterator[T]:
         while (item := await anyio.to_thread.run_sync(next, items, None)) is not None:

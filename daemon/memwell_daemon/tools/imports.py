@@ -37,7 +37,10 @@ class Import(msgspec.Struct, kw_only=True):
 
 
 async def import_file(call: Call, asked: Import) -> Imported:
-    """It needs no receipt: a row's id comes from the row, so a second run adds nothing."""
+    """Imports a file or a folder.
+
+    It needs no receipt: a row's id comes from the row, so a second run adds nothing.
+    """
     path = str(paths.to_read(call, asked.path))
     if asked.format in ("agents", "git") and not call.is_local:
         raise invalid("format", "reads outside the home", "The user can run `memctl import`.")

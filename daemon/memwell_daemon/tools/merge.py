@@ -27,7 +27,7 @@ class Unmerged(msgspec.Struct):
 
 
 def merge_into(db: Db, call: Call, canonical: Revision, named: Sequence[str]) -> list[str]:
-    """Each duplicate is `ID` or `ID@REVISION`. Returns those that were not merged there yet."""
+    """Merges duplicates, each `ID` or `ID@REVISION`. Returns those not merged there before."""
     merged = []
     for written in named:
         id, _, expected = written.partition("@")

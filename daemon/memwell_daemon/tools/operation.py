@@ -38,7 +38,7 @@ class Operation(Generic[A, R]):
 
     @property
     def results(self) -> tuple[type[R], ...]:
-        """Several, where the arguments choose the form of the answer."""
+        """Gives the result's types: several, where the arguments choose the form of the answer."""
         returned = get_type_hints(self.handler)["return"]
         return get_args(returned) or (returned,)
 
@@ -47,7 +47,10 @@ class Operation(Generic[A, R]):
         return self.is_wholly_open_to(identity) or bool(self.only_reads and identity.grants)
 
     def is_wholly_open_to(self, identity: Identity) -> bool:
-        """In some project. Whether it is in the one that a call names is for `Call` to say."""
+        """Tells whether an identity may do all that the operation does, in some project.
+
+        Whether it may in the one that a call names is for `Call` to say.
+        """
         if self.access == "owner":
             return not identity.is_confined and not identity.is_remote
         return any(covers(level, self.access) for level in identity.grants.values())

@@ -37,7 +37,7 @@ class Web(Protocol):
 
     @property
     def url(self) -> str | None:
-        """Where clients reach the daemon, if `http.port` is set."""
+        """Gives the address at which clients reach the daemon, if `http.port` is set."""
 
     def warnings(self) -> list[Notice]:
         """Says why `http.port` is not served, if it is not."""

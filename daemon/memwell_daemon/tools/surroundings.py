@@ -149,7 +149,10 @@ class _Picture:
             self.add_memory(revision)
 
     def add_links(self) -> None:
-        """An inferred link is left out: the entity that the two share stands for it."""
+        """Adds the links between the nodes, and from each memory to the entities it mentions.
+
+        An inferred link is left out: the entity that the two share stands for it.
+        """
         drawn = [walk.Node(self.nodes[id].name, None, seq) for seq, id in self.memories.items()]
         for reached in walk.neighbours(self._db, drawn, self._reach):
             step = reached.path[-1]

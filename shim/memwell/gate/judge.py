@@ -49,7 +49,7 @@ class Prompt(msgspec.Struct, frozen=True):
 
     @property
     def messages(self) -> list[dict[str, str]]:
-        """As chat APIs take them."""
+        """Gives the prompt as the messages that chat APIs take."""
         return [{"role": "system", "content": self.system}, {"role": "user", "content": self.user}]
 
 

@@ -36,12 +36,12 @@ class Message(msgspec.Struct, frozen=True):
 
     @property
     def plain(self) -> str:
-        """As cues are looked for in it: ＠ is @, and ’ is '."""
+        """Gives the text in the form in which cues are looked for: ＠ is @, and ’ is '."""
         return unicodedata.normalize("NFKC", self.text).replace("’", "'").casefold().strip()
 
     @property
     def topic(self) -> str:
-        """A hash, since the counters keep nothing that was said."""
+        """Gives a hash of the text's opening, since the counters keep nothing that was said."""
         return digest(_NOT_WORDS.sub("", self.plain)[:TOPIC_CHARACTERS] or self.plain)
 
 

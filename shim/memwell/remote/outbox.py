@@ -21,7 +21,7 @@ class Followed:
         self.event: dict[str, Any] = json.loads(note.read_bytes())
 
     def signature(self) -> str:
-        """Changes whenever the transcript does. Empty if it is no file."""
+        """Gives a value that changes whenever the transcript does, or "" if it is no file."""
         with suppress(OSError):
             if os.path.isfile(self.event["transcript"]):
                 found = os.stat(self.event["transcript"])

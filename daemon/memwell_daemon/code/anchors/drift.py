@@ -35,7 +35,7 @@ class Drift(msgspec.Struct):
 
     @property
     def stale(self) -> list[str]:
-        """What has changed. Empty if the memory still stands."""
+        """Lists what has changed, which is nothing if the memory still stands."""
         return [f"{_written(now or was)} {change}" for was, now, change in self.findings if change]
 
     @property

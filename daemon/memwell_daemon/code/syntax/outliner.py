@@ -74,7 +74,7 @@ class Outliner:
 
 
 def main() -> None:
-    """Ends with its input, and so with the daemon."""
+    """Outlines each file that it is sent. It ends with its input, and so with the daemon."""
     for line in sys.stdin.buffer:
         path, source = msgspec.json.decode(line, type=tuple[str, bytes])
         sys.stdout.buffer.write(msgspec.json.encode(outline(path, source)) + b"\n")

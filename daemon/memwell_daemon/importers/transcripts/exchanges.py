@@ -58,7 +58,7 @@ class Exchanges(msgspec.Struct):
 
     @property
     def before(self) -> Before:
-        """What the user's next message reacts to."""
+        """Gives what the user's next message reacts to."""
         if not (held := self.open) or not held.reply:
             return Before()
         reply_turn = conversations.identity_of(held.reply)

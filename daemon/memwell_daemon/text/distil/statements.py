@@ -13,7 +13,7 @@ def strip_injected(text: str) -> str:
 
 
 def is_chatter(text: str) -> bool:
-    """Whether a turn is empty or a bare acknowledgement, and so not even worth searching."""
+    """Tells whether a turn is empty or a bare acknowledgement, and so not worth searching."""
     return len(text) < 60 and cues.CHATTER.fullmatch(text) is not None
 
 

@@ -120,7 +120,7 @@ class _Reply:
         await self._send(message)
 
     async def finish(self) -> None:
-        """For a request that was cut short, so that its client sees no broken connection."""
+        """Ends a response that was cut short, so that its client sees no broken connection."""
         if self._has_ended:
             return
         with anyio.move_on_after(1, shield=True):

@@ -36,7 +36,7 @@ class _Connection(H11Protocol):
 
     @property
     def idle_s(self) -> float:
-        """How long it has waited for its client to ask, or to read."""
+        """Gives how long it has waited for its client to ask, or to read."""
         is_serving = self.cycle and not (self.cycle.response_complete or self.flow.write_paused)
         return 0 if is_serving else time.monotonic() - self._waiting_since
 
