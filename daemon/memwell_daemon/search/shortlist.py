@@ -5,12 +5,13 @@ from bisect import bisect
 from collections.abc import Iterable
 
 import msgspec
+import numpy as np
 
 from memwell_daemon.core.records import CHUNK
 from memwell_daemon.index.space import Space
 from memwell_daemon.index.words import Words
 from memwell_daemon.models.embedder import is_read
-from memwell_daemon.search import candidates, keywords, present, query, scores, turns, variety, when
+from memwell_daemon.search import candidates, keywords, present, query, scores, turns, when
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.lanes import Lanes
 from memwell_daemon.search.meaning import Meaning
@@ -28,6 +29,8 @@ PER_LANE = 24
 PER_SIDE_LANE = 10  # phrases and dates
 TURNS_WITH_CONTEXT = 20
 PIECES_OF_A_NAME = 3
+SAMPLE = 100  # of the scope, to count its look-alikes
+ALIKE = 0.75  # of the way from the model's floor to a cosine of 1
 
 
 class Shortlist:
@@ -70,11 +73,20 @@ class Shortlist:
         return "english" if self.query.language == ENGLISH else "foreign"
 
     def distinct_size(self) -> int:
-        """Estimates how many memories are in scope, if look-alikes count as one."""
+        """Estimates how many memories are in scope, if look-alikes count as one.
+
+        The more there are, the likelier that one matches a query by chance. A thousand notes that
+        differ only in a number give chance no more room than one of them.
+        """
         if not self._meaning:
             return self.scope_size
-        share = variety.distinct_share(self._meaning.space, self._lanes.sample(variety.SAMPLE))
-        return math.ceil(self.scope_size * share)
+        space = self._meaning.space
+        if not len(vectors := space.index.first_vectors(self._lanes.sample(SAMPLE))):
+            return self.scope_size
+        floor = space.embedder.vector_floor
+        alike = vectors @ vectors.T >= floor + ALIKE * (1 - floor)
+        repeats_an_earlier = np.tril(alike, -1).any(axis=1)
+        return math.ceil(self.scope_size * (1 - float(repeats_an_earlier.mean())))
 
     def names(self) -> list[Term]:
         """Lists the query's terms that the model has to spell out, such as "aiohttp"."""
