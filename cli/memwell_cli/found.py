@@ -5,7 +5,7 @@ from typing import Any
 
 from memwell.quick.call import call
 from memwell.stamp import Stamper
-from memwell.wire import NULL_WORDS
+from memwell.wire import NULL
 from memwell_cli import AUTHOR, output, views
 from memwell_cli.output import Result
 
@@ -15,10 +15,7 @@ PLAIN_FLAGS = {"--json", "--all", "-a"}
 
 
 def search(query: list[str], include_weak: bool = False, **arguments: Any) -> None:
-    words = " ".join(query)
-    if words.strip() in NULL_WORDS:  # which the daemon would take for no query
-        words = f'"{words}"'
-    arguments |= {"query": words, "include_weak": include_weak}
+    arguments |= {"query": " ".join(query), "include_weak": include_weak}
     result = _searched(arguments)
     output.show(result, lambda: _listed(result))
     if not output.as_json:
@@ -38,9 +35,10 @@ def search_if_plain(arguments: list[str]) -> bool:
 
 
 def _searched(arguments: dict[str, Any]) -> Result:
-    """Asks the quick way, unless the daemon is remote or the project is named by its folder."""
+    """Asks the quick way, unless the daemon is remote or must be told of a folder or of typing."""
     given = {name: value for name, value in arguments.items() if value is not None}
-    if not os.environ.get("MEMWELL_URL") and not given.get("project", "").startswith(_FOLDER):
+    needs_stamp = given.get("project", "").startswith(_FOLDER) or NULL in str(given)
+    if not os.environ.get("MEMWELL_URL") and not needs_stamp:
         place = Stamper(None).own_place()
         if result := call(None, AUTHOR, "search", given, place, any_version=False):
             return result

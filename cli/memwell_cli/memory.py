@@ -10,10 +10,22 @@ from memwell.paths import Home
 from memwell_cli import AUTHOR, output
 
 
+class _Typing(Client):
+    """Passes on what the user has typed, in which "null" is a word like any other."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._stamper.is_typed = True
+
+
 def client(
-    *, project: str | None = None, start: bool = True, timeout: float | None = None
+    *,
+    project: str | None = None,
+    start: bool = True,
+    timeout: float | None = None,
+    is_typed: bool = True,
 ) -> Client:
-    return Client(project, name=AUTHOR, start=start, timeout=timeout)
+    return (_Typing if is_typed else Client)(project, name=AUTHOR, start=start, timeout=timeout)
 
 
 def call(tool: str, /, **arguments: Any) -> Result:

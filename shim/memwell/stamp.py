@@ -15,6 +15,7 @@ class Stamper:
         self.root: str | None = None  # the first of the client's MCP roots
         self.place: wire.Message | None = None  # where the folder has been described already
         self.origin: dict[str, str] = {}  # for a daemon on another machine
+        self.is_typed = False  # the arguments are the user's own words
         self._numbers = count(1)
         self._name: str | None = None
         self._folder = _expanded(os.environ.get("CLAUDE_PROJECT_DIR"))
@@ -50,6 +51,7 @@ class Stamper:
                 "project": self._name,
                 "place": where,
                 **self.origin,
+                **({"is_typed": True} if self.is_typed else {}),
             },
         }
 

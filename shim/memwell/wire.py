@@ -15,8 +15,7 @@ MAX_VALUES = 2_500_000  # more than any memory holds; parsed, each takes some 70
 READ_BYTES = 256 * 1024
 MAX_SENDS = 25  # so that a call which itself crashes the daemon is not sent for ever
 HELLO = "memwell"  # the only key of a hello
-# In an optional argument, these stand for no value.
-NULL_WORDS = ("null", "Null", "NULL", "None", "undefined", "N/A", "n/a")
+NULL = "null"  # in an optional argument it stands for no value, unless the user has typed it
 STAMP = "memwell/call"  # in a tool call's `_meta`: who calls, from where, and the call's number
 # No tools, but called like them: a remote shim has no socket to show that it is there.
 HEARTBEAT, GOODBYE = "memwell.heartbeat", "memwell.goodbye"

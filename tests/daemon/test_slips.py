@@ -6,27 +6,114 @@ from memwell import MemwellError
 from memwell_daemon.core import arguments
 from memwell_daemon.tools import slips
 from memwell_daemon.tools.registry import OPERATIONS
+from tests.support import aging
 from tests.support.results import ids
 
 TOOLS = {each.name: each for each in OPERATIONS if each.tool_set in ("core", "admin", "chat")}
 
 
 def read(tool, **given):
-    return arguments.parse(TOOLS[tool].arguments, slips.mended(TOOLS[tool], given))
+    return slips.parsed(TOOLS[tool], given)
 
 
 @pytest.mark.parametrize("tool", TOOLS)
 def test_a_filler_in_any_optional_argument_is_left_out(tool):
     for name, argument in arguments.arguments_of(TOOLS[tool].arguments).items():
-        fillers = [] if name in TOOLS[tool].verbatim else ["null", "None", "N/A", "undefined"]
-        is_cleared = name in TOOLS[tool].may_be_empty and name.endswith(("_at", "_from", "d_to"))
-        fillers = [filler for filler in fillers if not (is_cleared and filler == "None")]
+        fillers = [] if name in TOOLS[tool].verbatim else ["null"]
         fillers += [""] * (name not in TOOLS[tool].may_be_empty)
         fillers += [0, "0"] * ((getattr(argument.type, "ge", None) or 0) > 0)
         for filler in fillers:
             others = {"ids": ["a"]} if (tool, name) == ("get", "key") else {}
             kept = slips.mended(TOOLS[tool], others | {name: filler})
             assert kept == others | ({name: filler} if argument.required else {}), (name, filler)
+
+
+WORDS = ["none", "None", "Null", "NULL", "undefined", "N/A", "n/a"]
+TAKING_WORDS = {
+    "remember": "key title tags author sources files thread speaker private_to window project",
+    "revise": "content title tags",
+    "search": "query tags author thread window branch private_to files project",
+    "recall": "task",
+    "get": "key",
+    "checkpoint": "goal task state summary completed pending blockers next_action",
+    "capture": "text thread",
+    "explore": "entity",
+    "fact": "subject predicate object source",
+    "feedback": "note query",
+    "recall_block": "context member instruction",
+    "gate": "group sender context quoted addressee memory",
+    "export": "path",
+}
+
+
+@pytest.mark.parametrize("word", WORDS)
+def test_any_other_word_is_a_value_wherever_it_is_a_valid_one(word):
+    for tool, names in TAKING_WORDS.items():
+        for value in word, [word]:
+            given = dict.fromkeys(names.split(), value)
+            kept = slips.mended(TOOLS[tool], given)
+            assert kept.keys() == given.keys(), tool
+            assert all(each in (word, [word]) for each in kept.values()), tool
+
+
+@pytest.mark.parametrize("word", WORDS[1:])
+def test_such_a_word_is_left_out_where_it_could_only_be_refused(word):
+    names = "limit state explain since known_at time_windows session"
+    assert read("search", **dict.fromkeys(names.split(), word)) == read("search")
+    names = "importance metadata pinned supersedes origin"
+    assert slips.mended(TOOLS["remember"], dict.fromkeys(names.split(), word)) == {}
+    assert read("remember", content="x", kind="N/A").kind is None
+
+
+def test_the_key_none_is_a_key_and_an_agent_is_told_so(memory, agent):
+    first = memory.remember("No proxy is used", key="none")["id"]
+    assert memory.remember("No proxy is used at all", key="none")["id"] == first
+    assert "`key` was taken as the word None" in agent.text("remember", content="Hi", key="None")
+    assert "taken as" not in agent.text("remember", content="Ho", key="null")
+
+
+def test_null_is_a_word_on_the_command_line_and_as_json(shared, memory, project):
+    typed = ["--key", "null", "--title", "null", "--tag", "null", "-p", project]
+    assert shared.memctl("add", "The column may be empty", *typed).returncode == 0
+    other = memory.remember("The logo is teal")["id"]
+    [got] = memory.get(key="null")["memories"]
+    assert (got["title"], got["tags"]) == ("null", ["null"])
+    listed = shared.memctl("search", "--tag", "null", "-p", project).stdout
+    assert "column" in listed and "logo" not in listed
+    called = shared.memctl("call", "search", '{"tags": ["null"]}', "-p", project).stdout
+    assert "logo" in called
+    memory.revise(other, content="null", content_type="json")
+    assert memory.get(other)["memories"][0]["content"] is None
+
+
+@pytest.mark.parametrize(
+    ("tool", "others", "name", "sent"),
+    [
+        *(("patrol", {"action": "apply"}, "only", v) for v in ("null", "N/A", ["null"], [None])),
+        *(("patrol", {"action": "Apply"}, "project", v) for v in ("null", "${x}", ".", " ", [])),
+        ("patrol", {"action": "apply"}, "Only", "null"),
+        ("patrol", {"action": "apply"}, "steps", "None"),
+        ("patrol", {"action": "apply"}, "themes", "null"),
+        ("forget_matching", {"dry_run": False, "action": "erase"}, "state", "null"),
+        ("forget_matching", {"dry_run": "false"}, "min_importance", 0),
+        ("forget_matching", {"dry_run": False}, "kind", []),
+        ("forget_matching", {"dry_run": False}, "project", "[]"),
+        ("fact", {"action": "end", "subject": "a", "predicate": "is"}, "object", []),
+        ("export", {}, "project", "null"),
+    ],
+)
+def test_a_placeholder_that_would_widen_a_change_is_refused(tool, others, name, sent):
+    with pytest.raises(MemwellError, match=f"`{name.lower()}` holds only a placeholder"):
+        read(tool, **others, **{name: sent})
+
+
+def test_patrol_applies_nothing_for_a_placeholder(memory, project):
+    [id] = aging.stored(memory, [{"content": "The trial ends", "expires_at": aging.ago(60)}])
+    asked = {"project": project, "only": "null"}
+    assert memory.call("patrol", asked)["total"] == 1
+    with pytest.raises(MemwellError, match="placeholder"):
+        memory.call("patrol", asked | {"action": "apply"})
+    assert memory.get(id)["memories"][0]["state"] == "expired"
 
 
 @pytest.mark.parametrize(
@@ -37,7 +124,8 @@ def test_a_filler_in_any_optional_argument_is_left_out(tool):
         ("backlog", {"action": "finish"}, "memories", "", []),
         ("gate", {"message": "Hi"}, "group", "", ""),
         ("gate", {"message": "Hi"}, "verdict", " ", " "),
-        ("get", {}, "key", "none", "none"),
+        ("get", {}, "key", "null", "null"),
+        ("fact", {"action": "End"}, "object", "null", "null"),
         ("project", {"action": "rename", "project": "a"}, "name", "null", "null"),
         ("project", {"action": "merge", "project": "a"}, "into", "null", "null"),
         ("project", {"action": "describe", "project": "a"}, "description", "N/A", "N/A"),
@@ -140,10 +228,11 @@ def test_an_unexpanded_variable_is_no_project(memory, project, written):
     assert ids(memory.search("logo", project=written)) == [stored["id"]]
 
 
-def test_none_is_no_key_and_all_is_every_kind(memory):
-    assert read("remember", content="x", key="none").key is None
+def test_all_is_every_kind_unless_a_kind_has_that_name(memory):
     id = memory.remember("The trial runs on the old cluster")["id"]
     assert ids(memory.search("trial", kind="all")) == ids(memory.search(kind="Any")) == [id]
+    own = memory.remember("The trial is for everyone", kind="all")["id"]
+    assert ids(memory.search("trial", kind="all")) == [own]
 
 
 def test_other_tools_names():

@@ -20,6 +20,6 @@ def call(
     output.as_json = True
     source = inputs.text(arguments) if arguments == inputs.STDIN else arguments
     given = inputs.json_object("arguments", source)
-    with memory.client(project=project) as client, output.progress(tool) as advance:
+    with memory.client(project=project, is_typed=False) as client, output.progress(tool) as advance:
         result = client.call(tool, given, on_progress=advance)
     output.print_json(result)

@@ -38,6 +38,7 @@ class Stamp(msgspec.Struct, frozen=True):
     place: Place | None = None
     machine: Label = ""  # from a remote client
     host: Label = ""  # from a remote shim: the agent's process there
+    is_typed: bool = False  # the user gave the arguments, so no word in them is a placeholder
 
 
 class Caller(msgspec.Struct, frozen=True):
@@ -52,3 +53,4 @@ class Caller(msgspec.Struct, frozen=True):
     machine: str | None = None  # of a remote caller
     conversation: str | None = None  # its client's own id for the session, where calls bear that
     is_subagent: bool = False
+    is_typed: bool = False

@@ -118,6 +118,7 @@ EXPORT = Operation(
     description="Write all history as JSON Lines, which `import` merges, or readable Markdown.",
     arguments=Export,
     handler=write_export,
+    limited_by=lambda asked: ("project",),
     render=_render,
     access="owner",
     tool_set="admin",

@@ -219,6 +219,7 @@ FACT = Operation(
     render=render,
     access="write",
     needs=lambda given: _PARTS if given.get("action") in ("add", "end") else (),
+    limited_by=lambda asked: _PARTS if asked.action == "end" and not asked.id else (),
 )
 ERASE_FACT = Operation(
     name="erase_fact",

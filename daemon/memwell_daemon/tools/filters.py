@@ -8,6 +8,7 @@ from memwell_daemon.core.arguments import about
 from memwell_daemon.memories import members
 from memwell_daemon.memories.arguments import MAX_TAGS, Name
 from memwell_daemon.memories.fields import normal_kind
+from memwell_daemon.store.database import EACH, Db, each
 from memwell_daemon.store.filters import Filter
 from memwell_daemon.text.times import parse_ms
 
@@ -36,6 +37,13 @@ class FilterArguments(msgspec.Struct, kw_only=True):
     private_to: Annotated[Name, about("Only this chat member's; * is anyone's")] | None = None
     since: Annotated[str, about("Observed from: ISO 8601, or like -7d")] | None = None
     until: str | None = None
+
+
+def means_every_kind(db: Db, kind: str | None, projects: list[int]) -> bool:
+    """Tells whether `kind` is a word such as all, and no memory has a kind of that name."""
+    word = (kind or "").strip().lower()
+    query = f"SELECT 1 FROM revisions WHERE project IN {EACH} AND kind = ? LIMIT 1"
+    return word in ("all", "any", "*") and not db.execute(query, (each(projects), word)).get
 
 
 def filter_of(narrowing: FilterArguments, projects: list[int], now: int) -> Filter:

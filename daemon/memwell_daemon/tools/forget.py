@@ -249,6 +249,7 @@ FORGET_MATCHING = Operation(
     render=render_matched,
     # Leaving a filter out would widen what is destroyed.
     verbatim=frozenset(FilterArguments.__struct_fields__) - {"state", "min_importance"},
+    limited_by=lambda asked: () if asked.dry_run else FilterArguments.__struct_fields__,
     access="admin",
     tool_set="admin",
     is_destructive=True,

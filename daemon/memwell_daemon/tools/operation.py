@@ -35,6 +35,8 @@ class Operation(Generic[A, R]):
     verbatim: frozenset[str] = frozenset()  # arguments in which "null" is a word like any other
     # Gives the optional arguments that a call cannot do without, which are verbatim in that call.
     needs: Callable[[dict[str, Any]], Collection[str]] = lambda given: ()
+    # Gives the arguments that limit what a call changes. A placeholder in one is refused.
+    limited_by: Callable[[A], Collection[str]] = lambda asked: ()
 
     @property
     def results(self) -> tuple[type[R], ...]:

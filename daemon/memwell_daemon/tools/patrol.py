@@ -28,6 +28,7 @@ T = TypeVar("T")
 Patrolled = Plan | Themes | Undone | Runs | Compacted
 
 NAMED_IDS = 5
+_LIMITS = ("project", "steps", "themes", "only")
 
 
 async def patrol(call: Call, asked: Patrol) -> Patrolled:
@@ -206,4 +207,5 @@ PATROL = Operation(
     access="admin",
     tool_set="admin",
     may_be_empty=frozenset({"only"}),
+    limited_by=lambda asked: _LIMITS if asked.action == "apply" else (),
 )

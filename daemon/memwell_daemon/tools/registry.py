@@ -11,7 +11,6 @@ import msgspec
 from memwell.errors import MemwellError
 from memwell.gate import Profile
 from memwell_daemon.backup import backups
-from memwell_daemon.core import arguments
 from memwell_daemon.core.access import OWNER, Identity
 from memwell_daemon.store.database import explained
 from memwell_daemon.text.content import as_json
@@ -141,7 +140,7 @@ async def run(available: Offered, name: str, given: dict[str, Any], call: Call) 
     if operation is not status.STATUS:  # a health check asks that all day
         call.services.idle_patrol.note_call()
     try:
-        asked = arguments.parse(operation.arguments, slips.mended(operation, given))
+        asked = slips.parsed(operation, given, call.caller.is_typed)
         identity, only_reads = call.caller.identity, operation.only_reads
         level = "read" if only_reads and only_reads(asked) else operation.access
         if only_reads and level != "read" and not operation.is_wholly_open_to(identity):
@@ -158,7 +157,9 @@ async def run(available: Offered, name: str, given: dict[str, Any], call: Call) 
         )
         result = await operation.handler(call, asked)
         told = await news.add(call, result)
-        return as_json(result) if call.as_json else with_warnings(operation.render(result), told)
+        if call.as_json:
+            return as_json(result)
+        return with_warnings(operation.render(result), [*told, *slips.doubts(asked)])
     except Exception as error:
         if isinstance(known := explained(error), MemwellError):
             log.debug("%s was refused: %s", name, known.code)

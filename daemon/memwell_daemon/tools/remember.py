@@ -182,4 +182,5 @@ REVISE = Operation(
     access="write",
     undescribed=frozenset(FieldArguments.__struct_fields__),
     may_be_empty=_CLEARABLE,
+    needs=lambda given: ("content",) if given.get("content_type") == "json" else (),
 )

@@ -32,7 +32,7 @@ from memwell_daemon.tools import day_lines, fact_lines
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.day_lines import Day
 from memwell_daemon.tools.fact_lines import FactShown
-from memwell_daemon.tools.filters import FilterArguments, filter_of
+from memwell_daemon.tools.filters import FilterArguments, filter_of, means_every_kind
 from memwell_daemon.tools.hits import preview
 from memwell_daemon.tools.operation import Operation, counted, with_warnings
 from memwell_daemon.tools.views import graph, view
@@ -117,6 +117,8 @@ async def search(call: Call, asked: Search) -> Searched:
 
     def read(db: Db) -> tuple[Ranking, Searched]:
         scope = call.scope(db, asked.project)
+        if means_every_kind(db, asked.kind, scope.projects):
+            asked.kind = None
         found = pipeline.search(db, searcher, _request(db, call, asked, query, scope.projects))
         reply = Searched([], found.confidence, scope.name, [])
         if found.days is not None:

@@ -9,27 +9,49 @@ import msgspec
 from msgspec import inspect
 
 from memwell.errors import invalid
-from memwell.wire import NULL_WORDS
-from memwell_daemon.core import lists, synonyms
+from memwell.wire import NULL
+from memwell_daemon.core import arguments, lists, synonyms
 from memwell_daemon.core.arguments import Argument, arguments_of
-from memwell_daemon.tools.operation import Operation
+from memwell_daemon.core.records import Notice
+from memwell_daemon.tools.operation import A, Operation
 
+_FILLERS = (NULL, "Null", "NULL", "None", "undefined", "N/A", "n/a")
+_LEAVE_OUT = "Leave out an argument that you have no use for."
 _WITH_COMMAS = ("kind", "project")
 # Others wrote these, so they may quote anything.
 _QUOTATIONS = ("text", "message", "context", "quoted", "memory", "cases")
 _TIMES = ("observed_at", "valid_from", "valid_to", "expires_at", "review_at")
+# Text that must be a time, an id, JSON or the name of a format.
+_OF_FIXED_FORM = (
+    *_TIMES, "since", "until", "known_at", "valid_at", "now", "at", "time_windows",
+    "id", "ids", "supersedes", "merge", "session", "run", "only", "batch", "memories",
+    "themes", "verdict", "cases", "format",
+)  # fmt: skip
 _MOST_TAGS_CHECKED = 20
 _PREFIX = r"(?:\w{1,20}:)?"
 _CALL_OPENS = re.compile(rf"<{_PREFIX}(?:invoke|function|tool_call|parameter|arg_key)\b")
 
 
-def mended(operation: Operation[Any, Any], given: dict[str, Any]) -> dict[str, Any]:
+def parsed(operation: Operation[A, Any], given: dict[str, Any], is_typed: bool = False) -> A:
+    """Reads a call's arguments as they were meant. Raises: MemwellError."""
+    kept = mended(operation, given, is_typed)
+    asked = arguments.parse(operation.arguments, kept)
+    for name in operation.limited_by(asked):
+        sent = (value for written, value in given.items() if synonyms.meant(written, [name]))
+        if kept.get(name) is None and any(value not in (None, "") for value in sent):
+            problem = "holds only a placeholder, and without it the call would reach further"
+            raise invalid(name, problem, "Give it a real value, or leave it out to set no limit.")
+    return asked
+
+
+def mended(
+    operation: Operation[Any, Any], given: dict[str, Any], is_typed: bool = False
+) -> dict[str, Any]:
     """Gives the arguments as they were meant. Raises: MemwellError, for a garbled call."""
     if operation.tool_set in ("local", "viewer"):  # programs call these, and mean what they say
         return given
     struct: type[msgspec.Struct] = operation.arguments
     expected = arguments_of(struct)
-    verbatim = {*operation.verbatim, *operation.needs(given)}
     result: dict[str, Any] = {}
     for written, value in given.items():
         name = _renamed(operation, written, expected, {*given, *result})
@@ -37,10 +59,28 @@ def mended(operation: Operation[Any, Any], given: dict[str, Any]) -> dict[str, A
             _refuse_markup(name, value, expected)
             if isinstance(argument.type, inspect.StrType | inspect.LiteralType):
                 value = _as_one(name, value)
-            if not argument.required and _is_absent(operation, name, argument, value, verbatim):
-                continue
+            if isinstance(argument.type, inspect.LiteralType) and isinstance(value, str):
+                value = lower if (lower := value.strip().lower()) in argument.type.values else value
         result[name] = value
-    return result
+    verbatim = {*operation.verbatim, *operation.needs(result)}
+    return {
+        name: value
+        for name, value in result.items()
+        if not (argument := expected.get(name))
+        or argument.required
+        or not _is_absent(operation, name, argument, value, verbatim, is_typed)
+    }
+
+
+def doubts(asked: msgspec.Struct) -> list[Notice]:
+    """Tells an agent of each word that was heeded, though it may have meant nothing by it."""
+    return [
+        Notice("taken_as_a_word", f"`{name}` was taken as the word {word}. {_LEAVE_OUT}")
+        for name, argument in arguments_of(type(asked)).items()
+        if not argument.required and name != "query" and _takes_words(name, argument)
+        for word in ("none", *_FILLERS)
+        if getattr(asked, name) in (word, [word])
+    ]
 
 
 def _renamed(
@@ -66,24 +106,36 @@ def _as_one(name: str, value: Any) -> Any:
 
 
 def _is_absent(
-    operation: Operation[Any, Any], name: str, argument: Argument, value: Any, verbatim: set[str]
+    operation: Operation[Any, Any],
+    name: str,
+    argument: Argument,
+    value: Any,
+    verbatim: set[str],
+    is_typed: bool,
 ) -> bool:
     """Tells whether a value only fills the place of one that its sender had no use for."""
+    fillers: Collection[str] = _FILLERS
+    if _takes_words(name, argument):
+        fillers = () if is_typed else (NULL, "N/A", "n/a") if name == "kind" else (NULL,)
     if isinstance(value, str) and isinstance(argument.type, inspect.ListType):
         value = lists.written_out(value) or value
     if isinstance(value, list):
         is_list = isinstance(argument.type, inspect.ListType) and name not in verbatim
-        return is_list and bool(value) and all(v is None or v in NULL_WORDS for v in value)
+        return is_list and bool(value) and all(v is None or v in fillers for v in value)
     word = value.strip() if isinstance(value, str) and name not in verbatim else value
     if word == "" or (word == "None" and name in _TIMES):  # either clears a memory's time
         return name not in operation.may_be_empty
     is_unexpanded = name == "project" and "${" in str(word)  # as in ${workspaceFolder}
-    if is_unexpanded or word in NULL_WORDS or (name, word) in (("project", "."), ("key", "none")):
+    if is_unexpanded or word in fillers or (name, word) == ("project", "."):
         return name not in verbatim
-    if name == "kind" and operation.access == "read":
-        return str(word).lower() in ("all", "any", "*")
     least = getattr(argument.type, "ge", None) or 0
     return least > 0 and word in (0, "0")
+
+
+def _takes_words(name: str, argument: Argument) -> bool:
+    """Tells whether a word such as None is a valid value, which a program may rely on."""
+    kind = getattr(argument.type, "item_type", argument.type)
+    return isinstance(kind, inspect.StrType | inspect.AnyType) and name not in _OF_FIXED_FORM
 
 
 def _refuse_markup(name: str, value: Any, expected: Collection[str]) -> None:

@@ -83,7 +83,8 @@ class Peer:
         # Like a client's id, a machine's counts only among callers of the same identity.
         machine = f"{identity.name}/{stamp.machine}" if identity.is_remote else None
         place = stamp.place and msgspec.structs.replace(stamp.place, machine=machine)
-        return Caller(author, client, stamp.number, stamp.project, place, identity, machine)
+        known = author, client, stamp.number, stamp.project, place, identity, machine
+        return Caller(*known, is_typed=stamp.is_typed)
 
 
 def _checked(stamp: object) -> Stamp:
