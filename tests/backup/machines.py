@@ -3,6 +3,7 @@
 import asyncio
 import json
 from functools import partial
+from types import SimpleNamespace
 from unittest import mock
 
 import msgspec
@@ -64,12 +65,13 @@ class Machine:
         self.home.create()
         self.app = App(self.home, settings.load(self.home.config, OFF))
         self.services = self.app.services
+        self.services.web = SimpleNamespace(url=None, warnings=list)  # it has no transport
         self.write(lambda db: db.execute(_STORE, (folder.name,)).get)
         self._exports = 0
 
-    def call(self, tool, place=None, **arguments):
-        call = Call(self.services, Caller("test", place=place, identity=USER))
-        offered = registry.offered(["all", "local"], read_only=False)
+    def call(self, tool, place=None, identity=USER, **arguments):
+        call = Call(self.services, Caller("test", place=place, identity=identity))
+        offered = registry.offered(["all", "local", "viewer"], read_only=False)
         return json.loads(asyncio.run(registry.run(offered, tool, arguments, call)))
 
     def remember(self, content, project="shop", **arguments):

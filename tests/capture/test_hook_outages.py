@@ -6,10 +6,13 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 import pytest
 
 from memwell import __version__, spool
+from memwell_daemon.store import counts
+from tests.backup.machines import Machine
 from tests.support.agents import settle
 from tests.support.sandbox import BIN
 
@@ -91,6 +94,25 @@ def test_events_wait_without_text_while_the_daemon_is_absent_hung_or_dying(box, 
     settle(box)
     assert box.client("shop").search("walnuts")["results"]
     assert box.query("SELECT state FROM sessions") == [("ended",)]
+
+
+def test_status_counts_an_event_that_leaves_the_spool_during_the_call(box, launch, monkeypatch):
+    agent = launch(sandbox=box, folder=box.repository("shop"), is_patient=False)
+    agent.say("user", "Teach the marmot to juggle")
+    agent.fire("stop")
+    with closing(Machine(box.home.folder)) as machine:  # no worker runs in it
+        by_project = counts.by_project
+
+        def count_and_drain(*arguments):
+            counted = by_project(*arguments)  # so the call's view is taken by now
+            machine.services.capture.follower.drain()
+            return counted
+
+        monkeypatch.setattr(counts, "by_project", count_and_drain)
+        assert len(spool.waiting(box.home)) == 1
+        assert machine.call("status")["capturing"] == 1
+        assert spool.waiting(box.home) == []
+        assert machine.call("status")["capturing"] == 1
 
 
 def test_a_start_starts_the_daemon_and_the_brief_is_not_lost(box, launch):
