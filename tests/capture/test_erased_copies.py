@@ -12,6 +12,9 @@ from pathlib import Path
 import pytest
 
 from memwell.errors import MemwellError
+from memwell_daemon.core.access import OWNER, Identity
+from memwell_daemon.transport.viewer.routes import VIEWER
+from tests.backup.machines import Machine
 from tests.cli.commands import error, in_terminal, result, text
 from tests.support.sandbox import eventually
 
@@ -256,3 +259,33 @@ def test_an_erasure_that_is_resent_still_names_what_remains(box):
     first, again = memory.forget(id, action="erase"), memory.forget(id, action="erase")
 
     assert (sorts(first), again) == (["backup", "memory"], first)
+
+
+@pytest.mark.parametrize("said", [FIRST, "桑给巴尔的租金五月到期"])
+def test_a_quotation_in_metadata_is_named(shared, memory, said):
+    id = memory.remember(said)["id"]
+    origin = {"from": [{"quote": f"Ada: {said}!"}]}
+    quoting = memory.remember("See the lease", metadata=origin)["id"]
+    memory.revise(quoting, metadata={"from": "Ada"})  # its history still has the words
+    memory.remember("See the other lease", metadata={"quote": SECOND, "Zanzibar": 1})
+    remaining = memory.forget(id, action="erase")["remaining"]
+    assert [holder["name"] for holder in remaining if holder["sort"] == "memory"] == [quoting]
+
+
+@pytest.mark.parametrize(
+    ("identity", "sees_paths"),
+    [
+        (OWNER, True),
+        (VIEWER, True),
+        (Identity(grants={"shop": "write"}), True),
+        (Identity(grants={"*": "admin"}, is_remote=True), False),
+    ],
+)
+def test_whoever_is_told_the_home_is_told_where_a_backup_is(tmp_path, identity, sees_paths):
+    with closing(Machine(tmp_path / "home")) as machine:
+        id = machine.remember(FIRST)
+        (unreadable := Path(machine.call("backup")["path"])).write_text("no database " * 100)
+        status = machine.call("status", identity=identity)
+        [holder] = machine.call("forget", identity=identity, ids=[id], action="erase")["remaining"]
+    assert bool(status["home"]) == (holder["name"] == str(unreadable)) == sees_paths
+    assert "cannot be read" in holder["note"]

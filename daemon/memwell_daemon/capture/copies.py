@@ -90,6 +90,7 @@ def remaining(db: Db, erased: Sequence[str], projects: Sequence[int]) -> Remaini
         (r.memory, f"{r.fields.title or ''} {text_of(r.fields.content)}")
         for r in revisions.select(db, where, query, within)
     ]
+    said += _metadata_near(db, passages, within)
     told = [(s.id, s.task or "") for s in sessions.select(db, _IN_PROJECTS, within)]
     told += [
         (checkpoint.session, text_of(msgspec.to_builtins(checkpoint.progress)))
@@ -110,6 +111,23 @@ def remaining(db: Db, erased: Sequence[str], projects: Sequence[int]) -> Remaini
 
     sorts: list[Iterable[Any]] = [said, told, notes, facts, rules, records]
     return Remaining(*map(quoting, sorts))
+
+
+def _metadata_near(db: Db, passages: Sequence[str], projects: str) -> list[tuple[str, str]]:
+    """Lists the texts in memories' metadata that may quote a passage, each with its memory.
+
+    No index has them, and a pattern of many passages is slow, so most are ruled out by one word.
+    """
+    longest = {max(_WORD.findall(passage), key=len).lower() for passage in passages}
+    query = f"""SELECT memory, atom FROM (
+            SELECT memory, {revisions.FIELDS_SQL} AS fields FROM revisions r WHERE {_IN_PROJECTS}
+        ), json_tree(fields, '$.metadata')
+        WHERE instr(fields, '"metadata":') AND type = 'text'"""
+    return [
+        (memory, text)
+        for memory, text in db.execute(query, (projects,))
+        if not text.isascii() or not longest.isdisjoint(_WORD.findall(text.lower()))
+    ]
 
 
 def _openings(erased: Sequence[str]) -> list[str]:

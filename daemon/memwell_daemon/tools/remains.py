@@ -83,10 +83,11 @@ async def in_files(call: Call, subjects: Sequence[str]) -> list[Holder]:
     home = call.services.home
 
     def holder(sort: Sort, path: Path, note: str | None = None) -> Holder:
-        if _sees_paths(call):
+        if call.caller.identity.sees_paths:
             return Holder(sort, str(path), f"rm {shlex.quote(str(path))}", note)
         name = str(path.relative_to(home.folder))
-        return Holder(sort, name, f"rm {shlex.quote(name)}", "run it in Memwell's home")
+        note = "; ".join(filter(None, [note, "run it in Memwell's home"]))
+        return Holder(sort, name, f"rm {shlex.quote(name)}", note)
 
     def look() -> list[Holder]:
         found = [
@@ -148,7 +149,7 @@ def _sort_of(memory: Revision) -> Sort:
 def _files(db: Db, call: Call, memories: Sequence[str]) -> list[Holder]:
     note = "Memwell never changes it, so delete the words by hand"
     files = [file for memory in memories for file in note_files.holding(db, memory)]
-    if not _sees_paths(call):
+    if not call.caller.identity.sees_paths:
         return [Holder("file", Path(file.path).name, None, note) for file in files]
     return [Holder("file", f.path, f"${{EDITOR:-vi}} {shlex.quote(f.path)}", note) for f in files]
 
@@ -163,10 +164,6 @@ def _hub(db: Db, subject: str, project: int) -> Holder | None:
     if not space and spaces.carrying(db, project):
         space = next((each for each in spaces.select(db) if each.is_devices), None)
     return Holder("hub", space.name, "memctl sync now", _ON_THE_HUB) if space else None
-
-
-def _sees_paths(call: Call) -> bool:
-    return not (call.caller.identity.is_remote or call.caller.identity.is_confined)
 
 
 class EraseCopies(msgspec.Struct, kw_only=True):
