@@ -24,6 +24,7 @@ PROMISED = {
     "revise": required("content")
     | {"project": "", "kind": "note", "importance": 3, "origin": "agent", "pinned": False}
     | {"tags": [], "sources": [], "files": [], "metadata": {}, "may_expire": False}
+    | {"is_captured": False}
     | optional("key title observed_at expires_at review_at thread speaker private_to")
     | optional("session window branch folder from_file personal")
     | VALIDITY,

@@ -194,6 +194,18 @@ def test_what_the_hooks_captured_is_kept_or_dropped(site, memory, project, tab, 
     ) == [(1,)]
 
 
+def test_what_was_captured_from_text_or_activity_is_in_the_queue_too(memory, tab):
+    said = ["We decided to use SQLite for the cache.", "We decided to host the shop in Porto."]
+    memory.capture(said[0], source="text")
+    memory.capture(said[1], source="activity", flush=True)
+    memory.remember("An agent stored this by itself.", personal=True)
+    tab.visit("captured")
+    tab.expect_rows(*reversed(said))
+    box_of(tab, "SQLite").check()
+    tab.press("y")
+    tab.expect_rows(said[1])
+
+
 def test_bulk_refuses_what_makes_no_sense_and_changes_nothing(site, memory, project, fruit):
     http, asked = site.http(site.token()), {"tools": "viewer", "project": project}
     seen = [{"id": id, "revision": 1} for id in fruit]

@@ -79,6 +79,7 @@ class Fields(msgspec.Struct, omit_defaults=True, kw_only=True):
     branch: str | None = None
     folder: str | None = None  # where its writer worked, from the root of the checkout
     from_file: str | None = None  # the rule or note file whose text this is
+    is_captured: bool = False  # rules or the extractor picked it out of a longer text
     personal: bool | None = None  # whether a team is kept from it, where that has been chosen
 
     @property

@@ -109,12 +109,15 @@ def add(
 
 
 def withdraw_verification(db: Db, memory: str, origin: Origin, author: str) -> bool:
-    """Erases the latest word on a memory, if that is this author's `verified`."""
-    where = f"memory = ? AND signal NOT IN {OF_RETRIEVAL} ORDER BY clock DESC LIMIT 1"
-    for last in select(db, where, memory):
-        if (last.signal, last.speaker, last.author) == ("verified", origin, author):
-            ledger.record(db, last.id, Erased(), author)
-            return True
+    """Erases this author's latest word on a memory, if that is `verified`.
+
+    What others have said since stays. A teammate's viewer has the same author's name.
+    """
+    where = f"memory = ? AND author = ? AND signal NOT IN {OF_RETRIEVAL} ORDER BY clock DESC"
+    own = (said for said in select(db, where, memory, author) if not said.person)
+    if (last := next(own, None)) and (last.signal, last.origin) == ("verified", origin):
+        ledger.record(db, last.id, Erased(), author)
+        return True
     return False
 
 

@@ -90,7 +90,7 @@ def keep(
     for known in _worded_alike(db, (project.seq, shared), draft):
         if role == "assistant" or (_still_holds(db, known) and not known.person):
             return Outcome("duplicate", known, [])
-    draft.fields.personal = True
+    draft.fields.personal = draft.fields.is_captured = True
     outcome = writes.remember(db, project, draft, id)
     checks.check(db, outcome)
     return outcome

@@ -101,7 +101,7 @@ def _change(db: Db, call: Call, asked: Bulk, found: Revision) -> None:
             feedback.add(db, found, "verified", origin=origin, author=author)
         case "unkeep":
             if not feedback.withdraw_verification(db, found.memory, origin, author):
-                raise _refusal("Your verification is not the last word on it.")
+                raise _refusal("Your last word on it is no verification.")
 
 
 def _retagged(tags: list[str], tag: str, is_adding: bool) -> list[str]:

@@ -1,16 +1,16 @@
-"""`captured`: the statements that were taken from conversations, and that await the user."""
+"""`captured`: the statements that were picked out of longer texts, and that await the user."""
 
 from typing import Annotated
 
 import msgspec
 
 from memwell_daemon.core.arguments import about
-from memwell_daemon.core.records import CAPTURED_FROM, CONVERSATION, Revision
+from memwell_daemon.core.records import CAPTURED_FROM, CHUNK, CONVERSATION, Revision
 from memwell_daemon.graph.feedback import OF_RETRIEVAL
 from memwell_daemon.search.hits import Hit
 from memwell_daemon.sessions import sessions
 from memwell_daemon.store import changes, filters, revisions
-from memwell_daemon.store.database import Db, numbers
+from memwell_daemon.store.database import EACH, Db, each, numbers
 from memwell_daemon.store.filters import Filter
 from memwell_daemon.text.content import as_json, text_of
 from memwell_daemon.text.times import now_ms
@@ -21,8 +21,12 @@ from memwell_daemon.tools.operation import Operation
 
 # A note that has only inherited the link, in a merge, was not captured.
 _IS_CAPTURE = f"relation = '{CAPTURED_FROM}' AND source = stated_source"
+# A statement from plain text or activity has only the mark, and an old one has only the link.
 _UNJUDGED = f"""SELECT json_group_array(r.seq)
-    FROM (SELECT DISTINCT source FROM links NOT INDEXED WHERE {_IS_CAPTURE})
+    FROM (SELECT source FROM links NOT INDEXED WHERE {_IS_CAPTURE}
+        UNION SELECT memory FROM revisions r
+        WHERE project IN {EACH} AND kind NOT IN {(*CONVERSATION, CHUNK)} AND state = 'active'
+        AND number = 1 AND person IS NULL AND {revisions.FIELDS_SQL} ->> 'is_captured')
     CROSS JOIN revisions r ON r.memory = source
     WHERE r.kind NOT IN {CONVERSATION} AND NOT EXISTS (
         SELECT 1 FROM feedback WHERE memory = r.memory AND origin = 'user'
@@ -57,11 +61,12 @@ class Queue(msgspec.Struct):
 async def captured(call: Call, asked: ListCaptured) -> Queue:
     def read(db: Db) -> Queue:
         scope, now = call.scope(db, asked.project), now_ms()
-        wanted = Filter(projects=scope.own, now=now, privacy="any", among=numbers(db, _UNJUDGED))
+        unjudged = numbers(db, _UNJUDGED, each(scope.own))
+        wanted = Filter(projects=scope.own, now=now, privacy="any", among=unjudged)
         waiting = filters.listed(db, wanted, "recent", -1)
         page = revisions.by_seq(db, waiting[asked.offset :][: asked.limit])
         shown = zip(page, hits.previews(db, call, page, now), strict=True)
-        return Queue(scope.name, len(waiting), [_statement(db, call, *each) for each in shown])
+        return Queue(scope.name, len(waiting), [_statement(db, call, *pair) for pair in shown])
 
     return await call.read(read)
 
@@ -81,7 +86,7 @@ def _statement(db: Db, call: Call, revision: Revision, hit: Hit) -> Statement:
 
 CAPTURED = Operation(
     name="captured",
-    description="List the statements from conversations that the user has not judged or archived.",
+    description="List the captured statements that the user has not judged or archived.",
     arguments=ListCaptured,
     handler=captured,
     render=as_json,

@@ -1,4 +1,4 @@
-// The statements that were taken from conversations, for the user to keep or drop.
+// The statements that were taken from conversations or other text, for the user to keep or drop.
 
 import { look } from "../lib/api.js";
 import { h, stored } from "../lib/dom.js";
@@ -18,13 +18,13 @@ export async function captured({ project, offset: asked }) {
     return empty(
       "captured",
       "Nothing captured awaits you",
-      "The rules and decisions that the hooks take from your conversations come here, for you to keep or drop.",
+      "The rules and decisions that are taken from your conversations and your agents' reports come here, for you to keep or drop.",
     );
   }
   return [
     heading("Captured", [
       counted(total, "statement"),
-      " from conversations in ",
+      " captured in ",
       projectName(queue.project),
       ". Agents can find them already. Keeping verifies one, and dropping archives it.",
     ]),
@@ -44,7 +44,7 @@ function source({ agent, session, turn }) {
     turn &&
       h(
         "a.text",
-        { href: to(`memory/${turn.id}`), dir: "auto" },
+        { href: to(`memory/${turn.id}`), dir: "auto", "data-quotes": turn.id },
         h("b", `${speaker}: `),
         stored(preview(turn.text)),
       ),
