@@ -8,7 +8,9 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
+from memwell_daemon.core.records import KINDS
 from memwell_daemon.text.kinds import LIFETIMES
+from memwell_daemon.transport.viewer import routes
 from tests.support.sandbox import eventually
 from tests.viewer.changing import click_twice, now, read_dialog
 
@@ -243,3 +245,24 @@ def test_a_new_memory_keeps_what_is_typed_while_it_is_saved(memory, tab):
     save(tab, "revision 2")
     saved = now(memory, tab.main.locator(".fields .id").inner_text())
     assert (saved["content"], saved.get("expires_at")) == ("Bug: the export drops a row.", None)
+
+
+def test_the_editor_has_the_daemons_kinds_and_lifetimes(
+    site, memory, new_tab, monkeypatch, request
+):
+    monkeypatch.setitem(LIFETIMES, "problem", timedelta(days=7))
+    routes._files.cache_clear()
+    request.addfinalizer(routes._files.cache_clear)
+    (tab := new_tab()).load(site.client().call("ui")["url"])
+    edit(tab, memory.remember("The pool leaks.", kind="fact")["id"], kind="problem")
+    assert "A problem expires after 7 days" in tab.main.locator(".lifetime").inner_text()
+    offered = tab.main.locator("#kinds option").all_text_contents()
+    assert offered == [kind for kind in KINDS if kind not in ("credential", "turn")]
+
+
+def test_null_is_a_word_when_the_user_types_it(memory, tab):
+    id = memory.remember("The column may be empty.")["id"]
+    edit(tab, id, title="null")
+    tab.button("Save").click()
+    tab.expect_toast("Saved")
+    assert now(memory, id)["title"] == "null"

@@ -13,6 +13,9 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from memwell_daemon.core.access import EVERY_PROJECT, Identity
+from memwell_daemon.core.records import CHUNK, CONVERSATION, KINDS
+from memwell_daemon.text.content import as_json
+from memwell_daemon.text.kinds import LIFETIMES
 from memwell_daemon.text.times import now_ms
 from memwell_daemon.tools.remains import ERASE_COPIES
 from memwell_daemon.transport.http import rest
@@ -20,7 +23,7 @@ from memwell_daemon.transport.http.replies import JSON
 from memwell_daemon.transport.http.site import Site, allow_large_body
 from memwell_daemon.transport.peer import Options, Peer
 from memwell_daemon.transport.viewer.exact import with_json_as_text
-from memwell_daemon.transport.viewer.pulse import mark_of
+from memwell_daemon.transport.viewer.pulse import pulse_of
 
 VIEWER = Identity(name="viewer", grants={EVERY_PROJECT: "admin"}, is_user=True, is_remote=True)
 LOOKS = (
@@ -54,6 +57,10 @@ class Entry(msgspec.Struct):
     code: str
 
 
+class Shown(msgspec.Struct):
+    ids: list[str] = []  # of what the page quotes
+
+
 class Files(NamedTuple):
     page: str
     assets: dict[str, bytes]  # under a folder that is named after all their contents
@@ -77,7 +84,9 @@ def _call_routes(site: Site) -> list[BaseRoute]:
 
     async def pulse(request: Request) -> Response:
         site.services.web.admission.check(_token(request), now_ms(), is_use=False)
-        return JSONResponse({"mark": await mark_of(site.services)})
+        allow_large_body(request.scope)
+        shown = rest.decoded(await rest.json_body(request), Shown, 'Send {"ids": []}.')
+        return Response(as_json(await pulse_of(site.services, shown.ids)), media_type=JSON)
 
     return [
         Route("/ui/api/pulse", pulse, methods=["POST"]),
@@ -102,7 +111,7 @@ def _calling(
         allow_large_body(request.scope)
         hint = 'Send {"name": "…", "arguments": {}}.'
         asked = rest.decoded(await rest.json_body(request), rest.ToolCall, hint)
-        reply = await peer.call(asked.name, asked.arguments or {})
+        reply = await peer.call(asked.name, asked.arguments or {}, stamp={"is_typed": True})
         return Response(with_json_as_text(reply) if asked.name == "get" else reply, media_type=JSON)
 
     return call
@@ -137,6 +146,18 @@ def _files() -> Files:
     """Read all at once, so that an upgrade under a running daemon cannot mix two versions."""
     paths = sorted(path for path in _FOLDER.rglob("*") if path.suffix in _TYPES)
     contents = {path.relative_to(_FOLDER).as_posix(): path.read_bytes() for path in paths}
+    contents["lib/kinds.js"] = _kinds_module().encode()
     version = hashlib.sha256(b"".join(contents.values())).hexdigest()[:12]
     page = (_FOLDER / "index.html").read_text("utf-8").replace("VERSION", version)
     return Files(page, {f"{version}/{name}": content for name, content in contents.items()})
+
+
+def _kinds_module() -> str:
+    """Writes what the pages need to know of kinds as a script, so that none repeats it."""
+    notes = [kind for kind in KINDS if kind not in (*CONVERSATION, "credential")]
+    exported = {
+        "NOTE_KINDS": notes,
+        "KINDS": [*notes, *CONVERSATION, CHUNK],
+        "LIFETIME_DAYS": {kind: lifetime.days for kind, lifetime in LIFETIMES.items()},
+    }
+    return "".join(f"export const {name} = {as_json(value)};\n" for name, value in exported.items())

@@ -53,7 +53,7 @@ async function draw() {
   arrive();
   showPlace(route);
   main.ariaBusy = true;
-  const mark = await pulse().catch(() => null); // the page reports a failure
+  const { mark } = await pulse().catch(() => ({})); // the page reports a failure
   if (signal.aborted) return;
   const content = await contentOf(route, signal);
   if (signal.aborted) return;

@@ -30,8 +30,11 @@ export const look = (name, given = {}) => post("look", { name, arguments: given 
 
 export const change = (name, given) => post("change", { name, arguments: given });
 
-/** A mark that differs once the store has changed. Asking for it renews no sign-in. */
-export const pulse = async () => (await post("pulse", {})).mark;
+/**
+ * Gives a `mark` that differs once the store has changed, and those of `ids` that are `erased`.
+ * Asking for it renews no sign-in.
+ */
+export const pulse = (ids = []) => post("pulse", { ids });
 
 async function post(route, body) {
   const headers = { "Content-Type": "application/json" };

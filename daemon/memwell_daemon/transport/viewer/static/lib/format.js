@@ -71,9 +71,6 @@ const HUES = new Map([
   ["note", 110],
 ]);
 
-export const NOTE_KINDS = [...HUES.keys(), "intent"];
-export const KINDS = [...NOTE_KINDS, "exchange", "turn", "chunk"];
-
 /** A steady colour for a kind or an agent. */
 export function hue(name) {
   return HUES.get(name) ?? [...name].reduce((sum, c) => (sum * 31 + c.codePointAt(0)) % 360, 7);

@@ -114,6 +114,7 @@ function line(whole) {
   const sort = /^<\/?memwell\b/.test(text) ? ".fence" : !id && text.endsWith(":") ? ".head" : "";
   return h(
     `p${sort}`,
+    { "data-quotes": id },
     id ? [memoryLink(id), " ", h("span.muted", labels), rest] : text,
     why && h("i", why),
   );

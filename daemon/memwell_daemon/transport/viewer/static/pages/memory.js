@@ -47,9 +47,11 @@ async function page(id, query) {
   ]);
   const [shown] = got.memories;
   const isEditing = query.has("edit");
+  const own = { "data-quotes": shown.id, "data-quietly": true }; // the heading says it for all
   return [
     h(
       "header.heading",
+      { "data-quotes": shown.id },
       h(
         "div",
         h("div.labels", kindChip(shown.kind), marks(shown), sharing(shown)),
@@ -67,11 +69,15 @@ async function page(id, query) {
         "div",
         isEditing
           ? editor(draftOf(shown.id) ?? new Draft(shown))
-          : [warnings(shown), content(shown), conversation(shown), overTime(subjects[0], query)],
+          : [
+              h("div", own, warnings(shown), content(shown)),
+              conversation(shown),
+              overTime(subjects[0], query),
+            ],
         h("h2.section", "History"),
         history(shown, story.events),
       ),
-      h("aside.details", fields(shown), !shown.merged_into && links(shown, around)),
+      h("aside.details", own, fields(shown), !shown.merged_into && links(shown, around)),
     ),
   ];
 }
@@ -146,6 +152,7 @@ function conversation(shown) {
         turns.map((turn) =>
           h(
             "li",
+            { "data-quotes": turn.id },
             h(
               "a",
               { href: to(`memory/${turn.id}`), "aria-current": turn === shown },
@@ -211,7 +218,7 @@ function links(shown, { nodes, entities, facts }) {
   const linked = ({ memory, path: [step] }) =>
     h(
       "li",
-      { "data-item": true },
+      { "data-item": true, "data-quotes": memory.id },
       h(
         "a",
         { href: to(`memory/${memory.id}`), "data-open": true },

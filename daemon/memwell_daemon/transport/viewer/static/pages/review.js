@@ -95,7 +95,7 @@ function conflict({ kind, found_by, found_at }, older, newer) {
   );
   return h(
     "article.card.conflict",
-    { "data-item": true, tabindex: -1 },
+    { "data-item": true, "data-quotes": `${older.id} ${newer.id}`, tabindex: -1 },
     h(
       "header",
       h(`span.chip.${kind === "duplicate" ? "warn" : "bad"}`, capital(kind)),

@@ -2,7 +2,8 @@
 
 import { look } from "../lib/api.js";
 import { h, stored } from "../lib/dom.js";
-import { KINDS, counted, day, prose, words } from "../lib/format.js";
+import { counted, day, prose, words } from "../lib/format.js";
+import { KINDS } from "../lib/kinds.js"; // which routes.py writes
 import { here, to } from "../lib/route.js";
 import { ON_MEMORIES } from "../parts/bulk.js";
 import { explanation, legend } from "../parts/explanation.js";
@@ -115,7 +116,7 @@ function laterNotesAmong({ results, later = [], related = [] }) {
   const note = (hit) =>
     h(
       "a.text",
-      { href: to(`memory/${hit.id}`), dir: "auto" },
+      { href: to(`memory/${hit.id}`), dir: "auto", "data-quotes": hit.id },
       h("b", `Later on this subject, ${day(hit.observed_at)}: `),
       hitText(hit),
       " ",

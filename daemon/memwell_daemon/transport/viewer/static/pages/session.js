@@ -64,7 +64,7 @@ function event({ at, what, text, id, checkpoint, ids = [] }) {
   if (!id) return h("li", line, text && h("p", { dir: "auto" }, text));
   return h(
     "li",
-    { "data-item": true },
+    { "data-item": true, "data-quotes": id },
     line,
     h(
       "a.open",

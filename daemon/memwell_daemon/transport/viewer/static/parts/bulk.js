@@ -126,7 +126,7 @@ async function askForTag(hits) {
 async function erase(hits, settled) {
   const quoted = hits.filter(({ kind }) => kind !== "credential").slice(0, MOST_QUOTED);
   const question = [
-    quoted.map((hit) => h("blockquote.text", { dir: "auto" }, hitText(hit))),
+    quoted.map((hit) => h("blockquote.text", { dir: "auto", "data-quotes": hit.id }, hitText(hit))),
     quoted.length > 0 &&
       hits.length > quoted.length &&
       h("p.muted", `And ${number(hits.length - quoted.length)} more.`),

@@ -41,7 +41,7 @@ export function editor(draft, ...first) {
     event.currentTarget.requestSubmit();
   return h(
     "form.card.editor",
-    { onsubmit, onkeydown },
+    { onsubmit, onkeydown, "data-quotes": draft.memory.id, "data-quietly": true },
     draft.trouble,
     first,
     fields(draft),

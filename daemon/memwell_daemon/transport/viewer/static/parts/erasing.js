@@ -29,7 +29,8 @@ function question(memory, backups) {
   const { kind, content, revision, duplicates, originals, shared, person } = memory;
   const others = (what, ids) => ids?.length > 0 && h("li", `${what}: `, memoryLinks(ids));
   return [
-    kind !== "credential" && h("blockquote.text", { dir: "auto" }, memoryText(content, kind)),
+    kind !== "credential" &&
+      h("blockquote.text", { dir: "auto", "data-quotes": memory.id }, memoryText(content, kind)),
     h(
       "p",
       `This destroys its ${counted(revision, "revision")}, and cannot be undone. Archiving can be.`,

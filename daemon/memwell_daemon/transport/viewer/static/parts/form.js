@@ -1,13 +1,14 @@
 // The fields of a draft, and the arguments that they stand for.
 
 import { fill, h } from "../lib/dom.js";
-import { DAY, NOTE_KINDS, dateOf, day } from "../lib/format.js";
+import { DAY, dateOf, day } from "../lib/format.js";
+import { LIFETIME_DAYS, NOTE_KINDS } from "../lib/kinds.js"; // which routes.py writes
 import { tagsIn } from "../lib/tags.js";
 import { isCode } from "../lib/text.js";
 
-const LIFETIME_DAYS = new Map(Object.entries({ bug: 90, todo: 30 })); // as the daemon has them
+const LIFETIMES = new Map(Object.entries(LIFETIME_DAYS));
 
-const lifetimeOf = (kind) => LIFETIME_DAYS.get(kind.trim().toLowerCase());
+const lifetimeOf = (kind) => LIFETIMES.get(kind.trim().toLowerCase());
 const usualExpiry = (kind) => (lifetimeOf(kind) ? dateOf(Date.now() + lifetimeOf(kind) * DAY) : "");
 const endOf = (date) => new Date(`${date}T23:59:59`);
 

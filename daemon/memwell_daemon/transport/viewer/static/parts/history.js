@@ -57,7 +57,7 @@ export function history(memory, events) {
     .map((told) => ({ at: told.at, draw: () => happening(told, memory.id) }));
   const entries = [...relatives, ...revisions, ...others];
   entries.sort((a, b) => a.at.localeCompare(b.at)).reverse();
-  const list = h("ol.timeline");
+  const list = h("ol.timeline", { "data-quotes": memory.id, "data-quietly": true });
   const earlier = h("button.button", { onclick: showMore }, "Earlier");
   function showMore() {
     list.append(...entries.splice(0, AT_A_TIME).map(({ draw }) => draw()));
@@ -129,6 +129,7 @@ function relative(other, memory, elders) {
       : "in the same line of replacements";
   return h(
     "li.relative",
+    { "data-quotes": other.id },
     h(
       "p.line",
       h("span", h("b", "Another memory"), ", ", memoryLink(other.id), `, ${how}`),
@@ -166,5 +167,6 @@ function happening({ at, event, id, text }, own) {
   const told = isAboutPair
     ? [name(id), " ", stored(words(relation)), " ", name(other)]
     : stored(preview(text));
-  return h("li", h("p.line", h("b", capital(words(event))), h("span.muted", told), when(at)));
+  const line = h("p.line", h("b", capital(words(event))), h("span.muted", told), when(at));
+  return h("li", { "data-quotes": id }, line);
 }

@@ -16,7 +16,7 @@ export const isActive = ({ state = "active" }) => state === "active";
 export function hitRow(hit, { show = (text) => text, tick, under, beside, below } = {}) {
   return h(
     "li.hit",
-    { "data-item": true },
+    { "data-item": true, "data-quotes": hit.id },
     tick,
     h(
       "div.body",

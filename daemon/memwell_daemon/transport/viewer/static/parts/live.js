@@ -11,6 +11,8 @@
 // - Any other page is one on which the user judges what they read. If it would differ, the button
 //   is offered. With an editor open, nothing is.
 //
+// On every page, what has been erased is blanked out at once.
+//
 // Building a page renews the sign-in, so after an hour without input every page counts as costly.
 
 import { pulse } from "../lib/api.js";
@@ -19,6 +21,7 @@ import { HOUR, MINUTE, retime } from "../lib/format.js";
 import { icon } from "../lib/icons.js";
 import { twin, typed, typeAgain } from "../lib/place.js";
 import { current, refresh } from "../lib/route.js";
+import { blankOut, quotedIds } from "./quotes.js";
 
 const PULSE_MS = 2000;
 const STILL_MS = 1500; // how long the reader's hands must have rested
@@ -48,14 +51,19 @@ export function onChange(signal, listener) {
 export async function watch(main, { mark, signal, build, beside }) {
   fill(news);
   typeAgain(carried.splice(0));
-  const drawn = likeness(main);
+  let drawn = likeness(main);
   let [checkedAt, rest] = [Date.now(), PULSE_MS];
   let waiting = null; // the page as it is now, if that differs
   let isBehind = false; // it may differ, and has not been built
 
   async function look() {
-    const latest = await pulse();
+    const { mark: latest, erased } = await pulse(quotedIds());
     if (signal.aborted) return;
+    if (erased.length) {
+      const isAsDrawn = likeness(main) === drawn;
+      blankOut(erased);
+      if (isAsDrawn) drawn = likeness(main);
+    }
     const hasChanged = latest !== mark;
     if (Date.now() - touchedAt > HOUR) return (isBehind ||= hasChanged);
     // Time alone expires a memory, and code is not in the pulse.

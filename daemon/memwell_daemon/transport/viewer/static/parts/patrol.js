@@ -148,7 +148,7 @@ function action(planned) {
   const what = named(planned);
   return h(
     "li.hit.action",
-    { "data-item": true },
+    { "data-item": true, "data-quotes": ids.join(" ") },
     h("input", {
       type: "checkbox",
       onchange: (event) => tick(planned, event.target.checked),

@@ -18,9 +18,10 @@ export const agentName = (agent) => h("span.agent", { "--hue": hue(agent) }, sto
 export const projectName = (project) =>
   project === EVERY_PROJECT ? "all projects" : stored(project);
 
-export function fact({ subject, predicate, object, person }) {
+export function fact({ id, subject, predicate, object, person }) {
   return h(
     "li",
+    { "data-quotes": id },
     h("b", stored(subject)),
     " ",
     h("span.muted", stored(words(predicate))),

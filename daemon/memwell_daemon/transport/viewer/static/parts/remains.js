@@ -51,16 +51,22 @@ export async function showErased(reply) {
 /** Erases from Memwell's backups all that is erased here. Gives the reply with what then remains. */
 export async function erasedFromBackups(reply) {
   const remaining = reply.remaining ?? [];
-  const noting = (holder, note) => (holder.sort === "backup" ? { ...holder, note } : holder);
+  const named = remaining.filter(({ sort }) => sort === "backup");
+  const others = remaining.filter(({ sort }) => sort !== "backup");
+  // Also a backup that was not named, which holds only what was erased earlier.
+  const left = (name, note) => ({
+    ...(named.find((each) => each.name === name) ?? { sort: "backup", command: CLEANS_BACKUPS }),
+    name,
+    note,
+  });
   toast("Erasing from the backups…");
   try {
     const { skipped } = await change("erase_copies", { backups: true });
-    const whyLeft = ({ name }) => skipped.find(({ path }) => path.endsWith(name))?.why;
-    const left = remaining.filter((each) => each.sort !== "backup" || whyLeft(each));
-    return { ...reply, remaining: left.map((each) => noting(each, whyLeft(each))) };
+    return { ...reply, remaining: [...others, ...skipped.map(({ path, why }) => left(path, why))] };
   } catch (error) {
     const why = `erasing from it failed: ${error.message.replace(/\.$/, "")}`;
-    return { ...reply, remaining: remaining.map((each) => noting(each, why)) };
+    const names = named.length ? named.map(({ name }) => name) : ["backups/"];
+    return { ...reply, remaining: [...others, ...names.map((name) => left(name, why))] };
   }
 }
 

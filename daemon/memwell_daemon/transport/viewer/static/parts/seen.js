@@ -46,7 +46,7 @@ export function whatChanged({ id, revision, state = "active" }, latest) {
         memoryLink(id),
         " meanwhile:",
       ),
-      seen && changes(seen, own.at(-1)),
+      seen && h("div", { "data-quotes": id }, changes(seen, own.at(-1))),
     ],
     (isEnded || latest.state !== state) && h("p", "The memory ", memoryLink(id), fate(latest), "."),
   ];

@@ -102,7 +102,8 @@ function leftOutNotice(state, hits) {
   if (!leftOut.length) return null;
   const entry = ({ id, reason }) => {
     const hit = hits.find((each) => each.id === id);
-    const name = hit ? h("a.text", { href: to(`memory/${id}`) }, hitText(hit)) : h("span.id", id);
+    const link = { href: to(`memory/${id}`), "data-quotes": id };
+    const name = hit ? h("a.text", link, hitText(hit)) : h("span.id", id);
     return h("li", name, h("span.muted", stored(reason)));
   };
   const dismiss = () => {

@@ -17,7 +17,7 @@ export function subject({ id, notes }, name) {
     const { observed_at } = memory;
     return h(
       `li${index === at ? ".major" : ""}${isActive(memory) ? "" : ".ended"}`,
-      { "data-item": true },
+      { "data-item": true, "data-quotes": memory.id },
       h(
         "div.labels",
         h("time", { datetime: observed_at, title: moment(observed_at) }, day(observed_at)),

@@ -60,10 +60,10 @@ function item({ id, fate, text = "", title, kind, successor }) {
   const lead = title && h("b", stored(title), ": ");
   const words = h("span.text", { dir: "auto" }, lead, memoryText(preview(text), kind));
   if (fate === "instruction")
-    return h("li.hit", row(words, h("span.chip", "standing instruction")));
+    return h("li.hit", { "data-quotes": id }, row(words, h("span.chip", "standing instruction")));
   return h(
     FATES[fate] ? "li.hit.outdated" : "li.hit",
-    { "data-item": true },
+    { "data-item": true, "data-quotes": id },
     row(
       h("a.open", { href: to(`memory/${id}`), "data-open": true }, words),
       FATES[fate] && h("span.chip.warn", FATES[fate]),
