@@ -96,10 +96,11 @@ def test_what_changed_unseen_is_left_out_and_named(memory, fruit, tab, action):
     memory.revise(fruit[1], content="Bananas must never be chilled.")
     memory.forget(fruit[2], action="erase")
     expect(tab.button("Something has changed. Refresh")).to_be_visible()
-    tab.expect_rows(*FRUIT)
+    tab.expect_rows(*FRUIT[:2], *FRUIT[3:])
     tab.button(action).click()
     if action == "Erase":
         expect(dialog := tab.page.get_by_role("dialog")).to_contain_text("Erase 5 memories?")
+        assert FRUIT[2] not in dialog.inner_text()
         tab.button("Erase", dialog).click()
     tab.expect_toast(f"{action}d 3 memories")
     tab.expect_rows("Bananas must never be chilled.")

@@ -6,6 +6,7 @@ import { counted, number } from "../lib/format.js";
 import { refresh } from "../lib/route.js";
 import { acting, complain, confirmed, dialog, toast } from "./dialog.js";
 import { hitText, isActive } from "./hit.js";
+import { isErased } from "./quotes.js";
 import { showErased } from "./remains.js";
 
 const MOST_QUOTED = 3;
@@ -124,7 +125,8 @@ async function askForTag(hits) {
 }
 
 async function erase(hits, settled) {
-  const quoted = hits.filter(({ kind }) => kind !== "credential").slice(0, MOST_QUOTED);
+  const quotable = hits.filter(({ id, kind }) => kind !== "credential" && !isErased(id));
+  const quoted = quotable.slice(0, MOST_QUOTED);
   const question = [
     quoted.map((hit) => h("blockquote.text", { dir: "auto", "data-quotes": hit.id }, hitText(hit))),
     quoted.length > 0 &&

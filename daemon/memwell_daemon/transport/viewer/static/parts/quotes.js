@@ -5,17 +5,20 @@
 import { h } from "../lib/dom.js";
 import { draftOf } from "./drafts.js";
 
+const gone = new Set(); // the ids that have been blanked out
+
 const quoting = () => [...document.querySelectorAll("[data-quotes]")];
 const idsOf = (element) => element.dataset.quotes.split(" ");
 const holdsDraft = (element) => element.querySelector("textarea") && idsOf(element).some(draftOf);
 
+export const isErased = (id) => gone.has(id);
 export const quotedIds = () => [...new Set(quoting().flatMap(idsOf))];
 
 /** Each blank keeps its height, so that no other button comes to lie under the pointer. */
 export function blankOut(erased) {
-  const gone = new Set(erased);
+  for (const id of erased) gone.add(id);
   const doomed = quoting()
-    .filter((element) => idsOf(element).some((id) => gone.has(id)) && !holdsDraft(element))
+    .filter((element) => idsOf(element).some(isErased) && !holdsDraft(element))
     .map((element) => [element, element.getBoundingClientRect().height]);
   for (const [element, height] of doomed) {
     const tag = element.matches("li") ? "li" : "div";
