@@ -67,6 +67,22 @@ def test_the_brief_opens_with_the_essentials_wherever_they_were_written(request,
         assert sections(text[: text.index("Checkpoint by")]) == opening
 
 
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "From now on, never change the timetable in the season.",
+        "The harbour master told us never to overbook a crossing.",
+        "Every refund goes through the purser, even a small one.",
+        "Il ne faut jamais surcharger un bateau.",
+    ],
+)
+def test_a_rule_that_is_stated_late_is_a_hard_rule(memory, rule):
+    fill(memory, 0, 13)
+    id = memory.remember(rule)["id"]
+
+    assert sections(memory.recall()["text"])["Hard rules"] == [id]
+
+
 def test_a_correction_is_not_taken_for_the_purpose(semantic):
     [kept] = semantic.capture("user: no, we use pnpm here\nassistant: Switched over.")["kept"]
     eventually(lambda: not semantic.status()["pending"])
@@ -94,7 +110,8 @@ def test_a_changed_essential_gives_way_to_the_current_one(memory):
 
 
 def test_the_hard_rules_can_be_asked_for_alone(shared, project, memory):
-    for text in (PURPOSE, TESTS, RULE, OLD):
+    fill(memory, 0, 13)
+    for text in (PURPOSE, TESTS, RULE, OLD, "Don't bother with the old map."):
         memory.remember(text)
     memory.remember("Never sail in fog.", valid_to="2020-01-01")
     memory.remember("Never tell Ana about the party.", private_to="bo")

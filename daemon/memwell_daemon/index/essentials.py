@@ -8,18 +8,18 @@ import numpy as np
 from memwell_daemon.core.records import TO_BE_DONE, Revision
 from memwell_daemon.index.space import Space
 from memwell_daemon.index.vector_index import Vector
-from memwell_daemon.models.embedder import above, cosines
+from memwell_daemon.models.embedder import Embedder, above, cosines
 from memwell_daemon.store.database import Db, each
 from memwell_daemon.store.filters import Filter
 from memwell_daemon.text import essentials
-from memwell_daemon.text.essentials import PROTOTYPES, Topic
+from memwell_daemon.text.essentials import PROTOTYPES, TOPICS, Topic
 
-MEANING = 10.0  # points for being nearer to a topic's prototypes than to the ordinary ones
-IMPORTANCE, FROM_USER = 0.5, 0.5  # for each step above the default; for the user's own word
-PASSING = -1.0  # for a bug or a todo; older stores guessed those kinds freely
+MEANING = 10.0  # the weight of `leaning`, fitted together with the signs
+IMPORTANCE, FROM_USER = 0.75, 0.75  # for each step above the default; for the user's own word
+PASSING = -1.5  # for a bug or a todo; older stores guessed those kinds freely
 LEAST_KEPT = 0.5
 
-_prototypes: WeakKeyDictionary[Space, dict[Topic | None, Vector]] = WeakKeyDictionary()
+_prototypes: WeakKeyDictionary[Space | Embedder, dict[Topic | None, Vector]] = WeakKeyDictionary()
 
 
 class Essential(NamedTuple):
@@ -36,9 +36,9 @@ def judge(note: Revision, by: tuple[Space, Vector] | None) -> Essential | None:
     if fields.kind == "preference" and fields.origin == "user" and scores["purpose"] <= 0:
         del scores["purpose"]  # "we use pnpm here" only sounds like a team that presents itself
     if by:
-        nearness = _nearness(*by)
-        for topic in scores:
-            scores[topic] += MEANING * (nearness[topic] - nearness[None])
+        space, vector = by
+        leans = leaning(space, space.embedder.vector_floor, vector)
+        scores = {topic: score + MEANING * leans[topic] for topic, score in scores.items()}
     topic = max(scores, key=scores.__getitem__)
     weight = IMPORTANCE * (fields.importance - 3) + FROM_USER * note.is_users_word
     weight += PASSING * (fields.kind in TO_BE_DONE)
@@ -74,13 +74,12 @@ def among(db: Db, seqs: list[int]) -> dict[int, tuple[str, Essential]]:
     return {seq: (memory, Essential(topic, score)) for seq, memory, topic, score in rows}
 
 
-def _nearness(space: Space, vector: Vector) -> dict[Topic | None, float]:
-    if space not in _prototypes:
-        _prototypes[space] = {
-            topic: np.array([space.embed_query(text).vector for text in texts])
+def leaning(model: Space | Embedder, floor: float, vector: Vector) -> dict[Topic, float]:
+    """Tells how much nearer a vector is to each topic's prototypes than to the ordinary ones."""
+    if model not in _prototypes:
+        _prototypes[model] = {
+            topic: np.array([model.embed_query(text).vector for text in texts])
             for topic, texts in PROTOTYPES.items()
         }
-    return {
-        topic: float(above(cosines(vector, matrix), space.embedder.vector_floor).mean())
-        for topic, matrix in _prototypes[space].items()
-    }
+    near = {t: above(cosines(vector, each), floor).mean() for t, each in _prototypes[model].items()}
+    return {topic: float(near[topic] - near[None]) for topic in TOPICS}

@@ -38,12 +38,12 @@ LEAST_FOR_OUTLINE = 600  # in a smaller budget, memories need all the room
 INSTRUCTIONS_NOTE = "the user's standing instructions"
 INSTRUCTIONS_SHARE = 0.4  # of the budget, at most
 CHECKPOINT_SHARE = 0.6  # of what is left, at most
-ENOUGH_ESSENTIALS = 10  # with fewer, the notes that may be such make up the number
+ENOUGH_ESSENTIALS = 12  # with fewer, the notes that may be such make up the number
 # Each topic's heading, its reason, and the budget for each note that it takes in a turn.
 _ESSENTIALS: dict[Topic, tuple[str, str, int]] = {
     "purpose": ("Purpose", "says what the project is for", 750),
-    "commands": ("Build and test", "says how to build, run or test it", 375),
-    "rules": ("Hard rules", "worded as a hard rule", 250),
+    "commands": ("Build and test", "says how to build, run or test it", 500),
+    "rules": ("Hard rules", "worded as a hard rule", 190),
 }
 NO_ID_YET = "?" * 13  # of a session that has not begun; no real id costs more tokens
 _SESSION = "Your session: {}"

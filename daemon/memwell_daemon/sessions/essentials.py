@@ -11,10 +11,11 @@ from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
 from memwell_daemon.text.essentials import Topic
 
-MOST: dict[Topic, int] = {"purpose": 2, "commands": 4, "rules": 6}
-LIKELY, POSSIBLE = 2.0, 1.0
+MOST: dict[Topic, int] = {"purpose": 2, "commands": 4, "rules": 8}
+# The least scores: for a rule that is given outside the brief, under a heading, and as background.
+PLAIN, LIKELY, POSSIBLE = 4.0, 3.0, 1.5
 # People say first what a project is and how it is run. The lift fades over so many notes.
-FIRST_NOTES, FIRST_LIFT = 12, 1.5
+FIRST_NOTES, FIRST_LIFT = 12, 2.0
 
 
 class Essentials(NamedTuple):
@@ -22,7 +23,7 @@ class Essentials(NamedTuple):
     possible: list[int]  # those that score less, and then the first notes, whatever they say
 
 
-def of(db: Db, wanted: Filter, most: dict[Topic, int] = MOST) -> Essentials:
+def of(db: Db, wanted: Filter, most: dict[Topic, int] = MOST, bar: float = LIKELY) -> Essentials:
     """Finds the essentials among what a filter lets through. The cost does not grow with size."""
     scores: dict[Topic, dict[str, float]] = {topic: {} for topic in most}
     first: list[int] = []
@@ -40,19 +41,19 @@ def of(db: Db, wanted: Filter, most: dict[Topic, int] = MOST) -> Essentials:
         heads = present.heads(db, (id for id in ranked if scored[id] >= least), wanted)
         return list(dict.fromkeys(heads.values()))
 
-    by_topic = {topic: best(scored, LIKELY)[: most[topic]] for topic, scored in scores.items()}
+    by_topic = {topic: best(scored, bar)[: most[topic]] for topic, scored in scores.items()}
     taken = {seq for seqs in by_topic.values() for seq in seqs}
     rest = best({id: n for scored in scores.values() for id, n in scored.items()}, POSSIBLE)
     rest += filters.passing(db, wanted, first)
     return Essentials(by_topic, [seq for seq in dict.fromkeys(rest) if seq not in taken])
 
 
-def hard_rules(db: Db, wanted: Filter, count: int = MOST["rules"]) -> list[Revision]:
+def hard_rules(db: Db, wanted: Filter, count: int = 6) -> list[Revision]:
     """Lists the hard rules, the plainest first. A superseded one gives way to its successor.
 
     Before showing them, let `pipeline.attach_later` add the notes that may have changed them.
     """
-    found = revisions.by_seq(db, of(db, wanted, {"rules": count}).by_topic["rules"])
+    found = revisions.by_seq(db, of(db, wanted, {"rules": count}, PLAIN).by_topic["rules"])
     return [r for r in found if r.fields.valid_to is None or r.fields.valid_to > wanted.now]
 
 

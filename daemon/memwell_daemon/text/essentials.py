@@ -10,10 +10,9 @@ READ_CHARACTERS = 500
 
 class Sign(NamedTuple):
     topics: tuple[Topic, ...]
-    weight: float
+    weight: float  # in log odds, from `python -m bench.essentials_fit`
     example: str  # the tests hold the pattern to it
     pattern: str
-    only_adds: bool = False  # it counts only beside another sign
 
 
 _OPENING = r"(?:^|[.!:;] |\n[-* ]*)(?:please |so,? )?"
@@ -22,33 +21,39 @@ _RUNNERS = (
     "make|npm|npx|pnpm|yarn|bun|deno|cargo|go|uv|pip|poetry|conda|python3?|docker|mvn|gradle"
     "|dotnet|bundle|mix|swift|flutter|cmake|bazel|composer"
 )
+_OUTRIGHT = (
+    rf"{_OPENING}(?:never|nobody|no[ -]one|nothing)\b(?! (?:has|had|knows|\w+ed)\b)"
+    r"|\b(?:must|may|shall|should|we|you|is|are) never\b(?! \w+ed\b)|\bnever to\b"
+    r"|\b(?:must|shall|may) ?(?:not|n't)\b|\b(?:must|is|are) never\b"
+    r"|\b(?:forbid\w*|prohibited|banned|off[ -]limits|not (?:allowed|permitted))\b"
+    r"|\b(?:unacceptable|out of the question|not (?:ok|okay|acceptable))\b"
+    r"|\bunder no circ|\bon no account"
+    r"|禁止|严禁|\b(?:jamais|interdit|niemals|verboten|nunca|prohibido|никогда|запрещено)\b"
+)
 
 SIGNS = {
     "says what a thing is": Sign(
         ("purpose",),
-        1.5,
+        3.8,
         "Tern is a booking app for ferries.",
-        r"^(?!the |an? |our |my |there |it )(?:\S+ ){1,3}(?:is (?:an?|our|the)|=|[—–-]) "
-        r"|^(?:this|the|our) (?:\w+ )?(?:project|repo\w*|product|app|library|tool|company|game),? "
-        r"(?:is (?:an?|our|the|for)|\w+[^i\W]s) |^this is (?:an?|our|the) ",
+        r"(?:^(?!the |an? |our |my |there |it )(?:\S+ ){1,3}|(?-i: [A-Z][a-z]+ )|\bthis )"
+        r"is (?:an?|our|the) |^(?:\S+ ){1,3}[=—–-] "
+        r"|\b(?:this|the|our) (?:\w+ )?(?:project|repo\w*|product|app|library|tool|company|game),? "
+        r"(?:is (?:an?|our|the|for)|=|\w+[^i\W]s) ",
     ),
-    "says what we do": Sign(
+    "introduces the work": Sign(
         ("purpose",),
-        1.5,
+        4.0,
         "We are building a route planner.",
         r"\bwe(?:'re| are)? (?:an?|the|build(?:ing)?|mak(?:e|ing)|maintain|develop(?:ing)?|sell"
-        r"|help|try(?:ing)? to|run an?|study)\b",
-    ),
-    "names an aim": Sign(
-        ("purpose",),
-        1.5,
-        "The goal is to halve waiting times.",
-        r"\b(?:purpose|goal|aim|mission|point)\b(?: \w+){0,4}(?: is\b|:)|\bexists? (?:to|so)\b"
-        r"|\b(?:overview|what this is|in a nutshell|newcomers?)\b|^(?:project|about)\b[\w ]{0,12}:",
+        r"|help|try(?:ing)? to|run an?|study)\b|\bexists? (?:to|so)\b"
+        r"|\b(?:purpose|goal|aim|mission|scope)\b(?: \w+){0,4}(?: is\b|:)"
+        r"|\b(?:overview|what this is|in a nutshell|newcomers?|new here)\b"
+        r"|^(?:project|about|context|background)\b[\w ]{0,12}:|^(?:welcome|start here)\b",
     ),
     "gives a command": Sign(
         ("commands",),
-        1.5,
+        3.0,
         "It is `zig build -Drelease`.",
         r"`[a-z][\w.-]* [\w./-][^`]*`"
         r"|(?<![\w./])(?:\./|scripts?/|bin/)[\w-]+(?:\.sh)?(?![\w/]|\.\w)"
@@ -56,72 +61,59 @@ SIGNS = {
         rf"|\b(?:{_RUNNERS}) (?:-\w+ )?(?:{_CHORE}|dev|sync|ci|compose|all)\b"
         r"|\b(?:run|with) `?(?:pytest|tox|make|rspec|ctest)\b",
     ),
-    "opens with a chore": Sign(
+    "says how a chore is done": Sign(
         ("commands",),
-        1.5,
+        1.9,
         "To set up, copy the sample settings.",
         rf"{_OPENING}(?:to (?:{_CHORE}|get)|how to|(?:always )?run|build|install|start|set up)\b"
-        rf"|^(?:\w+ )?(?:{_CHORE})(?:ing)?(?: \w+)?(?::| with| via| =)",
-    ),
-    "says how it is built or tested": Sign(
-        ("commands",),
-        1.0,
-        "The unit tests run with Vitest.",
-        r"\b(?:buil[dt]s?|compiled?|installed|tests?|suite|runs?)\b"
-        r"(?: \w+){0,2} (?:with|via|using|through)\b"
+        rf"|^(?:\w+ )?(?:{_CHORE})(?:ing)?(?: \w+)?(?::| =)"
+        rf"|\b(?:{_CHORE}|built|suite)(?:e?[ds])?(?: \w+){{0,2}} (?:with|via|using|through)\b"
         r"|\bbefore (?:\w+ ){0,2}(?:push|commit|merg|open|report)",
     ),
+    "gives steps": Sign(("commands",), 1.8, "Seed it, then log in.", r"\b(?:first|then)\b|&&"),
     "forbids outright": Sign(
         ("rules",),
-        2.5,
+        1.1,
         "Never force-push to main.",
-        rf"{_OPENING}(?:never|nobody|no[ -]one|nothing)\b(?! (?:has|had|knows|\w+ed)\b)"
-        r"|\b(?:must|may|shall|should|we|you|is|are)(?: must)? never\b(?! \w+ed\b)"
-        r"|\b(?:must|shall) ?(?:not|n't)\b|\b(?:must|is|are) never\b|\bno\b[^.]{1,60}\bever\b"
-        r"|\b(?:forbid\w*|prohibited|banned|off[ -]limits|not (?:allowed|permitted))\b"
-        r"|\b(?:unacceptable|out of the question|not (?:ok|okay|acceptable))\b"
-        r"|\bunder no circ|\bon no account|\b(?:not|n't) ever\b"
-        r"|禁止|严禁|\b(?:jamais|interdit|niemals|verboten|nunca|prohibido|никогда|запрещено)\b",
+        _OUTRIGHT,
     ),
     "forbids": Sign(
         ("rules",),
-        1.5,
+        3.2,
         "Don't edit the vendored files.",
-        rf"{_OPENING}(?:do not|don'?t|no (?!idea|longer|more|need))\b|, (?:and )?(?:never|no)\b"
-        r"|\b(?:doesn't|does not) want\b"
+        rf"(?:{_OPENING}|, (?:and |so )?)(?:do not|don'?t|no (?!idea|longer|more|need))\b"
+        rf"|{_OUTRIGHT}|(?<!\bI )\bnever\b|\b(?:doesn't|does not) want\b"
         r"|\bwithout (?:\S+ )?(?:asking|approval|permission|sign-?off)",
     ),
     "obliges": Sign(
         ("rules",),
-        1.0,
+        2.0,
         "Every query must name its tenant.",
-        rf"\w must\b|\balways\b|\b(?:has|have) to (?:be|go|stay)\b|{_OPENING}(?:all|every|only) ",
+        r"\b(?:must|shall|always|ha(?:s|ve) to (?:be|go|stay)|go(?:es)? (?:through|thru))\b"
+        rf"|{_OPENING}(?:all|every|any|only) |\b(?:every|any) (?:\w+ )?(?:change|edit)\b",
     ),
     "calls itself a rule": Sign(
         ("rules",),
-        2.0,
+        3.5,
         "Golden rule: the customer sees a proof first.",
-        r"\b(?:hard|golden|house|firm|strict|absolute|iron|cardinal) "
-        r"(?:rule|requirement|constraint)"
-        r"|^(?:rule|policy|important|critical|invariant)\b[^.]{0,12}:|\bnon-?negotiable"
-        r"|\b(?:no exceptions?|at all costs|whatever happens)\b"
-        r"|\b(?:mandatory|sacred|red line)\b"
-        r"|(?-i:\b(?:NEVER|ALWAYS|NOT|MUST)\b)",
+        r"\b(?:hard|golden|house|firm|strict|absolute|iron|cardinal|big|one) "
+        r"(?:rule|requirement|constraint)|^rule\b"
+        r"|^(?:policy|important|critical|invariant)\b[^.]{0,12}:"
+        r"|\b(?:no[nt][- ]?negotiable|mandatory|sacred|red line)\b",
     ),
-    "names what is at stake": Sign(
+    "allows no exception": Sign(
         ("rules",),
-        0.75,
-        "It would be a breach of contract.",
-        r"\b(?:(?:il)?legal\w*|law|breach|complian\w+|regulat\w+|safety|security|privacy|gdpr"
-        r"|contract|insurance|irreversibl\w|secrets?|credentials|personal data|prod(?:uction)?)\b",
-        only_adds=True,
+        2.8,
+        "Not even for a demo.",
+        r"\b(?:ever|even|whatever|regardless|nowhere|no matter|(?:no|without) exceptions?"
+        r"|at all costs|firm(?:ly)?|insist\w*|strictly)\b|(?-i:\b(?:NEVER|ALWAYS|NOT?|MUST)\b)",
     ),
     "is about a passing matter": Sign(
         TOPICS,
         -2.0,
         "TODO: run the linter on the old code.",
         r"^(?:todo|fixme|bug|fixed|finished|tried|added|done)\b|\b(?:still (?:need|have) to|flaky"
-        r"|not fixed|today|yesterday|this (?:morning|week))\b",
+        r"|not fixed|today|yesterday|this (?:morning|week)|now(?! on))\b",
     ),
 }
 _PATTERNS = {name: re.compile(sign.pattern, re.I) for name, sign in SIGNS.items()}
@@ -167,8 +159,4 @@ def signs_in(text: str) -> list[str]:
 def weigh(text: str) -> dict[Topic, float]:
     """Adds up a text's signs for each topic."""
     found = [SIGNS[name] for name in signs_in(text)]
-    own = {topic: [sign for sign in found if topic in sign.topics] for topic in TOPICS}
-    return {
-        topic: sum(sign.weight for sign in signs if len(signs) > 1 or not sign.only_adds)
-        for topic, signs in own.items()
-    }
+    return {topic: sum(sign.weight for sign in found if topic in sign.topics) for topic in TOPICS}
