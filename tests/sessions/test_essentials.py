@@ -47,6 +47,7 @@ def test_each_sign_finds_its_example(name):
         "The curtain sticks, and nobody has worked out why.",
         "The handler is in scripts/import/run.py.",
         "No idea why the export is slow.",
+        "The kiosk is open even on Sundays.",
     ],
 )
 def test_an_ordinary_note_has_no_sign(text):
@@ -111,7 +112,7 @@ def test_a_changed_essential_gives_way_to_the_current_one(memory):
 
 def test_the_hard_rules_can_be_asked_for_alone(shared, project, memory):
     fill(memory, 0, 13)
-    for text in (PURPOSE, TESTS, RULE, OLD, "Don't bother with the old map."):
+    for text in (PURPOSE, TESTS, RULE, OLD, "The kiosk sells whatever is in season."):
         memory.remember(text)
     memory.remember("Never sail in fog.", valid_to="2020-01-01")
     memory.remember("Never tell Ana about the party.", private_to="bo")

@@ -14,7 +14,7 @@ from memwell_daemon.store.filters import Filter
 from memwell_daemon.text import essentials
 from memwell_daemon.text.essentials import PROTOTYPES, TOPICS, Topic
 
-MEANING = 10.0  # the weight of `leaning`, fitted together with the signs
+MEANING = 9.6  # the weight of `leaning`, fitted together with the signs
 IMPORTANCE, FROM_USER = 0.75, 0.75  # for each step above the default; for the user's own word
 PASSING = -1.5  # for a bug or a todo; older stores guessed those kinds freely
 LEAST_KEPT = 0.5

@@ -34,7 +34,7 @@ _OUTRIGHT = (
 SIGNS = {
     "says what a thing is": Sign(
         ("purpose",),
-        3.8,
+        3.9,
         "Tern is a booking app for ferries.",
         r"(?:^(?!the |an? |our |my |there |it )(?:\S+ ){1,3}|(?-i: [A-Z][a-z]+ )|\bthis )"
         r"is (?:an?|our|the) |^(?:\S+ ){1,3}[=—–-] "
@@ -53,7 +53,7 @@ SIGNS = {
     ),
     "gives a command": Sign(
         ("commands",),
-        3.0,
+        3.1,
         "It is `zig build -Drelease`.",
         r"`[a-z][\w.-]* [\w./-][^`]*`"
         r"|(?<![\w./])(?:\./|scripts?/|bin/)[\w-]+(?:\.sh)?(?![\w/]|\.\w)"
@@ -63,7 +63,7 @@ SIGNS = {
     ),
     "says how a chore is done": Sign(
         ("commands",),
-        1.9,
+        2.0,
         "To set up, copy the sample settings.",
         rf"{_OPENING}(?:to (?:{_CHORE}|get)|how to|(?:always )?run|build|install|start|set up)\b"
         rf"|^(?:\w+ )?(?:{_CHORE})(?:ing)?(?: \w+)?(?::| =)"
@@ -73,13 +73,13 @@ SIGNS = {
     "gives steps": Sign(("commands",), 1.8, "Seed it, then log in.", r"\b(?:first|then)\b|&&"),
     "forbids outright": Sign(
         ("rules",),
-        1.1,
+        1.2,
         "Never force-push to main.",
         _OUTRIGHT,
     ),
     "forbids": Sign(
         ("rules",),
-        3.2,
+        3.3,
         "Don't edit the vendored files.",
         rf"(?:{_OPENING}|, (?:and |so )?)(?:do not|don'?t|no (?!idea|longer|more|need))\b"
         rf"|{_OUTRIGHT}|(?<!\bI )\bnever\b|\b(?:doesn't|does not) want\b"
@@ -87,14 +87,14 @@ SIGNS = {
     ),
     "obliges": Sign(
         ("rules",),
-        2.0,
+        2.3,
         "Every query must name its tenant.",
         r"\b(?:must|shall|always|ha(?:s|ve) to (?:be|go|stay)|go(?:es)? (?:through|thru))\b"
         rf"|{_OPENING}(?:all|every|any|only) |\b(?:every|any) (?:\w+ )?(?:change|edit)\b",
     ),
     "calls itself a rule": Sign(
         ("rules",),
-        3.5,
+        3.4,
         "Golden rule: the customer sees a proof first.",
         r"\b(?:hard|golden|house|firm|strict|absolute|iron|cardinal|big|one) "
         r"(?:rule|requirement|constraint)|^rule\b"
@@ -105,12 +105,13 @@ SIGNS = {
         ("rules",),
         2.8,
         "Not even for a demo.",
-        r"\b(?:ever|even|whatever|regardless|nowhere|no matter|(?:no|without) exceptions?"
-        r"|at all costs|firm(?:ly)?|insist\w*|strictly)\b|(?-i:\b(?:NEVER|ALWAYS|NOT?|MUST)\b)",
+        r"\b(?:ever|not even|even (?:for|if|an?)|whatever|regardless|nowhere|no matter|at all costs"
+        r"|(?:no|without) exceptions?|firmly|insist\w*|strictly)\b"
+        r"|(?-i:\b(?:NEVER|ALWAYS|NOT?|MUST)\b)",
     ),
     "is about a passing matter": Sign(
         TOPICS,
-        -2.0,
+        -1.7,
         "TODO: run the linter on the old code.",
         r"^(?:todo|fixme|bug|fixed|finished|tried|added|done)\b|\b(?:still (?:need|have) to|flaky"
         r"|not fixed|today|yesterday|this (?:morning|week)|now(?! on))\b",
