@@ -5,15 +5,13 @@ vector and without, so that the same weights serve a store that has no model. A 
 length are left out: these sets state their essentials early and at length, as few projects do.
 """
 
-import json
-
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logsumexp, softmax
 
 from bench import inside
 from bench.ranking_fit import Vector
-from bench.truth import OWN_SETS
+from bench.truth import fitted_sets
 from memwell_daemon.index.essentials import leaning
 from memwell_daemon.models.embedder import Embedder
 from memwell_daemon.text.essentials import SIGNS, TOPICS, signs_in
@@ -24,9 +22,7 @@ SCALE = 10  # makes a leaning about as large as a sign, so that both shrink alik
 
 def main() -> None:
     model = inside.embedder()
-    paths = [path for path in sorted(OWN_SETS.glob("*.json")) if not path.name.startswith("unseen")]
-    sets = [json.loads(path.read_bytes()) for path in paths]
-    notes = [n for s in sets for part in ("notes", "corrections", "completions") for n in s[part]]
+    notes = [note for items in fitted_sets().values() for note in items]
     evidence = np.array([_evidence(model, note["text"]) for note in notes])
     *signs, meaning, bias = fit(evidence, np.array([bool(n.get("essential")) for n in notes]))
     for name, weight in zip(SIGNS, signs, strict=True):

@@ -18,6 +18,7 @@ from bench.harness import Json, Memwell, Server, memwell
 from bench.report import Report, parser
 
 OWN_SETS = Path(__file__).with_name("truth_sets")
+UNSEEN = "unseen"  # how the names of the sets begin that nothing is fitted on
 _ID = re.compile(r"^[a-z2-7]{13}(?= )", re.M)
 
 Tally = defaultdict[str, list[float]]
@@ -43,7 +44,7 @@ def main() -> None:
                 tally = Notes(running, name, json.loads(path.read_bytes()), options.show).measure()
                 _add(report, name, tally)
                 for figure, values in tally.items():
-                    pooled["unseen" if name.startswith("unseen") else "fitted"][figure] += values
+                    pooled[UNSEEN if name.startswith(UNSEEN) else "fitted"][figure] += values
     for name, tally in pooled.items():
         _add(report, f"all.{name}", tally)
     for name, path in chosen.items():
@@ -86,11 +87,9 @@ class Notes:
         return self._tally
 
     def _store(self, shim: Server, settles: bool) -> dict[str, str]:
-        items = [
-            item for part in ("notes", "corrections", "completions") for item in self._data[part]
-        ]
-        last, ids = max(item["day"] for item in items), {}
-        for place, item in sorted(enumerate(items), key=lambda pair: (pair[1]["day"], pair[0])):
+        items = in_order(self._data)
+        last, ids = items[-1]["day"], {}
+        for place, item in enumerate(items):
             at = datetime.now(UTC) - timedelta(days=last + 1 - item["day"], minutes=-place)
             written = shim.call("remember", content=item["text"], observed_at=at.isoformat())
             ids[item["id"]] = written["id"]
@@ -130,6 +129,18 @@ class Notes:
         self._tally[figure].append(value)
         if self._shows and failure and not value:
             print(f"--- {figure}", *failure, sep="\n")
+
+
+def fitted_sets() -> dict[str, list[Json]]:
+    """Gives the notes of each set that weights may be fitted on."""
+    files = datasets.files(OWN_SETS).items()
+    return {n: in_order(json.loads(p.read_bytes())) for n, p in files if not n.startswith(UNSEEN)}
+
+
+def in_order(data: Json) -> list[Json]:
+    """Lists a set's notes, corrections and completions as they were written."""
+    items = [item for part in ("notes", "corrections", "completions") for item in data[part]]
+    return sorted(items, key=lambda item: item["day"])
 
 
 def _confidence(reply: str) -> str:

@@ -31,8 +31,8 @@ def test_it_comes_along_through_the_bug_too(memory, note):
 
 def test_context_takes_only_what_the_results_leave(memory, note, agent):
     fix = note("Purge on every tariff upload")
-    for n in range(5):
-        memory.link(fix, "follows", note(f"Reason {n}. " + "Words and more words. " * 30))
+    for word in ("Ants", "Bees", "Cats", "Dogs", "Eels"):
+        memory.link(fix, "follows", note(f"Reason: {word}. " + f"{word} and more {word}. " * 30))
     for tokens in (120, 180, 300):
         text = agent.text("search", query="tariff upload", budget=tokens)
         assert "Purge on every tariff upload" in text

@@ -175,6 +175,67 @@ def test_a_parallel_note_about_something_else_is_not_brought(client):
 
 
 @pytest.mark.parametrize(
+    ("older", "newer", "asked", "goes_first"),
+    [
+        (
+            "Thumbnails are 200 pixels wide, and are made by the upload worker.",
+            "Thumbnails are 320 pixels wide and WebP, and are made by the upload worker.",
+            "How wide are thumbnails?",
+            True,
+        ),
+        (
+            "The order export runs every night at two, and writes one file for each shop.",
+            "Finance was missing late sales, so we have the export of orders going out at five.",
+            "When is the order export?",
+            True,
+        ),
+        (
+            "Staging has 2 replicas.",
+            "Production has 12 replicas.",
+            "How many replicas does staging have?",
+            False,
+        ),
+        (
+            "Retry calls to the payment gateway at most 3 times.",
+            "Retry calls to the email provider at most 5 times.",
+            "How often do we retry payments?",
+            False,
+        ),
+        (
+            "Sessions are cached in Redis.",
+            "Sessions expire after 30 minutes.",
+            "Where are sessions cached?",
+            False,
+        ),
+        (
+            "Nightly build 3 passed in 21 seconds.",
+            "Nightly build 4 passed in 28 seconds.",
+            "How long did nightly build 3 take?",
+            False,
+        ),
+    ],
+)
+def test_which_note_that_tells_of_no_change_goes_first(semantic, older, newer, asked, goes_first):
+    for text in (*OTHERS, older, newer):
+        semantic.remember(text)
+    assert texts(semantic.search(asked))[0] == (newer if goes_first else older)
+
+
+def test_one_word_in_common_makes_no_later_note(memory):
+    memory.remember("Never commit to the stable branch.")
+    memory.remember("Amounts in src/ledger.py are whole cents, never floats.")
+    [hit] = memory.search("May I commit to the stable branch?")["results"]
+    assert "later" not in hit
+
+
+def test_an_old_note_that_arrives_late_is_paired_with_its_correction(client):
+    new = client.remember(NEW)["id"]
+    old = client.remember(OLD, observed_at="2026-01-05")
+    assert not old.get("similar")
+    assert ids(client.search(ASKED)) == [new, old["id"]]
+
+
+@pytest.mark.parametrize(
     ("older", "newer"),
     [
         ("The frontend is written in Vue with Pinia.", "We rewrote the frontend in Svelte."),

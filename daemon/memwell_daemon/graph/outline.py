@@ -11,7 +11,6 @@ from memwell_daemon.store.filters import Filter
 from memwell_daemon.text.entities.extraction import EntityType
 
 LATEST = 4  # of the notes that name a thing, by which it is judged
-SAME_SUBJECT = 0.3
 
 _LINES: tuple[tuple[str, EntityType, int], ...] = (
     ("Stack", "technology", 8),
@@ -52,7 +51,7 @@ def _overtaken(db: Db, memories: set[str]) -> set[str]:
     "We moved to Vitest" need not name Jest. A wrong guess only shortens a list of names.
     """
     found = subjects.sequels(db, memories)
-    same = [s for s in found if s.nearness >= SAME_SUBJECT and s.lead >= 0]
+    same = [s for s in found if s.chance >= subjects.LIKELY]
     pairs = [(s.older, s.newer) for s in same]
     query = f"SELECT memory FROM revisions WHERE memory IN {EACH} AND +state != 'archived'"
     changes = {memory for (memory,) in db.execute(query, (each(s.newer for s in same if s.tells),))}

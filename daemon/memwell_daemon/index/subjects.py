@@ -10,25 +10,19 @@ from memwell_daemon.text.distil import pasted, reactions
 NOT_NOTES = (*CONVERSATION, CHUNK, CAPSULE, "credential")
 LONGEST_NOTE = 2000  # characters; a longer text is a document, with many subjects
 LONGEST_TURN = 400  # a longer one is mostly a task or a paste, in which some word tells of a change
-FARTHEST = 0.2  # the nearness below which two notes have nothing to do with each other
+# Of the chance that a note replaces an earlier one. A possible pair is kept, a plausible one is
+# shown to its writer, and a likely one to every reader, in full if it is probable.
+POSSIBLE, PLAUSIBLE, LIKELY, PROBABLE = 0.01, 0.03, 0.2, 0.5
 WORDS = 0  # in place of a generation
 
 
 class Pair(NamedTuple):
+    """A note, and a later one on its subject."""
+
     older: str
     newer: str
-    nearness: float
+    chance: float  # that the newer one replaces the older
     tells: bool  # the newer one says that something has changed
-
-
-class Sequel(NamedTuple):
-    """A later note on an older one's subject."""
-
-    older: str
-    newer: str
-    nearness: float
-    lead: float  # over the nearest of the later note's other earlier notes; it may be below 0
-    tells: bool
 
 
 def has_subject(fields: Fields) -> bool:
@@ -84,13 +78,11 @@ def remove(db: Db, memory: str) -> None:
     db.execute("DELETE FROM subjects WHERE older = ?1 OR newer = ?1", (memory,))
 
 
-def sequels(db: Db, memories: Iterable[str]) -> list[Sequel]:
-    """Lists the later notes of these, nearest first, but none that was said to be distinct."""
-    query = """SELECT older, newer, nearness, nearness - coalesce(
-            (SELECT max(nearness) FROM subjects WHERE newer = s.newer AND older != s.older), ?2),
-            tells
-        FROM json_each(?1) CROSS JOIN subjects s ON older = value
+def sequels(db: Db, memories: Iterable[str]) -> list[Pair]:
+    """Lists the later notes of these, likeliest first, but none that was said to be distinct."""
+    query = """SELECT older, newer, chance, tells
+        FROM json_each(?) CROSS JOIN subjects ON older = value
         WHERE NOT EXISTS (SELECT 1 FROM links WHERE relation = 'distinct' AND ended_at IS NULL
             AND (source = newer AND target = older OR source = older AND target = newer))
-        ORDER BY nearness DESC"""
-    return [Sequel(*row) for row in db.execute(query, (each(memories), FARTHEST))]
+        ORDER BY chance DESC"""
+    return [Pair(*row) for row in db.execute(query, (each(memories),))]

@@ -32,15 +32,10 @@ from memwell_daemon.store.database import Database, Db
 from memwell_daemon.text import likeness
 from memwell_daemon.text.languages import ENGLISH
 from memwell_daemon.text.times import now_ms
-from memwell_daemon.text.updates import announces_change
 
 MAX_CLIENTS = 1000
 PER_ROUND = 25
-MOST_KEPT = 3  # of a note's earlier notes, and of its later ones
 MOST_COMPARED = 4  # for conflicts
-# How near an earlier note must be for a reply to show it: if the new one tells of a change, or not.
-SHOWN_FROM = {True: 0.15, False: 0.41}
-SHOWN_WITHIN = 0.2  # of the nearest
 
 
 class Look(msgspec.Struct):
@@ -193,17 +188,13 @@ class SecondLook(Worker):
         if form == "code":
             return Look(note.seq, note.memory, essential=essential)
         near = neighbours.of(db, note, by, self._words)
-        earlier = [other for other in near if other.is_earlier][:MOST_KEPT]
-        later = [n for n in near if not n.is_earlier and subjects.has_subject(n.revision.fields)]
-        tells = announces_change(note.fields.content)
-        pairs = [Pair(n.revision.memory, note.memory, n.nearness, tells) for n in earlier]
-        pairs += [
-            Pair(note.memory, other.memory, nearness, announces_change(other.fields.content))
-            for other, nearness, *_ in later[:MOST_KEPT]
-        ]
+        pairs = neighbours.pairs(note, near, by)
         notes = [other for other in near if other.revision.fields.kind != "turn"]
         found = _conflicts(note, notes) if by and note.state == "active" else []
-        return Look(note.seq, note.memory, pairs, found, _similar(notes, tells), essential)
+        earlier = {other.revision.memory: other.revision for other in notes}
+        plausible = (pair.older for pair in pairs if pair.chance >= subjects.PLAUSIBLE)
+        similar = [earlier[id] for id in plausible if id in earlier]
+        return Look(note.seq, note.memory, pairs, found, similar, essential)
 
     def _save_all(self, looks: list[tuple[Look, str | None]], requeued: int | None, db: Db) -> None:
         for look, client in looks:
@@ -239,23 +230,12 @@ class SecondLook(Worker):
         return [conflicts.notice(conflict) for conflict in existing if conflicts.log(db, conflict)]
 
 
-def _similar(near: list[Neighbour], tells: bool) -> list[Revision]:
-    earlier = [other for other in near if other.is_earlier][:MOST_KEPT]
-    nearest = max((other.nearness for other in earlier), default=0)
-    least = SHOWN_FROM[tells]
-    if nearest < least:
-        return []
-    least = max(SHOWN_FROM[True], nearest - SHOWN_WITHIN)
-    return [other.revision for other in earlier if other.nearness >= least]
-
-
 def _conflicts(note: Revision, near: list[Neighbour]) -> list[Conflict]:
-    alike = sorted(near, key=lambda other: other.cosine, reverse=True)[:MOST_COMPARED]
     return [
         Conflict(*checks.by_age(note, other), kind, "meaning", now_ms())
-        for other, _, cosine, _ in (alike if checks.is_statement(note) else ())
+        for other, nearness, _ in (near[:MOST_COMPARED] if checks.is_statement(note) else ())
         if checks.may_conflict(note, other)
-        and (kind := likeness.compare(note.fields.content, other.fields.content, cosine))
+        and (kind := likeness.compare(note.fields.content, other.fields.content, nearness))
     ]
 
 

@@ -1,5 +1,6 @@
 """The notes that are nearest to a note: by its vector, or by its words where it has none."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,34 +9,37 @@ from msgspec.structs import replace
 from memwell_daemon.core.records import Revision
 from memwell_daemon.index import subjects
 from memwell_daemon.index.space import Space
+from memwell_daemon.index.subjects import Pair
 from memwell_daemon.index.vector_index import Vector
 from memwell_daemon.index.words import Words
 from memwell_daemon.models.embedder import above, known_share
-from memwell_daemon.search import candidates, keywords, query
+from memwell_daemon.search import candidates, keywords, query, replacing
 from memwell_daemon.search.lanes import Lanes
 from memwell_daemon.search.statistics import Statistics
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db, each
 from memwell_daemon.store.filters import Filter
+from memwell_daemon.text.content import text_of
 from memwell_daemon.text.times import now_ms
+from memwell_daemon.text.updates import announces_change
 
 CONSIDERED = 12
+FARTHEST = 0.15  # the nearness below which two notes have nothing to do with each other
+FARTHEST_BY_WORDS = 0.4  # unless the newer tells of a change: a word is often shared by chance
 READ_CHARACTERS = 400
 WORDS_SCALE = 0.85  # brings the root of the share of words in common to the scale of vectors
-# A general note is near to many others, so being near to it says less. Its crowding is its mean
-# cosine with so many of them, and each point above the usual takes so much from its nearness.
-CROWD, USUAL_CROWDING, PER_CROWDING = 5, 0.33, 0.7
-LEAST_DISCOUNT, MOST_DISCOUNT = -0.08, 0.12
+MOST_KEPT = 3  # of a note's earlier notes, and of its later ones
+
+By = tuple[Space, Vector] | None  # a note's vector, if it has one that stands for it
 
 
 class Neighbour(NamedTuple):
     revision: Revision
-    nearness: float  # after the discount for crowding
-    cosine: float  # before it
+    nearness: float
     is_earlier: bool
 
 
-def of(db: Db, note: Revision, by: tuple[Space, Vector] | None, words: Words) -> list[Neighbour]:
+def of(db: Db, note: Revision, by: By, words: Words) -> list[Neighbour]:
     """Finds the active notes and the user's turns in a note's project, the nearest first."""
     private_to = note.fields.private_to
     scope = Filter(
@@ -51,29 +55,63 @@ def of(db: Db, note: Revision, by: tuple[Space, Vector] | None, words: Words) ->
     ):
         if (lanes := Lanes(db, words, wanted)).size:
             nearness |= _by_vector(lanes, *by) if by else _by_words(db, lanes, note, words)
-    nearness.pop(note.seq, None)
-    discounts = _discounts(by[0], list(nearness)) if by else {}
-    near = {
-        seq: value - discounts.get(seq, 0)
-        for seq, value in nearness.items()
-        if value >= subjects.FARTHEST
-    }
+    near = {seq: value for seq, value in nearness.items() if value >= FARTHEST and seq != note.seq}
     order = """SELECT seq FROM json_each(?1) CROSS JOIN revisions ON seq = value
         WHERE (ordered_at, seq) < (SELECT ordered_at, seq FROM revisions WHERE seq = ?2)"""
     earlier = {seq for (seq,) in db.execute(order, (each(near), note.seq))}
     found = revisions.by_seq(db, sorted(near, key=near.__getitem__, reverse=True))
-    return [Neighbour(r, near[r.seq], nearness[r.seq], r.seq in earlier) for r in found]
+    return [
+        Neighbour(other, near[other.seq], other.seq in earlier)
+        for other in found
+        if by
+        or near[other.seq] >= FARTHEST_BY_WORDS
+        or announces_change(text_of((note if other.seq in earlier else other).fields.content))
+    ]
 
 
-def _discounts(space: Space, seqs: list[int]) -> dict[int, float]:
-    """Measures how crowded each of these notes is by the others, and gives what that costs it."""
-    if len(vectors := space.index.first_vectors(seqs)) < len(seqs):  # one has just been erased
-        return {}
-    between = above(vectors @ vectors.T, space.embedder.vector_floor)
-    np.fill_diagonal(between, 0)
-    crowding = np.sort(between)[:, -CROWD:].sum(axis=1) / CROWD
-    discounts = np.clip((crowding - USUAL_CROWDING) * PER_CROWDING, LEAST_DISCOUNT, MOST_DISCOUNT)
-    return dict(zip(seqs, discounts.tolist(), strict=True))
+def pairs(note: Revision, near: Sequence[Neighbour], by: By) -> list[Pair]:
+    """Pairs a note with the earlier ones that it may replace, the likeliest first.
+
+    A later note that was stored before it could not see it then, and so is paired with it now.
+    """
+    earlier = [other for other in near if other.is_earlier][:CONSIDERED]
+    later = [
+        other
+        for other in near
+        if not other.is_earlier
+        and other.revision.seq < note.seq
+        and subjects.has_subject(other.revision.fields)
+    ][:MOST_KEPT]
+    notes = [note, *(other.revision for other in earlier + later)]
+    wordings = [replacing.read(text_of(each.fields.content)) for each in notes]
+    between = _between(earlier + later, by[0]) if by and len(notes) > 1 else None
+
+    def weighed(newer: int, elders: range) -> list[Pair]:
+        rows = [newer, *elders]
+        own = None if between is None else between[np.ix_(rows, rows)]
+        chances = replacing.chances(wordings[newer], [wordings[at] for at in elders], own)
+        tells = announces_change(wordings[newer].text)
+        return [
+            Pair(notes[at].memory, notes[newer].memory, chance, tells)
+            for at, chance in zip(elders, chances, strict=True)
+        ]
+
+    first_later = len(earlier) + 1
+    found = sorted(weighed(0, range(1, first_later)), key=lambda pair: pair.chance, reverse=True)
+    found[MOST_KEPT:] = [
+        weighed(at, range(first_later))[0] for at in range(first_later, len(notes))
+    ]
+    return [pair for pair in found if pair.chance >= subjects.POSSIBLE]
+
+
+def _between(others: Sequence[Neighbour], space: Space) -> replacing.Between | None:
+    """Gives the nearness of a note and its neighbours. The note may not be in the index yet."""
+    vectors = space.index.first_vectors([other.revision.seq for other in others])
+    if len(vectors) < len(others):  # one has just been erased
+        return None
+    between = np.pad(above(vectors @ vectors.T, space.embedder.vector_floor), (1, 0))
+    between[0, 1:] = between[1:, 0] = [other.nearness for other in others]
+    return between
 
 
 def _by_vector(lanes: Lanes, space: Space, vector: Vector) -> dict[int, float]:

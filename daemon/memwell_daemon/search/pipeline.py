@@ -71,7 +71,7 @@ class Ranking(msgspec.Struct):
 
     @property
     def is_narrowed(self) -> bool:
-        """Whether the results must be those of a listing or a filter, and no others."""
+        """Tells whether the results must be those of a listing or a filter, and no others."""
         wanted = self.request.wanted
         plain = Filter(projects=wanted.projects, now=wanted.now)
         return bool(self.request.listing or self.direct or self.request.offset) or wanted != plain

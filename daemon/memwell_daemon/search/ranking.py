@@ -7,6 +7,7 @@ import msgspec
 
 from memwell_daemon.core.records import CONDENSES, Revision
 from memwell_daemon.graph.inferred import IS_RARE_SQL
+from memwell_daemon.index import subjects
 from memwell_daemon.search.candidates import Candidate
 from memwell_daemon.search.hits import Hit
 from memwell_daemon.store import filters
@@ -36,8 +37,13 @@ _decode = msgspec.json.Decoder(list[tuple[int, float | None, int | None]]).decod
 
 class Later(NamedTuple):
     result: "Result"
-    odds: float  # that it replaces the older note
-    is_update: bool  # it tells of a change, and the older note is the nearest to it
+    chance: float  # that it replaces the older note
+    overtakes: float = 0.0  # it goes above an older note that is less than so many points better
+    tells: bool = False  # of a change
+
+    @property
+    def is_probable(self) -> bool:
+        return self.chance >= subjects.PROBABLE
 
 
 class Result(msgspec.Struct):
@@ -83,6 +89,11 @@ def overrules(one: Result, other: Result) -> bool:
     return is_rival and authority(one.revision) > authority(other.revision)
 
 
+def is_apart(upper: Match, lower: Match) -> bool:
+    """Tells whether only the upper is about the caller's package, which may have its own answer."""
+    return upper.shares.get("folder", 0) > 0 > lower.shares.get("folder", 0)
+
+
 def apply_precedence(matches: list[Match]) -> None:
     """Puts first the one to believe, unless its rival matches clearly better.
 
@@ -93,9 +104,7 @@ def apply_precedence(matches: list[Match]) -> None:
         for below in places[index + 1 :]:
             upper, lower = matches[above], matches[below]
             gap = upper.candidate.score - lower.candidate.score
-            # Each package of a monorepo may have its own answer.
-            is_apart = upper.shares.get("folder", 0) > 0 > lower.shares.get("folder", 0)
-            if overrules(lower, upper) and (gap >= CLEARLY_BETTER or is_apart):
+            if overrules(lower, upper) and (gap >= CLEARLY_BETTER or is_apart(upper, lower)):
                 lower.is_relevant |= upper.is_relevant
             elif overrules(lower, upper):
                 upper.candidate.credit("conflict", -gap)

@@ -7,28 +7,22 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
 from memwell_daemon.index import subjects
-from memwell_daemon.index.subjects import Sequel
+from memwell_daemon.index.subjects import LIKELY, POSSIBLE, PROBABLE, Pair
 from memwell_daemon.search import present
-from memwell_daemon.search.ranking import Later, Match, Result, sort
+from memwell_daemon.search.ranking import CLEARLY_BETTER, Later, Match, Result, is_apart, sort
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
-from memwell_daemon.text import languages
-from memwell_daemon.text.terms import stem, terms, words
+from memwell_daemon.text.terms import telling, terms
 from memwell_daemon.text.updates import announces_change
 
 LONGEST_CHAIN = 3
-# The log odds that a later note replaces an earlier one, fitted on `bench/truth_sets`.
-NEARNESS, LEAD, TELLS_OF_A_CHANGE, BIAS = 2.8, 4.8, 2.5, -4.2
-# The odds from which any note brings a later one, and how many; and the same for the best match.
-LIKELY, MOST_LIKELY = -1.8, 2
-POSSIBLE, MOST_POSSIBLE = -3.3, 3
+MOST_LIKELY, MOST_POSSIBLE = 2, 3  # later notes: that any note brings, and that the best match does
 MAY_COME_FIRST, MOST_READ = 3, 6
-PARALLEL = 0.4  # of a note's terms: one that shares as many is worded like it
+ALIKE, PARALLEL = 0.4, 0.5  # the share of their words that two notes have in common
 
-# An update tells of a change, and the note that it updates is the nearest to it.
-UPDATE_FROM, UPDATE_LEAD = 0.3, -0.02
-# It goes first if it bears on the query itself, and the older note is not better by so many points.
-BEARS_FROM, UPDATE_WITHIN = 0.15, 12.0
+# A likely later note goes first if it bears on the query, unless its elder is so many points
+# better: where it tells of a change, and where it only puts the subject in other words.
+BEARS_FROM, IF_TOLD, IF_UNTOLD = 0.15, 12.0, 8.0
 # What the user said in a later conversation takes this place, if its words match nearly as well.
 LATER_TURN_PLACE, NEARLY = 3, 0.65
 MARGIN = 0.01
@@ -49,17 +43,17 @@ def attach(
         by_id = {result.hit.id: result for result in elders}
         if not (found := _likeliest(subjects.sequels(db, by_id), first)):
             return
-        heads = present.heads(db, (sequel.newer for sequel in found), reach)
+        heads = present.heads(db, (pair.newer for pair in found), reach)
         new = describe([seq for seq in dict.fromkeys(heads.values()) if seq not in known])
         known |= {result.revision.seq: result for result in new}
         updates: set[str] = set()
-        for sequel in found:
-            older, newer = by_id[sequel.older], known.get(heads.get(sequel.newer, 0))
-            if newer and (later := _judged(sequel, older, newer, wanted, asked_terms)):
+        for pair in found:
+            older, newer = by_id[pair.older], known.get(heads.get(pair.newer, 0))
+            if newer and (later := _judged(pair, older, newer, wanted, asked_terms)):
                 older.later.append(later)
-                updates.update([newer.hit.id] if later.is_update else ())
+                updates.update([newer.hit.id] if later.chance >= LIKELY else ())
         for older in elders:
-            older.later.sort(key=lambda later: later.odds, reverse=True)
+            older.later.sort(key=lambda later: later.chance, reverse=True)
             _keep(older, LIKELY, MOST_LIKELY)
         elders = [result for result in new if result.hit.id in updates]
 
@@ -71,21 +65,24 @@ def widen(results: Sequence[Result]) -> None:
 
 
 def narrow(older: Result) -> None:
-    """Lets a note bring only its updates."""
-    older.hit.later = [later.result.hit.id for later in older.later if later.is_update]
+    """Lets a note bring only what probably replaces it."""
+    older.hit.later = [later.result.hit.id for later in older.later if later.is_probable]
 
 
 def promote(matches: list[Match]) -> None:
-    """Lifts an update to just above its elder, or to just below one that matches clearly better."""
+    """Lifts an update to just above its elder, or else to just below it if it tells of a change."""
     for older in sorted(matches, key=lambda match: match.revision.observed_at):
         for later in older.later if older.is_relevant else ():
             newer = later.result
             is_rival = newer.hit.id in older.hit.contradicts
-            if isinstance(newer, Match) and later.is_update and not is_rival:
+            if isinstance(newer, Match) and later.overtakes and not is_rival:
                 gap = older.candidate.score - newer.candidate.score
+                is_within = gap < later.overtakes and not is_apart(older, newer)
+                if not (is_within or later.tells):
+                    continue
                 is_outranked = older.revision.is_users_word and not newer.revision.is_users_word
                 bears = newer.candidate.meaning["vector"] >= BEARS_FROM
-                goes_first = bears and gap < UPDATE_WITHIN and not is_outranked
+                goes_first = is_within and bears and not is_outranked
                 if (lift := gap + (MARGIN if goes_first else -MARGIN)) > 0:
                     newer.candidate.credit("update", lift)
                 newer.is_relevant = True
@@ -119,7 +116,7 @@ def follow_turn(matches: list[Match]) -> None:
             newer.candidate.credit("update", gap + MARGIN)
             sort(matches)
         others = [later for later in best.later if later.result is not newer]
-        best.later = [Later(newer, LIKELY, False), *others]
+        best.later = [Later(newer, LIKELY), *others]
         _keep(best, LIKELY, MOST_LIKELY)
 
 
@@ -139,8 +136,10 @@ def brought_by(page: Sequence[Result]) -> list[Result]:
     return queue[len(page) :]
 
 
-def _keep(older: Result, least_odds: float, most: int) -> None:
-    older.hit.later = [each.result.hit.id for each in older.later[:most] if each.odds >= least_odds]
+def _keep(older: Result, least_chance: float, most: int) -> None:
+    older.hit.later = [
+        each.result.hit.id for each in older.later[:most] if each.chance >= least_chance
+    ]
 
 
 def _reach(wanted: Filter) -> Filter | None:
@@ -151,50 +150,43 @@ def _reach(wanted: Filter) -> Filter | None:
     return Filter(projects=wanted.projects, now=wanted.now, member=wanted.member, privacy=privacy)
 
 
-def _likeliest(sequels: list[Sequel], first: Collection[str]) -> list[Sequel]:
-    """Leaves out the sequels that no reply would bring, so that their notes need not be read."""
+def _likeliest(pairs: list[Pair], first: Collection[str]) -> list[Pair]:
+    """Leaves out the pairs that no reply would bring, so that their notes need not be read."""
     counts, kept = Counter[str](), []
-    for sequel in sorted(sequels, key=lambda each: _odds(each, each.tells), reverse=True):
-        least = POSSIBLE if sequel.older in first else LIKELY
-        counts[sequel.older] += 1
-        if _odds(sequel, sequel.tells) >= least and counts[sequel.older] <= MOST_READ:
-            kept.append(sequel)
+    for pair in pairs:
+        least = POSSIBLE if pair.older in first else LIKELY
+        counts[pair.older] += 1
+        if pair.chance >= least and counts[pair.older] <= MOST_READ:
+            kept.append(pair)
     return kept
 
 
-def _odds(sequel: Sequel, tells: bool) -> float:
-    return NEARNESS * sequel.nearness + LEAD * sequel.lead + TELLS_OF_A_CHANGE * tells + BIAS
-
-
 def _judged(
-    sequel: Sequel, older: Result, newer: Result, wanted: Filter, asked: Collection[str]
+    pair: Pair, older: Result, newer: Result, wanted: Filter, asked: Collection[str]
 ) -> Later | None:
+    """Decides whether a later note comes along, and how much better an elder it may overtake."""
     is_taken = newer is older or any(later.result is newer for later in older.later)
     if is_taken or newer.revision.fields.private_to != older.revision.fields.private_to:
         return None
-    is_same = newer.hit.id == sequel.newer
-    if not (tells := sequel.tells if is_same else announces_change(newer.hit.text)):
-        is_off_topic = wanted.among is not None and newer.revision.seq not in wanted.among
-        if is_off_topic or _is_parallel(older.hit.text, newer.hit.text, asked):
-            return None
-    is_update = tells and sequel.nearness >= UPDATE_FROM and sequel.lead >= UPDATE_LEAD
-    return Later(newer, _odds(sequel, tells), is_update)
+    if pair.tells if newer.hit.id == pair.newer else announces_change(newer.hit.text):
+        return Later(newer, pair.chance, IF_TOLD * (pair.chance >= LIKELY), tells=True)
+    if wanted.among is not None and newer.revision.seq not in wanted.among:
+        return None
+    overtakes = _untold(pair.chance, older.hit.text, newer.hit.text, asked) if asked else 0.0
+    return None if overtakes is None else Later(newer, pair.chance, overtakes)
 
 
-def _is_parallel(older: str, newer: str, asked: Collection[str]) -> bool:
-    """Tells whether a note says the same of something else than what was asked about.
+def _untold(chance: float, older: str, newer: str, asked: Collection[str]) -> float | None:
+    """Gives `overtakes` for a note that tells of no change, or None if it is beside the point.
 
-    Asked about Atlas, "Omar leads Borealis" does not follow from "Priya leads Atlas".
+    Asked about Atlas, "Omar leads Borealis" only says the same of something else.
     """
-    if not asked or (ours := _telling(older)).isdisjoint(asked):
-        return False
-    theirs = _telling(newer)
-    is_alike = len(ours & theirs) >= PARALLEL * min(len(ours), len(theirs))
-    return is_alike and bool(theirs - ours) and not (ours - theirs).isdisjoint(asked)
-
-
-def _telling(text: str) -> set[str]:
-    """Gives a text's terms without numbers and stop words, which make no two notes alike."""
-    language = languages.detect(said := words(text))
-    empty = languages.stop_words(language)
-    return {stem(word, language) for word in said if word not in empty and not word.isdigit()}
+    ours, theirs = telling(older), telling(newer)
+    our_words, their_words = ({t for t in terms if not t.isdigit()} for terms in (ours, theirs))
+    alike = len(our_words & their_words) / max(min(len(our_words), len(their_words)), 1)
+    lacks_what_is_asked = not (ours - theirs).isdisjoint(asked)
+    if lacks_what_is_asked and alike >= ALIKE and theirs - ours:
+        return 0.0 if chance >= LIKELY or alike < PARALLEL else None
+    if ours <= theirs or theirs <= ours or chance < (PROBABLE if lacks_what_is_asked else LIKELY):
+        return 0.0
+    return CLEARLY_BETTER if alike >= ALIKE else IF_UNTOLD

@@ -136,7 +136,7 @@ class Listing:
                     continue
                 if (home := self._homes.get(id)) is not None and self._sections[home].is_needed:
                     group.append((home, self._item(id, home)))
-                elif later.odds >= 0:
+                elif later.is_probable:
                     group.append((at, self._item(id, at)._replace(why=_LATER)))
                 else:
                     group.append((at, self._doubtful(id)))
@@ -150,7 +150,7 @@ class Listing:
 
     def _doubtful(self, id: str) -> _Item:
         result = self._known[id]
-        likely = [later.result.hit.id for later in result.later if later.odds >= 0]
+        likely = [later.result.hit.id for later in result.later if later.is_probable]
         hit = msgspec.structs.replace(
             result.hit, later=[i for i in result.hit.later if i in likely]
         )

@@ -55,6 +55,12 @@ def terms(text: str, language: str | None = None) -> tuple[list[str], str]:
     return list(map(stem, folded, repeat(language))), language
 
 
+def telling(text: str) -> set[str]:
+    """Gives a text's terms without its stop words."""
+    language = languages.detect(said := words(text))
+    return {stem(word, language) for word in set(said) - languages.stop_words(language)}
+
+
 @caches.until_erasure(20_000)
 def forms(word: str) -> tuple[str, ...]:
     if is_unspaced(word):

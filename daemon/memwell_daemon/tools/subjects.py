@@ -7,8 +7,8 @@ import msgspec
 
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Revision
+from memwell_daemon.index.subjects import PLAUSIBLE
 from memwell_daemon.memories.arguments import Name
-from memwell_daemon.memories.second_look import SHOWN_FROM, SHOWN_WITHIN
 from memwell_daemon.search.hits import Hit
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import Db, each, each_at
@@ -23,10 +23,7 @@ from memwell_daemon.tools.operation import Operation
 MOST_NOTES = 30  # the latest, of one subject
 TEXT_TOKENS = 1000
 
-# The pairs that are near, or less so where the newer tells of a change and has no nearer elder.
-_PAIRS = f"""(SELECT older, newer FROM subjects s
-    WHERE nearness >= {SHOWN_FROM[False]} OR tells AND nearness >= {SHOWN_FROM[True]}
-    AND nearness + {SHOWN_WITHIN} >= (SELECT max(nearness) FROM subjects WHERE newer = s.newer))"""
+_PAIRS = f"(SELECT older, newer FROM subjects WHERE chance >= {PLAUSIBLE})"
 
 
 class Subjects(msgspec.Struct, kw_only=True):

@@ -1,12 +1,12 @@
--- Derived from the revisions and a model: each note's nearest earlier notes.
+-- Derived from the revisions and a model: the earlier notes that each note may replace.
 CREATE TABLE subjects (
     older TEXT NOT NULL,
     newer TEXT NOT NULL,
-    nearness REAL NOT NULL,  -- between unrelated texts, at 0, and the same text, at 1
+    chance REAL NOT NULL,  -- that the newer one replaces the older
     tells INTEGER NOT NULL,  -- the newer one says that something has changed
     PRIMARY KEY (older, newer)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX subjects_by_newer ON subjects (newer, nearness);
+CREATE INDEX subjects_by_newer ON subjects (newer);
 
 -- Local: the generation whose vectors found those; 0 for words alone. With no row, none has looked.
 CREATE TABLE subjects_found_by (generation INTEGER NOT NULL) STRICT;
