@@ -221,6 +221,26 @@ def test_which_note_that_tells_of_no_change_goes_first(semantic, older, newer, a
     assert texts(semantic.search(asked))[0] == (newer if goes_first else older)
 
 
+def test_no_later_note_goes_above_a_long_one(semantic):
+    guide = f"{OLD} " + " ".join(
+        f"Step {n} of the guide sets up one more client." for n in range(12)
+    )
+    old, new = (semantic.remember(text)["id"] for text in (guide, NEW))
+    assert ids(semantic.search("In the guide, what is the default timeout of a client?")) == [
+        old,
+        new,
+    ]
+
+
+def test_a_later_note_that_matches_next_best_is_kept(semantic):
+    older = "Python dependencies are managed with Poetry, so add them with `poetry add`."
+    for text in (*OTHERS, older):
+        id = semantic.remember(text)["id"]
+    new = semantic.remember("Installs were slow, so every library now comes through pip.")["id"]
+    semantic.call("link", {"source": new, "relation": "distinct", "target": id})  # so no pair
+    assert ids(semantic.search("How do I add a Python dependency?")) == [id, new]
+
+
 def test_one_word_in_common_makes_no_later_note(memory):
     memory.remember("Never commit to the stable branch.")
     memory.remember("Amounts in src/ledger.py are whole cents, never floats.")

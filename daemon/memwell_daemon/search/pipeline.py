@@ -184,6 +184,8 @@ def finish(searcher: Searcher, found: Ranking) -> None:
     sequels.promote(found.matches)
     sequels.follow_turn(found.matches)
     ranking.apply_precedence(found.matches)
+    if request.is_asked:
+        sequels.keep_runner_up(found.matches)
     found.matches = [match for match in found.matches if match.is_relevant or request.include_weak]
 
     if request.listing:

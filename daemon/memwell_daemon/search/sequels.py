@@ -23,6 +23,8 @@ ALIKE, PARALLEL = 0.4, 0.5  # the share of their words that two notes have in co
 # A likely later note goes first if it bears on the query, unless its elder is so many points
 # better: where it tells of a change, and where it only puts the subject in other words.
 BEARS_FROM, IF_TOLD, IF_UNTOLD = 0.15, 12.0, 8.0
+LONGEST_OVERTAKEN = 500  # characters; a longer note says more than one later note would replace
+RUNNERS = 3  # the places from which a later note is kept, however far it is behind
 # What the user said in a later conversation takes this place, if its words match nearly as well.
 LATER_TURN_PLACE, NEARLY = 3, 0.65
 MARGIN = 0.01
@@ -75,7 +77,8 @@ def promote(matches: list[Match]) -> None:
         for later in older.later if older.is_relevant else ():
             newer = later.result
             is_rival = newer.hit.id in older.hit.contradicts
-            if isinstance(newer, Match) and later.overtakes and not is_rival:
+            is_brief = len(older.hit.text) <= LONGEST_OVERTAKEN
+            if isinstance(newer, Match) and later.overtakes and is_brief and not is_rival:
                 gap = older.candidate.score - newer.candidate.score
                 is_within = gap < later.overtakes and not is_apart(older, newer)
                 if not (is_within or later.tells):
@@ -87,6 +90,16 @@ def promote(matches: list[Match]) -> None:
                     newer.candidate.credit("update", lift)
                 newer.is_relevant = True
     sort(matches)
+
+
+def keep_runner_up(matches: list[Match]) -> None:
+    """Keeps a later note that matches next best, as it may be a correction that was not paired."""
+    notes = [match for match in matches[:RUNNERS] if subjects.has_subject(match.revision.fields)]
+    if not (notes and (best := notes[0]) is matches[0] and best.is_relevant):
+        return
+    later = (match for match in notes if match.revision.observed_at > best.revision.observed_at)
+    if (newer := next(later, None)) and newer.candidate.signals.get("vector", 0) >= BEARS_FROM:
+        newer.is_relevant = True
 
 
 def follow_turn(matches: list[Match]) -> None:
@@ -187,6 +200,7 @@ def _untold(chance: float, older: str, newer: str, asked: Collection[str]) -> fl
     lacks_what_is_asked = not (ours - theirs).isdisjoint(asked)
     if lacks_what_is_asked and alike >= ALIKE and theirs - ours:
         return 0.0 if chance >= LIKELY or alike < PARALLEL else None
-    if ours <= theirs or theirs <= ours or chance < (PROBABLE if lacks_what_is_asked else LIKELY):
+    least = PROBABLE if lacks_what_is_asked or theirs.isdisjoint(asked) else LIKELY
+    if chance < least or ours <= theirs or theirs <= ours:  # or nothing has been exchanged
         return 0.0
     return CLEARLY_BETTER if alike >= ALIKE else IF_UNTOLD

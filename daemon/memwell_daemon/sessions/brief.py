@@ -213,7 +213,7 @@ class _Page:
             self._lines.append(_SESSION.format(id))
 
     def mark_opening(self) -> None:
-        """The essentials will stand here, though they take their room after the checkpoint."""
+        """Marks where the essentials will stand, though they take their room later."""
         self._opening = len(self._lines)
 
     def add_instructions(self, given: Sequence[Instruction]) -> None:
