@@ -5,7 +5,7 @@ from typing import Any
 
 from memwell.quick.call import call
 from memwell.stamp import Stamper
-from memwell.wire import NULL
+from memwell.wire import FILLERS
 from memwell_cli import AUTHOR, output, views
 from memwell_cli.output import Result
 
@@ -37,7 +37,9 @@ def search_if_plain(arguments: list[str]) -> bool:
 def _searched(arguments: dict[str, Any]) -> Result:
     """Asks the quick way, unless the daemon is remote or must be told of a folder or of typing."""
     given = {name: value for name, value in arguments.items() if value is not None}
-    needs_stamp = given.get("project", "").startswith(_FOLDER) or NULL in str(given)
+    needs_stamp = given.get("project", "").startswith(_FOLDER) or any(
+        word in str(given) for word in FILLERS
+    )
     if not os.environ.get("MEMWELL_URL") and not needs_stamp:
         place = Stamper(None).own_place()
         if result := call(None, AUTHOR, "search", given, place, any_version=False):

@@ -16,6 +16,7 @@ READ_BYTES = 256 * 1024
 MAX_SENDS = 25  # so that a call which itself crashes the daemon is not sent for ever
 HELLO = "memwell"  # the only key of a hello
 NULL = "null"  # in an optional argument it stands for no value, unless the user has typed it
+FILLERS = (NULL, "Null", "NULL", "None", "undefined", "N/A", "n/a")  # and so may these
 STAMP = "memwell/call"  # in a tool call's `_meta`: who calls, from where, and the call's number
 # No tools, but called like them: a remote shim has no socket to show that it is there.
 HEARTBEAT, GOODBYE = "memwell.heartbeat", "memwell.goodbye"

@@ -28,26 +28,41 @@ def test_a_filler_in_any_optional_argument_is_left_out(tool):
             assert kept == others | ({name: filler} if argument.required else {}), (name, filler)
 
 
+LABELS = {
+    "remember": "key kind tags author files thread speaker private_to window project",
+    "revise": "tags",
+    "search": "kind tags author thread window branch private_to files project",
+    "capture": "thread",
+    "recall_block": "member",
+}
 WORDS = ["none", "None", "Null", "NULL", "undefined", "N/A", "n/a"]
 TAKING_WORDS = {
-    "remember": "key title tags author sources files thread speaker private_to window project",
-    "revise": "content title tags",
-    "search": "query tags author thread window branch private_to files project",
+    "remember": "title sources",
+    "revise": "content title",
+    "search": "query",
     "recall": "task",
-    "get": "key",
+    "get": "key",  # which the call cannot do without
     "checkpoint": "goal task state summary completed pending blockers next_action",
-    "capture": "text thread",
+    "capture": "text",
     "explore": "entity",
     "fact": "subject predicate object source",
     "feedback": "note query",
-    "recall_block": "context member instruction",
+    "recall_block": "context instruction",
     "gate": "group sender context quoted addressee memory",
     "export": "path",
 }
 
 
 @pytest.mark.parametrize("word", WORDS)
-def test_any_other_word_is_a_value_wherever_it_is_a_valid_one(word):
+def test_of_such_words_only_none_is_a_label(word):
+    for tool, names in LABELS.items():
+        given = dict.fromkeys(names.split(), word)
+        assert slips.mended(TOOLS[tool], given) == (given if word == "none" else {}), tool
+        assert slips.mended(TOOLS[tool], given, is_typed=True) == given, tool
+
+
+@pytest.mark.parametrize("word", WORDS)
+def test_any_other_word_is_a_value_in_free_text(word):
     for tool, names in TAKING_WORDS.items():
         for value in word, [word]:
             given = dict.fromkeys(names.split(), value)
@@ -68,7 +83,7 @@ def test_such_a_word_is_left_out_where_it_could_only_be_refused(word):
 def test_the_key_none_is_a_key_and_an_agent_is_told_so(memory, agent):
     first = memory.remember("No proxy is used", key="none")["id"]
     assert memory.remember("No proxy is used at all", key="none")["id"] == first
-    assert "`key` was taken as the word None" in agent.text("remember", content="Hi", key="None")
+    assert "`key` was taken as the word none" in agent.text("remember", content="Hi", key="none")
     assert "taken as" not in agent.text("remember", content="Ho", key="null")
 
 

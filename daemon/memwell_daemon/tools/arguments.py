@@ -20,7 +20,7 @@ _RELATION = re.compile(r"[^\W\d_]\w{0,63}")
 
 
 def relation(field: str, written: str) -> str:
-    """ "Depends on", `depends-on` and `dependsOn` are all `depends_on`."""
+    """Spells a relation: "Depends on", `depends-on` and `dependsOn` are all `depends_on`."""
     name = "_".join(re.split(r"[\s_-]+", split_humps(normalise(written)).strip())).casefold()
     if not _RELATION.fullmatch(name) or redact(written)[1]:
         raise invalid(field, "must be a few words, of at most 64 letters", "Try `depends_on`.")
@@ -28,7 +28,7 @@ def relation(field: str, written: str) -> str:
 
 
 def text(written: str | None, warnings: list[Notice]) -> str | None:
-    """On one line, and without secrets."""
+    """Gives the text on one line, and without secrets."""
     kept, secrets = redact(written or "")
     if secrets:
         message = f"Left out before storing: {', '.join(sorted(set(secrets)))}."
@@ -44,7 +44,7 @@ def validity(valid_from: str | None, valid_to: str | None) -> tuple[int | None, 
 
 
 def ending(valid_to: str | None, valid_from: int | None) -> int:
-    """What is ended before it has begun was never true."""
+    """Gives the time at which something ends. What ends before it has begun was never true."""
     stop = parse_ms("valid_to", valid_to)
     if stop is None:
         return now_ms() if valid_from is None else max(now_ms(), valid_from)

@@ -95,7 +95,7 @@ async def forget(call: Call, asked: Forget) -> Forgotten:
 async def forget_chosen(
     call: Call, action: Action, chosen: Callable[[Db], tuple[list[str], list[Revision]]]
 ) -> Forgotten:
-    """`chosen` runs in the write, and gives the scratch notes that it cleared and the memories."""
+    """Forgets what `chosen` picks in the write: the scratch notes it cleared, and the memories."""
 
     def write(db: Db) -> Forgotten:
         notes, named = chosen(db)
@@ -148,7 +148,7 @@ async def forget_matching(call: Call, asked: ForgetMatching) -> Matched:
 
 
 async def forget_all(call: Call, wanted: Filter, action: Action) -> int:
-    """A slice at a time, so that other writers are not held up."""
+    """Forgets a slice at a time, so that other writers are not held up."""
     seqs = await call.read(lambda db: filters.listed(db, wanted, "recent", -1))
 
     def write(db: Db, some: list[int]) -> list[str]:

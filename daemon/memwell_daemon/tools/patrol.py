@@ -32,7 +32,7 @@ _LIMITS = ("project", "steps", "themes", "only")
 
 
 async def patrol(call: Call, asked: Patrol) -> Patrolled:
-    """It needs no receipt: applied or undone a second time, a plan changes nothing."""
+    """Plans, applies or undoes. It needs no receipt, as doing so twice changes nothing more."""
     services = call.services
     match asked.action:
         case "undo":

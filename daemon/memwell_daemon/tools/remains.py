@@ -65,7 +65,7 @@ def traces_of(db: Db, call: Call, doomed: Sequence[Revision]) -> Traces:
 
 
 def traces_of_record(db: Db, id: str, project: int, texts: list[str]) -> Traces:
-    """For a fact or a session, which says these texts."""
+    """Gives the traces of a fact or a session, which says these texts."""
     return Traces(texts, holders=[hub] if (hub := _hub(db, id, project)) else [])
 
 

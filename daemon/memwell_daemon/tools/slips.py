@@ -9,13 +9,12 @@ import msgspec
 from msgspec import inspect
 
 from memwell.errors import invalid
-from memwell.wire import NULL
+from memwell.wire import FILLERS, NULL
 from memwell_daemon.core import arguments, lists, synonyms
 from memwell_daemon.core.arguments import Argument, arguments_of
 from memwell_daemon.core.records import Notice
 from memwell_daemon.tools.operation import A, Operation
 
-_FILLERS = (NULL, "Null", "NULL", "None", "undefined", "N/A", "n/a")
 _LEAVE_OUT = "Leave out an argument that you have no use for."
 _WITH_COMMAS = ("kind", "project")
 # Others wrote these, so they may quote anything.
@@ -26,6 +25,11 @@ _OF_FIXED_FORM = (
     *_TIMES, "since", "until", "known_at", "valid_at", "now", "at", "time_windows",
     "id", "ids", "supersedes", "merge", "session", "run", "only", "batch", "memories",
     "themes", "verdict", "cases", "format",
+)  # fmt: skip
+# A filler that was heeded here would replace, hide or misplace a memory.
+_LABELS = (
+    "key", "project", "kind", "tags", "thread", "speaker", "private_to", "member",
+    "author", "window", "branch", "files",
 )  # fmt: skip
 _MOST_TAGS_CHECKED = 20
 _PREFIX = r"(?:\w{1,20}:)?"
@@ -78,7 +82,7 @@ def doubts(asked: msgspec.Struct) -> list[Notice]:
         Notice("taken_as_a_word", f"`{name}` was taken as the word {word}. {_LEAVE_OUT}")
         for name, argument in arguments_of(type(asked)).items()
         if not argument.required and name != "query" and _takes_words(name, argument)
-        for word in ("none", *_FILLERS)
+        for word in ("none", *FILLERS)
         if getattr(asked, name) in (word, [word])
     ]
 
@@ -114,9 +118,9 @@ def _is_absent(
     is_typed: bool,
 ) -> bool:
     """Tells whether a value only fills the place of one that its sender had no use for."""
-    fillers: Collection[str] = _FILLERS
+    fillers: Collection[str] = FILLERS
     if _takes_words(name, argument):
-        fillers = () if is_typed else (NULL, "N/A", "n/a") if name == "kind" else (NULL,)
+        fillers = () if is_typed else FILLERS if name in _LABELS else (NULL,)
     if isinstance(value, str) and isinstance(argument.type, inspect.ListType):
         value = lists.written_out(value) or value
     if isinstance(value, list):
