@@ -266,7 +266,7 @@ def test_a_transcript_among_code_is_test_data(store):
     ("name", "data", "seems"),
     [
         ("a.pdf", b"%PDF-1.7\n\xe2\xe3\n1 0 obj\n", "a PDF document"),
-        ("a.jsonl.gz", gzip.compress(b'{"content": "Tides"}'), "an archive"),
+        ("a.jsonl.gz", gzip.compress(b'{"content": "Tides"}', mtime=0), "an archive"),
         ("a", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "an image"),
         ("chat.html", b"<!DOCTYPE html>\n<p>Tides", "a web page"),
         ("a.yaml", b"- content: Tides\n- content: Moons\n", "YAML"),
