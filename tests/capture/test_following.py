@@ -80,6 +80,16 @@ def test_an_edited_rule_replaces_the_old_one_and_a_branch_brings_that_back(box, 
     assert whole(box, after[edited])["superseded_by"] == before[PNPM]["id"]
 
 
+def test_a_rule_is_a_later_note_only_to_those_that_its_file_had_before(box, shop):
+    web, admin = "The web app listens on port 3000.", "The admin app now listens on port 3001."
+    rules = write(shop / "CLAUDE.md", web, admin)
+    os.utime(rules, (10**9, 10**9))
+    assert "later" not in whole(box, stored(box, shop)[web])
+    write(rules, web, admin, moved := "The web app now listens on port 3100.")
+    found = stored(box, shop)
+    assert [hit["id"] for hit in whole(box, found[web])["later"]] == [found[moved]["id"]]
+
+
 def test_a_file_caught_in_the_middle_of_saving_keeps_its_rules(box, shop, monkeypatch):
     rules, edited = write(shop / "CLAUDE.md", PNPM), PNPM.replace("pnpm", "yarn")
     before = stored(box, shop)

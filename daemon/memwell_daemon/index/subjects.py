@@ -74,8 +74,18 @@ def save(db: Db, memory: str, pairs: Iterable[Pair]) -> None:
     )
 
 
-def remove(db: Db, memory: str) -> None:
-    db.execute("DELETE FROM subjects WHERE older = ?1 OR newer = ?1", (memory,))
+def revise(db: Db, memory: str, before: Fields, now: Fields) -> None:
+    """Removes the pairs that a memory's new revision has made untrue, by its text, kind or date."""
+    if now.content != before.content or (has_subject(before) and not has_subject(now)):
+        db.execute("DELETE FROM subjects WHERE older = ?1 OR newer = ?1", (memory,))
+    elif now.observed_at != before.observed_at:
+        place = """(SELECT ordered_at, position FROM revisions
+            WHERE memory = {} AND replaced_at IS NULL)"""
+        db.execute(
+            f"""DELETE FROM subjects WHERE (older = ?1 OR newer = ?1)
+            AND {place.format("older")} > {place.format("newer")}""",
+            (memory,),
+        )
 
 
 def sequels(db: Db, memories: Iterable[str]) -> list[Pair]:

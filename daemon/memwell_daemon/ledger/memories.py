@@ -180,8 +180,8 @@ def _add_revision(
     insert = f"INSERT OR FAIL INTO revisions ({', '.join(row)}) VALUES (?{', ?' * (len(row) - 1)})"
     db.execute(insert, tuple(row.values()))
     entries.add(db, record.seq, fields, derived)
-    if before and fields.content != before.fields.content:
-        subjects.remove(db, record.subject)
+    if before:
+        subjects.revise(db, record.subject, before.fields, fields)
     if subjects.has_subject(fields):
         subjects.queue(db, record.seq)
 

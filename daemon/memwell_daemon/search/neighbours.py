@@ -57,7 +57,8 @@ def of(db: Db, note: Revision, by: By, words: Words) -> list[Neighbour]:
             nearness |= _by_vector(lanes, *by) if by else _by_words(db, lanes, note, words)
     near = {seq: value for seq, value in nearness.items() if value >= FARTHEST and seq != note.seq}
     order = """SELECT seq FROM json_each(?1) CROSS JOIN revisions ON seq = value
-        WHERE (ordered_at, seq) < (SELECT ordered_at, seq FROM revisions WHERE seq = ?2)"""
+        WHERE (ordered_at, position)
+            < (SELECT ordered_at, position FROM revisions WHERE seq = ?2)"""
     earlier = {seq for (seq,) in db.execute(order, (each(near), note.seq))}
     found = revisions.by_seq(db, sorted(near, key=near.__getitem__, reverse=True))
     return [
@@ -74,6 +75,7 @@ def pairs(note: Revision, near: Sequence[Neighbour], by: By) -> list[Pair]:
 
     A later note that was stored before it could not see it then, and so is paired with it now.
     """
+    near = [other for other in near if not _are_written_together(note, other.revision)]
     earlier = [other for other in near if other.is_earlier][:CONSIDERED]
     later = [
         other
@@ -102,6 +104,12 @@ def pairs(note: Revision, near: Sequence[Neighbour], by: By) -> list[Pair]:
         weighed(at, range(first_later))[0] for at in range(first_later, len(notes))
     ]
     return [pair for pair in found if pair.chance >= subjects.POSSIBLE]
+
+
+def _are_written_together(one: Revision, other: Revision) -> bool:
+    """Tells whether two notes came from one reading of a file, where neither is the later."""
+    is_of_one_file = one.fields.is_followed and one.fields.from_file == other.fields.from_file
+    return is_of_one_file and one.observed_at == other.observed_at
 
 
 def _between(others: Sequence[Neighbour], space: Space) -> replacing.Between | None:

@@ -47,7 +47,9 @@ def heads(db: Db, memories: Iterable[str], wanted: Filter) -> dict[str, int]:
 def inherit(head: Candidate, replaced: Candidate) -> None:
     """Lets a memory match whatever its replaced wording matches."""
     ours, theirs = (each.signals | each.meaning for each in (head, replaced))
-    if _closeness(theirs) > _closeness(ours):
+    # A revision that only adds a tag replaces no words, though it matches a little worse.
+    is_reworded = replaced.body != head.body or set(replaced.head.split()) - set(head.head.split())
+    if is_reworded and _closeness(theirs) > _closeness(ours):
         head.former = replaced.seq
     signals = {name: max(ours.get(name, 0), value) for name, value in theirs.items()}
     head.signals = head.signals | {
