@@ -22,7 +22,8 @@ from memwell import Client
 from memwell_daemon.text.distil import lasting, pasted, sentences
 
 LABELS = Path(__file__).with_name("session_labels.json")
-SHARES = {"held_out": 0, "fitted": 1}  # the remainder of a session's number, divided by three
+# The remainder of a session's number, divided by three.
+SHARES = {"held_out": 0, "fitted": 1, "fitted_too": 2}
 MOST_WORDS = 0.7
 PROJECT = "cli"
 
@@ -62,7 +63,7 @@ def main() -> None:
             else:
                 work.store(PROJECT, sessions[SHARES[name] :: 3])
                 own = [thing for thing in things if thing.session % 3 == SHARES[name]]
-                figures = delivery(work, own, labels["needs_nothing"][name])
+                figures = delivery(work, own, labels["needs_nothing"][name.removesuffix("_too")])
         for figure, value in figures.items():
             report.add(f"{name}.{figure}", value)
     report.finish()
