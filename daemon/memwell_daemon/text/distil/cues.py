@@ -39,7 +39,8 @@ QUESTION = _words(
      (?:you|we|i|it|the)|is (?:it|there|the|this|that))\b"""
 )
 UNSURE = _words(
-    r"""^(?:if|unless|suppose|imagine|assuming|say|in case|once|either|option)\b|\b(?:maybe|perhaps
+    r"""^(?:if(?! .{1,60}, (?:always|never) )|unless|suppose|imagine|assuming|say|in case|once
+    |either|option)\b|\b(?:maybe|perhaps
     |might|probably|possibly|could|(?<!i )would(?! rather)|not sure|wonder\w*|i think|i guess|seems?
     |something like|whether|what if|for example|hypothetical\w*|undecided
     |(?:have|has|did|is|are)(?:n't| not)(?: yet)? (?:decide|cho|agree|settle|pick|finish|merge)\w*
@@ -98,7 +99,8 @@ PASSING = _words(
     |\b(?:a (?:different|new)|another|the same) (?:one|error)\b|\bi'll\b|\bhere\b"""
 )
 LEANS_ON_CONTEXT = _words(
-    r"""^(?:it|its|that|they|these|those|both|same|which|this (?!repo|project|codebase))\b
+    r"""^(?:it|its|that(?!(?:'s| is) (?:wrong|not \w+)[,:] )|they|these|those|both|same|which
+    |this (?!repo|project|codebase))\b
     |^(?:\S+ ){1,4}?(?:it|that|this|them|those|these)
     (?: (?:instead|now|again|one|way|up|by|in|to|for|later|too|because)\b|\W*$)
     |\b(?:option|approach|plan) (?:\d|[abc]\b|one|two)|\b(?:above|below)\W*$|:$

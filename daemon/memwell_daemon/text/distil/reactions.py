@@ -123,7 +123,7 @@ def choice(own_words: str, reply: str) -> str | None:
     title = title.partition("|")[0].strip(" :")
     title = title.removesuffix(")") if option[0].endswith("(") else title
     more = [] if len(title.split()) > 8 else sentences.of("\n".join(lines[at + 1 : end]))[:1]
-    text = ": ".join(filter(None, [title, *(s.text for s in more if not s.text.endswith("?"))]))
+    text = ": ".join(filter(None, [title, *(s.text for s in more if s.text[-1] not in "?:")]))
     return budget.opening(text, OPTION_TOKENS) or None
 
 

@@ -30,7 +30,7 @@ RULES = {
     "this and not that": (
         "Use pnpm, not npm.",
         r"^(?:no|nope)\b.{0,40}\buse (?!th)"
-        r"|^(?:please )?use \S+(?: \S+)?(?:,? not| instead of| rather than) (?!th)"
+        r"|^(?:please |let's )?use \S+(?: \S+)?(?:,?(?: and)? not| instead of| rather than) (?!th)"
         r"|^use \S+ (?:in|for) .{1,30}, (?:not|never) ",
     ),
     "how the team does it": (
@@ -54,7 +54,7 @@ RULES = {
     ),
     "on each occasion": (
         "Whenever you add a route, add a test.",
-        r"^(?:when|whenever|before) .{1,60}, (?:always|never)|^whenever you .{3,60}, "
+        r"^(?:if|when|whenever|before) .{1,60}, (?:always|never)|^whenever you .{3,60}, "
         r"|^when(?:ever)? (?:you )?(?:writ|add|creat|nam|commit|edit|generat|answer)\w+"
         r" \w+s\b.{0,40},"
         r"|^(?:ask|check with) me before",
@@ -65,7 +65,13 @@ RULES = {
         r"|^in this (?:repo|project|codebase)\b"
         r"|\bacross the (?:repo|project|codebase)\b|\b(?:use|using) .{1,40} everywhere\b"
         r"|\bi (?:want|need|expect) (?:you to always|every|all (?!of|the))\b"
-        r"|\bi want .{1,40} (?:every|all (?!of|the))\b",
+        r"|\bi want .{1,40} (?:every|all (?!of|the))\b"
+        r"|^we (?:should|must) .{1,60} (?:to|in|for|on) (?:any|every|all) (?!of|th|other)\w",
+    ),
+    "a mistake put right": (
+        "That's not correct, invoices are numbered by the billing service at midnight.",
+        r"^(?:that|the [\w ]{1,20}?)(?:'s| is) (?:wrong|not (?:right|correct|true))[,:] "
+        r"(?!i |you |it |th[ia]|please |try |can )(?:\S+ ){7}",
     ),
     "a taste": (
         "Keep commit messages short.",
