@@ -187,6 +187,17 @@ def test_a_ruling_from_an_earlier_session_comes_at_its_file(started):
     assert "never use floats for money" in read(second)
 
 
+def test_at_a_quiet_file_a_remark_must_touch_the_task_and_is_told_once(started, memory):
+    remark = "Refund rows should carry the currency code"
+    for said in (remark, f"{remark} too"):
+        exchange = {"asked": "Look into it", "rulings": [said]}
+        memory.remember(exchange, kind="exchange", files=["src/ledger.py"])
+    elsewhere, working = started(), started()
+    elsewhere.fire("prompt", prompt="Speed up the nightly export")
+    working.fire("prompt", prompt="Let people pick a currency")
+    assert [read(agent).count(remark) for agent in (elsewhere, working)] == [0, 1]
+
+
 def test_of_a_busy_files_exchanges_only_that_on_the_task_is_told(started, memory):
     idle, working = started(), started()
     working.fire("prompt", prompt="Why do archived invoices skip the nightly currency conversion?")
@@ -208,6 +219,8 @@ def test_of_a_busy_files_exchanges_only_that_on_the_task_is_told(started, memory
         ("`cart.py` - Replaced the tax table instead of the rate list", False, False),
         ("This means old carts keep their totals, since rates are cached.", False, False),
         ("The tax table has a rate for each region.", False, False),
+        ("`cart.py` now reads the tax table instead of the rate list.", False, False),
+        ("We can cache the tax table instead of reading each rate.", False, False),
     ],
 )
 def test_only_reasons_and_rules_are_told_at_a_file(sentence, is_users, lasts):

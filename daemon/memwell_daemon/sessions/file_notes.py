@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Set
+from itertools import islice
 from typing import NamedTuple
 
 import msgspec
@@ -18,6 +19,7 @@ from memwell_daemon.store.filters import Filter
 from memwell_daemon.text import exchanges, references, terms
 from memwell_daemon.text.distil import lasting, reactions
 from memwell_daemon.text.distil.statements import topic
+from memwell_daemon.text.distil.worth import rule_in
 
 MOST_READ = 200  # the latest memories that name the file
 MOST_NOTES, MOST_RULINGS = 4, 2
@@ -36,7 +38,8 @@ _NOT_SETTLED = ("asks", "offers", "leads in", "lists a change")
 # "can we add a test", "`a.go` - Added a flag", "all tests pass", "I meant the other one"
 _PASSING = re.compile(
     r"\b(?:can|could) (?:you|we)\b|^\S+ [-—] \w+ed\b|\btests? (?:pass|fail)|\bwondering\b"
-    r"|\bI (?:\w+ )?meant\b|\b(?:merge conflict|rebase|PR|plan|reviewer|skill|how about|tell me)\b",
+    r"|\bI (?:\w+ )?meant\b|\b(?:merge conflict|rebase|PR|plan|reviewer|skill|how about|tell me)\b"
+    r"|\bnow\b|^fix: |\bwe can\b|\bprobably\b|\bcompil|\.\w+:\d|\blet's see\b",
     re.I,
 )
 _LEANS_BACK = re.compile(r"\W*(?:this|that|it|they|but|so|and|all|for example|if we)\b", re.I)
@@ -79,7 +82,7 @@ def about(
     past = [r for r in found if r.fields.kind == EXCHANGE]
     rulings = [ruling for ruling in _rulings(past, path, task) if is_new(ruling.revision)]
     rulings.sort(key=lambda ruling: (ruling.weight, ruling.revision.observed_at), reverse=True)
-    return notes[:MOST_NOTES], rulings[:MOST_RULINGS]
+    return notes[:MOST_NOTES], list(islice(_distinct(rulings), MOST_RULINGS))
 
 
 def subject(text: str) -> set[int]:
@@ -127,9 +130,19 @@ def _rulings(past: list[Revision], path: str, task: Set[int]) -> Iterator[Ruling
                 continue
             overlap = sum(1 / math.sqrt(usual[word] or 1) for word in subject(text) & task)
             is_on_task = overlap >= SHARED_WORDS + len(task) * CHANCE_OF_A_WORD
-            if is_on_task or (is_quiet and (is_users or named)):
+            is_rule = is_users and rule_in(text)
+            if is_on_task or (is_quiet and (is_rule or (overlap and (is_users or named)))):
                 weight = overlap + bool(named) + is_users
                 yield Ruling(revision, exchange.asked, text, is_users, weight)
+
+
+def _distinct(rulings: list[Ruling]) -> Iterator[Ruling]:
+    """Leaves out those that mostly repeat the ones before them."""
+    told: set[int] = set()
+    for ruling in rulings:
+        if 2 * len((words := subject(ruling.text)) & told) < len(words):
+            told |= words
+            yield ruling
 
 
 def lasts(sentence: str, is_users: bool) -> bool:
