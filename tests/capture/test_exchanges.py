@@ -77,6 +77,38 @@ def test_a_new_request_opens_another_exchange(launch, memory):
     assert {each["content"]["asked"] for each in exchanges(memory)} == {PROBLEM, request}
 
 
+@pytest.mark.parametrize(
+    ("lead_in", "is_kept"),
+    [("Implement the following plan:", True), ("Here is their plan:", False)],
+)
+def test_the_steps_of_a_plan_are_kept_only_if_it_was_approved(launch, memory, lead_in, is_kept):
+    step = "Write every sailing to a single file for each harbour, not one for each vessel."
+    converse(launch(), [("user", f"{lead_in}\n\n# One log\n\n{step}"), ("assistant", OUTCOME)])
+
+    [exchange] = exchanges(memory)
+    assert (step in exchange["content"]["outcome"]) is is_kept
+    assert step not in exchange["content"].get("rulings", [])
+
+
+def test_an_exchange_is_lifted_by_the_words_that_only_its_turn_has(launch, memory):
+    for table in ("kiosk_receipts", "berth_tariffs"):
+        reply = f"It was slow because an index was missing.\n```sql\nCREATE INDEX ON {table}\n```"
+        converse(launch(), [("user", "The nightly report takes an hour."), ("assistant", reply)])
+
+    def first(table):
+        query = f"nightly report slow on {table}"
+        return memory.search(query, kind="exchange")["results"][0]["id"]
+
+    assert first("kiosk_receipts") != first("berth_tariffs")
+
+
+def test_what_two_exchanges_both_say_is_told_once(launch):
+    converse(launch())
+    converse(launch(), [("user", f"Again: {PROBLEM}"), ("assistant", OUTCOME)])
+
+    assert told(launch).count(OUTCOME) == 1
+
+
 def test_a_later_prompt_is_told_the_outcome_once(launch, memory):
     converse(earlier := launch())
     agent = launch()

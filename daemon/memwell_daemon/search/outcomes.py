@@ -13,13 +13,13 @@ import msgspec
 from memwell_daemon.core.records import CAPTURED_FROM, EXCHANGE
 from memwell_daemon.index.words import Words
 from memwell_daemon.search import chunks, hits
-from memwell_daemon.search.candidates import best_first
+from memwell_daemon.search.candidates import Candidate, best_first
 from memwell_daemon.search.chunks import Ranked
 from memwell_daemon.search.query import Query
 from memwell_daemon.search.ranking import Match, Result, sort
 from memwell_daemon.search.shortlist import Shortlist
 from memwell_daemon.search.statistics import Statistics
-from memwell_daemon.store import filters, revisions
+from memwell_daemon.store import database, filters, revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
 from memwell_daemon.text import budget, exchanges
@@ -30,17 +30,19 @@ from memwell_daemon.text.exchanges import Exchange
 from memwell_daemon.text.terms import terms
 
 SPEAKERS = 5  # tokens
-SCORE, BEARING, LASTING = 0.8, 2.2, 0.8  # the exchange's; the query's words in it; its signs
-NEARNESS, BEST_NEARNESS = 3.5, -5.5  # of the sentence's passage; of the exchange's nearest
+SCORE, KEYWORDS = 0.5, 5.5  # the exchange's; its keyword signal, which tells more than it scores
+BEARING, LASTING = 1.5, 0.8  # the query's words in the sentence; its signs
+NEARNESS, BEST_NEARNESS = 3.3, -5.9  # of the sentence's passage; of the exchange's nearest
 FAR_BEHIND = 6.0  # the best sentence; the room that is left is not worth filling with such a one
-CROWD, PLACE, LENGTH = -0.7, -0.25, -0.9  # each for a logarithm
-SHORTEST = 12  # tokens; a shorter sentence, such as "no.", is no better for that
+CROWD, PLACE, LENGTH = -0.6, -0.45, -1.1  # each for a logarithm
+SHORTEST = 24  # tokens; a shorter sentence, such as "no.", is no better for that
 ONLY_THE_PROBLEM, AMENDED, SUMS_UP = -0.5, -1.5, 3.0
 # A later exchange amends the best one if it says so, and their weighted terms have this cosine.
 SAME_SUBJECT, TERMS_COMPARED = 0.22, 300
 MARGIN = 0.01
 # The best exchange leads the best turn, and the others within so many points follow more closely.
 LEAD, WITHIN, CLOSER = 1.5, 6.0, 0.6
+TURNS_SHARE = 0.45  # of the points by which an exchange's best turn is inside `WITHIN`
 
 
 class _Said(NamedTuple):
@@ -56,11 +58,18 @@ def among_turns(
 
     An exchange is long and a turn has its neighbours' help, so their scores do not compare.
     """
+
+    def ranked(kind: str) -> Ranked:
+        only = msgspec.structs.replace(wanted, kinds=[kind])
+        return chunks.ranked(shortlist_of(only), wanted.now)
+
+    if list(wanted.kinds) == [EXCHANGE] and everything.scored:
+        return _lifted(db, everything, ranked("turn").scored)
     turns = [candidate for candidate in everything.verdict.relevant if candidate.kind == "turn"]
     is_open = not (wanted.kinds or EXCHANGE in wanted.not_kinds or wanted.thread)
     if not (turns and is_open and EXCHANGE in filters.kinds_in(db, wanted.projects)):
         return everything
-    own = chunks.ranked(shortlist_of(msgspec.structs.replace(wanted, kinds=[EXCHANGE])), wanted.now)
+    own = _lifted(db, ranked(EXCHANGE), [c for c in everything.scored if c.kind == "turn"])
     if not own.verdict.relevant:
         return everything
     best = own.scored[0].score
@@ -132,6 +141,19 @@ def drop_withdrawn(db: Db, matches: Sequence[Match]) -> None:
             match.revision.fields.content = msgspec.to_builtins(exchanges.without(exchange, gone))
 
 
+def _lifted(db: Db, own: Ranked, turns: Sequence[Candidate]) -> Ranked:
+    """Lifts each exchange by the best turn that it quotes, which has the words that it left out."""
+    leads = {turn.memory: turn.score - turns[0].score + WITHIN for turn in turns}
+    sql = f"""SELECT source, target FROM json_each(?)
+        CROSS JOIN links ON source = value AND relation = '{CAPTURED_FROM}'"""
+    best: dict[str, float] = {}
+    for exchange, turn in db.execute(sql, (database.each(c.memory for c in own.scored),)):
+        best[exchange] = max(best.get(exchange, 0), leads.get(turn, 0))
+    for candidate in own.scored:
+        candidate.credit("turn", TURNS_SHARE * best.get(candidate.memory, 0))
+    return own._replace(scored=best_first(own.scored))
+
+
 def _of(match: Match) -> Exchange | None:
     fields = match.revision.fields
     return exchanges.parse(fields.content) if fields.kind == EXCHANGE else None
@@ -155,8 +177,9 @@ def _sentences(match: Match, exchange: Exchange, query: Query) -> Iterator[_Said
     language, known = match.candidate.language, [term for term in query.terms if term.postings]
     total = sum(term.weight for term in known) or 1
     count = len(exchange.rulings) + len(exchange.outcome)
-    base = SCORE * match.candidate.score + CROWD * math.log(count or 1)
-    base += AMENDED * bool(match.hit.later)
+    score = match.candidate.score - match.shares.get("exchange", 0)  # as among exchanges alone
+    base = SCORE * score + CROWD * math.log(count or 1)
+    base += KEYWORDS * match.candidate.signals["keyword"] + AMENDED * bool(match.hit.later)
     passages, whole = match.candidate.passages, match.hit.text
     base += BEST_NEARNESS * max((near for _, near in passages), default=0)
 
@@ -179,12 +202,14 @@ def _sentences(match: Match, exchange: Exchange, query: Query) -> Iterator[_Said
 
 def _fitting(said: list[_Said], room: int, line_cost: Callable[[Match], int]) -> Iterator[_Said]:
     opened: dict[str, int] = {}
+    told: set[str] = set()
     for each in said:
         if each.worth < said[0].worth - FAR_BEHIND:
             return
         if each.match.hit.id not in opened:
             opened[each.match.hit.id] = line_cost(each.match)
         cost = budget.line_cost(each.text) + opened[each.match.hit.id]
-        if cost <= room:
+        if cost <= room and each.text not in told:
+            told.add(each.text)
             room, opened[each.match.hit.id] = room - cost, 0
             yield each

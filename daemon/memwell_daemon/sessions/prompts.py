@@ -29,8 +29,8 @@ MAX_MATCHES = 3
 AS_GOOD = 1.0  # points of the best score
 # An exchange is on the prompt's problem from this cosine, if that and the weight of the terms in
 # common come to enough. "Run the tests" is near to many exchanges, and needs none.
-NEAR, PER_COSINE, PER_WEIGHT, ENOUGH = 0.34, 8.0, 0.44, 6.4
-MOST_EXCHANGES, NEARLY_AS_GOOD = 8, 6.0
+NEAR, PER_COSINE, PER_WEIGHT, ENOUGH = 0.3, 8.0, 0.44, 6.4
+MOST_EXCHANGES, NEARLY_AS_GOOD = 8, 9.0
 SUGGESTION = "If this corrects you or sets a lasting rule, store that with Memwell's `remember`."
 
 

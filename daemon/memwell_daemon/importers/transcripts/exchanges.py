@@ -12,7 +12,7 @@ import msgspec
 
 from memwell_daemon.core.records import CAPTURED_FROM, EXCHANGE
 from memwell_daemon.importers.rows import Edge, Row
-from memwell_daemon.importers.transcripts import conversations
+from memwell_daemon.importers.transcripts import conversations, requests
 from memwell_daemon.importers.transcripts.events import Edit, Event, Turn
 from memwell_daemon.importers.transcripts.fixes import Fixes
 from memwell_daemon.text import budget
@@ -24,9 +24,10 @@ MAX_FILES = 20
 READ_CHARACTERS = 12_000
 ASKED_TOKENS, SENTENCE_TOKENS, SUMMING_UP_TOKENS = 110, 110, 300
 # The odds from which a sentence is kept: the user's in a follow-up or a request, and the agent's.
-RULING, IN_A_REQUEST, FINDING = -3.0, -2.4, -4.5
-FINDINGS_OF_A_REPLY, MOST_FINDINGS = 4, 10
-LATEST, SUMS_UP = 1.0, 1.5  # added to the odds of the last reply, and of one that sums up
+RULING, IN_A_REQUEST, FINDING = -3.0, -2.4, -5.5
+FINDINGS_OF_A_REPLY, MOST_FINDINGS, OF_A_PLAN, OF_A_PASTE = 10, 30, 6, 2
+# Added to the odds of the last reply, of one that sums up, and of an approved plan.
+LATEST, SUMS_UP, APPROVED = 1.0, 1.5, 0.7
 FULL_CHARACTERS = 4000  # of rulings: a follow-up after that opens another exchange on the request
 
 
@@ -151,10 +152,17 @@ def _findings(reply: Turn | None) -> list[_Kept]:
 
 
 def _explanations(turn: Turn, others: str) -> list[_Kept]:
-    """A pasted plan or review may explain a fault. Its orders are nobody's that Memwell knows."""
-    said = sentences.of(others)
-    causes = (s for s in said if lasting.explains(s))
-    return _best([_kept(turn, s.text, lasting.odds(s, len(said), "assistant")) for s in causes], 2)
+    """A pasted review may explain a fault, but its orders are nobody's that Memwell knows.
+
+    A plan that the user approved is the agent's own, and settled.
+    """
+    said, is_plan = sentences.of(others), requests.is_plan(turn.text)
+    kept = [
+        _kept(turn, s.text, lasting.odds(s, len(said), "assistant") + APPROVED * is_plan)
+        for s in said
+        if is_plan or lasting.explains(s)
+    ]
+    return _best(kept, OF_A_PLAN if is_plan else OF_A_PASTE)
 
 
 def _best(kept: list[_Kept], count: int) -> list[_Kept]:
