@@ -221,6 +221,39 @@ def test_which_note_that_tells_of_no_change_goes_first(semantic, older, newer, a
     assert texts(semantic.search(asked))[0] == (newer if goes_first else older)
 
 
+@pytest.mark.parametrize(
+    ("older", "newer", "asked"),
+    [
+        (
+            "The web app listens on port 3000.",
+            "The admin app now listens on port 3001.",
+            "Which port does the web app listen on?",
+        ),
+        (
+            "The retry limit for uploads is 3.",
+            "We bumped the retry limit for downloads to 8.",
+            "What is the retry limit for uploads?",
+        ),
+        (
+            "The staging database is Postgres 15 on db-stg.internal.",
+            "The production database was upgraded to Postgres 16.",
+            "Which Postgres version is on staging?",
+        ),
+    ],
+)
+def test_a_change_to_a_look_alike_does_not_go_first(client, older, newer, asked):
+    for text in (older, newer):
+        client.remember(text)
+    assert texts(client.search(asked))[0] == older
+
+
+def test_a_correction_that_is_also_a_conflict_goes_first(semantic):
+    newer = "We switched from pip to uv for installing dependencies."
+    for text in (*OTHERS, "Install dependencies with pip.", newer):
+        semantic.remember(text)
+    assert texts(semantic.search("How do I install dependencies with pip?"))[0] == newer
+
+
 def test_no_later_note_goes_above_a_long_one(semantic):
     guide = f"{OLD} " + " ".join(
         f"Step {n} of the guide sets up one more client." for n in range(12)

@@ -48,9 +48,9 @@ WEIGHTS = msgspec.json.decode(WEIGHTS_FILE.read_bytes(), type=Weights)
 
 
 def read(text: str) -> Wording:
-    terms = telling(text := text[:READ_CHARACTERS])
+    terms = set(telling(text := text[:READ_CHARACTERS]))
     numbers = {term for term in terms if term[0].isdigit()}
-    opening = telling(" ".join(text.split()[:OPENING_WORDS])) & terms
+    opening = terms.intersection(telling(" ".join(text.split()[:OPENING_WORDS])))
     return Wording(text, terms, opening - numbers, numbers)
 
 

@@ -7,23 +7,18 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
 from memwell_daemon.index import subjects
-from memwell_daemon.index.subjects import LIKELY, POSSIBLE, PROBABLE, Pair
-from memwell_daemon.search import present
-from memwell_daemon.search.ranking import CLEARLY_BETTER, Later, Match, Result, is_apart, sort
+from memwell_daemon.index.subjects import LIKELY, POSSIBLE, Pair
+from memwell_daemon.search import overtaking, present
+from memwell_daemon.search.ranking import Later, Match, Result, is_apart, sort
 from memwell_daemon.store.database import Db
 from memwell_daemon.store.filters import Filter
-from memwell_daemon.text.terms import telling, terms
+from memwell_daemon.text.terms import terms
 from memwell_daemon.text.updates import announces_change
 
 LONGEST_CHAIN = 3
 MOST_LIKELY, MOST_POSSIBLE = 2, 3  # later notes: that any note brings, and that the best match does
 MAY_COME_FIRST, MOST_READ = 3, 6
-ALIKE, PARALLEL = 0.4, 0.5  # the share of their words that two notes have in common
-
-# A likely later note goes first if it bears on the query, unless its elder is so many points
-# better: where it tells of a change, and where it only puts the subject in other words.
-BEARS_FROM, IF_TOLD, IF_UNTOLD = 0.15, 12.0, 8.0
-LONGEST_OVERTAKEN = 500  # characters; a longer note says more than one later note would replace
+BEARS_FROM = 0.15  # the nearness to the query that a later note needs, to go first or to be kept
 RUNNERS = 3  # the places from which a later note is kept, however far it is behind
 # What the user said in a later conversation takes this place, if its words match nearly as well.
 LATER_TURN_PLACE, NEARLY = 3, 0.65
@@ -76,20 +71,24 @@ def promote(matches: list[Match]) -> None:
     for older in sorted(matches, key=lambda match: match.revision.observed_at):
         for later in older.later if older.is_relevant else ():
             newer = later.result
-            is_rival = newer.hit.id in older.hit.contradicts
-            is_brief = len(older.hit.text) <= LONGEST_OVERTAKEN
-            if isinstance(newer, Match) and later.overtakes and is_brief and not is_rival:
-                gap = older.candidate.score - newer.candidate.score
-                is_within = gap < later.overtakes and not is_apart(older, newer)
-                if not (is_within or later.tells):
-                    continue
-                is_outranked = older.revision.is_users_word and not newer.revision.is_users_word
-                bears = newer.candidate.meaning["vector"] >= BEARS_FROM
-                goes_first = is_within and bears and not is_outranked
+            if not (isinstance(newer, Match) and later.overtakes):
+                continue
+            gap = older.candidate.score - newer.candidate.score
+            goes_first = gap < later.overtakes and _may_go_first(older, newer, later.tells)
+            if goes_first or later.tells:
                 if (lift := gap + (MARGIN if goes_first else -MARGIN)) > 0:
                     newer.candidate.credit("update", lift)
                 newer.is_relevant = True
     sort(matches)
+
+
+def _may_go_first(older: Match, newer: Match, tells: bool) -> bool:
+    if older.revision.is_users_word and not newer.revision.is_users_word:
+        return False
+    if newer.candidate.meaning["vector"] < BEARS_FROM or is_apart(older, newer):
+        return False
+    is_nearer_home = older.shares.get("folder", 0) > newer.shares.get("folder", 0)
+    return tells or not (is_nearer_home or newer.hit.id in older.hit.contradicts)
 
 
 def keep_runner_up(matches: list[Match]) -> None:
@@ -181,26 +180,10 @@ def _judged(
     is_taken = newer is older or any(later.result is newer for later in older.later)
     if is_taken or newer.revision.fields.private_to != older.revision.fields.private_to:
         return None
+    judged = pair.chance, older.hit.text, newer.hit.text, asked
     if pair.tells if newer.hit.id == pair.newer else announces_change(newer.hit.text):
-        return Later(newer, pair.chance, IF_TOLD * (pair.chance >= LIKELY), tells=True)
+        return Later(newer, pair.chance, overtaking.if_told(*judged), tells=True)
     if wanted.among is not None and newer.revision.seq not in wanted.among:
         return None
-    overtakes = _untold(pair.chance, older.hit.text, newer.hit.text, asked) if asked else 0.0
+    overtakes = overtaking.if_untold(*judged)
     return None if overtakes is None else Later(newer, pair.chance, overtakes)
-
-
-def _untold(chance: float, older: str, newer: str, asked: Collection[str]) -> float | None:
-    """Gives `overtakes` for a note that tells of no change, or None if it is beside the point.
-
-    Asked about Atlas, "Omar leads Borealis" only says the same of something else.
-    """
-    ours, theirs = telling(older), telling(newer)
-    our_words, their_words = ({t for t in terms if not t.isdigit()} for terms in (ours, theirs))
-    alike = len(our_words & their_words) / max(min(len(our_words), len(their_words)), 1)
-    lacks_what_is_asked = not (ours - theirs).isdisjoint(asked)
-    if lacks_what_is_asked and alike >= ALIKE and theirs - ours:
-        return 0.0 if chance >= LIKELY or alike < PARALLEL else None
-    least = PROBABLE if lacks_what_is_asked or theirs.isdisjoint(asked) else LIKELY
-    if chance < least or ours <= theirs or theirs <= ours:  # or nothing has been exchanged
-        return 0.0
-    return CLEARLY_BETTER if alike >= ALIKE else IF_UNTOLD

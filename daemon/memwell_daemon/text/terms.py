@@ -55,10 +55,11 @@ def terms(text: str, language: str | None = None) -> tuple[list[str], str]:
     return list(map(stem, folded, repeat(language))), language
 
 
-def telling(text: str) -> set[str]:
+def telling(text: str) -> list[str]:
     """Gives a text's terms without its stop words."""
     language = languages.detect(said := words(text))
-    return {stem(word, language) for word in set(said) - languages.stop_words(language)}
+    empty = languages.stop_words(language)
+    return [stem(word, language) for word in said if word not in empty]
 
 
 @caches.until_erasure(20_000)

@@ -42,3 +42,8 @@ _CHANGE = re.compile("|".join(pattern for _, pattern in RULES.values()), re.I)
 
 def announces_change(text: str) -> bool:
     return bool(_CHANGE.search(text))
+
+
+def without_change(text: str) -> str:
+    """Gives a text without the words by which it tells of a change."""
+    return _CHANGE.sub(" ", text)
