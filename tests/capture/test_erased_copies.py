@@ -272,6 +272,31 @@ def test_a_quotation_in_metadata_is_named(shared, memory, said):
     assert [holder["name"] for holder in remaining if holder["sort"] == "memory"] == [quoting]
 
 
+@pytest.mark.parametrize("field", ["tags", "sources", "files", "key"])
+@pytest.mark.parametrize("between", [" ", "-", "_"])
+def test_a_quotation_in_a_label_or_a_source_is_named(shared, memory, field, between):
+    def labelled(content, words):
+        label = between.join(words.split())
+        return memory.remember(content, **{field: label if field == "key" else ["x", label]})["id"]
+
+    owes = f"Ada owes x{os.urandom(3).hex()}"  # every project is searched, so no test may share it
+    id = memory.remember(f"{owes} nine hundred")["id"]
+    quoting = labelled("See the lease", f"{owes} nine hundred")
+    labelled("See the other lease", f"{owes} nothing")
+    remaining = memory.forget(id, action="erase")["remaining"]
+    assert [holder["name"] for holder in remaining if holder["sort"] == "memory"] == [quoting]
+
+
+@pytest.mark.parametrize("field", ["note", "query"])
+def test_a_quotation_in_feedback_names_the_memory_that_was_judged(shared, memory, field):
+    id = memory.remember(said := f"Ada owes x{os.urandom(3).hex()} nine hundred")["id"]
+    judged = memory.remember("See the lease")["id"]
+    for each in (id, judged):
+        memory.call("feedback", {"id": each, "signal": "stale", field: f"Since {said}"})
+    remaining = memory.forget(id, action="erase")["remaining"]
+    assert [holder["name"] for holder in remaining if holder["sort"] == "memory"] == [judged]
+
+
 @pytest.mark.parametrize(
     ("identity", "sees_paths"),
     [

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from memwell_daemon.core.records import CAPTURED_FROM, CONVERSATION, EXCHANGE, Revision
+from memwell_daemon.core.records import CAPTURED_FROM, CONVERSATION, EXCHANGE, Fields, Revision
 from memwell_daemon.graph import links
 from memwell_daemon.importers.captured import plain
 from memwell_daemon.projects.permits import Permits
@@ -86,11 +86,9 @@ def remaining(db: Db, erased: Sequence[str], projects: Sequence[int]) -> Remaini
     phrases = (" ".join(terms(passage)[0]) for passage in passages)
     query = " OR ".join('"{}"'.format(phrase.replace('"', '""')) for phrase in phrases)
     where = f"r.seq IN (SELECT rowid FROM terms WHERE terms MATCH ?) AND +r.{_IN_PROJECTS}"
-    said = [
-        (r.memory, f"{r.fields.title or ''} {text_of(r.fields.content)}")
-        for r in revisions.select(db, where, query, within)
-    ]
-    said += _metadata_near(db, passages, within)
+    indexed = revisions.select(db, where, query, within)
+    said = [(r.memory, text) for r in indexed for text in _indexed_texts(r.fields)]
+    said += _unindexed_near(db, passages, within)
     told = [(s.id, s.task or "") for s in sessions.select(db, _IN_PROJECTS, within)]
     told += [
         (checkpoint.session, text_of(msgspec.to_builtins(checkpoint.progress)))
@@ -113,19 +111,26 @@ def remaining(db: Db, erased: Sequence[str], projects: Sequence[int]) -> Remaini
     return Remaining(*map(quoting, sorts))
 
 
-def _metadata_near(db: Db, passages: Sequence[str], projects: str) -> list[tuple[str, str]]:
-    """Lists the texts in memories' metadata that may quote a passage, each with its memory.
+def _indexed_texts(fields: Fields) -> list[str]:
+    titled = f"{fields.title or ''} {text_of(fields.content)}"
+    return [titled, fields.key or "", *fields.tags, *fields.files]
+
+
+def _unindexed_near(db: Db, passages: Sequence[str], projects: str) -> list[tuple[str, str]]:
+    """Lists the texts in memories' metadata, sources and feedback that may quote a passage.
 
     No index has them, and a pattern of many passages is slow, so most are ruled out by one word.
     """
     longest = {max(_WORD.findall(passage), key=len).lower() for passage in passages}
     query = f"""SELECT memory, atom FROM (
             SELECT memory, {revisions.FIELDS_SQL} AS fields FROM revisions r WHERE {_IN_PROJECTS}
-        ), json_tree(fields, '$.metadata')
-        WHERE instr(fields, '"metadata":') AND type = 'text'"""
+        ), json_tree(json_extract(fields, '$.metadata', '$.sources'))
+        WHERE (instr(fields, '"metadata":') OR instr(fields, '"sources":')) AND type = 'text'
+        UNION ALL SELECT memory, concat_ws(' ', note, query) FROM feedback f
+        WHERE EXISTS (SELECT 1 FROM revisions WHERE memory = f.memory AND +{_IN_PROJECTS})"""
     return [
         (memory, text)
-        for memory, text in db.execute(query, (projects,))
+        for memory, text in db.execute(query, (projects, projects))
         if not text.isascii() or not longest.isdisjoint(_WORD.findall(text.lower()))
     ]
 
