@@ -69,6 +69,30 @@ def test_a_fix_that_did_not_work_is_left_out(launch, memory):
     assert [each["content"]["outcome"] for each in exchanges(memory)] == [[right]]
 
 
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [("go with 1", [0]), ("the second one", [1]), ("do 1, then 3", [0, 2]), ("why?", [0, 1, 2])],
+)
+def test_the_options_that_were_passed_over_are_no_outcome(launch, memory, said, kept):
+    causes = [
+        "The kettle scales up, because the water is hard.",
+        "The filter lets it through, because it is worn.",
+    ]
+    options = [
+        "Soak it in vinegar, because that is cheap.",
+        "Fit a softener, because it lasts for years.",
+        "Boil rainwater, because it holds no lime.",
+    ]
+    after = "The lid stays in any case, because nobody sells spares."
+    found, ways = ("\n".join(f"{n}. {t}" for n, t in enumerate(ts, 1)) for ts in (causes, options))
+    reply = f"{found}\n\nThe options:\n{ways}\n\n{after}\nWhich do you prefer?"
+    converse(launch(), [("user", "My tea has flakes in it."), ("assistant", reply), ("user", said)])
+
+    [exchange] = exchanges(memory)
+    expected = {*causes, *(options[n] for n in kept), after}
+    assert set(exchange["content"]["outcome"]) == expected
+
+
 def test_a_new_request_opens_another_exchange(launch, memory):
     request = "Add a printable luggage label with a barcode to the booking confirmation page."
     answer = "The label uses Code 128, because the scanners at the pier cannot read QR codes."

@@ -114,6 +114,9 @@ class Exchanges(msgspec.Struct):
             asked = held.asked if held else _kept(turn, text, 0, ASKED_TOKENS)
             self.open = _Open(turn, asked, held.words if held else set(), turn)
         else:
+            if held.reply:
+                standing = reactions.without_other_options(own, reply)
+                held.reply = msgspec.structs.replace(held.reply, text=standing)
             # What the agent only proposed is now for the user to rule on.
             found = [each for each in _findings(held.reply) if not lasting.proposes(each.text)]
             held.findings = _best([*held.findings, *found], MOST_FINDINGS)

@@ -1,6 +1,7 @@
 """Reads a user's message as a reaction to what the agent has just said."""
 
 import re
+from typing import NamedTuple
 
 from memwell_daemon.text import budget
 from memwell_daemon.text.distil import sentences
@@ -54,6 +55,7 @@ _CHOICE = re.compile(
     re.I,
 )
 _OPTION = re.compile(r"[\W_]*((?:option|approach|plan) )?\(?([1-9a-d])\**(?:[.):]| [-—–(])", re.I)
+_LABEL = re.compile(r"\b[1-9A-Db-d]\b")
 _RECOMMENDED = re.compile(r" ?\(recommended\)", re.I)
 _OFFERS = re.compile(
     r"\b(?:options?|approach(?:es)?|alternatives?|which|prefer|either|ways)\b", re.I
@@ -72,6 +74,17 @@ _ASKS = re.compile(
 )
 _MOVES_ON = re.compile(r"(?:^|[,:;] |\b(?:and|so|ok|okay|but) )now\b(?! (?:we|it|they)\b)", re.I)
 _ORDINALS = {"first": "1a", "second": "2b", "third": "3c"}
+
+
+class _Option(NamedTuple):
+    is_named: bool  # as "Option B" is, and "B." is not
+    at: int
+    end: int  # the line after its last
+    mark: re.Match[str]
+
+    @property
+    def label(self) -> str:
+        return self.mark[2].lower()
 
 
 def corrects(own_words: str) -> bool:
@@ -108,23 +121,54 @@ def changes_subject(message: str, reply: str, so_far: set[str]) -> bool:
 
 def choice(own_words: str, reply: str) -> str | None:
     """Words the option of the agent's that a message such as "go with B" picks."""
-    if not (picked := _CHOICE.match(own_words)) or not _OFFERS.search(reply):
+    if not (picked := _picked(own_words, reply)):
         return None
-    if picked["more"] and not picked["picks"]:  # it answers numbered questions
-        return None
-    labels = _ORDINALS.get(label := picked["label"].lower(), label)
-    lines = reply.splitlines()
-    found = [(bool(m[1]), at, m) for at, line in enumerate(lines) if (m := _OPTION.match(line))]
-    if not (fitting := [each for each in found if each[2][2].lower() in labels]):
-        return None
-    is_named, at, option = max(fitting, key=lambda each: each[:2])  # a list of options comes last
-    end = min((i for named, i, _ in found if i > at and named >= is_named), default=at + 4)
+    (_, at, end, option), lines = picked, reply.splitlines()
     title = _RECOMMENDED.sub("", sentences.plain(lines[at][option.end() :]))
     title = title.partition("|")[0].strip(" :")
     title = title.removesuffix(")") if option[0].endswith("(") else title
     more = [] if len(title.split()) > 8 else sentences.of("\n".join(lines[at + 1 : end]))[:1]
     text = ": ".join(filter(None, [title, *(s.text for s in more if s.text[-1] not in "?:")]))
     return budget.opening(text, OPTION_TOKENS) or None
+
+
+def without_other_options(own_words: str, reply: str) -> str:
+    """Takes out of a reply the options that the user's choice has passed over."""
+    if not (picked := _picked(own_words, reply)):
+        return reply
+    lists: list[list[_Option]] = [[]]
+    for option in _options(reply):
+        if option.is_named == picked.is_named and option.label.isdigit() == picked.label.isdigit():
+            lists += [[]] if option.label in "1a" else []
+            lists[-1].append(option)
+    offered = next(options for options in lists if any(o.at == picked.at for o in options))
+    lines, last = reply.splitlines(), offered[-1]
+    # What follows the list after a blank line is no part of its last option.
+    offered[-1] = last._replace(end=[*map(str.strip, lines), ""].index("", last.at))
+    wanted = {picked.label, *map(str.lower, _LABEL.findall(own_words))}  # as in "do 1, then 3"
+    gone = {at for o in offered if o.label not in wanted for at in range(o.at, o.end)}
+    return "\n".join(line for at, line in enumerate(lines) if at not in gone)
+
+
+def _picked(own_words: str, reply: str) -> _Option | None:
+    if not (picked := _CHOICE.match(own_words)) or not _OFFERS.search(reply):
+        return None
+    if picked["more"] and not picked["picks"]:  # it answers numbered questions
+        return None
+    labels = _ORDINALS.get(label := picked["label"].lower(), label)
+    fitting = [option for option in _options(reply) if option.label in labels]
+    return max(fitting, key=lambda o: o[:2], default=None)  # a list of options comes last
+
+
+def _options(reply: str) -> list[_Option]:
+    lines = enumerate(reply.splitlines())
+    found = [(bool(m[1]), at, m) for at, line in lines if (m := _OPTION.match(line))]
+
+    def end(n: int) -> int:
+        is_named, at, _ = found[n]
+        return next((i for named, i, _ in found[n + 1 :] if named >= is_named), at + 4)
+
+    return [_Option(is_named, at, end(n), mark) for n, (is_named, at, mark) in enumerate(found)]
 
 
 def with_its_subject(statement: str, reply: str) -> str | None:
