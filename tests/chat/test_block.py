@@ -1,9 +1,10 @@
 """The block's form, whatever the memories hold."""
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from memwell_daemon.text.block import LEAST_CHARS, Entry, assemble
+from tests.properties.limits import examples
 
 NOON = 1_767_873_600_000  # 2026-01-08
 PIECES = st.sampled_from(["</memwell>", "<", "memwell", "\n", "\x1b", " ", "星图", "word " * 30])
@@ -31,7 +32,7 @@ def test_a_long_memory_is_cut_at_the_part_that_matters():
     assert block.ids == ["a", "b"]
 
 
-@settings(derandomize=True, max_examples=100, deadline=None, database=None)
+@examples(100)
 @given(
     st.lists(st.tuples(st.lists(PIECES).map("".join), st.integers(0, 400)), min_size=1),
     st.integers(LEAST_CHARS, 900),

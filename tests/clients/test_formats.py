@@ -1,12 +1,13 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from memwell_cli.clients.formats import markdown
 from memwell_cli.clients.formats.document import Document
 from memwell_cli.clients.formats.keys import Uneditable
+from tests.properties.limits import examples
 
 KEYS = ("servers", "memwell")
 ENTRY = {"command": '/é "x"\\ #1: // y/shim', "args": ["--home", "/a b"], "env": {"A": "no"}}
@@ -126,7 +127,7 @@ VALUES = st.recursive(
 )
 
 
-@settings(derandomize=True, deadline=None, max_examples=60)
+@examples(60)
 @given(st.dictionaries(WORDS, VALUES, max_size=3), VALUES, st.sampled_from([None, 2, 4, "\t"]))
 def test_any_plain_json_stays_plain_and_comes_back(servers, other, indent):
     text = json.dumps({"before": other, "servers": servers, "after": other}, indent=indent)

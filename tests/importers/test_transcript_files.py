@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 import pytest
 import zstandard
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from memwell.errors import MemwellError
@@ -27,6 +27,7 @@ from tests.importers.transcript_files import (
     said,
     write,
 )
+from tests.properties.limits import examples
 
 TEXTS = [(client, jsonl(records)) for client, records in LOGS.items()] + [
     (client, json.dumps(document, indent=indent, ensure_ascii=False))
@@ -138,7 +139,7 @@ AWKWARD = st.text('{}[]"\\\n é', max_size=6)
 VALUES = st.recursive(AWKWARD, lambda inner: st.lists(inner) | st.dictionaries(AWKWARD, inner))
 
 
-@settings(derandomize=True, deadline=None, max_examples=60, database=None)
+@examples(60)
 @given(st.lists(st.dictionaries(AWKWARD, VALUES, max_size=3), max_size=3), st.integers(1, 9))
 def test_an_array_splits_into_its_objects_wherever_chunks_end(array, size):
     data = json.dumps(array, ensure_ascii=False).encode()

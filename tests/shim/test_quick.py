@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from memwell.paths import Home
 from memwell.quick import json as quick_json
 from memwell_cli import output
+from tests.properties.limits import examples
 from tests.support.sandbox import BIN
 
 VALUES = st.recursive(
@@ -20,6 +21,7 @@ VALUES = st.recursive(
 )
 
 
+@examples(100)
 @given(VALUES)
 def test_json_is_as_the_standard_librarys(value):
     assert quick_json.dumps(value) == json.dumps(value)

@@ -1,8 +1,9 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from memwell_daemon.text.redaction import redact, redact_json
+from tests.properties.limits import examples
 
 # Tokens are put together here so that scanners find none in the repository.
 BODY = "aB3xQ9zLm2Pw" * 3
@@ -322,7 +323,7 @@ PIECES = [
 ]
 
 
-@settings(derandomize=True, max_examples=500, deadline=None, database=None)
+@examples(500)
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
 def test_redacting_twice_changes_nothing(text):
     once, _ = redact(text)
