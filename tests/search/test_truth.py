@@ -247,6 +247,32 @@ def test_a_change_to_a_look_alike_does_not_go_first(client, older, newer, asked)
     assert texts(client.search(asked))[0] == older
 
 
+@pytest.mark.parametrize(
+    ("older", "newer", "asked"),
+    [
+        (
+            "The response cache is stored in Redis.",
+            "The response cache is now in SQLite.",
+            "Where is the response cache stored?",
+        ),
+        (
+            "The API docs are hosted on Netlify.",
+            "We moved the API docs to Cloudflare.",
+            "Where are the API docs hosted?",
+        ),
+        (
+            "The billing API uses port 3000.",
+            "The billing API now listens on port 3001.",
+            "Which port does the billing API use?",
+        ),
+    ],
+)
+def test_a_correction_that_lacks_the_questions_verb_goes_first(semantic, older, newer, asked):
+    for text in (*OTHERS, older, newer):
+        semantic.remember(text)
+    assert texts(semantic.search(asked))[0] == newer
+
+
 def test_a_correction_that_is_also_a_conflict_goes_first(semantic):
     newer = "We switched from pip to uv for installing dependencies."
     for text in (*OTHERS, "Install dependencies with pip.", newer):

@@ -3,7 +3,8 @@
 A later note may just as well say the same of something else. The query's words help to tell.
 """
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection
 from itertools import pairwise
 
 from memwell_daemon.index.subjects import LIKELY, PROBABLE
@@ -15,6 +16,8 @@ IF_TOLD, IF_UNTOLD = 12.0, 8.0  # where it tells of a change; where it only has 
 ALIKE, PARALLEL, TWIN = 0.4, 0.5, 0.6  # the share of their words that two notes have in common
 LONGEST = 500  # characters; a longer note says more than one later note would replace
 
+_FOR = re.compile(r"(\S+) (?:for|of) (?:the )?(\S+)")
+
 
 def if_told(chance: float, older: str, newer: str, asked: Collection[str]) -> float:
     """Gives the points for a note that tells of a change.
@@ -25,10 +28,12 @@ def if_told(chance: float, older: str, newer: str, asked: Collection[str]) -> fl
         return 0.0
     if not asked:
         return IF_TOLD
-    ours, theirs = (_without_numbers(telling(without_change(text))) for text in (older, newer))
-    asked_places = _places(ours, set(asked) & set(ours) - set(theirs))
-    is_exchanged = asked_places & _places(theirs, set(theirs) - set(ours))
-    return 0.0 if is_exchanged and _likeness(ours, theirs) >= TWIN else IF_TOLD
+    older, newer = without_change(older), without_change(newer)
+    ours, theirs = (_without_numbers(telling(text)) for text in (older, newer))
+    if _likeness(ours, theirs) < TWIN:
+        return IF_TOLD
+    asked_of = _narrowed(older, ours.intersection(asked) - theirs)
+    return 0.0 if asked_of & _narrowed(newer, theirs - ours) else IF_TOLD
 
 
 def if_untold(chance: float, older: str, newer: str, asked: Collection[str]) -> float | None:
@@ -50,15 +55,17 @@ def if_untold(chance: float, older: str, newer: str, asked: Collection[str]) -> 
     return CLEARLY_BETTER if alike >= ALIKE else IF_UNTOLD
 
 
-def _without_numbers(terms: Collection[str]) -> list[str]:
-    return [term for term in terms if not term[0].isdigit()]
+def _without_numbers(terms: Collection[str]) -> set[str]:
+    return {term for term in terms if not term[0].isdigit()}
 
 
-def _likeness(ours: Sequence[str], theirs: Sequence[str]) -> float:
-    return len(set(ours) & set(theirs)) / max(min(len(set(ours)), len(set(theirs))), 1)
+def _likeness(ours: set[str], theirs: set[str]) -> float:
+    return len(ours & theirs) / max(min(len(ours), len(theirs)), 1)
 
 
-def _places(terms: Sequence[str], chosen: set[str]) -> set[tuple[str, str]]:
-    """Gives where the chosen terms stand, as the terms beside them."""
-    before = {("before", second) for first, second in pairwise(terms) if first in chosen}
-    return before | {("after", first) for first, second in pairwise(terms) if second in chosen}
+def _narrowed(text: str, by: set[str]) -> set[str]:
+    """Gives the terms that any of these narrow, as in "web app" and "limit for uploads"."""
+    pairs = [*pairwise(text.split()), *(pair[::-1] for pair in _FOR.findall(text))]
+    return {
+        term for one, other in pairs if by.intersection(telling(one)) for term in telling(other)
+    }
