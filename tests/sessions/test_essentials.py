@@ -6,7 +6,7 @@ from contextlib import closing
 import apsw
 import pytest
 
-from memwell_daemon.sessions.essentials import hard_rules
+from memwell_daemon.search.essentials import hard_rules
 from memwell_daemon.store.filters import Filter
 from memwell_daemon.text import budget, essentials
 from memwell_daemon.text.times import now_ms
@@ -66,6 +66,19 @@ def test_the_brief_opens_with_the_essentials_wherever_they_were_written(request,
         text = client.recall(compact=compact)["text"]
         opening = {"Purpose": [purpose], "Build and test": [tests], "Hard rules": [rule]}
         assert sections(text[: text.index("Checkpoint by")]) == opening
+
+
+@pytest.mark.parametrize(
+    "asked", ["What is this project for?", "what does the repo do", "project overview"]
+)
+def test_a_search_for_the_purpose_finds_what_the_brief_opens_with(memory, asked):
+    fill(memory, 0, 3)
+    assert memory.search(asked)["results"] == []
+    purpose = memory.remember(PURPOSE)["id"]
+
+    assert [hit["id"] for hit in memory.search(asked)["results"]] == [purpose]
+    assert memory.search(asked, tags=["piers"])["results"] == []
+    assert memory.search("What is the project's licence?")["results"] == []
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from memwell_daemon.core.settings import Mode
 from memwell_daemon.search import (
     chunks,
     days,
+    essentials,
     excerpts,
     hits,
     lookup,
@@ -99,14 +100,16 @@ def search(db: Db, searcher: Searcher, request: Request) -> Ranking:
         seqs = lookup.named(db, query, wanted) if request.is_asked else []
     if request.by_day and request.dates and not seqs:
         return _list_days(db, searcher, found, request.dates)
+    # A title or key of one plain word may just as well be meant as a topic.
+    is_named = seqs and not request.include_weak and (ID.fullmatch(query) or not query.isalpha())
+    if request.is_asked and not (seqs or request.listing):
+        seqs = essentials.asked_for(db, query, wanted)
     notes = request.scratch[request.offset if request.listing else 0 :]
     found.direct = describe(
         db, searcher, request.caller, [*notes, *_load(db, seqs, wanted)], wanted
     )
     for result in found.direct:
         result.hit.text = hits.readable(result.revision.fields)
-    # A title or key of one plain word may just as well be meant as a topic.
-    is_named = seqs and not request.include_weak and (ID.fullmatch(query) or not query.isalpha())
     if not request.listing and not is_named:
         _rank(db, searcher, found)
     asked = " ".join(term.word for term in found.query.terms) if found.query else ""

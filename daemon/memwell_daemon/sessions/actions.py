@@ -8,9 +8,9 @@ import msgspec
 from memwell_daemon.core.caller import Caller
 from memwell_daemon.core.records import EXCHANGE, Revision
 from memwell_daemon.projects.scope import Scope
-from memwell_daemon.search import hits, pipeline, sequels
+from memwell_daemon.search import essentials, hits, pipeline, sequels
 from memwell_daemon.search.searcher import Searcher
-from memwell_daemon.sessions import brief, essentials, file_notes, instructions
+from memwell_daemon.sessions import brief, file_notes, instructions
 from memwell_daemon.sessions.injections import Injection, Moment
 from memwell_daemon.sessions.roster import Roster
 from memwell_daemon.sessions.sessions import Session

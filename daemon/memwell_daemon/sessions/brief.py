@@ -12,12 +12,12 @@ from memwell_daemon.graph import outline
 from memwell_daemon.ledger.events import Checkpoint
 from memwell_daemon.projects import projects, relatives
 from memwell_daemon.projects.scope import Scope
-from memwell_daemon.search import pipeline, ranking
+from memwell_daemon.search import essentials, pipeline, ranking
 from memwell_daemon.search.hits import Hit
 from memwell_daemon.search.pipeline import Request
 from memwell_daemon.search.ranking import Result
 from memwell_daemon.search.searcher import Searcher
-from memwell_daemon.sessions import essentials, instructions, situation
+from memwell_daemon.sessions import instructions, situation
 from memwell_daemon.sessions.instructions import Instruction
 from memwell_daemon.sessions.listing import Listing, Section, terse
 from memwell_daemon.sessions.roster import Roster

@@ -1,5 +1,6 @@
 """What a newcomer needs: a project's purpose, commands and hard rules, as they now stand."""
 
+import re
 from typing import NamedTuple
 
 from memwell_daemon.core.records import Revision
@@ -16,6 +17,14 @@ MOST: dict[Topic, int] = {"purpose": 2, "commands": 4, "rules": 8}
 PLAIN, LIKELY, POSSIBLE = 4.0, 3.0, 1.5
 # People say first what a project is and how it is run. The lift fades over so many notes.
 FIRST_NOTES, FIRST_LIFT = 12, 2.0
+
+_PROJECT = r"(?:this|the|our) (?:project|repo|repository|codebase)"
+_ASKS_FOR_PURPOSE = re.compile(
+    rf"what(?:['’]s| is| does) {_PROJECT}(?: for| about| do)?"
+    rf"|(?:what(?:['’]s| is) the )?(?:purpose|goal|overview) of {_PROJECT}"
+    r"|project (?:purpose|goal|overview)",
+    re.I,
+)
 
 
 class Essentials(NamedTuple):
@@ -46,6 +55,13 @@ def of(db: Db, wanted: Filter, most: dict[Topic, int] = MOST, bar: float = LIKEL
     rest = best({id: n for scored in scores.values() for id, n in scored.items()}, POSSIBLE)
     rest += filters.passing(db, wanted, first)
     return Essentials(by_topic, [seq for seq in dict.fromkeys(rest) if seq not in taken])
+
+
+def asked_for(db: Db, query: str, wanted: Filter) -> list[int]:
+    """Finds the project's purpose if the query asks for that, which no word of it would find."""
+    if not _ASKS_FOR_PURPOSE.fullmatch(query.strip(" ?.")):
+        return []
+    return of(db, wanted, {"purpose": MOST["purpose"]}).by_topic["purpose"]
 
 
 def hard_rules(db: Db, wanted: Filter, count: int = 6) -> list[Revision]:
