@@ -257,3 +257,33 @@ def test_everything_is_bounded():
 def test_windows_paths_are_made_relative_on_any_system():
     found = handover(user(GOAL, folder="C:\\src\\tides"), Edit("c:\\src\\tides\\db\\a.sql"))
     assert found.files == ["db/a.sql"]
+
+
+CACHED = "The tables are now cached for each station."
+FINISHED = [user(GOAL), Edit("/src/tides/cache.py"), agent(CACHED)]
+
+
+@pytest.mark.parametrize("said", ["thanks!", "Great, thank you so much", "that worked, cheers"])
+@pytest.mark.parametrize("reply", ["You're welcome! Happy to help.", "Good luck at the harbour."])
+def test_the_reply_to_thanks_is_no_outcome(said, reply):
+    found = handover(*FINISHED, user(said), agent(reply))
+    assert (found.summary, found.completed, found.pending) == (CACHED, [CACHED], [])
+
+
+def test_thanks_take_up_no_offer():
+    offer = agent(f"{CACHED} Want me to add an expiry?")
+    assert handover(*FINISHED[:2], offer, user("thanks"), agent("Any time!")).summary == CACHED
+
+
+def test_a_reminder_after_thanks_is_pending():
+    left = "You still need to warm the cache."
+    found = handover(*FINISHED, user("thanks"), agent(f"Any time! {left}"))
+    assert (found.completed, found.pending) == ([CACHED], [left])
+
+
+@pytest.mark.parametrize(
+    "between", [[user("thanks, go ahead")], [user("thanks"), Edit("/src/tides/expiry.py")]]
+)
+def test_work_after_thanks_counts(between):
+    done = "Entries now expire at midnight."
+    assert handover(*FINISHED, *between, agent(done)).summary == done

@@ -24,6 +24,7 @@ class _Exchange(msgspec.Struct):
     is_offer: bool = False  # the prompt is the agent's own offer, which the user has accepted
     reply: Report | None = None  # the latest
     is_open: bool = False
+    is_thanked: bool = False  # and nothing has been done since
     is_planned: bool = False
     has_edits: bool = False
 
@@ -126,6 +127,10 @@ class ProgressTracker(msgspec.Struct):
         prompt, offer = requests.gist(turn.text), before.reply.question if before.reply else ""
         if not prompt or (turn.id.endswith(SAID) and turn.text.startswith(">")):
             return  # an answer lets the agent go on with what it was doing
+        goes_on = before.is_open or (offer and requests.agrees(prompt))
+        before.is_thanked = requests.only_thanks(prompt) and not goes_on
+        if before.is_thanked:
+            return
         if requests.resumes(prompt):
             work.is_resumed = not work.goal
             return
@@ -194,7 +199,10 @@ class ProgressTracker(msgspec.Struct):
 
     def _see_reply(self, reply: Report) -> None:
         work, exchange = self.work, self.exchange
-        exchange.reply, exchange.is_open = reply, reply.is_interim
+        if exchange.is_thanked and not (exchange.is_open or reply.is_interim):
+            work.to_do = reply.to_do[:MAX_ITEMS] or work.to_do
+            return  # "You're welcome" must not take the place of the outcome
+        exchange.reply, exchange.is_open, exchange.is_thanked = reply, reply.is_interim, False
         if reply.outcome or (reply.summary and not reply.is_interim):
             is_answer = not (reply.is_interim or reply.claims_work or exchange.has_edits)
             work.summary = reply.summary

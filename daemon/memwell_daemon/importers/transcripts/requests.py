@@ -35,6 +35,11 @@ _RESUMES = pattern(
     r"(?: (?:from )?where .{1,40} (?:left off|stopped)| from (?:the last|yesterday).{0,30})?\W*"
 )
 _AGREES = pattern(r"(?:y|yes|yeah|yep|yup|sure|ok|okay|please|do it|go ahead|go for it)\b")
+_THANKS = pattern(
+    r"\W*(?:(?:ok|okay|great|good|nice|perfect|awesome|cool|many|looks good"
+    r"|(?:that|it) work(?:s|ed))\W+){0,3}(?:thanks|thank you|thx|ty|cheers)"
+    r"(?:\W+(?:a lot|so much|very much|again|(?:that|it) work(?:s|ed)|looks good)){0,2}\W*"
+)
 _REACTS = pattern(r"(?:y(?:es|eah|ep)|no|nah|but|and|also|or|hmm+|ah|oh|why|it|that|this|for)\b|\d")
 _REFERS_BACK = pattern(
     r"\b(?:it|this|that|these|those|them|also|too|as well|same|tests?|branch|commit|options?)\b"
@@ -103,3 +108,7 @@ def resumes(gist: str) -> bool:
 
 def agrees(gist: str) -> bool:
     return bool(_AGREES.match(gist))
+
+
+def only_thanks(gist: str) -> bool:
+    return bool(_THANKS.fullmatch(gist))
