@@ -1,6 +1,9 @@
 """What two people who share a project get of each other, and what they do not."""
 
+import json
+
 from memwell_daemon.core.caller import Place
+from tests.sync.hubs import backlog
 
 OPENS = "The shop opens at nine"
 
@@ -36,6 +39,37 @@ def test_a_teammates_branch_that_was_never_fetched_is_not_called_deleted(team, b
 
     [hit] = ben.call("search", his, query="opens at nine")["results"]
     assert hit["review"] == ["from unknown branch spike"]
+
+
+def test_a_note_names_its_branch_and_session_and_the_session_stays(team, pair, box):
+    ana, ben = pair
+    place = Place(str(box.repository("shop")), branch="spike")
+    session = ana.call("recall", place, project="shop", task="Zanzibar")["session"]
+    id = ana.call("remember", place, project="shop", content="Cards only", session=session)["id"]
+    team.settle(ana, ben)
+
+    [(body,)] = team.sql("SELECT body FROM memwell.records WHERE subject = %s", id)
+    sent = json.loads(body)["data"]
+    assert (sent["branch"], sent["session"]) == ("spike", session)
+    assert not team.holds("Zanzibar") and not team.holds(place.root)
+    assert ben.query("SELECT id FROM sessions") == []
+
+
+def test_a_reader_is_told_that_an_edit_waits_and_a_new_note_stays(team, pair):
+    ana, ben = pair
+    id = ana.remember("The till takes cards")
+    ana.sync("grant", project="shop", role="ben", level="read")
+    team.settle(ana, ben)
+    [of_edit] = ben.call("revise", id=id, content="The till takes cash")["warnings"]
+    [of_note] = ben.call("remember", project="shop", content="Zanzibar")["warnings"]
+    team.settle(ben, ana)
+    assert "sent once you may write" in of_edit["message"]
+    assert "It stays personal" in of_note["message"]
+    assert backlog(ben) == (1, 0, 0) and not team.holds("cash")
+
+    ana.sync("grant", project="shop", role="ben", level="write")
+    team.settle(ben, ana)
+    assert ana.texts() == {OPENS, "The till takes cash"}
 
 
 def test_what_is_personal_stays(team, pair):

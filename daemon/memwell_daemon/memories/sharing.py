@@ -8,6 +8,7 @@ from memwell_daemon.store import changes, revisions, spaces
 from memwell_daemon.store.database import Db
 
 _ANEW = "To share its text, store it as a new note with other wording."
+_WAITS = "You may only read this project. This change waits, and is sent once you may write."
 
 
 def check(db: Db, before: Revision, given: dict[str, Any]) -> None:
@@ -34,6 +35,8 @@ def notices(db: Db, note: Revision) -> list[Notice]:
     standing = spaces.shared(db, note.memory)
     is_earlier = changes.history(db, note.memory)[0].recorded_at < space.since
     if space.members.get(spaces.role(db) or "") == "read":
+        if standing and not standing.is_withdrawn:  # later edits follow from it, so it is queued
+            return [Notice("stays_personal", _WAITS, [note.memory])]
         how = "You may only read this project."
     elif standing and standing.is_withdrawn:
         how = _ANEW
