@@ -109,6 +109,15 @@ def test_nothing_leaves_or_is_deleted_without_a_yes(team, machine, begin, end):
     assert not team.holds("Zanzibar") and texts(ana) == {"The rent in Zanzibar is due"}
 
 
+def test_only_an_admin_who_shares_is_told_how_to_grant(machine):
+    ana, ben = machine("ana"), machine("ben")
+    text(ana, "add", "The shop opens at nine", "-p", "shop")
+    assert "sync grant shop" in text(ana, "sync", "share", "shop", "--yes")
+    text(ana, "sync", "grant", "shop", "ben", "write")
+    text(ben, "sync", "join", "shop")
+    assert "sync grant" not in text(ben, "sync", "share", "shop", "--yes")
+
+
 def test_an_exclusion_holds_until_it_is_changed(team, machine):
     ana = machine("ana")
     text(ana, "add", "The rent in Zanzibar is due", "-p", "client")

@@ -57,8 +57,11 @@ def share(project: Name, yes: options.Yes = False) -> None:
     """Put a project on the hub, now and from now on. It shows what will leave, and asks."""
     name = name_of(project)
     result = _after_preview("share", f"Share {name}?", yes, project=name)
-    grant = f"`memctl sync grant {result['project']} ROLE write` gives it to someone."
-    output.show(result, f"Shared {result['project']}. {_moved(result)} {grant}")
+    shared = result["project"]
+    levels = {space["project"]: space["level"] for space in result["state"]["spaces"]}
+    grant = f" `memctl sync grant {shared} ROLE write` gives it to someone."
+    said = f"Shared {shared}. {_moved(result)}"
+    output.show(result, said + grant if levels.get(shared) == "admin" else said)
 
 
 @app.command()
