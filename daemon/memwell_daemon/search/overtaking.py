@@ -16,7 +16,7 @@ IF_TOLD, IF_UNTOLD = 12.0, 8.0  # where it tells of a change; where it only has 
 ALIKE, PARALLEL, TWIN = 0.4, 0.5, 0.6  # the share of their words that two notes have in common
 LONGEST = 500  # characters; a longer note says more than one later note would replace
 
-_FOR = re.compile(r"(\S+) (?:for|of) (?:the )?(\S+)")
+_FOR = re.compile(r"(?<!\S)(\S+) (?:for|of) (?:the )?(\S+)")
 
 
 def if_told(chance: float, older: str, newer: str, asked: Collection[str]) -> float:
