@@ -1,11 +1,15 @@
 """What hooks recall at a file, at a failed command, for a subagent, and on resuming."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
+import apsw
 import pytest
 
 from memwell_daemon.capture.follower import Follower
 from memwell_daemon.sessions import file_notes
+from memwell_daemon.sessions.attention import Attention
+from memwell_daemon.sessions.injections import Injection
 from memwell_daemon.text import budget
 from tests.support.agents import settle
 
@@ -165,6 +169,19 @@ def test_the_timeline_shows_what_was_injected(shared, launch, memory):
     events = memory.explore("timeline", session=session)["events"]
     injected = [event["text"] for event in events if event["what"] == "injected"]
     assert injected == [f"at a file: {note}", f"the brief: {rule}"]
+
+
+def test_an_injection_is_listed_once_while_it_is_saved_and_afterwards(box):
+    session = box.client().recall()["session"]
+    box.stop()
+    attention, told = Attention(), Injection(session, 1, "file", False, {})
+    attention.note_injection(told)
+    path = str(box.home.database)
+    with closing(apsw.Connection(path)) as writer, closing(apsw.Connection(path)) as reader:
+        with writer:
+            attention.save(writer)
+            assert attention.injected(reader, [session], ["file"], 5) == [told]
+        assert attention.injected(reader, [session], ["file"], 5) == [told]
 
 
 def test_an_action_starts_no_daemon_and_leaves_nothing(box, launch):

@@ -34,6 +34,7 @@ class Attention:
         self._seen: dict[str, _Seen] = {}
         self._unsaved: defaultdict[str, set[str]] = defaultdict(set)
         self._injections: list[Injection] = []  # not yet saved
+        self._saving: list[Injection] = []  # the last batch, which a reader's snapshot may lack
         self._lock = threading.RLock()
 
     @property
@@ -100,10 +101,10 @@ class Attention:
     ) -> list[Injection]:
         """Lists the latest injections into these sessions, saved or not, the earliest first."""
         with self._lock:
-            unsaved = [each for each in self._injections if each.session in sessions]
+            held = [each for each in self._saving + self._injections if each.session in sessions]
         saved = injections.latest(db, sessions, moments, most)
-        newer = [each for each in unsaved if each.moment in moments and each not in saved]
-        return [*saved, *newer][-most:]
+        others = [each for each in held if each.moment in moments and each not in saved]
+        return sorted([*saved, *others], key=lambda injection: injection.at)[-most:]
 
     def keep_to(self, db: Db, session: str, projects: Collection[int]) -> None:
         """Forgets what it was shown elsewhere. Once that is erased, nothing says where it was."""
@@ -153,6 +154,7 @@ class Attention:
         with self._lock:
             unsaved, self._unsaved = self._unsaved, defaultdict(set)
             injected, self._injections = self._injections, []
+            self._saving = injected or self._saving
             rows = [
                 (session, memory, self._seen[session].numbers.get(memory))
                 for session, memories in unsaved.items()
