@@ -7,7 +7,7 @@ import msgspec
 
 from memwell_daemon.core.arguments import about
 from memwell_daemon.core.records import Revision
-from memwell_daemon.index.subjects import PLAUSIBLE
+from memwell_daemon.index.subjects import LIKELY, PLAUSIBLE
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.search.hits import Hit
 from memwell_daemon.store import revisions
@@ -24,6 +24,7 @@ MOST_NOTES = 30  # the latest, of one subject
 TEXT_TOKENS = 1000
 
 _PAIRS = f"(SELECT older, newer FROM subjects WHERE chance >= {PLAUSIBLE})"
+_WAYS = ("older", "newer"), ("newer", "older")
 
 
 class Subjects(msgspec.Struct, kw_only=True):
@@ -64,13 +65,18 @@ async def subjects(call: Call, asked: Subjects) -> Found:
 
 
 def _subject(db: Db, own: Revision, also: Iterable[str] = ()) -> Subject:
-    """Gathers a note's neighbours, its rivals, and its chain of supersessions."""
+    """Gathers a note's neighbours, its rivals, and its chains of corrections and supersessions."""
     query = " UNION ".join(
         f"SELECT {other} FROM {table} WHERE {this} = ?1"
         for table in (_PAIRS, "conflicts")
-        for this, other in (("older", "newer"), ("newer", "older"))
+        for this, other in _WAYS
     )
     ids = {id for (id,) in db.execute(query, (own.memory,))}
+    for this, other in _WAYS:
+        chain = f"""WITH RECURSIVE chain (id) AS (SELECT ? UNION SELECT {other} FROM chain
+            JOIN subjects ON {this} = id AND chance >= {LIKELY} LIMIT {MOST_NOTES})
+            SELECT id FROM chain"""
+        ids.update(id for (id,) in db.execute(chain, (own.memory,)))
     ids |= {*also, *(revision.memory for revision in revisions.history(db, own.memory))}
     where = f"""r.memory IN {each_at(1)} AND r.replaced_at IS NULL AND +r.project = ?2
         AND +r.private_to IS ?3 AND r.state != 'archived' AND r.kind != 'turn'
