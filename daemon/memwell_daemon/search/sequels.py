@@ -76,7 +76,8 @@ def promote(matches: list[Match]) -> None:
             gap = older.candidate.score - newer.candidate.score
             goes_first = gap < later.overtakes and _may_go_first(older, newer, later.tells)
             if goes_first or later.tells:
-                if (lift := gap + (MARGIN if goes_first else -MARGIN)) > 0:
+                is_behind = gap > 0 or (gap == 0 and matches.index(newer) > matches.index(older))
+                if is_behind and (lift := gap + (MARGIN if goes_first else -MARGIN)) > 0:
                     newer.candidate.credit("update", lift)
                 newer.is_relevant = True
     sort(matches)
