@@ -144,7 +144,7 @@ def _event(client: str, name: str, given: Json) -> Json | None:
         return event | {"call": text(given.get("tool_use_id"))[:200]} if subagent else None
     if subagent or name == "subagentstart":  # its transcript is not the session's
         return event if subagent and moment in ("start", "compact") else None
-    # The others leave what hooks have injected out of the history that they resume.
+    # The others leave the brief out of the history that they resume.
     if client in ("claude-code", "codex") and given.get("source") in ("resume", "fork"):
         event["source"] = given["source"]
     return event | {"transcript": transcript and os.path.abspath(os.path.expanduser(transcript))}

@@ -330,7 +330,19 @@ def test_a_brief_leaves_out_what_a_prompt_that_overtook_it_has_brought(launch, m
     assert "Invoices" in brief and RULE not in brief
 
     agent.fire("end")
-    assert RULE in agent.start()
+    brief = agent.start()
+    assert "Invoices" in brief and RULE not in brief  # Copilot CLI resumes with its prompts
+
+
+@pytest.mark.parametrize("is_compacted", [False, True])
+def test_copilot_keeps_what_a_prompt_brought_until_it_compacts(started, memory, is_compacted):
+    agent = started("copilot")
+    memory.remember(RULE, kind="decision")
+    assert RULE in agent.fire("prompt", prompt=ABOUT_RULE)
+    if is_compacted:
+        agent.fire("compact")
+    agent.fire("end")
+    assert (RULE in agent.start()) == is_compacted
 
 
 def test_a_brief_that_was_given_too_early_is_followed_by_the_rest(launch, memory, monkeypatch):

@@ -12,7 +12,7 @@ from memwell_daemon.core.caller import Caller, Label
 from memwell_daemon.core.settings import Hooks
 from memwell_daemon.importers.transcripts.marks import signature
 from memwell_daemon.projects import projects, scope
-from memwell_daemon.sessions import sessions
+from memwell_daemon.sessions import injections, sessions
 from memwell_daemon.sessions.presence import Process
 from memwell_daemon.sessions.roster import Roster
 from memwell_daemon.sessions.sessions import Session
@@ -133,6 +133,10 @@ def hear(
         roster.attention.reset(db, session.id)
     elif resumed:
         roster.attention.resume(db, session.id, resumed.session)
+    if (event.client, event.event) == ("copilot", "start") and before and not before.owes_brief:
+        # It resumes without its brief, but with what was added to its prompts.
+        roster.attention.save(db)
+        roster.attention.show(db, session.id, injections.at_prompts(db, session.id, TOGETHER_MS))
     if (event.event in ("stop", "compact", "end") or is_late) and not caller.machine:
         request_reading(db, session.id)
     if event.event == "end" and session.state != "ended":

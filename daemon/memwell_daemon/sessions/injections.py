@@ -54,3 +54,12 @@ def in_context(db: Db, session: str) -> dict[str, int]:
             (SELECT max(rowid) FROM injections WHERE session = ?1 AND moment = 'brief'), 0)
         ORDER BY i.rowid"""
     return dict(db.execute(query, (session,)))
+
+
+def at_prompts(db: Db, session: str, early_ms: int) -> dict[str, int]:
+    """Gives what prompts have brought since the last brief, or up to `early_ms` before it."""
+    query = """SELECT key, value FROM injections i, json_each(numbers)
+        WHERE session = ?1 AND moment = 'prompt' AND at + ?2 >=
+            (SELECT max(at) FROM injections WHERE session = ?1 AND moment = 'brief')
+        ORDER BY i.rowid"""
+    return dict(db.execute(query, (session, early_ms)))
