@@ -70,8 +70,37 @@ def test_a_fix_that_did_not_work_is_left_out(launch, memory):
 
 
 @pytest.mark.parametrize(
+    ("said", "is_kept"),
+    [
+        ("That didn't work.", False),
+        ("No, don't use --legacy-peer-deps. Fix the versions properly.", False),
+        ("Never do that again.", False),
+        ("No, we always install on Mondays.", True),
+        ("Good, legacy peer deps will do.", True),
+    ],
+)
+def test_a_command_that_the_user_rejects_is_no_fix(launch, memory, said, is_kept):
+    agent = launch()
+    agent.say("user", "Add the charting library to the dashboard")
+    agent.use("Bash", "Exit code 1\nnpm error code ERESOLVE", command="npm install")
+    agent.use("Bash", command="npm install --legacy-peer-deps")
+    converse(agent, [("assistant", "Done.")])
+    assert exchanges(memory)[0]["content"]["fixes"]
+
+    converse(agent, [("user", said), ("assistant", "Understood.")])
+
+    assert any(each["content"].get("fixes") for each in exchanges(memory)) == is_kept
+
+
+@pytest.mark.parametrize(
     ("said", "kept"),
-    [("go with 1", [0]), ("the second one", [1]), ("do 1, then 3", [0, 2]), ("why?", [0, 1, 2])],
+    [
+        ("go with 1", [0]),
+        ("the second one", [1]),
+        ("do 1, then 3", [0, 2]),
+        ("why?", [0, 1, 2]),
+        ("Not 1. 2 please", [1]),
+    ],
 )
 def test_the_options_that_were_passed_over_are_no_outcome(launch, memory, said, kept):
     causes = [

@@ -54,6 +54,10 @@ def test_a_fix_says_what_made_the_difference(events, remedy):
     "events",
     [
         pytest.param([FAILED, PASSED], id="flaky"),
+        pytest.param(
+            [Command("git push", "error: failed to push some refs"), Command("git push --force")],
+            id="forced",
+        ),
         pytest.param([TEST_FAILED, says("Let me fix it."), EDIT, PASSED], id="unexplained"),
         pytest.param([TEST_FAILED, Command("pytest -q -k other")], id="left out"),
         pytest.param([FAILED, Command("uv sync"), Command("pytest -q | tail")], id="masked"),

@@ -49,6 +49,7 @@ class _Open(msgspec.Struct):
     files: list[str] = []
     fixes: Fixes = msgspec.field(default_factory=Fixes)
     has_grown: bool = False
+    has_lost: bool = False  # a fix, which the stored exchange must lose even if nothing is left
 
 
 class Exchanges(msgspec.Struct):
@@ -87,7 +88,7 @@ class Exchanges(msgspec.Struct):
         held.has_grown = False
         latest = [each._replace(odds=each.odds + LATEST) for each in _findings(held.reply)]
         findings = _best([*held.findings, *latest], MOST_FINDINGS)
-        if not (findings or held.rulings or held.fixes.found):
+        if not (findings or held.rulings or held.fixes.found or held.has_lost):
             return
         rulings, outcome = ([each.text for each in kept] for kept in (held.rulings, findings))
         exchange = Exchange(held.asked.text, rulings, outcome, held.fixes.found)
@@ -105,6 +106,8 @@ class Exchanges(msgspec.Struct):
         own, others = pasted.split(text)
         if held and held.first.conversation.id != turn.conversation.id:
             held = None
+        if held and held.fixes.judge(own):
+            held.has_lost, held.has_grown = True, held.has_grown or is_new
         if held and reactions.changes_subject(text, reply, held.words):
             held = None
         if held and reactions.reports_failure(own):  # early fixes are often wrong

@@ -13,7 +13,9 @@ from memwell_daemon.importers.transcripts.conversations import identity_of
 from memwell_daemon.importers.transcripts.events import Command, Edit, Event, Turn
 from memwell_daemon.importers.transcripts.wording import cut
 from memwell_daemon.text import failures, shell
+from memwell_daemon.text.distil import reactions
 from memwell_daemon.text.exchanges import Fix
+from memwell_daemon.text.terms import telling
 
 MAX_FIXES = 5
 MAX_OPEN = 4
@@ -33,6 +35,7 @@ _NAMES_A_NEED = re.compile(
     re.I,
 )
 _LOOKS_AHEAD = re.compile(r"(?:now |first,? )?(?:let me|let's|i'll|i will|i need to)\b", re.I)
+_OVERRIDES = re.compile(r" --(?:force|no-verify)\b|\bpush -f\b")
 
 
 class _Failure(msgspec.Struct):
@@ -52,6 +55,8 @@ class Fixes(msgspec.Struct):
     explained_in: dict[str, str] = {}  # for each fix's error, the turn that it quotes
     open: list[_Failure] = []
     unexplained: _Failure | None = None  # edits have fixed it, and the next reply may say how
+    # For each error that was fixed since the user spoke, the words that the commands gained.
+    unjudged: dict[str, set[str]] = {}
 
     def see(self, event: Event) -> None:
         if isinstance(event, Edit):
@@ -66,6 +71,17 @@ class Fixes(msgspec.Struct):
             for failure in self.open[-MAX_OPEN:]
             if failure.commands <= MOST_COMMANDS and len(failure.files) <= MOST_FILES
         ]
+
+    def judge(self, own_words: str) -> bool:
+        """Drops the latest fixes that the user's reply rejects, and tells whether there were any."""
+        has_failed = reactions.reports_failure(own_words)
+        rejected = {
+            error
+            for error, gained in self.unjudged.items()
+            if has_failed or reactions.objects_to(own_words, gained)
+        }
+        self.found, self.unjudged = [fix for fix in self.found if fix.error not in rejected], {}
+        return bool(rejected)
 
     def _see_words(self, text: str, turn: str) -> None:
         fixed, self.unexplained = self.unexplained, None
@@ -101,6 +117,8 @@ class Fixes(msgspec.Struct):
         # Either may have done it; or the new command merely leaves the failing test out.
         if is_changed and bool(failure.files) != blames_code:
             return
+        if _OVERRIDES.search(command) and not _OVERRIDES.search(failure.command):
+            return  # it got past a safeguard, and mended nothing
         if failure.files and failure.explanation:
             self._keep(failure, _edits(failure))
         elif failure.files:
@@ -108,14 +126,16 @@ class Fixes(msgspec.Struct):
         elif 0 < len(failure.preparations) <= MOST_PREPARATIONS:
             first = " and ".join(map(_quoted, failure.preparations))
             then = _quoted(command) if is_changed else "the same command"
-            self._keep(failure, f"Ran {first}, and then {then}. {failure.explanation}")
+            self._keep(failure, f"Ran {first}, and then {then}. {failure.explanation}", command)
         elif is_changed and not failure.preparations and failure.commands <= MOST_TRIES:
-            self._keep(failure, f"Ran {_quoted(command)} instead. {failure.explanation}")
+            self._keep(failure, f"Ran {_quoted(command)} instead. {failure.explanation}", command)
 
-    def _keep(self, failure: _Failure, remedy: str) -> None:
+    def _keep(self, failure: _Failure, remedy: str, command: str = "") -> None:
         fix = Fix(cut(failure.command, COMMAND_CHARACTERS), failure.error, remedy.strip())
         others = [each for each in self.found if each.error != fix.error]
         self.found = [*others, fix][-MAX_FIXES:]
+        ran = " ".join([*failure.preparations, command])
+        self.unjudged[fix.error] = set(telling(ran)) - set(telling(failure.command))
         turns = self.explained_in | {fix.error: failure.turn}
         self.explained_in = {each.error: turns[each.error] for each in self.found}
 

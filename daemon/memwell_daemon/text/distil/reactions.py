@@ -6,6 +6,7 @@ from typing import NamedTuple
 from memwell_daemon.text import budget
 from memwell_daemon.text.distil import sentences
 from memwell_daemon.text.distil.statements import topic
+from memwell_daemon.text.terms import telling
 from memwell_daemon.text.updates import announces_change
 
 OPTION_TOKENS = 50
@@ -55,7 +56,8 @@ _CHOICE = re.compile(
     re.I,
 )
 _OPTION = re.compile(r"[\W_]*((?:option|approach|plan) )?\(?([1-9a-d])\**(?:[.):]| [-—–(])", re.I)
-_LABEL = re.compile(r"\b[1-9A-Db-d]\b")
+_LABEL = re.compile(r"(?<![Nn]ot )(?<!than )(?<!instead of )(?<!over )\b[1-9A-Db-d]\b")
+_CLAUSE_END = re.compile(r"(?<=[.!]) |, (?:so )?")
 _RECOMMENDED = re.compile(r" ?\(recommended\)", re.I)
 _OFFERS = re.compile(
     r"\b(?:options?|approach(?:es)?|alternatives?|which|prefer|either|ways)\b", re.I
@@ -102,6 +104,13 @@ def tells_of_change(own_words: str) -> bool:
 def reports_failure(own_words: str) -> bool:
     """Tells whether the agent's last attempt has come to nothing."""
     return bool(_FAILED.search(own_words[:300].replace("’", "'")))
+
+
+def objects_to(own_words: str, deed: set[str]) -> bool:
+    """Tells whether the user forbids what the agent has just done, of which these are the words."""
+    if _FORBIDS_THAT.match(own_words.replace("’", "'")):
+        return True
+    return not deed.isdisjoint(telling(own_words)) and corrects(own_words)
 
 
 def changes_subject(message: str, reply: str, so_far: set[str]) -> bool:
@@ -151,13 +160,22 @@ def without_other_options(own_words: str, reply: str) -> str:
 
 
 def _picked(own_words: str, reply: str) -> _Option | None:
-    if not (picked := _CHOICE.match(own_words)) or not _OFFERS.search(reply):
+    picked = _CHOICE.match(own_words) or _later_choice(own_words)
+    if not picked or not _OFFERS.search(reply):
         return None
     if picked["more"] and not picked["picks"]:  # it answers numbered questions
         return None
     labels = _ORDINALS.get(label := picked["label"].lower(), label)
     fitting = [option for option in _options(reply) if option.label in labels]
     return max(fitting, key=lambda o: o[:2], default=None)  # a list of options comes last
+
+
+def _later_choice(own_words: str) -> re.Match[str] | None:
+    """Finds a choice that ends a short message, as in "Redis is too much work, so let's do B"."""
+    if len(own_words) > PASTED or own_words.endswith("?"):
+        return None
+    picked = _CHOICE.match(_CLAUSE_END.split(own_words)[-1])
+    return picked if picked and (picked["picks"] or "please" in picked[0].lower()) else None
 
 
 def _options(reply: str) -> list[_Option]:
