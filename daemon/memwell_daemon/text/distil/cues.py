@@ -124,6 +124,11 @@ SOMEONE_ELSE = _words(
     r"""^(?:he|she|they|the (?!team|client|customer|user|board|group|plan|decision)\w+)
      (?:has |have |had )?(?:decided|chose|voted|agreed|opted|picked)\b"""
 )
+HEARSAY = _words(
+    r"""^(?!(?:i|we|you|as|like|no|always|never)\b)(?:[\w'-]+ ){1,4}
+    (?:said|says|claims|claimed|thinks|told (?:me|us)) (?:that )?(?:i|we|you|to|always|never)\b
+    |^according to\b"""
+)
 CONTENT = re.compile(r"[\u3400-\u9fff]{2}|[^\W\d][\w.+#/-]*")
 VAGUE = frozenset(
     """a an the i we ve ll s t m re it is are was be been has have to of in on for with and now all

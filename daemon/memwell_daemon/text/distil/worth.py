@@ -49,8 +49,7 @@ RULES = {
     "a habit to drop": (
         "Stop adding comments everywhere.",
         rf"{_NO}(?:stop|avoid|quit) \w+ing\b(?! and )|^avoid (?!the )"
-        rf"|{_NO}(?:don't|do not) (?:ever|use|put|add (?!a |an |the |it )"
-        r"|(?:write|run) .{{0,30}}s\b)",
+        rf"|{_NO}(?:don't|do not) (?:ever|use|put|add (?!a |an |the |it ))",
     ),
     "on each occasion": (
         "Whenever you add a route, add a test.",
@@ -100,7 +99,8 @@ def kind_worth_keeping(statement: str, role: Role) -> str | None:
     if not kind or not (kind in _KEPT[role] or is_marked) or not _has_substance(statement):
         return None
     doubts = (cues.QUESTION, cues.UNSURE, cues.LEANS_ON_CONTEXT, cues.JOKE, cues.AN_ERRAND)
-    if any(cue.search(statement) for cue in doubts):
+    is_hearsay = kind == "preference" and cues.HEARSAY.search(statement)
+    if is_hearsay or any(cue.search(statement) for cue in doubts):
         return None
     return kind if _outlasts_the_turn(statement, kind, role) else None
 
