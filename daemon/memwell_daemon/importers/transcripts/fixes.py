@@ -73,7 +73,7 @@ class Fixes(msgspec.Struct):
         ]
 
     def judge(self, own_words: str) -> bool:
-        """Drops the latest fixes that the user's reply rejects, and tells whether there were any."""
+        """Drops the latest fixes that the user's reply rejects, and tells whether it did."""
         has_failed = reactions.reports_failure(own_words)
         rejected = {
             error
