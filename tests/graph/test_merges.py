@@ -49,6 +49,31 @@ def test_an_unmerge_takes_back_only_what_that_merge_brought(memory, note):
     assert read(memory, kept)["tags"] == ["db", "later"]
 
 
+SOON, LATE = "2090-01-01T00:00:00.000Z", "2095-01-01T00:00:00.000Z"
+
+
+@pytest.mark.parametrize(
+    ("own", "theirs", "longer"),
+    [(SOON, None, None), (SOON, LATE, LATE), (LATE, SOON, LATE), (None, SOON, None)],
+)
+def test_the_canonical_memory_has_the_longer_life_until_an_unmerge(
+    memory, note, own, theirs, longer
+):
+    kept, copy = note("One", expires_at=own), note("Uno", expires_at=theirs, pinned=True)
+    memory.revise(kept, merge=[copy])
+    assert read(memory, kept).get("expires_at") == longer
+    memory.unmerge(copy)
+    assert read(memory, kept).get("expires_at") == own
+
+
+def test_an_expiry_that_is_stated_with_a_merge_or_after_it_stays(memory, note):
+    kept, copy = note("One", expires_at=SOON), note("Uno")
+    memory.revise(kept, merge=[copy], expires_at=LATE)
+    assert read(memory, kept)["expires_at"] == LATE
+    memory.unmerge(copy)
+    assert read(memory, kept)["expires_at"] == LATE
+
+
 def test_unmerging_all_keeps_a_pin_of_its_own(memory, note):
     kept = note("One", pinned=True)
     for text in ("Uno", "Eins"):

@@ -6,7 +6,7 @@ from typing import Any
 from memwell.errors import MemwellError, invalid
 from memwell_daemon import ledger
 from memwell_daemon.core.access import Identity
-from memwell_daemon.core.records import CONDENSES, Fields, Revision
+from memwell_daemon.core.records import CONDENSES, Revision
 from memwell_daemon.graph import capsules, links
 from memwell_daemon.ledger.events import Archived, Merged, Unmerged
 from memwell_daemon.memories import members, states
@@ -15,7 +15,7 @@ from memwell_daemon.projects.permits import Permits
 from memwell_daemon.store import redirects, revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.text.terms import fold
-from memwell_daemon.text.times import now_ms
+from memwell_daemon.text.times import iso, now_ms
 
 _INHERITED = ("tags", "files", "sources")
 
@@ -46,8 +46,9 @@ def merge(
     return True
 
 
-def inherited(canonical: Fields, merged: Sequence[Fields]) -> dict[str, Any]:
+def inherited(kept: Revision, duplicates: Sequence[Revision]) -> dict[str, Any]:
     """Gives the fields in which the canonical memory lacks something that its duplicates had."""
+    canonical, merged = kept.fields, [each.fields for each in duplicates]
     gains: dict[str, Any] = {}
     for name in _INHERITED:
         own = getattr(canonical, name)
@@ -58,6 +59,8 @@ def inherited(canonical: Fields, merged: Sequence[Fields]) -> dict[str, Any]:
             gains[name] = [*own, *new]
     if not canonical.pinned and any(each.pinned for each in merged):
         gains["pinned"] = True
+    if (end := _last_end([kept, *duplicates])) != _last_end([kept]):
+        gains["expires_at"] = end
     return gains
 
 
@@ -67,8 +70,9 @@ def disinherited(db: Db, canonical: Revision, ended: redirects.Merge) -> dict[st
         < (SELECT clock FROM merges WHERE id = ?) ORDER BY r.number DESC LIMIT 1"""
     before = revisions.select(db, where, canonical.memory, ended.id) or [canonical]
     ids = [ended.duplicate, *redirects.duplicates(db, canonical.memory)]
-    gone, *others = (revisions.require(db, id, "ids").fields for id in ids)
-    staying, now = [before[0].fields, *others], canonical.fields
+    leaving, *others = (revisions.require(db, id, "ids") for id in ids)
+    gone, now = leaving.fields, canonical.fields
+    staying = [each.fields for each in (before[0], *others)]
     losses: dict[str, Any] = {}
     for name in _INHERITED:
         lost = set(map(fold, getattr(gone, name)))
@@ -77,7 +81,16 @@ def disinherited(db: Db, canonical: Revision, ended: redirects.Merge) -> dict[st
             losses[name] = left
     if now.pinned and gone.pinned and not any(each.pinned for each in staying):
         losses["pinned"] = False
+    end = _last_end([before[0], *others])
+    if end != _last_end([canonical]) == _last_end([before[0], *others, leaving]):
+        losses["expires_at"] = end
     return losses
+
+
+def _last_end(memories: Sequence[Revision]) -> str:
+    """Gives the expiry of the memory that lives longest, as `revise` takes it."""
+    ends = [0 if each.has_guessed_expiry else each.fields.expires_at or 0 for each in memories]
+    return iso(max(ends)) if all(ends) else "never"
 
 
 def unmerge(db: Db, duplicate: Revision, author: str) -> list[redirects.Merge]:

@@ -41,9 +41,9 @@ def merge_into(db: Db, call: Call, canonical: Revision, named: Sequence[str]) ->
 
 
 def inherit(db: Db, call: Call, canonical: Revision, merged: list[str], stated: Revise) -> Revision:
-    """Gives the canonical memory its duplicates' pin, tags, files and sources, unless stated."""
-    theirs = [call.memory(db, id, "merge").fields for id in merged]
-    gains = duplicates.inherited(canonical.fields, theirs)
+    """Gives the canonical memory its duplicates' pin, labels and longer life, unless stated."""
+    theirs = [call.memory(db, id, "merge") for id in merged]
+    gains = duplicates.inherited(canonical, theirs)
     if not (gains := {n: value for n, value in gains.items() if getattr(stated, n) is None}):
         return canonical
     gained = Revise(id=canonical.memory, **gains)
