@@ -81,4 +81,4 @@ def _describe(folder: str) -> wire.Message | None:
 
 def _expanded(value: str | None) -> str | None:
     """Some editors pass `${workspaceFolder}` through as it stands."""
-    return None if not value or "${" in value else value
+    return None if not value or wire.is_unexpanded(value) else value

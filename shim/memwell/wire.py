@@ -34,11 +34,17 @@ INVALID_REQUEST = -32600
 INTERNAL_ERROR = -32603
 CONNECTION_CLOSED = -32000
 
+_VARIABLE = r"\$(?:[A-Z_][A-Z\d_]*|pwd|env:\w+|\([^()]*\))(?:$|[/\\])|%\w+%"
 _EDGE_BYTES = 512
 _ID = rb'"id"\s*:\s*(0|-?[1-9]\d{0,17}|"[ !#-\[\]-~]{0,200}")'
 _LEADING_ID = re.compile(rb"^[^{]*\{[^{\[]*?" + _ID)
 _TRAILING_ID = re.compile(_ID + rb"[^}\]]*\}\s*$")
 _TOOL_CALL = re.compile(rb'"method"\s*:\s*"tools/call"')
+
+
+def is_unexpanded(project: str) -> bool:
+    """Tells whether a project is a variable that nothing filled in, such as `$PWD` or `%CD%`."""
+    return "${" in project or (project[:1] in ("$", "%") and bool(re.match(_VARIABLE, project)))
 
 
 class BadMessage(Exception):

@@ -236,11 +236,24 @@ def test_a_list_of_kinds_or_projects(memory, project):
         memory.search(project=["/srv/other"])
 
 
-@pytest.mark.parametrize("written", ["${workspaceFolder}", "${workspaceFolder}/api", "/${env:DIR}"])
+@pytest.mark.parametrize(
+    "written",
+    [
+        *("${workspaceFolder}", "${workspaceFolder}/api", "/${env:DIR}", "$CLAUDE_PROJECT_DIR"),
+        *("$PWD", "$HOME/shop", "$(pwd)", "%CD%", "$env:PROJECT"),
+    ],
+)
 def test_an_unexpanded_variable_is_no_project(memory, project, written):
     stored = memory.remember("The logo is teal", project=written)
     assert stored["project"] == project
     assert ids(memory.search("logo", project=written)) == [stored["id"]]
+
+
+def test_a_variables_name_is_a_word_anywhere_else(memory, project):
+    id = memory.remember("Never write below $HOME", key="$HOME", tags=["$HOME"])["id"]
+    assert memory.get(key="$HOME")["memories"][0]["tags"] == ["$HOME"]
+    assert ids(memory.search("$HOME", tags=["$HOME"])) == [id]
+    assert memory.remember("Pay", project=f"$ave {project}")["project"] == f"$ave {project}"
 
 
 def test_all_is_every_kind_unless_a_kind_has_that_name(memory):

@@ -127,6 +127,7 @@ def test_the_order_of_evidence(shared, project):
         return shim.json("search", project=argument)["project"]
 
     assert chosen("--project", "${workspaceFolder}") == "cwd"
+    assert chosen("--project", "$PWD") == "cwd"
     assert chosen(roots=[root]) == "root"
     assert chosen(roots=[root], env=env) == "variable"
     assert chosen("--project", project, roots=[root], env=env) == project

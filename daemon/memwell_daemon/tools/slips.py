@@ -9,7 +9,7 @@ import msgspec
 from msgspec import inspect
 
 from memwell.errors import invalid
-from memwell.wire import FILLERS, NULL
+from memwell.wire import FILLERS, NULL, is_unexpanded
 from memwell_daemon.core import arguments, lists, synonyms
 from memwell_daemon.core.arguments import Argument, arguments_of
 from memwell_daemon.core.records import Notice
@@ -129,8 +129,7 @@ def _is_absent(
     word = value.strip() if isinstance(value, str) and name not in verbatim else value
     if word == "" or (word == "None" and name in _TIMES):  # either clears a memory's time
         return name not in operation.may_be_empty
-    is_unexpanded = name == "project" and "${" in str(word)  # as in ${workspaceFolder}
-    if is_unexpanded or word in fillers or (name, word) == ("project", "."):
+    if word in fillers or (name == "project" and (word == "." or is_unexpanded(str(word)))):
         return name not in verbatim
     least = getattr(argument.type, "ge", None) or 0
     return least > 0 and word in (0, "0")
