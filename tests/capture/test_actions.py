@@ -262,6 +262,27 @@ def test_a_note_comes_only_if_it_is_surely_about_the_file(started, memory, text,
     assert bool(read(agent, "src/cart/index.ts")) == is_told
 
 
+@pytest.mark.parametrize(
+    ("files", "path"),
+    [
+        ("web/**/*.{ts,tsx}", "web/a/b.tsx"),
+        ("lib/a.c, web/{a,b}/*.ts", "web/b/c.ts"),
+        (["app/[slug]/**"], "app/[slug]/x.tsx"),
+        (["app/[[...all]]/*.[jt]s"], "app/[[...all]]/x.ts"),
+        (["src/[ab]*.c"], "src/b1.c"),
+        (["app/(auth)/l.tsx"], "app/(auth)/l.tsx"),
+        (["pages/[id].tsx"], "pages/[id].tsx"),
+        (["routes/$id.tsx"], "routes/$id.tsx"),
+        (["my docs/read me.md"], "my docs/read me.md"),
+    ],
+)
+def test_a_path_or_a_glob_may_have_braces_brackets_and_spaces(started, memory, files, path):
+    agent = started("codex")
+    memory.remember("Keep it pure.", files=files)
+    assert agent.act("Bash", {"command": "sed -n '1,50p' 'app/other/y.md'"}) == ""
+    assert "Keep it pure." in agent.act("Bash", {"command": f"sed -n '1,50p' '{path}'"})
+
+
 def test_a_fix_is_learnt_and_found_without_its_secret(started):
     first, second = started(), started()
     key = "ghp_" + "a1B2" * 9

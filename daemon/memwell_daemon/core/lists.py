@@ -10,8 +10,10 @@ _IN_SINGLE, _IN_DOUBLE = r"'((?:[^'\\]|\\.)*+)", r'"((?:[^"\\]|\\.)*+)'
 _QUOTED = re.compile(f"{_IN_SINGLE}'?|{_IN_DOUBLE}\"?")
 _PYTHON_LIST = re.compile(rf"""\[(?:\s*+(?:{_IN_SINGLE}'|{_IN_DOUBLE}")\s*+,?)++\s*+\]""")
 _BARE_LIST = re.compile(r"\[([^\[\]]*+)\]")
-# A comma inside a URL belongs to it, unless another URL follows.
-_NAME = re.compile(r"[^\S\n]*+\w++://(?:[^,\s]|,(?!\s|\w++://|$))++[^,\n]*+|[^,\n]++")
+# A comma inside a URL belongs to it, unless another URL follows. So does one in a glob's braces.
+_NAME = re.compile(
+    r"[^\S\n]*+\w++://(?:[^,\s]|,(?!\s|\w++://|$))++[^,\n]*+|(?:\{[^{}\n]*+\}|[^,\n])++"
+)
 _BULLET = re.compile(r"^[ \t]*+(?:[-*+•]|\d{1,3}[.)])[ \t]++", re.M)
 
 

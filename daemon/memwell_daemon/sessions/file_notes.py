@@ -45,6 +45,7 @@ _PASSING = re.compile(
 _LEANS_BACK = re.compile(r"\W*(?:this|that|it|they|but|so|and|all|for example|if we)\b", re.I)
 _COMMON_NAME = re.compile(r"(?:index|main|mod|lib|app|readme|utils?|types|page|route|__init__)\.")
 _ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
+_ROUTE_BRACKET = re.compile(r"(?<![.*])\[")  # as in app/[slug], and not in *.[ch]
 _TEST = re.compile(r"(?:^|[/_.-])(?:tests?|spec)[/_.]")
 
 
@@ -158,13 +159,19 @@ def lasts(sentence: str, is_users: bool) -> bool:
 
 
 def _matches(glob: str, path: str) -> bool:
-    from pathspec import GitIgnoreSpec
-
+    """Tells whether a glob covers a path. Its brackets may be a set of letters or a name's own."""
     if choice := _ALTERNATIVES.search(glob):
         if glob.count("{") > 3:  # each multiplies the work
             return False
         globs = (glob.replace(choice[0], part, 1) for part in choice[1].split(",")[:12])
         return any(_matches(each, path) for each in globs)
+    literal = _ROUTE_BRACKET.sub(r"\\[", glob)
+    return _covers(literal, path) or ("[[" not in glob and literal != glob and _covers(glob, path))
+
+
+def _covers(glob: str, path: str) -> bool:
+    from pathspec import GitIgnoreSpec
+
     try:
         return GitIgnoreSpec.from_lines([glob]).match_file(path)
     except (ValueError, re.error):

@@ -23,7 +23,7 @@ _WRAPPERS = frozenset({"sudo", "env", "time", "nice", "exec", "command", "do", "
 _OPERATORS = "();|&\n"
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _STREAMS = re.compile(r"\d?>&\d|&>")
-_FILE = re.compile(r"[\w@+./\[\]-]*(?:\w\.[A-Za-z]\w*|file)")
+_FILE = re.compile(r"(?:[\w@+./\[\]() ,&'-]|\$(?=[a-z]))*(?:[\w\])]\.[A-Za-z]\w*|file)")
 _SUBCOMMAND = re.compile(r"[a-z][a-z:-]*")
 
 
