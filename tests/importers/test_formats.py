@@ -47,6 +47,42 @@ def test_an_array_of_messages_is_a_conversation(memory, tmp_path):
     assert memory.call("capture", {"text": path.read_text()})["turns"] == 0
 
 
+CHAT = [
+    {"role": "system", "content": "You are a pirate"},
+    {"role": "user", "content": "Which queue is the cheapest?"},
+    {"role": "assistant", "content": "Always use SQS for jobs."},
+]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        json.dumps({"messages": CHAT}),
+        json.dumps({"title": "Queues", "usage": {"tokens": 9}, "history": CHAT}, indent=1),
+        json.dumps([{"messages": CHAT}]),
+        "\n".join(map(json.dumps, CHAT)),
+    ],
+    ids=["object", "indented", "array", "lines"],
+)
+def test_messages_are_turns_in_any_layout(memory, tmp_path, text):
+    (path := tmp_path / "chat.json").write_text(text)
+    done = memory.call("import", {"path": str(path)})
+    assert (done["format"], done["rejected"], sum(done["skipped"].values())) == ("messages", 0, 1)
+    turns = {hit["speaker"]: hit["text"] for hit in memory.search(kind="turn")["results"]}
+    assert turns == {message["role"]: message["content"] for message in CHAT[1:]}
+    assert "SQS" not in memory.recall()["text"]
+    assert memory.call("import", {"path": str(path)})["created"] == 0
+
+
+def test_each_line_that_holds_messages_is_a_conversation(memory, tmp_path):
+    other = [{"role": "user", "content": "When is the next spring tide?"}]
+    path = tmp_path / "chats.jsonl"
+    path.write_text("\n".join(json.dumps({"messages": each}) for each in (CHAT, other)))
+    memory.call("import", {"path": str(path)})
+    threads = [hit["thread"] for hit in memory.search(kind="turn")["results"]]
+    assert (len(threads), len(set(threads))) == (3, 2)
+
+
 @pytest.mark.parametrize("more", [{"role": "admin"}, {"role": "user", "tags": ["tides"]}])
 def test_notes_that_have_a_role_are_still_notes(memory, tmp_path, more):
     path = tmp_path / "notes.json"

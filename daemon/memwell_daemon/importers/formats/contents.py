@@ -16,7 +16,7 @@ from memwell_daemon.importers.readers.json_records import (
     objects,
 )
 from memwell_daemon.importers.readers.lines import file_chunks
-from memwell_daemon.importers.rows import Progress, Rejected
+from memwell_daemon.importers.rows import Progress, Rejected, Skipped
 from memwell_daemon.store import foreign
 from memwell_daemon.store.foreign import quoted
 
@@ -51,6 +51,17 @@ def records(path: Path, progress: Progress | None = None) -> Iterator[Record | R
         found = json_lines(path, progress)
     else:
         found = objects(file_chunks(path, progress), depth=1 if head.startswith(b"[") else 2)
+    return _or_rejected(found)
+
+
+def outermost(path: Path, progress: Progress | None = None) -> Iterator[Record | Rejected]:
+    """Yields the objects of JSON Lines or of an array, or the one object that a file is."""
+    if isinstance(decode(next(iter(opening(path).splitlines()), b"")), dict):
+        return _or_rejected(json_lines(path, progress))
+    return _or_rejected(objects(file_chunks(path, progress), depth=1))
+
+
+def _or_rejected(found: Iterator[Record | Skipped]) -> Iterator[Record | Rejected]:
     for record in found:
         if isinstance(record, Record):
             yield record
