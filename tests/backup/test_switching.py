@@ -205,7 +205,7 @@ def test_json_lines_whose_first_is_broken_are_still_lines(store, first):
 def test_engrams_export_keeps_types_times_and_projects_and_a_later_one_revises(store):
     text = (SAMPLES / "engram.json").read_text()
     done = store.take("engram.json", text)
-    assert (done["created"], sorted(done["skipped"].values())) == (3, [1, 1])
+    assert (done["created"], sorted(done["skipped"].values())) == (3, [1, 1, 1])
     held = store.held()
     fix = held["The offset was added twice"]
     assert (fix["kind"], fix["title"], fix["observed_at"]) == ("milestone", "Gauge drift", AT)
@@ -213,6 +213,30 @@ def test_engrams_export_keeps_types_times_and_projects_and_a_later_one_revises(s
     assert held["Mended the café's gauge"]["kind"] == "note"
     assert store.take("later.json", text.replace("twice", "thrice"))["revised"] == 1
     assert store.take("engram.json", project=None)["projects"] == ["harbour"]
+
+
+@pytest.mark.parametrize(
+    ("format", "own"),
+    [
+        ("mem0", {"memory": "Delta is pink"}),
+        ("claude-mem", {"narrative": "Delta is pink", "type": "discovery"}),
+        ("engram", {"project": "a", "directory": "/a", "started_at": AT, "summary": "Pink"}),
+        ("mcp-memory-service", {"content": "Delta is pink", "content_hash": "9f"}),
+        ("server-memory", {"name": "Delta", "entityType": "door", "observations": ["pink"]}),
+        ("simple-memory", {"id": "m", "spaceId": "default", "revision": {"content": "Pink"}}),
+    ],
+)
+def test_a_row_of_another_shape_in_a_tools_export_is_stored_or_counted(store, format, own):
+    rows = [{"text": "Gamma is green"}, own, {"id": 3, "note": "Eps is grey"}, {"stars": 3}]
+    done = store.take("mix.json", json.dumps(rows))
+    assert (done["format"], done["created"], list(done["skipped"].values())) == (format, 3, [1])
+    assert {"Gamma is green", "Eps is grey"} < store.held().keys()
+    assert store.take("mix.json")["created"] == 0
+
+
+def test_a_bare_text_among_mem0s_rows_is_stored(store):
+    store.take("mix.json", json.dumps([{"memory": "Delta is pink"}, "Eps is grey"]))
+    assert store.held().keys() == {"Delta is pink", "Eps is grey"}
 
 
 def test_engrams_database_is_not_taken_for_claude_mems(store):
@@ -227,7 +251,7 @@ def test_engrams_database_is_not_taken_for_claude_mems(store):
 
 def test_claude_mems_export_gives_its_observations_and_summaries(store):
     done = store.take("mem.json", (SAMPLES / "claude-mem.json").read_text())
-    assert list(done["skipped"].values()) == [1]
+    assert list(done["skipped"].values()) == [1, 1]  # its session and its prompt
     held = store.held()
     assert held.pop("The café's gauge reads high.\n\n- It is 4 cm, not 8")["observed_at"] == AT
     assert list(held) == ["Request: Mend the gauge\nNext steps: Recalibrate"]

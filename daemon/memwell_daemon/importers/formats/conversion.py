@@ -10,6 +10,7 @@ from memwell_daemon.text import kinds
 
 MAX_NAME = 256
 A_PROMPT = "a prompt; `memctl import --agents` reads whole transcripts"
+A_SESSION = "a session's own record, which holds no memory"
 _OWN_KINDS = set(KINDS) - {"turn", "credential"}
 _OTHER_KINDS = {"error": "bug", "task": "todo", "discovery": "fact"}
 _DEEDS = {"bugfix": "milestone", "session_summary": "note"}  # these keep their type as a tag

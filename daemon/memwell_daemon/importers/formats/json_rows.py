@@ -28,24 +28,31 @@ def rows(source: Source) -> Iterator[Read]:
     for record in _records(source.path, source.progress):
         if isinstance(record, Skipped):
             yield Rejected(record.line, f"This is {record.reason}. Correct the JSON.")
-        elif is_wrapped and not jsonl.has_text(record.fields):
-            yield Skipped(record.line, "an object with no text")
+        elif is_wrapped:
+            yield jsonl.loose_row(record, identities)
         else:
             yield identities.row(record.line, jsonl.arguments_of(record.fields, is_foreign=True))
 
 
 def _records(path: Path, progress: Progress | None = None) -> Iterator[Record | Skipped]:
-    if not _has_texts(contents.opening(path)):
-        return objects(file_chunks(path, progress), _depth(path))
+    if has_texts(path):
+        return items(path)
+    return objects(file_chunks(path, progress), _depth(path))
+
+
+def items(path: Path) -> Iterator[Record]:
+    """Yields the items of an array, a bare text as an object's `content`."""
     data = b"".join(islice(file_chunks(path), MAX_RECORD_BYTES // CHUNK_BYTES))
-    items = decode(data[data.find(b"[") :].rstrip(_FENCE_OR_END))
+    found = decode(data[data.find(b"[") :].rstrip(_FENCE_OR_END))
     return (
         Record(0, position, item if isinstance(item, dict) else {"content": item})
-        for position, item in enumerate(items if isinstance(items, list) else [], 1)
+        for position, item in enumerate(found if isinstance(found, list) else [], 1)
     )
 
 
-def _has_texts(head: bytes) -> bool:
+def has_texts(path: Path) -> bool:
+    """Tells whether a file is an array with bare texts among its items."""
+    head = contents.opening(path)
     whole = decode(head.rstrip(_FENCE_OR_END))
     is_mixed = isinstance(whole, list) and any(isinstance(item, str) for item in whole)
     return is_mixed or bool(_OF_TEXTS.match(head))

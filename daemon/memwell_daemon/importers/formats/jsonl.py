@@ -12,9 +12,9 @@ from typing import Any
 
 from memwell_daemon.core.records import digest
 from memwell_daemon.importers.formats import columns
-from memwell_daemon.importers.readers.json_records import Fields, decode, mapping
+from memwell_daemon.importers.readers.json_records import Fields, Record, decode, mapping
 from memwell_daemon.importers.readers.lines import numbered_lines
-from memwell_daemon.importers.rows import Rejected, Row, Source
+from memwell_daemon.importers.rows import Rejected, Row, Skipped, Source
 from memwell_daemon.memories.arguments import Remember
 
 NAME = "jsonl"
@@ -86,6 +86,14 @@ def arguments_of(fields: Fields, is_foreign: bool = False) -> dict[str, Any]:
     if others and isinstance(given := arguments.get("metadata", {}), dict):
         arguments["metadata"] = others | given
     return arguments
+
+
+def loose_row(record: Record, identities: Identities | None = None) -> Row | Skipped:
+    """Reads an object of no known shape, which is a memory if it has a text."""
+    if not has_text(record.fields):
+        return Skipped(record.line, "an object with no text")
+    arguments = arguments_of(record.fields, is_foreign=True)
+    return (identities or Identities()).row(record.line, arguments)
 
 
 def rows(source: Source) -> Iterator[Row | Rejected]:

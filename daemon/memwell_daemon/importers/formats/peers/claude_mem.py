@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from memwell_daemon.importers.formats import contents, conversion
+from memwell_daemon.importers.formats import contents, conversion, jsonl
 from memwell_daemon.importers.readers.json_records import Fields, Record, string
 from memwell_daemon.importers.rows import Read, Row, Skipped, Source
 from memwell_daemon.store import foreign
@@ -49,6 +49,10 @@ def _exported(source: Source) -> Iterator[Read]:
             yield _row(record, None, _observation(fields), source)
         elif not fields.keys().isdisjoint(_SUMMARY):
             yield _row(record, None, _summary(fields), source)
+        elif "started_at_epoch" in fields:
+            yield Skipped(record.line, conversion.A_SESSION)
+        else:
+            yield jsonl.loose_row(record)
 
 
 def _database(path: Path) -> Path:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from memwell_daemon.importers.formats import contents, conversion
+from memwell_daemon.importers.formats import contents, conversion, jsonl
 from memwell_daemon.importers.readers.json_records import Fields, Record, moment, string
 from memwell_daemon.importers.rows import Read, Row, Skipped, Source
 from memwell_daemon.store import foreign
@@ -32,12 +32,16 @@ def rows(source: Source) -> Iterator[Read]:
             yield Skipped(record.line, "deleted there")
         elif {"type", "content"} <= record.fields.keys():
             yield _row(record.line, record.fields, source)
-        elif "content" in record.fields:
+        elif {"session_id", "content"} <= record.fields.keys():
             yield Skipped(record.line, conversion.A_PROMPT)
         elif summary := string(record.fields.get("summary")).strip():
             ended = record.fields.get("ended_at") or record.fields.get("started_at")
             said = {"content": summary, "type": "session_summary", "created_at": ended}
             yield _row(record.line, record.fields | said, source)
+        elif "started_at" in record.fields:
+            yield Skipped(record.line, conversion.A_SESSION)
+        else:
+            yield jsonl.loose_row(record)
 
 
 def _records(source: Source) -> Iterator[Record | Read]:

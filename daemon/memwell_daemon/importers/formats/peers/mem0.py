@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from memwell_daemon.importers.formats import columns, contents, conversion
+from memwell_daemon.importers.formats import columns, contents, conversion, json_rows, jsonl
 from memwell_daemon.importers.readers.json_records import (
     Fields,
     Record,
@@ -13,7 +13,7 @@ from memwell_daemon.importers.readers.json_records import (
     string,
 )
 from memwell_daemon.importers.readers.lines import text_lines
-from memwell_daemon.importers.rows import Progress, Read, Row, Source
+from memwell_daemon.importers.rows import Progress, Read, Rejected, Row, Source
 
 NAME = "mem0"
 OWNERS = ("user_id", "agent_id", "run_id", "app_id")
@@ -28,16 +28,25 @@ def recognises(path: Path) -> bool:
 
 
 def rows(source: Source) -> Iterator[Read]:
-    read = _blocks if _is_markdown(source.path) else contents.records
-    for record in read(source.path, source.progress):
+    for record in _records(source.path, source.progress):
         if not isinstance(record, Record):
             yield record
         elif "relationship" in (fields := record.fields):
             target = fields.get("target") or fields.get("destination")
             ends = fields.get("source"), fields["relationship"], target
             yield conversion.relation(NAME, record.line, *ends)
-        elif fields.keys() & {"memory", "id"}:
+        elif "memory" in columns.plainly_named(fields) or (
+            "id" in fields and not jsonl.has_text(fields)
+        ):
             yield _row(record)
+        else:
+            yield jsonl.loose_row(record)
+
+
+def _records(path: Path, progress: Progress) -> Iterator[Record | Rejected]:
+    if _is_markdown(path):
+        return _blocks(path, progress)
+    return json_rows.items(path) if json_rows.has_texts(path) else contents.records(path, progress)
 
 
 def _row(record: Record) -> Row:

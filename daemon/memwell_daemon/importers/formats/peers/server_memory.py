@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from memwell_daemon.importers.formats import columns, contents, conversion
+from memwell_daemon.importers.formats import columns, contents, conversion, jsonl
 from memwell_daemon.importers.readers.json_records import Fields, Record, string
 from memwell_daemon.importers.rows import Read, Rejected, Row, Skipped, Source
 from memwell_daemon.text.times import iso
@@ -27,6 +27,8 @@ def rows(source: Source) -> Iterator[Read]:
         elif fields.get("type") in ("entity", "relation"):
             hint = "An entity has name and entityType; a relation has from, to and relationType."
             yield Rejected(record.line, f"The {fields['type']} is incomplete. {hint}")
+        elif jsonl.has_text(fields):
+            yield jsonl.loose_row(record)
         else:
             yield Skipped(record.line, "neither an entity nor a relation")
 

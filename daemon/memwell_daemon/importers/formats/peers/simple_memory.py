@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from memwell_daemon.importers.formats import contents, conversion
+from memwell_daemon.importers.formats import contents, conversion, jsonl
 from memwell_daemon.importers.readers.json_records import Fields, Record, mapping, mappings, string
 from memwell_daemon.importers.rows import Edge, Read, Row, Skipped, Source
 from memwell_daemon.text import project_names
@@ -32,7 +32,7 @@ def rows(source: Source) -> Iterator[Read]:
         if "fromMemoryId" in fields and not fields.get("deletedAt"):
             for end in {string(fields["fromMemoryId"]), string(fields.get("toMemoryId"))}:
                 links.setdefault(end, []).append(fields)
-        elif "name" in fields and "spaceId" not in fields:
+        elif _is_space(fields):
             spaces[string(fields.get("id"))] = fields
     for record in contents.records(source.path, source.progress):
         if not isinstance(record, Record):
@@ -42,6 +42,8 @@ def rows(source: Source) -> Iterator[Read]:
             yield from _revisions(record, space, links.get(string(fields.get("id")), []), source)
         elif "signal" in fields:
             yield Skipped(record.line, "feedback")
+        elif "content" in fields or not (_is_space(fields) or "fromMemoryId" in fields):
+            yield jsonl.loose_row(record)
 
 
 def _revisions(
@@ -105,3 +107,7 @@ def _identity(memory: str) -> str:
 
 def _is_memory(fields: Fields) -> bool:
     return {"spaceId", "revision"} <= fields.keys()
+
+
+def _is_space(fields: Fields) -> bool:
+    return "name" in fields and "spaceId" not in fields
