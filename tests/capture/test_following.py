@@ -155,13 +155,34 @@ def test_an_erased_rule_does_not_return_with_a_line_that_joins_it(box, shop):
         assert stored(box, shop).keys() == {REAL}
 
 
+@pytest.mark.parametrize("action", ["erase", "archive"])
+def test_a_forgotten_rule_does_not_return_with_other_punctuation(box, shop, action):
+    said = "Write the drivers in C, never in Go"
+    rules = write(shop / "AGENTS.md", said)
+    forget(box, stored(box, shop)[said], action)
+    for edited in (f"{said}.", "write the drivers in `C` — **NEVER** in Go!"):
+        write(rules, edited, TABS)
+        assert stored(box, shop).keys() == {TABS}
+    write(rules, other := said.replace("C", "C++"))
+    assert stored(box, shop).keys() == {other}
+
+
+def test_an_erased_rule_does_not_return_in_its_earlier_punctuation(box, shop):
+    rules = write(shop / "AGENTS.md", PNPM)
+    stored(box, shop)
+    write(rules, edited := PNPM.rstrip("."))
+    forget(box, stored(box, shop)[edited], "erase")
+    write(rules, PNPM, TABS)
+    assert stored(box, shop).keys() == {TABS}
+
+
 def test_a_note_that_repeats_a_memory_is_neither_stored_nor_let_in_by_its_erasure(box, shop):
     with box.client(shop) as client:
         own = client.remember(PNPM, origin="user")
     rules = write(shop / "AGENTS.md", PNPM)
     assert [hit["id"] for hit in stored(box, shop).values()] == [own["id"]]
     forget(box, own, "erase")
-    write(rules, PNPM, TABS)
+    write(rules, PNPM, PNPM.rstrip("."), TABS)
     assert stored(box, shop).keys() == {TABS}
 
 

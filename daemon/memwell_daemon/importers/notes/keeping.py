@@ -42,8 +42,15 @@ class Keeping:
         id = _id(db, project, identity)
         draft.fields.from_file = file.name
         self._met[file.path].add(id)
+        text = text_of(draft.fields.content)
+        twin = _twin(db, project, text)
+        is_unwanted = twin != id and bool(twin) and _is_forgotten(db, twin)
+        if twin != id and not is_unwanted:  # a tombstone has no words, so note them now
+            _note_repeat(db, derived_id(project.id, rules.wording(text)), id)
         if not changes.knows(db, id):
-            if _holds_erased(db, project, draft) or _is_repeat(db, project, id, draft):
+            if is_unwanted or _holds_erased(db, project, text):
+                return None
+            if _is_repeat(db, project, id, draft):
                 return None
             outcome = writes.remember(db, project, draft, id)
             note_files.hold(db, outcome.revision.memory, file)
@@ -56,7 +63,7 @@ class Keeping:
             return None
         if before.state == "active":
             return _brought_up_to_date(db, before, draft)
-        if not _has_left_its_files(db, id):
+        if not _has_left_its_files(db, id) or _is_erased(db, twin):
             return None
         states.reactivate(db, before, AUTHOR)
         self._arrived[file.path].append(id)
@@ -119,17 +126,46 @@ def _id(db: Db, project: Project, identity: str) -> str:
     return next((id for id in ids if changes.knows(db, id)), ids[0])
 
 
-def _holds_erased(db: Db, project: Project, draft: Draft) -> bool:
-    """Tells whether it is an erased rule that has gained lines above or below."""
-    lines = text_of(draft.fields.content).split("\n")
+def _twin(db: Db, project: Project, text: str) -> str:
+    """Finds the note that was last read with these words, however punctuated. "" if none was."""
+    return _repeated(db, derived_id(project.id, rules.wording(text)))
+
+
+def _repeated(db: Db, id: str) -> str:
+    return str(db.execute("SELECT memory FROM note_repeats WHERE note = ?", (id,)).get or "")
+
+
+def _note_repeat(db: Db, id: str, memory: str) -> None:
+    db.execute("INSERT OR REPLACE INTO note_repeats VALUES (?, ?)", (id, memory))
+
+
+def _is_erased(db: Db, id: str) -> bool:
+    """Tells whether a note has been erased, or the memory that it only repeated."""
+    return bool(id) and any(changes.is_erased(db, each) for each in (id, _repeated(db, id)))
+
+
+def _is_forgotten(db: Db, id: str) -> bool:
+    note = revisions.current(db, id)
+    is_put_away = note and note.state != "active" and not _has_left_its_files(db, id)
+    return bool(is_put_away) or _is_erased(db, id)
+
+
+def _holds_erased(db: Db, project: Project, text: str) -> bool:
+    """Tells whether it is an erased rule that has gained lines above or below, or a full stop."""
+    lines = text.split("\n")
     cuts = range(1, min(len(lines), MOST_LINES))
-    parts = ("\n".join(part) for cut in cuts for part in (lines[:cut], lines[-cut:]))
-    return any(changes.is_erased(db, _id(db, project, rules.identity(part))) for part in parts)
+    parts = ["\n".join(part) for cut in cuts for part in (lines[:cut], lines[-cut:])]
+    parts += [text.rstrip("."), f"{text}."]  # what was erased elsewhere has no twin here
+    return any(
+        changes.is_erased(db, _id(db, project, rules.identity(part)))
+        or _is_erased(db, _twin(db, project, part))
+        for part in parts
+    )
 
 
 def _is_repeat(db: Db, project: Project, id: str, draft: Draft) -> bool:
     """Tells whether another memory has the note's very words, or had them and was erased."""
-    earlier = db.execute("SELECT memory FROM note_repeats WHERE note = ?", (id,)).get
+    earlier = _repeated(db, id)
     if earlier and changes.is_erased(db, earlier):
         return True
     # A digest covers the title and the date too, which a memory seldom shares with a file.
@@ -139,7 +175,7 @@ def _is_repeat(db: Db, project: Project, id: str, draft: Draft) -> bool:
     alike = revisions.select(db, where, *digests, project.seq)
     repeated = next((other for other in alike if not other.fields.is_followed), None)
     if repeated and repeated.memory != earlier:
-        db.execute("INSERT OR REPLACE INTO note_repeats VALUES (?, ?)", (id, repeated.memory))
+        _note_repeat(db, id, repeated.memory)
     return bool(repeated)
 
 

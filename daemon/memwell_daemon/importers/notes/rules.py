@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from memwell_daemon.importers.readers import markdown
 from memwell_daemon.importers.readers.lines import text_lines
 from memwell_daemon.importers.rows import NotesRead, Read, Rejected, Row, Skipped
 from memwell_daemon.store.note_files import NoteFile
-from memwell_daemon.text import kinds
+from memwell_daemon.text import kinds, terms
 from memwell_daemon.text.times import iso, now_ms
 
 NAME = "instructions"
@@ -71,6 +72,14 @@ def identity(text: str) -> str:
     A rule is known by its words, so it is one memory in however many files.
     """
     return f"{NAME}:{conversion.fingerprint(text)}"
+
+
+def wording(text: str) -> str:
+    """Gives what rules share if they differ only in case, punctuation and emphasis."""
+    folded = terms.normalise(text).casefold()
+    marks = (c for c in set(folded) if unicodedata.category(c)[0] == "P" and c != "#")  # as in C#
+    bare = folded.translate(dict.fromkeys(map(ord, [*marks, "`"]), " "))
+    return f"{NAME}-wording:{conversion.fingerprint(bare)}"
 
 
 def lines_of(path: str) -> list[str]:
