@@ -249,6 +249,38 @@ def test_erasing_names_an_instruction_and_a_fact_in_the_same_words(shared, memor
     assert commands == [f"memctl fact erase {fact}", f"memctl instructions remove {rule}"]
 
 
+@pytest.mark.parametrize(
+    ("first", "rest"),
+    [
+        ("王伟将在三月份离开公司去竞争对手那里", "。继任者还没有确定。"),
+        ("田中さんは三月に会社を辞めます", "！後任は未定です。"),
+        ("राहुल मार्च में कंपनी छोड़ देंगे", "। उत्तराधिकारी तय नहीं है।"),
+    ],
+)
+def test_a_quoted_sentence_is_named_in_any_script(box, first, rest):
+    memory = box.client()
+    id = memory.remember(first + rest)["id"]
+    memory.remember(f"听说{first}了")
+    memory.remember(first[:6])
+    memory.call("checkpoint", {"summary": first})
+    assert sorts(memory.forget(id, action="erase")) == ["checkpoint", "memory"]
+
+
+def test_a_projects_description_is_named_and_so_is_one_that_it_once_had(box):
+    memory = box.client()
+
+    def erased():
+        id = memory.remember(f"{FIRST}. Ask Ada.", project="flat")["id"]
+        [holder] = memory.forget(id, action="erase")["remaining"]
+        assert (holder["sort"], holder["name"]) == ("project", "flat")
+        return holder
+
+    memory.remember("The door is green", project="flat")
+    text(box, "project", "describe", "flat", f"Our flat. {FIRST}!")
+    text(box, *shlex.split(erased()["command"])[1:])
+    assert "command" not in erased()
+
+
 def test_an_erasure_that_is_resent_still_names_what_remains(box):
     memory = box.client()
     id = memory.remember(FIRST)["id"]

@@ -17,7 +17,7 @@ from memwell_daemon.sessions.roster import Roster
 from memwell_daemon.store import revisions
 from memwell_daemon.store.database import EACH, Db, each
 from memwell_daemon.text.content import text_of
-from memwell_daemon.text.terms import composed, terms
+from memwell_daemon.text.terms import WORD, composed, is_unspaced, terms
 
 SHORTEST = 16  # bytes; anything shorter is also said by chance
 SHORTEST_QUOTE = 12  # characters, of a checkpoint's item
@@ -30,7 +30,7 @@ MOST_NAMED = 20  # of each sort
 _WORD = re.compile(r"[^\W_]+")
 _IN_PROJECTS = f"project IN {EACH}"
 _NEARBY = f"WHERE session IN (SELECT id FROM sessions WHERE {_IN_PROJECTS})"
-_SENTENCE_END = re.compile(r"[.!?;]\s|\n")
+_SENTENCE_END = re.compile(r"[.!?;]\s|[\n。！？；।؟]")
 
 
 class Remaining(msgspec.Struct):
@@ -42,6 +42,8 @@ class Remaining(msgspec.Struct):
     facts: list[str] = []
     instructions: list[str] = []
     waiting: list[str] = []
+    projects: list[str] = []  # the names of those whose description quotes them
+    once_described: list[str] = []  # and of those whose earlier description does
 
 
 def every_revision(db: Db, memories: Iterable[str]) -> list[Revision]:
@@ -83,8 +85,7 @@ def remaining(db: Db, erased: Sequence[str], projects: Sequence[int]) -> Remaini
     if not (wording := _wording(passages)):
         return Remaining()
     within = each(projects)
-    phrases = (" ".join(terms(passage)[0]) for passage in passages)
-    query = " OR ".join('"{}"'.format(phrase.replace('"', '""')) for phrase in phrases)
+    query = " OR ".join(map(_phrase, passages))
     where = f"r.seq IN (SELECT rowid FROM terms WHERE terms MATCH ?) AND +r.{_IN_PROJECTS}"
     indexed = revisions.select(db, where, query, within)
     said = [(r.memory, text) for r in indexed for text in _indexed_texts(r.fields)]
@@ -102,13 +103,26 @@ def remaining(db: Db, erased: Sequence[str], projects: Sequence[int]) -> Remaini
         """SELECT subject, coalesce(atom, data)
         FROM inbox LEFT JOIN json_tree(iif(json_valid(data), data, NULL)) ON type = 'text'"""
     )
+    described = db.execute(f"SELECT name, description FROM projects WHERE seq IN {EACH}", (within,))
+    once_described = db.execute(
+        f"""SELECT name, data ->> 'description' FROM projects p CROSS JOIN changes ON subject = p.id
+        WHERE p.seq IN {EACH} AND data ->> 'description' != description""",
+        (within,),
+    )
 
     def quoting(texts: Iterable[Any]) -> list[str]:
         ids = [id for id, text in texts if wording.search(composed(str(text)))]
         return list(dict.fromkeys(ids))[:MOST_NAMED]
 
     sorts: list[Iterable[Any]] = [said, told, notes, facts, rules, records]
-    return Remaining(*map(quoting, sorts))
+    return Remaining(*map(quoting, [*sorts, described, once_described]))
+
+
+def _phrase(passage: str) -> str:
+    """Gives the index's query for a passage. Unspaced text may run on after its last character."""
+    found = terms(passage)[0]
+    phrase = '"{}"'.format(" ".join(found).replace('"', '""'))
+    return f"{phrase}*" if found and is_unspaced(found[-1]) else phrase
 
 
 def _indexed_texts(fields: Fields) -> list[str]:
@@ -144,8 +158,17 @@ def _openings(erased: Sequence[str]) -> list[str]:
 
 def _sentences(texts: Sequence[str]) -> list[str]:
     split = (part.split()[:MOST_WORDS] for text in texts for part in _SENTENCE_END.split(text))
-    long = (" ".join(words) for words in split if sum(map(str.isalpha, words)) >= PHRASE_WORDS)
+    sentences = (" ".join(words)[: MOST_WORDS * 20] for words in split)
+    long = (text for text in sentences if _length(text) >= PHRASE_WORDS and _WORD.search(text))
     return list(dict.fromkeys(islice(long, MOST_SENTENCES)))
+
+
+def _length(sentence: str) -> float:
+    """Counts words, but no numbers or code. In a script without spaces, two characters make one."""
+    if sentence.isascii():
+        return sum(map(str.isalpha, sentence.split()))
+    words = WORD.findall(sentence)
+    return sum(len(word) / 2 if is_unspaced(word) else word[0].isalpha() for word in words)
 
 
 def _wording(passages: Sequence[str]) -> re.Pattern[str] | None:

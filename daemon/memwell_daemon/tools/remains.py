@@ -26,18 +26,20 @@ from memwell_daemon.tools.operation import Operation
 
 Sort = Literal[
     "memory", "superseded", "turn", "exchange", "checkpoint", "scratch", "fact", "instruction",
-    "waiting", "file", "backup", "export", "hub",
+    "waiting", "file", "backup", "export", "hub", "project",
 ]  # fmt: skip
 MEMORIES = ("memory", "superseded", "turn", "exchange")
 
 _ERASE_BACKUPS = "memctl backup --erase"
 _ON_THE_HUB = "until the next round; PostgreSQL's own log and backups keep the words longer"
+_IN_THE_LOG = "the log keeps a replaced description until its project is erased"
 _CALLED: dict[Sort, str] = {
     "superseded": "superseded memory",
     "checkpoint": "checkpoints of",
     "scratch": "scratch notes of",
     "waiting": "waiting records of",
     "hub": "on the hub:",
+    "project": "description of",
 }
 
 
@@ -133,6 +135,11 @@ def _in_database(db: Db, call: Call, traces: Traces) -> list[Holder]:
     holders += [
         Holder(_sort_of(r), r.memory, f"memctl forget --erase {r.memory}") for r in memories
     ]
+    for name in dict.fromkeys([*left.projects, *left.once_described]):
+        command = shlex.join(["memctl", "project", "describe", name, ""])
+        holders += [
+            Holder("project", name, command if name in left.projects else None, _IN_THE_LOG)
+        ]
     if call.caller.identity.reads_everything:  # a waiting record has no project yet
         holders += [
             Holder("waiting", id, f"memctl forget --erase --waiting {id}") for id in left.waiting
