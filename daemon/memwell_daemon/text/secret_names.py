@@ -46,7 +46,8 @@ _DESCRIPTIONS = _OTHER_THINGS | _set(
 )
 _KEY_OWNERS = _set(
     """api access secret private signing encryption master license licence app application auth
-    account admin client consumer service subscription shared preshared session deploy write hmac"""
+    account admin client consumer service subscription shared preshared session deploy write hmac
+    unseal recovery decryption"""
 )
 
 _CUES = _set(
@@ -82,6 +83,7 @@ _WORD = re.compile(
 _SIGN = re.compile(r"""\\?["']?[ \t]{0,20}[:=]""")
 _PAIR = re.compile(r"""[(\[]["'][\w.@-]{1,60}["'],\ ?["']$""")  # ("ann", "
 _LINE_END = re.compile(r"""[^\w\n]{0,20}(?:$|\n|\\n|\#|//|</)""")
+_LEADS_ON = re.compile(r":|\b(?:below|follows)\b|\.[`\s]*+$")
 _NEXT_ENTRY = re.compile(r"[}>]|\n\s*(?:-|\n)")
 _CELLS = [re.compile(cell) for cell in (r"[^|]+", r"[^\t]+", r"[^,]+", r"[^;]+", r"\S+(?: \S+)*")]
 
@@ -192,6 +194,15 @@ def _is_chosen(word: str) -> bool:
     return looks_secret(word, 7) and not is_other
 
 
+def is_strong(word: str) -> bool:
+    """Tells a password that was made to be hard to guess from a name such as `web2app`."""
+    has_both_cases = word not in (word.lower(), word.upper())
+    has_sign = any(sign in word for sign in "!@#$%^&*")
+    is_camel_case = is_type_name(word[:1].upper() + word[1:])
+    is_mixed = has_sign or (has_both_cases and not is_camel_case)
+    return is_random(word) or (is_mixed and any(map(str.isdigit, word)) and _is_chosen(word))
+
+
 def _after(name: Name, text: str, start: int, following: int) -> Iterator[Span]:
     strangers = lines = on_line = 0
     label, is_found = "", False
@@ -211,8 +222,12 @@ def _after(name: Name, text: str, start: int, following: int) -> Iterator[Span]:
             continue
         distance = _distance(name, match, label, strangers + is_found, lines, on_line)
         is_second_of_pair = name.is_login and _PAIR.search(text, start, match.start())
+        is_quoted = text.endswith(("'", '"'), 0, match.start())
+        is_its_literal = name.is_sure and distance == 0 and is_quoted
         if distance is not None and (
-            _is_value(name, word, distance) or (is_second_of_pair and _is_chosen(word))
+            _is_value(name, word, distance)
+            or (is_second_of_pair and _is_chosen(word))
+            or (is_its_literal and not is_hex(word) and is_strong(word))
         ):
             at = match.start() + match[0].index(word)
             yield Span(at, at + len(word), name.kind)
@@ -239,9 +254,7 @@ def _distance(
         return None
     if lines:  # it stands alone on the next line that has words
         is_alone = not (on_line or label) and _LINE_END.match(text, word.end())
-        has_own_value = strangers and not text[name.end : word.start()].rstrip("`\n\r \t").count(
-            ":"
-        )
+        has_own_value = strangers and not _LEADS_ON.search(text, name.end, word.start())
         return strangers if is_alone and not has_own_value else None
     return strangers
 

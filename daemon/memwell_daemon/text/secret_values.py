@@ -18,8 +18,8 @@ CODE = re.compile(
     re.X,
 )
 _TECHNICAL = re.compile(
-    r"""(?:sha|md|base|utf|aes|rsa|[her]s|ed|argon|pbkdf|oauth|u?int|uuid\ ?v?|v|x|ipv|auth|k8s)
-        -?[\d.]*(?:id)?(?:[-/][a-z0-9]+)*$|[\d.,+-]+[a-z]{1,7}(?:-[a-z]+)*$|1password
+    r"""(?:sha|md|base|utf|aes|rsa|[her]s|ed|argon|pbkdf|oauth|u?int|uuid\ ?v?|v|x|ipv|auth|k8s
+        |n?varchar|bytes)-?[\d.]*(?:id)?(?:[-/][a-z0-9]+)*$|[\d.,+-]+[a-z]{1,7}(?:-[a-z]+)*$|1password
     |\d+[.:/-][\d.:/-]+$|\d{4}-\d\d-\d\dT\d
     |v?\d+(?:\.\d+)+[.+-]?[a-z]+[.\d]*$|(?-i:--[a-z][a-z\d-]*$)
     |[\w/-]+\.(?:py|[jt]sx?|go|rs|md|json|ya?ml|toml|env|txt|pem|key)\b|\#\d+$""",

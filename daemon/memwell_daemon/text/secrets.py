@@ -104,6 +104,9 @@ _SIGNER = re.compile(
 _SUPPOSING = re.compile(r"\b(?:if|when|whether|unless|until|once|where|what)\b[^.,;]*$", re.I)
 _VARIABLE = re.compile(r"[A-Z]+(?:_[A-Z]+)+$|os\.environ|process\.env")
 _PGPASS_HOST = re.compile(r"""(?<![^\s"'`=])[\w.*-]+$""")
+_USER_FLAG = re.compile(r"(?<!sudo) (?:-u|--user(?:name)?)[ =]\S", re.I)
+_COMMAND_END = re.compile(r"(?<!\\)\n|[|;&]")
+_ADDRESS = re.compile(r"\d+[.:]\d|\w+:\w*:?//")
 # These match at a value that is the name of a test. In `USER: ann PASS: hunter22` it is not.
 _SURE_TEST = re.compile(r"(?<=--- PASS: )|(?<=\bPASS: )[\w./-]{1,200}\.(?:c|cc|cpp|sh|py|test)\b")
 _LIKELY_TEST = re.compile(
@@ -238,6 +241,18 @@ def _is_in_pgpass(value: str, match: re.Match[str]) -> bool:
     return bool(host) and is_literal(value)
 
 
+def _is_strong(value: str, match: re.Match[str]) -> bool:
+    return secret_names.is_strong(value) and not _ADDRESS.match(value)
+
+
+def _goes_with_a_user(value: str, match: re.Match[str]) -> bool:
+    """`-p` is a port or a path too, so its command must name a user."""
+    text, start, end = match.string, match.start(), match.end()
+    before = _COMMAND_END.split(text[max(0, start - 120) : start])[-1]
+    after = _COMMAND_END.split(text[end : end + 120])[0]
+    return bool(_USER_FLAG.search(f"{before} {after}")) and _is_strong(value, match)
+
+
 def _is_drawn(value: str, match: re.Match[str]) -> bool:
     return is_random(value)
 
@@ -272,6 +287,10 @@ PLACES = [
     ("password", "sshpass", _is_given, rf"sshpass\ -p\ ?{_VALUE}"),
     ("password", "login", _is_given, rf"(?:(?<=docker\ )|(?<=az\ ))login{_OPTIONS}-p\ {_VALUE}"),
     ("password", "redis-cli", _is_given, rf"redis-cli{_OPTIONS}-a\ {_VALUE}"),
+    ("password", "-p", _goes_with_a_user, rf"(?<=\ )-p\ {_VALUE}"),
+    ("password", "connect", _is_strong,
+        rf"""connect(?:ion)?\([^()\n]{{0,200}}?["'][\w.@-]{{1,60}}["'],\ ?
+        (?=["'][^\s"']{{0,80}}(?-i:[\dA-Z])){_VALUE}"""),
     ("password", ":543 :643 :*:", _is_in_pgpass,
         r""":(?:[56]43\d|\*)(?::[a-z_*][\w.@-]{0,62}){2}:
         (?P<secret>(?:\\[:\\]|[^\s:"'`\\]){1,200}+)(?!:)"""),
@@ -281,7 +300,7 @@ PLACES = [
     ("", _NAME_CUES, _is_stated, rf"{_NAME}{_IS}{_VALUE}"),
     ("secret", "key secret token pass sig", _is_generated,
         rf"""(?:key|secret|token|password|(?<=[?&-])sig(?:nature)?)
-        (?![_-](?:id|hash|name|file|path))(?:[_-]\w{{1,20}}|\d)?(?:{_ASSIGN}|\ is\ ){_VALUE}"""),
+        (?![_-](?:id|hash|name|file|path))(?:[_-]\w{{1,20}}|\ ?\d)?(?:{_ASSIGN}|\ is\ ){_VALUE}"""),
 ]  # fmt: skip
 _PLACE_RULES = _by_cue(
     [(cues, _Rule(kind, f"(?xi){pattern}", accepts)) for kind, cues, accepts, pattern in PLACES]
