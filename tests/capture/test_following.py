@@ -236,6 +236,26 @@ def test_a_link_is_followed_only_to_a_text_inside_the_project(box, shop):
     assert not box.files_holding("painting")
 
 
+def test_a_comment_that_opens_within_a_line_is_left_out(box, shop):
+    code = "Mark generated parts with `<!-- generated -->`."
+    hidden = "<!-- hush\n- hush hush\n\nhush -->"
+    write(shop / "AGENTS.md", f"{PNPM} <!-- hush -->", "<!-- hush -->", code, f"{TABS} {hidden}")
+    write(claudes_folder(box, shop) / "feedback_testing.md", f"{FEEDBACK.rstrip()} {hidden}\n")
+    assert stored(box, shop).keys() == {PNPM, code, TABS, REAL}
+    assert not box.files_holding("hush")
+
+
+def test_a_rule_that_was_stored_with_its_comment_is_mended_in_place(box, shop, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr("memwell_daemon.importers.notes.rules.cleaned", list)
+        rules = write(shop / "AGENTS.md", *(f"{rule} <!-- why -->" for rule in (PNPM, TABS)))
+        before = stored(box, shop)
+    forget(box, before[f"{TABS} <!-- why -->"], "erase")
+    imported(box, rules)
+    after = {text: hit["id"] for text, hit in stored(box, shop).items()}
+    assert after == {PNPM: before[f"{PNPM} <!-- why -->"]["id"]}
+
+
 def test_secrets_and_private_parts_are_left_out(box, shop):
     token = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
     write(shop / "CLAUDE.md", f"- Push with {token}\n\n<private>\n\n- Ana is ill\n\n</private>\n")

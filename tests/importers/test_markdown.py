@@ -27,3 +27,20 @@ def test_an_underlined_heading_is_a_heading(title):
     found = list(markdown.statements(list(enumerate(text.split("\n"), 1))))
     assert [each.text for each in found] == ["a", "The till is slow.", "b\n```\nc\n---\n```"]
     assert (found[0].line, found[0].headings) == (6, ["Shop", title])
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("Use pnpm <!-- not yarn --> here<!-- x -->.", "Use pnpm here."),
+        ("Use pnpm <!-- not\n\n- yarn\n--> here", "Use pnpm\n\n\n here"),
+        ("Use `<!--` and <!-- `x` --> `-->`", "Use `<!--` and `-->`"),
+        ("Open with <!-- in HTML <!-- x -->", "Open with <!-- in HTML"),
+        ("Mark it ``a ` <!-- x -->``", None),
+        ("- Mark it:\n  ```html\n  <p> <!-- x -->\n  ```", None),
+        ("Mark it:\n\n    <p> <!-- x -->", None),
+        ("Open with <!-- in HTML\n\n```\na --> b\n```", None),
+    ],
+)
+def test_comments_go_unless_they_are_code(text, left):
+    assert markdown.without_comments(text) == (left or text)

@@ -13,7 +13,7 @@ from memwell_daemon.core.records import Notice, Project, Revision, derived_id
 from memwell_daemon.importers import captured
 from memwell_daemon.importers.batches import Batch, Item
 from memwell_daemon.importers.formats import unknown
-from memwell_daemon.importers.notes.keeping import Keeping
+from memwell_daemon.importers.notes.keeping import Keeping, known_as
 from memwell_daemon.importers.parts import Replacing
 from memwell_daemon.importers.rows import Edge, NotesRead, Rejected, Triple
 from memwell_daemon.importers.transcripts import marks
@@ -142,7 +142,8 @@ class Importer:
             tally.exchanges += bool(kept and kept.status == "created")
             return
         if item.noted_in:
-            self._count(self._notes.store(db, project, item.identity, item.draft, item.noted_in))
+            identity = known_as(db, project, item.identity, item.formerly)
+            self._count(self._notes.store(db, project, identity, item.draft, item.noted_in))
             return
         if item.replaces:
             self._count(self.replacing.store(db, project, item.draft, id))

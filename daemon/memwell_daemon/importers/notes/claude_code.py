@@ -97,7 +97,8 @@ def rows(file: NoteFile) -> Iterator[Read]:
             yield Skipped(0, "a line of the index") if is_pointer else read
         return
     unclosed: list[Rejected] = []
-    body = "\n".join(line.rstrip() for _, line in rules.body(lines, start, unclosed)).strip()
+    numbered = rules.body(lines, start, unclosed)
+    body = markdown.without_comments("\n".join(line.rstrip() for _, line in numbered)).strip()
     if text := body or string(front.get("description")):
         title = string(front.get("name") or front.get("description"))
         at = columns.written_at(mapping(front.get("metadata")) | front)

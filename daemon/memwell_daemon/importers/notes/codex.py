@@ -8,7 +8,6 @@ from pathlib import Path
 
 from memwell_daemon.core.caller import Place
 from memwell_daemon.importers.notes import places, rules
-from memwell_daemon.importers.readers import markdown
 from memwell_daemon.importers.rows import NotesRead, Read, Row
 from memwell_daemon.importers.transcripts.conversations import place_of
 from memwell_daemon.importers.transcripts.locations import User
@@ -65,7 +64,8 @@ def rows(
 
 
 def _of_group(file: NoteFile, group: list[tuple[int, str]]) -> Iterator[Row]:
-    for line, headings, text in markdown.statements(group):
+    for line, headings, *texts in rules.statements(group, rules.cleaned(group)):
         if headings and (kind := _KINDS.get(headings[-1].lower())):
             title = headings[0].removeprefix("Task Group:")
-            yield rules.row(file, line, _CITATIONS.sub("", text), title, kind=kind)
+            text, written = (_CITATIONS.sub("", each) for each in texts)
+            yield rules.row(file, line, text, title, written=written, kind=kind)

@@ -112,6 +112,11 @@ class Keeping:
         return True
 
 
+def known_as(db: Db, project: Project, identity: str, formerly: str | None) -> str:
+    """Gives the identity to store a note under, which is its former one if the project has that."""
+    return formerly if formerly and changes.knows(db, _id(db, project, formerly)) else identity
+
+
 def paths_of(db: Db, project: int, checkout: str | None) -> list[str]:
     """Lists the files with a project's notes that are followed, or that lie in this checkout."""
     query = """SELECT DISTINCT path FROM note_files CROSS JOIN revisions USING (memory)

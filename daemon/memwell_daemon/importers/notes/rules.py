@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from memwell_daemon.core.records import TO_BE_DONE
 from memwell_daemon.importers.formats import columns, conversion
@@ -32,6 +32,13 @@ _INVISIBLE = re.compile(
 )
 
 
+class Rule(NamedTuple):
+    line: int
+    headings: list[str]
+    text: str
+    written: str  # the text with its comments, by which an earlier release knew it
+
+
 def rows(file: NoteFile) -> Iterator[Read]:
     """Yields a file's notes, and then word that there are no others, if all of it was read."""
     lines = lines_of(file.path)
@@ -39,22 +46,49 @@ def rows(file: NoteFile) -> Iterator[Read]:
     unclosed: list[Rejected] = []
     files, at = _globs(front) or _folder(file), columns.written_at(front)
     numbered = body(lines, start, unclosed)
-    for line, heading in markdown.bare_headings(numbered):
+    clean, written_headings = cleaned(numbered), dict(markdown.bare_headings(numbered))
+    for line, heading in markdown.bare_headings(clean):
         if kinds.infer_kind(heading) in markdown.RULINGS:  # as in "# Never push to main"
-            yield row(file, line, heading, "", at, files=files)
-    for line, headings, text in markdown.statements(numbered):
+            yield row(file, line, heading, "", at, written_headings.get(line), files=files)
+    for line, headings, text, written in statements(numbered, clean):
         if _POINTER.fullmatch(text):
             yield Skipped(line, "the name of another file, which can be imported too")
         else:
             title = " › ".join(heading for heading in headings if not FILE_NAME.fullmatch(heading))
-            yield row(file, line, text, title, at, files=files)
+            yield row(file, line, text, title, at, written, files=files)
     yield unclosed[0] if unclosed else NotesRead(file.path)
 
 
+def cleaned(numbered: Sequence[tuple[int, str]]) -> list[tuple[int, str]]:
+    """Gives the lines without the comments that open within them."""
+    whole = markdown.without_comments("\n".join(line for _, line in numbered))
+    return [
+        (number, line if line == written or line.strip("-*+ \t") else "")  # no bullet on its own
+        for (number, written), line in zip(numbered, whole.split("\n"), strict=False)
+    ]
+
+
+def statements(
+    numbered: Sequence[tuple[int, str]], clean: Sequence[tuple[int, str]]
+) -> Iterator[Rule]:
+    """Cuts cleaned lines into rules, each with the text that the file has for it."""
+    as_written = () if clean == numbered else markdown.statements(numbered)
+    written = {line: text for line, _, text in as_written}
+    for line, headings, text in markdown.statements(clean):
+        yield Rule(line, headings, text, written.get(line, text))
+
+
 def row(
-    file: NoteFile, line: int, text: str, title: str, at: int | None = None, **more: Any
+    file: NoteFile,
+    line: int,
+    text: str,
+    title: str,
+    at: int | None = None,
+    written: str | None = None,
+    **more: Any,
 ) -> Row:
     """Makes a note of a text in a file. `at` is the time that the file states, if any."""
+    formerly = identity(written) if written and written != text else None
     own, text = identity(text), _INVISIBLE.sub("", text)
     arguments = conversion.given(
         content=text,
@@ -63,7 +97,7 @@ def row(
         observed_at=iso(at or min(os.stat(file.path).st_mtime_ns // 10**6, now_ms())),
         **more | {"kind": more.get("kind") or _kind(text)},
     )
-    return Row(line, own, arguments, file.path, noted_in=file)
+    return Row(line, own, arguments, file.path, noted_in=file, formerly=formerly)
 
 
 def identity(text: str) -> str:

@@ -14,6 +14,8 @@ RULINGS = ("preference", "decision")
 _INDENTED_FENCE = re.compile(r"^\s+(?=```|~~~)")
 _DRAWN_LINE = re.compile(r"^(?:-{3,}|={3,})$")
 _NUMBER = re.compile(r"^\d{1,3}(?=[.)] )")
+_COMMENT_EDGE = re.compile("<!--|-->")
+_MARKED_EDGE = re.compile("\ue000(\\d{1,12})\ue001")
 
 
 class Block(NamedTuple):
@@ -56,6 +58,36 @@ def code_lines(lines: Sequence[str]) -> set[int]:
     """Returns the lines, from 0, that belong to fenced code."""
     fences = (block for block in blocks(lines) if block.type == "fence")
     return {at for fence in fences for at in range(fence.start, fence.stop)}
+
+
+def without_comments(text: str) -> str:
+    """Takes out the HTML comments that are closed and not in code. Each line keeps its number."""
+    if "<!--" not in text:
+        return text
+    kept, copied = [], 0
+    for opening, closing in pairwise(_comment_edges(text)):
+        if (opening[0], closing[0]) == ("<!--", "-->"):
+            line_ends = "\n" * text.count("\n", opening.start(), closing.end())
+            before = text[copied : opening.start()]
+            is_spaced = line_ends or text[closing.end() : closing.end() + 1] in " \n.,;:"
+            kept += [before.rstrip(" \t") if is_spaced else before, line_ends]
+            copied = closing.end()
+    return "".join(kept) + text[copied:]
+
+
+def _comment_edges(text: str) -> list[re.Match[str]]:
+    """Finds each `<!--` and `-->` outside code."""
+    from markdown_it import MarkdownIt
+
+    # The parser gives no columns, so each edge is replaced by a mark that holds its place.
+    marked = _COMMENT_EDGE.sub(lambda edge: f"\ue000{edge.start()}\ue001", text)
+    parser = MarkdownIt("commonmark", {"html": False})
+    parser.inline.ruler.enableOnly(["text", "escape", "backticks"])
+    tokens = parser.disable("reference").parse(marked)
+    tokens += [child for token in tokens for child in token.children or ()]
+    code = (t.content for t in tokens if t.type in ("fence", "code_block", "code_inline"))
+    in_code = {int(place) for content in code for place in _MARKED_EDGE.findall(content)}
+    return [edge for edge in _COMMENT_EDGE.finditer(text) if edge.start() not in in_code]
 
 
 def front_matter(lines: Sequence[str]) -> tuple[dict[str, Any], int]:
