@@ -183,6 +183,28 @@ def test_a_folders_rules_become_notes_of_a_project_that_has_no_folder(store):
     assert store.held()["Never push to main"]["kind"] == "preference"
 
 
+SECRET = "Hq7Zp2Lx9Vt4Mn8Kc3Rd"
+PRIVATE = f"<private>\n\n## Staff\n\n- [fact] {SECRET} is ill\n\n</private>\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("page.md", f"# Logins\n\n{'word ' * 795}\n\nPassword:\n\n{SECRET}\n"),
+        ("page.md", f"# Logins\n\nUse `<private>` here.\n\n{PRIVATE}"),
+        ("call.md", NOTE.format("") + PRIVATE),
+        ("call.md", NOTE.format("") + f"- [fact] The password is below\n\n{SECRET}\n"),
+    ],
+    ids=["long section", "private section", "private observation", "after an observation"],
+)
+def test_a_file_is_redacted_before_it_is_cut_up(store, name, text):
+    store.take(name, f"{text}\n# Tides\n\nHigh at noon.\n")
+    held = str(store.held())
+    assert SECRET not in held
+    assert "High at noon." in held
+    assert store.take(name)["created"] == 0
+
+
 def test_a_terminals_colours_are_not_a_turns_words(store):
     store.take("a.jsonl", [claude("user", "Why does \x1b[31mtest_gauge\x1b[0m fail?")])
     assert "Why does test_gauge fail?" in store.held()

@@ -256,6 +256,12 @@ def test_a_rule_that_was_stored_with_its_comment_is_mended_in_place(box, shop, m
     assert after == {PNPM: before[f"{PNPM} <!-- why -->"]["id"]}
 
 
+def test_a_secret_is_known_by_a_name_in_the_rule_before_it(box, shop):
+    write(shop / "CLAUDE.md", "Password:", secret := "Hq7Zp2Lx9Vt4Mn8Kc3Rd", TABS)
+    assert stored(box, shop).keys() == {"Password:", "[redacted:password]", TABS}
+    assert not box.files_holding(secret)
+
+
 def test_secrets_and_private_parts_are_left_out(box, shop):
     token = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
     write(shop / "CLAUDE.md", f"- Push with {token}\n\n<private>\n\n- Ana is ill\n\n</private>\n")

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memwell_daemon.text.redaction import redact, redact_json
+from memwell_daemon.text.redaction import redact, redact_document, redact_json
 from tests.properties.limits import examples
 
 # Tokens are put together here so that scanners find none in the repository.
@@ -308,6 +308,11 @@ def test_a_private_key_goes_whole_or_cut_off(rest):
 )
 def test_private_passages_are_dropped(text, left):
     assert redact(text) == (left, ["private"])
+
+
+def test_a_documents_lines_keep_their_numbers():
+    text = f"a <private>x\n<private>y\n</private></private>b\n{BEGIN}\n{BODY}\n{END}\nc <private>"
+    assert redact_document(text) == "a \n\nb\n[redacted:private-key]\n\n\nc <private>"
 
 
 def test_json_is_redacted_in_leaves_keys_and_named_fields():

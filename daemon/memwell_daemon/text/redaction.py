@@ -8,6 +8,7 @@ from memwell_daemon.text.secret_values import Span
 from memwell_daemon.text.secrets import SECRET_NAME, is_secret_field, kind_of, secrets_in
 
 _PRIVATE_TAG = re.compile(r"<(/?)private(?:\s[^<>]{0,200})?>", re.I)
+_PLACEHOLDER = re.compile(r"\[redacted:([\w-]{1,40})\]")
 _MENTION = re.compile(r"[`'\"”’]|\ (?:tag|block|marker|element|section|syntax)s?\b", re.I)
 
 
@@ -23,18 +24,37 @@ def redact(text: str) -> tuple[str, list[str]]:
     return text, list(dict.fromkeys(kinds))
 
 
+def redact_document(text: str) -> str:
+    """Redacts a text that is about to be cut up, which may part a secret from its name.
+
+    Each line keeps its number. A private passage that is never closed is left to `redact`.
+    """
+    if "<" in text:
+        text = _replaced(text, _closed_private(text), [], keeps_lines=True)
+    while spans := secrets_in(text):
+        text = _replaced(text, spans, [], keeps_lines=True)
+    return text
+
+
+def kinds_left_out(text: str) -> list[str]:
+    """Lists the kinds of secret that a redacted text has placeholders for."""
+    return list(dict.fromkeys(_PLACEHOLDER.findall(text)))
+
+
 def redact_under(label: str, text: str) -> tuple[str, list[str]]:
     """Redacts what is a secret only because of a name that stands elsewhere, such as its key."""
     kinds: list[str] = []
     return _replaced(text, secret_names.values_under(label, text), kinds), kinds
 
 
-def _replaced(text: str, spans: list[Span], kinds: list[str]) -> str:
+def _replaced(text: str, spans: list[Span], kinds: list[str], keeps_lines: bool = False) -> str:
     pieces, copied = [], 0
     for start, end, kind in sorted(spans, key=lambda span: span.start):
         if start >= copied:
-            pieces += [text[copied:start], f"[redacted:{kind}]"]
+            pieces += [text[copied:start], f"[redacted:{kind}]" if kind else ""]
             kinds.append(kind)
+        if keeps_lines:
+            pieces.append("\n" * text.count("\n", max(start, copied), end))
         copied = max(copied, end)
     return "".join(pieces) + text[copied:]
 
@@ -100,6 +120,17 @@ def _private_tags(text: str) -> list[re.Match[str]]:
     tags = list(_PRIVATE_TAG.finditer(text))
     closed_to = max((tag.start() for tag in tags if tag[1]), default=-1)
     return [t for t in tags if t.start() <= closed_to or not _MENTION.match(text, t.end())]
+
+
+def _closed_private(text: str) -> list[Span]:
+    """Finds the private passages that are closed. They have no kind, and so no placeholder."""
+    spans, opened = [], list[int]()
+    for tag in _PRIVATE_TAG.finditer(text):
+        if tag[1] and opened:
+            spans.append(Span(opened.pop(), tag.end(), ""))
+        elif not tag[1] and not _MENTION.match(text, tag.end()):
+            opened.append(tag.start())
+    return spans
 
 
 def _drop_private(text: str) -> str:

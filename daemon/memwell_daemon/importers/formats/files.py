@@ -23,6 +23,7 @@ from memwell_daemon.importers.readers import markdown
 from memwell_daemon.importers.readers.lines import numbered_lines
 from memwell_daemon.importers.rows import Complete, NotesRead, Read, Row, Skipped, Source
 from memwell_daemon.text import project_names
+from memwell_daemon.text.redaction import kinds_left_out, redact_document
 from memwell_daemon.text.times import iso
 
 NAME = "files"
@@ -97,7 +98,8 @@ def _of_file(origin: Origin, path: str, history: History) -> Iterator[Read]:
         yield Skipped(0, "minified")
         return
     shown, seen = origin.prefix + path, Counter[str]()
-    pieces = list(chunks.split(path, source.text))
+    clean = redact_document(source.text.decode()).encode()
+    pieces = list(chunks.split(path, clean))
     # Documents gather old sections, as a changelog does. For code it is not worth the time.
     stated = _stated_time(source.text) if is_prose else None
     written = history.lines(path) if is_prose and len(pieces) > 1 and not stated else {}
@@ -119,7 +121,8 @@ def _of_file(origin: Origin, path: str, history: History) -> Iterator[Read]:
             "observed_at": iso(max(written.get(line, changed) for line in lines)),
             "importance": 1,
         }
-        yield Row(chunk.first, key, arguments, shown, replaces=True)
+        secrets = kinds_left_out(chunk.text) if clean != source.text else []
+        yield Row(chunk.first, key, arguments, shown, secrets=secrets, replaces=True)
 
 
 def _stated_time(text: bytes) -> int | None:

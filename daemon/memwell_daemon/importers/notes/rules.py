@@ -15,6 +15,7 @@ from memwell_daemon.importers.readers.lines import text_lines
 from memwell_daemon.importers.rows import NotesRead, Read, Rejected, Row, Skipped
 from memwell_daemon.store.note_files import NoteFile
 from memwell_daemon.text import kinds, terms
+from memwell_daemon.text.redaction import kinds_left_out, redact_document
 from memwell_daemon.text.times import iso, now_ms
 
 NAME = "instructions"
@@ -36,7 +37,7 @@ class Rule(NamedTuple):
     line: int
     headings: list[str]
     text: str
-    written: str  # the text with its comments, by which an earlier release knew it
+    written: str  # with its comments and secrets, by which an earlier release knew it
 
 
 def rows(file: NoteFile) -> Iterator[Read]:
@@ -60,8 +61,8 @@ def rows(file: NoteFile) -> Iterator[Read]:
 
 
 def cleaned(numbered: Sequence[tuple[int, str]]) -> list[tuple[int, str]]:
-    """Gives the lines without the comments that open within them."""
-    whole = markdown.without_comments("\n".join(line for _, line in numbered))
+    """Gives the lines without their secrets, and the comments that open within them."""
+    whole = redact_document(markdown.without_comments("\n".join(line for _, line in numbered)))
     return [
         (number, line if line == written or line.strip("-*+ \t") else "")  # no bullet on its own
         for (number, written), line in zip(numbered, whole.split("\n"), strict=False)
@@ -97,7 +98,8 @@ def row(
         observed_at=iso(at or min(os.stat(file.path).st_mtime_ns // 10**6, now_ms())),
         **more | {"kind": more.get("kind") or _kind(text)},
     )
-    return Row(line, own, arguments, file.path, noted_in=file, formerly=formerly)
+    secrets = kinds_left_out(text) if formerly else []
+    return Row(line, own, arguments, file.path, secrets=secrets, noted_in=file, formerly=formerly)
 
 
 def identity(text: str) -> str:
@@ -142,7 +144,7 @@ def body(lines: Sequence[str], start: int, unclosed: list[Rejected]) -> list[tup
             awaited = "" if "-->" in bare else "-->"
             kept.append((number, bare.partition("-->")[2].strip()))
         elif (opening := _unclosed_private(line)) is not None:
-            awaited = "</private>"  # redaction sees one note at a time
+            awaited = "</private>"
             kept.append((number, line[:opening].rstrip("-* ")))
         else:
             kept.append((number, line))

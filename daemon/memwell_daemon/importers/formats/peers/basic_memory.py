@@ -11,6 +11,7 @@ from memwell_daemon.importers.readers import markdown
 from memwell_daemon.importers.readers.json_records import Fields, string
 from memwell_daemon.importers.readers.lines import text_lines
 from memwell_daemon.importers.rows import Read, Rejected, Row, Source
+from memwell_daemon.text.redaction import kinds_left_out, redact_document
 from memwell_daemon.text.times import iso
 
 NAME = "basic-memory"
@@ -68,14 +69,32 @@ def _front_matter(note: Path) -> tuple[Fields, int]:
 def _of_note(note: Path) -> Iterator[Row | Rejected]:
     front, start = _front_matter(note)
     title = conversion.title(front.get("title")) or conversion.title(note.stem)
-    name = string(front.get("permalink")) or title
-    at = columns.written_at(front)
-    shared = {"title": title, "observed_at": at and iso(at)}
     try:
         body = [line.rstrip() for number, line in text_lines(note) if number > start]
     except OSError as error:
         yield Rejected(0, f"It cannot be read: {error.strerror}.", string(str(note)))
         return
+    clean = redact_document("\n".join(body)).split("\n")
+    # A row is known by its words as they were written, as in earlier releases.
+    as_written = _of_body(body, start, front, title) if body and clean != body else ()
+    written = {_place(row): row for row in as_written if isinstance(row, Row)}
+    for row in _of_body(clean, start, front, title):
+        if isinstance(row, Row) and (place := _place(row)) and (same := written.get(place)):
+            secrets = kinds_left_out(row.arguments["content"])
+            yield row._replace(identity=same.identity, formerly=same.formerly, secrets=secrets)
+        else:
+            yield row
+
+
+def _place(row: Row) -> tuple[int, str | None] | None:
+    """Tells a note's observations and its prose apart. A line may have several relations."""
+    return None if row.ties else (row.line, row.arguments.get("key"))
+
+
+def _of_body(body: list[str], start: int, front: Fields, title: str) -> Iterator[Row | Rejected]:
+    name = string(front.get("permalink")) or title
+    at = columns.written_at(front)
+    shared = {"title": title, "observed_at": at and iso(at)}
     prose, is_listing_relations = list[str](), False
     for index, line, is_code in _unwrapped(body):
         number = start + 1 + index
