@@ -6,6 +6,7 @@ import pytest
 
 from tests.backup.machines import Machine
 from tests.support.postgres import Postgres
+from tests.sync.hubs import know_remote
 
 
 class Member(Machine):
@@ -77,3 +78,17 @@ def pair(team):
     ana.sync("grant", project="shop", role="ben", level="write")
     ben.sync("join", project="shop")
     return ana, ben
+
+
+@pytest.fixture
+def earlier(team):
+    """As `pair`, but also gives a note that Ben had in his checkout before he joined."""
+    ana, ben = team.machine("ana"), team.machine("ben")
+    ana.remember("The shop opens at nine")
+    id = ben.remember("Ana is slow in Zanzibar, so use tabs", kind="decision")
+    for machine in (ana, ben):
+        machine.write(know_remote)
+    ana.sync("share", project="shop")
+    ana.sync("grant", project="shop", role="ben", level="write")
+    ben.sync("join", project="shop")
+    return ana, ben, id

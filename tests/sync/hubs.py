@@ -7,6 +7,7 @@ from itertools import count
 
 from memwell_daemon.core.records import new_id
 from memwell_daemon.ledger import rebuild
+from memwell_daemon.projects import remotes
 from memwell_daemon.text.times import iso, now_ms
 
 TABLES = ("spaces", "records")
@@ -54,3 +55,8 @@ def forge(team, role, space, action, data=None, subject=None, body=None, **line)
 def backlog(machine):
     state = machine.sync("status")["state"]
     return state["pending"], state["set_aside"], state["waiting"]
+
+
+def know_remote(db):
+    id = db.execute("SELECT id FROM projects WHERE name = 'shop'").get
+    remotes.learn(db, {id: ["example.com/acme/shop"]})

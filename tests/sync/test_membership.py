@@ -3,8 +3,7 @@
 import pytest
 
 from memwell.errors import MemwellError
-from memwell_daemon.projects import remotes
-from tests.sync.hubs import back_up, backlog, space_of
+from tests.sync.hubs import back_up, backlog, know_remote, space_of
 
 OPENS = "The shop opens at nine"
 
@@ -64,11 +63,6 @@ def test_a_joiners_earlier_notes_stay_personal_until_they_share(team):
     ben.sync("share", project="shop"), ana.sync()
 
     assert ana.texts() == ben.texts() == {OPENS, "Later", "Zanzibar"}
-
-
-def know_remote(db):
-    id = db.execute("SELECT id FROM projects WHERE name = 'shop'").get
-    remotes.learn(db, {id: ["example.com/acme/shop"]})
 
 
 def test_two_peoples_projects_of_one_name_stay_apart(team, pair):

@@ -10,6 +10,7 @@ import msgspec
 from memwell_daemon.core.records import CONVERSATION, ID, Fields
 from memwell_daemon.ledger import checks, events
 from memwell_daemon.ledger.events import ACTIONS
+from memwell_daemon.memories import sharing
 from memwell_daemon.store import changes, redirects, revisions, spaces
 from memwell_daemon.store.changes import Record
 from memwell_daemon.store.database import Db
@@ -66,7 +67,7 @@ def as_shared(db: Db, record: Record, project: str, is_shared: IsShared) -> Reco
     """Gives a record as another person gets it: in the shared project, with nothing personal."""
     event = events.decode(record)
     match event:
-        case Fields() if _is_personal(db, record):
+        case Fields() if sharing.is_personal_revision(db, record):
             event = _first_shareable(db, record)
         case events.Superseded() if not is_shared(event.by):
             event = events.Archived()
@@ -82,29 +83,6 @@ def as_shared(db: Db, record: Record, project: str, is_shared: IsShared) -> Reco
         more = {k: v for k, v in msgspec.json.decode(record.data or "{}").items() if k not in known}
         data = as_json(msgspec.json.decode(data) | more) if more else data
     return msgspec.structs.replace(record, action=action, data=data, project=project)
-
-
-def makes_personal(db: Db, record: Record) -> bool:
-    """Tells whether an edit by a note's author has left it personal."""
-    if record.action != "revise" or not _is_personal(db, record):
-        return False
-    note = revisions.current(db, record.subject)
-    earlier = (r for r in changes.history(db, record.subject) if r.clock < record.clock)
-    was_shareable = any(r.action == "revise" and events.decode(r).is_shareable for r in earlier)
-    return bool(was_shareable and note and not note.fields.is_shareable)
-
-
-def _is_personal(db: Db, revision: Record) -> bool:
-    """Only its author makes a note personal: a kind that a teammate gave it does not."""
-    fields: Fields = events.decode(revision)
-    if fields.is_shareable:
-        return False
-    history = changes.history(db, revision.subject)
-    if history[0].is_teammates:
-        return False
-    theirs = (r for r in history if r.is_teammates and r.action == "revise")
-    is_their_doing = any(events.decode(record).kind == fields.kind for record in theirs)
-    return bool(fields.personal or fields.private_to or not is_their_doing)
 
 
 def objection(db: Db, record: Record, project: str, is_shared: IsShared) -> str | None:

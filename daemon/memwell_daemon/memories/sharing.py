@@ -3,8 +3,10 @@
 from typing import Any
 
 from memwell.errors import MemwellError
-from memwell_daemon.core.records import CONVERSATION, Notice, Revision
+from memwell_daemon.core.records import CONVERSATION, Fields, Notice, Revision
+from memwell_daemon.ledger import events
 from memwell_daemon.store import changes, revisions, spaces
+from memwell_daemon.store.changes import Record
 from memwell_daemon.store.database import Db
 
 _ANEW = "To share its text, store it as a new note with other wording."
@@ -34,7 +36,7 @@ def notices(db: Db, note: Revision) -> list[Notice]:
         return []
     standing = spaces.shared(db, note.memory)
     is_earlier = changes.history(db, note.memory)[0].recorded_at < space.since
-    if space.members.get(spaces.role(db) or "") == "read":
+    if _is_reader(db, space):
         if standing and not standing.is_withdrawn:  # later edits follow from it, so it is queued
             return [Notice("stays_personal", _WAITS, [note.memory])]
         how = "You may only read this project."
@@ -53,10 +55,43 @@ def notices(db: Db, note: Revision) -> list[Notice]:
 
 def is_personal(db: Db, note: Revision) -> bool:
     """Tells whether a note is kept from the team, or would be if its project were shared."""
-    if spaces.of_project(db, note.project):
-        standing = spaces.shared(db, note.memory)
-        return not standing or standing.is_withdrawn
-    return not note.fields.is_shareable
+    if not (space := spaces.of_project(db, note.project)):
+        return not note.fields.is_shareable
+    # Sync routes a record a moment after it is written, so the latest ones are judged here.
+    where = "subject = ? AND action = 'revise' AND seq > (SELECT scanned FROM hub)"
+    unrouted = changes.select(db, where, note.memory)
+    if standing := spaces.shared(db, note.memory):
+        is_leaving = standing.is_own and any(makes_personal(db, each) for each in unrouted)
+        return standing.is_withdrawn or is_leaving
+    if not (unrouted and note.fields.is_shareable) or _is_reader(db, space):
+        return True
+    first = changes.history(db, note.memory)[0]
+    is_later = first.recorded_at >= space.since or first.project in space.projects
+    is_due = first in unrouted or not events.decode(first).is_shareable
+    return first.is_teammates or not (note.fields.personal is False or (is_later and is_due))
+
+
+def makes_personal(db: Db, record: Record) -> bool:
+    """Tells whether an edit by a note's author has left it personal."""
+    if record.action != "revise" or not is_personal_revision(db, record):
+        return False
+    note = revisions.current(db, record.subject)
+    earlier = (r for r in changes.history(db, record.subject) if r.clock < record.clock)
+    was_shareable = any(r.action == "revise" and events.decode(r).is_shareable for r in earlier)
+    return bool(was_shareable and note and not note.fields.is_shareable)
+
+
+def is_personal_revision(db: Db, revision: Record) -> bool:
+    """Tells whether its author made a revision personal. A kind from a teammate does not."""
+    fields: Fields = events.decode(revision)
+    if fields.is_shareable:
+        return False
+    history = changes.history(db, revision.subject)
+    if history[0].is_teammates:
+        return False
+    theirs = (r for r in history if r.is_teammates and r.action == "revise")
+    is_their_doing = any(events.decode(record).kind == fields.kind for record in theirs)
+    return bool(fields.personal or fields.private_to or not is_their_doing)
 
 
 def any_kept_personal(db: Db, memories: list[str]) -> bool:
@@ -72,3 +107,7 @@ def is_erased_only_here(db: Db, memory: str) -> bool:
         return any(first.is_teammates for first in changes.history(db, memory)[:1])
     is_admin = space.members.get(spaces.role(db) or "") == "admin"
     return not (standing.is_own or standing.is_open or is_admin)
+
+
+def _is_reader(db: Db, space: spaces.Space) -> bool:
+    return space.members.get(spaces.role(db) or "") == "read"

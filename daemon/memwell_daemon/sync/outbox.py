@@ -13,6 +13,7 @@ from memwell_daemon.backup import shareable
 from memwell_daemon.backup.lines import as_line
 from memwell_daemon.ledger import events
 from memwell_daemon.ledger.history import is_automatic
+from memwell_daemon.memories import sharing
 from memwell_daemon.projects import remotes
 from memwell_daemon.store import changes, spaces
 from memwell_daemon.store.changes import EVERY_STORE, Record
@@ -188,7 +189,7 @@ class Outbox:
                 return
         elif standing.is_withdrawn or (is_derived and level == "read"):
             return
-        elif standing.is_own and shareable.makes_personal(db, record):
+        elif standing.is_own and sharing.makes_personal(db, record):
             self.withdraw(space, record.subject)
             return
         db.execute("INSERT OR IGNORE INTO outbox VALUES (?, ?)", (space.id, record.seq))
