@@ -26,7 +26,7 @@ PROMISED = {
     | {"tags": [], "sources": [], "files": [], "metadata": {}, "may_expire": False}
     | {"is_captured": False}
     | optional("key title observed_at expires_at review_at thread speaker private_to")
-    | optional("session window branch folder from_file personal")
+    | optional("session window branch folder from_file personal shared_from")
     | VALIDITY,
     "archive": optional("capsule"),
     "use": required("count"),

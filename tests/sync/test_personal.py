@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.sync.hubs import back_up
+
 OPENS = "The shop opens at nine"
 
 
@@ -25,3 +27,47 @@ def test_a_note_says_at_once_whether_it_is_shared(earlier, is_earlier, change, i
     assert ben.get(id)["shared"] == is_shared
     ben.sync()
     assert ben.get(id)["shared"] == is_shared
+
+
+def wordings(machine, id):
+    return [each["content"] for each in machine.get(id, history=True)["history"]]
+
+
+def test_a_note_from_before_joining_is_shared_without_its_earlier_wordings(team, earlier):
+    ana, ben, id = earlier
+    restore = back_up(team)
+    ben.call("revise", id=id, content="Use tabs")
+    ben.call("revise", id=id, personal=False)
+    ben.call("revise", id=id, content="Use wide tabs")
+    team.settle(ben, ana)
+    assert wordings(ana, id) == ["Use tabs"] * 3 + ["Use wide tabs"]
+    assert "Zanzibar" in wordings(ben, id)[0]
+
+    restore()
+    team.settle(ana, ben)
+    assert team.holds("Use wide tabs") and not team.holds("Zanzibar")
+
+
+def test_another_devices_edit_of_an_earlier_wording_merges_and_does_not_show_it(team, earlier):
+    ana, ben, id = earlier
+    laptop = team.machine("ben")
+    ben.sync("devices"), laptop.sync("devices")
+    laptop.call("revise", id=id, tags=["style"])
+    ben.call("revise", id=id, content="Use tabs", personal=False)
+    team.settle(ben, laptop, ana)
+
+    for machine in (ana, ben, laptop):
+        assert (machine.get(id)["content"], machine.get(id)["tags"]) == ("Use tabs", ["style"])
+    assert set(wordings(ana, id)) == {"Use tabs"}
+
+
+def test_sharing_what_the_team_has_already_keeps_its_history(team, pair):
+    ana, ben = pair
+    id = ana.remember("The till is blue")
+    team.settle(ana, ben)
+    ana.call("revise", id=id, content="The till is red")
+    ana.call("revise", id=id, content="The till is green", personal=False)
+    team.settle(ana, ben)
+
+    assert wordings(ben, id) == wordings(ana, id)
+    assert ana.call("revise", id=id, personal=False)["status"] == "duplicate"

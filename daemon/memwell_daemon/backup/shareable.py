@@ -67,7 +67,7 @@ def as_shared(db: Db, record: Record, project: str, is_shared: IsShared) -> Reco
     """Gives a record as another person gets it: in the shared project, with nothing personal."""
     event = events.decode(record)
     match event:
-        case Fields() if sharing.is_personal_revision(db, record):
+        case Fields() if _stays_behind(db, record):
             event = _first_shareable(db, record)
         case events.Superseded() if not is_shared(event.by):
             event = events.Archived()
@@ -123,11 +123,27 @@ def _grounds(db: Db, event: object) -> list[str]:
     return []
 
 
+def _stays_behind(db: Db, revision: Record) -> bool:
+    """Tells whether a revision is personal, or older than the one that its author shared."""
+    query = """SELECT max(data ->> 'shared_from') FROM changes
+        WHERE subject = ? AND action = 'revise' AND person NOT GLOB '@*'"""
+    beginning = 0 if revision.is_teammates else db.execute(query, (revision.subject,)).get or 0
+    is_earlier = (events.decode(revision).shared_from or 0) < beginning
+    return is_earlier or sharing.is_personal_revision(db, revision)
+
+
 def _first_shareable(db: Db, record: Record) -> Fields:
-    """What a note said while it was personal stays so: its first shared wording stands in."""
-    history = changes.history(db, record.subject)
-    later = (r for r in history if r.action == "revise" and r.clock > record.clock)
-    stand_in = next((fields for r in later if (fields := events.decode(r)).is_shareable), None)
+    """Gives what stands in for a revision that stays behind: the first shared one that follows it.
+
+    For an edit that another device made meanwhile, that is the note as the two have merged.
+    """
+    line = {record.id}
+    for later in changes.history(db, record.subject):
+        if not line.isdisjoint(later.parents.split()):
+            line.add(later.id)
+            fields: Fields | None = events.decode(later) if later.action == "revise" else None
+            if fields and fields.is_shareable and not _stays_behind(db, later):
+                return fields
     note = revisions.current(db, record.subject)
     now = msgspec.structs.replace(note.fields) if note and note.fields.is_shareable else None
-    return stand_in or now or Fields(content="(withheld)")
+    return now or Fields(content="(withheld)")

@@ -81,6 +81,7 @@ class Fields(msgspec.Struct, omit_defaults=True, kw_only=True):
     from_file: str | None = None  # the rule or note file whose text this is
     is_captured: bool = False  # rules or the extractor picked it out of a longer text
     personal: bool | None = None  # whether a team is kept from it, where that has been chosen
+    shared_from: int | None = None  # the number of the revision at which a team's history begins
 
     @property
     def is_followed(self) -> bool:

@@ -71,6 +71,21 @@ def is_personal(db: Db, note: Revision) -> bool:
     return first.is_teammates or not (note.fields.personal is False or (is_later and is_due))
 
 
+def begins_anew(db: Db, before: Revision) -> bool:
+    """Tells whether the team's history of a note that is shared now begins with its next revision.
+
+    It does not if others hold the earlier revisions, since all must merge edits against the same.
+    """
+    standing = spaces.shared(db, before.memory)
+    if standing and standing.has_left:
+        return False
+    if any(record.is_teammates for record in changes.history(db, before.memory)):
+        return False
+    fields = before.fields
+    has_just_begun = fields.personal is False and before.number == (fields.shared_from or 1)
+    return not has_just_begun or is_personal(db, before)
+
+
 def makes_personal(db: Db, record: Record) -> bool:
     """Tells whether an edit by a note's author has left it personal."""
     if record.action != "revise" or not is_personal_revision(db, record):

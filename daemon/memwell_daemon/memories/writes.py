@@ -137,6 +137,8 @@ def next_revision(
     now = now_ms()
     sharing.check(db, before, given)
     after = fields.following(given, before.fields, now)
+    if given.get("personal") is False and sharing.begins_anew(db, before):
+        after.shared_from = before.number + 1
     if "expires_at" not in given:
         after.expires_at = lifecycle.next_expiry(db, before, after, now)
     if after.content != before.fields.content and not ("origin" in given or before.is_users_word):

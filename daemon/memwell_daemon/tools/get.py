@@ -223,7 +223,7 @@ def _add_the_present(db: Db, call: Call, found: list[Revision], memories: list[M
 
 def _described(db: Db, revision: Revision, project: str, now: int) -> Memory:
     stored = msgspec.structs.asdict(revision.fields)
-    del stored["may_expire"], stored["is_captured"]
+    del stored["may_expire"], stored["is_captured"], stored["shared_from"]
     stored |= {name: iso(stored[name]) for name in _TIMES if stored[name] is not None}
     stored |= {"project": project, "observed_at": iso(revision.observed_at)}
     return Memory(
