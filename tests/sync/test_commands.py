@@ -267,3 +267,12 @@ def test_the_driver_is_not_needed_until_there_is_a_hub(box, tmp_path):
     assert not tried.exists() and not daemon.net_connections("inet")
     assert "memwell[postgres]" in refusal(box, "connect", f"host={tmp_path}")
     assert tried.exists()
+
+
+def test_the_preview_quotes_the_earlier_wordings_that_leave(machine):
+    ana = machine("ana")
+    for content in "Ben is slow, so use tabs", "Use tabs":
+        id = result(ana, "add", content, "--key", "tabs", "-k", "decision", "-p", "shop")["id"]
+    preview = said(ana, "sync", "share", "shop", input="n\n", is_typed=True)
+
+    assert f"with 1 earlier wording:\n  {id} Ben is slow, so use tabs\n" in preview

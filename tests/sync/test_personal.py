@@ -71,3 +71,21 @@ def test_sharing_what_the_team_has_already_keeps_its_history(team, pair):
 
     assert wordings(ben, id) == wordings(ana, id)
     assert ana.call("revise", id=id, personal=False)["status"] == "duplicate"
+
+
+def test_sharing_a_project_tells_of_earlier_wordings_until_they_are_kept_back(team, tmp_path):
+    ana, path = team.machine("ana"), tmp_path / "for-ben.jsonl"
+    id = ana.remember("Ben is slow in Zanzibar, so use tabs", kind="decision")
+    ana.call("revise", id=id, content="Use tabs")
+    ana.call("revise", id=ana.remember(OPENS), tags=["hours"])
+
+    def told():
+        preview = ana.sync("share", project="shop", dry_run=True)["preview"]
+        warnings = ana.call("export", path=str(path), shareable=True)["warnings"]
+        return preview["earlier_wordings"], preview["earlier_sample"], [w["ids"] for w in warnings]
+
+    assert told() == (1, [f"{id} Ben is slow in Zanzibar, so use tabs"], [[id]])
+    ana.call("revise", id=id, personal=False)
+    assert told() == (0, [], []) and "Zanzibar" not in path.read_text()
+    ana.sync("share", project="shop")
+    assert team.holds("Use tabs") and not team.holds("Zanzibar")

@@ -182,8 +182,23 @@ def _described(preview: Result) -> str:
 
     leaves = listed(preview["leaves"]) or "nothing yet"
     counts = output.details({"leaves this machine": leaves, "stays": listed(preview["stays"])})
-    sample = [f"  {output.one_line(note)}" for note in preview["sample"]]
-    return "\n".join([counts, *["The latest notes that leave:"] * bool(sample), *sample])
+    lines = [counts]
+    if preview["sample"]:
+        lines += ["The latest notes that leave:", *_indented(preview["sample"])]
+    if preview["earlier_wordings"]:
+        amount = output.counted(preview["earlier_wordings"], "earlier wording")
+        lines += [
+            f"Their history leaves too, with {amount}:",
+            *_indented(preview["earlier_sample"]),
+        ]
+        lines.append(
+            "To keep a note's history here, run `memctl edit ID --shared` before you share."
+        )
+    return "\n".join(lines)
+
+
+def _indented(notes: list[str]) -> list[str]:
+    return [f"  {output.one_line(note)}" for note in notes]
 
 
 def _moved(result: Result) -> str:

@@ -55,6 +55,7 @@ class Written(msgspec.Struct):
     memories: int = 0
     records: int = 0
     bytes: int = 0
+    reworded: list[str] = []  # in a shareable export, the notes that have earlier wordings
 
 
 def lines(db: Db, chosen: list[int] | None, written: Written) -> Iterator[bytes]:
@@ -104,7 +105,10 @@ def shareable_lines(db: Db, chosen: list[int] | None, written: Written) -> Itera
                 record = shareable.as_shared(db, record, project.id, is_shared)
                 record.person = TEAMMATE + (record.teammate or person)
                 written.records += 1
-                written.memories += record.action == "revise" and record.id == record.subject
+                if record.action == "revise" and record.id == record.subject:
+                    written.memories += 1
+                    if shareable.earlier_wordings(db, record.subject):
+                        written.reworded.append(record.subject)
                 yield as_line(record)
         written.share = done / len(listed)
     yield msgspec.json.encode(End(written.records)) + b"\n"

@@ -14,7 +14,7 @@ from memwell_daemon.memories import sharing
 from memwell_daemon.store import changes, redirects, revisions, spaces
 from memwell_daemon.store.changes import Record
 from memwell_daemon.store.database import Db
-from memwell_daemon.text.content import as_json
+from memwell_daemon.text.content import as_json, text_of
 
 IsShared = Callable[[str], bool]  # of a subject
 
@@ -83,6 +83,16 @@ def as_shared(db: Db, record: Record, project: str, is_shared: IsShared) -> Reco
         more = {k: v for k, v in msgspec.json.decode(record.data or "{}").items() if k not in known}
         data = as_json(msgspec.json.decode(data) | more) if more else data
     return msgspec.structs.replace(record, action=action, data=data, project=project)
+
+
+def earlier_wordings(db: Db, memory: str) -> list[str]:
+    """Lists what a note no longer says, but whoever gets it would find in its history."""
+    note, history = revisions.current(db, memory), changes.history(db, memory)
+    if not note or note.number == 1:
+        return []
+    leaving = (r for r in history if r.action == "revise" and not _stays_behind(db, r))
+    texts = dict.fromkeys(text_of(events.decode(record).content) for record in leaving)
+    return [text for text in texts if text != text_of(note.fields.content)]
 
 
 def objection(db: Db, record: Record, project: str, is_shared: IsShared) -> str | None:

@@ -32,11 +32,14 @@ class Preview(msgspec.Struct):
     leaves: dict[str, int]  # by a note's kind or another sort of thing; for devices, by project
     stays: dict[str, int]
     sample: list[str] = []  # the latest notes that would leave
+    earlier_wordings: int = 0  # which would leave in the notes' histories
+    earlier_sample: list[str] = []
 
 
 def preview_of_project(db: Db, project: Project) -> Preview:
     leaving: dict[str, None] = {}
     leaves, stays, sample = Counter[str](), Counter[str](), list[str]()
+    earlier: list[tuple[str, str]] = []
     for first in firsts(db, firsts_of(db, project.seq)):
         note = revisions.current(db, first.subject) if first.action == "revise" else None
         what = note.fields.kind if note else str(ACTIONS[first.action].sort)
@@ -48,9 +51,12 @@ def preview_of_project(db: Db, project: Project) -> Preview:
             if note:
                 text = budget.opening(text_of(note.fields.content), SAMPLE_TOKENS)
                 sample = [f"{note.memory} [{what}] {text}", *sample][:SAMPLE]
+                earlier += [(note.memory, w) for w in shareable.earlier_wordings(db, note.memory)]
         elif what != "project":
             stays[what] += 1
-    return Preview(dict(leaves.most_common()), dict(stays.most_common()), sample)
+    quoted = [f"{id} {budget.opening(text, SAMPLE_TOKENS)}" for id, text in earlier[::-1][:SAMPLE]]
+    counts = dict(leaves.most_common()), dict(stays.most_common())
+    return Preview(*counts, sample, len(earlier), quoted)
 
 
 def exclusions(db: Db, names: list[str] | None) -> list[str]:

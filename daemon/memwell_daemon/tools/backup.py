@@ -19,6 +19,7 @@ from memwell_daemon.tools import paths
 from memwell_daemon.tools.call import Call, following
 from memwell_daemon.tools.operation import Operation, counted, with_warnings
 
+MOST_NAMED = 10
 _SUFFIXES = {"jsonl": ".jsonl", "markdown": ".md"}
 
 
@@ -84,7 +85,20 @@ async def write_export(call: Call, asked: Export) -> Exported:
         raise export.unwritable(str(target), error) from None
     counts = written.memories, written.records, written.bytes
     warnings = [] if asked.format or is_markdown else _misnamed(target)
+    warnings += _with_history(written.reworded)
     return Exported(str(target), format, scope.name if scope else None, *counts, warnings)
+
+
+def _with_history(reworded: list[str]) -> list[Notice]:
+    """Warns that a file for another person holds what these notes no longer say."""
+    if not (named := reworded[:MOST_NAMED]):
+        return []
+    message = (
+        f"The file holds the earlier wordings of {counted(len(reworded), 'note', 'notes')}: "
+        f"{', '.join(named)}{' and more' * (named != reworded)}. Unless a team has a note already, "
+        "`memctl edit ID --shared` keeps its history out of the next export."
+    )
+    return [Notice("earlier_wordings", message, named)]
 
 
 def _misnamed(target: Path) -> list[Notice]:
