@@ -89,3 +89,16 @@ def test_sharing_a_project_tells_of_earlier_wordings_until_they_are_kept_back(te
     assert told() == (0, [], []) and "Zanzibar" not in path.read_text()
     ana.sync("share", project="shop")
     assert team.holds("Use tabs") and not team.holds("Zanzibar")
+
+
+def test_a_key_leads_to_the_personal_note_that_has_it(team, pair):
+    ana, ben = pair
+    hers = ana.remember("The host is my laptop", key="dbhost", personal=True)
+    his = ben.remember("The host is db1", key="dbhost")
+    team.settle(ben, ana)
+    ana.call("forget", ids=[hers]), ana.call("forget", ids=[hers], action="restore")
+    assert ana.call("get", key="dbhost", project="shop")["memories"][0]["id"] == hers
+    assert ana.remember("The host is in Zanzibar", key="dbhost") == hers
+    team.settle(ana, ben)
+
+    assert ben.get(his)["content"] == "The host is db1" and not team.holds("Zanzibar")

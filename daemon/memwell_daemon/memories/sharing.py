@@ -71,6 +71,12 @@ def is_personal(db: Db, note: Revision) -> bool:
     return first.is_teammates or not (note.fields.personal is False or (is_later and is_due))
 
 
+def are_apart(db: Db, one: Revision, other: Revision) -> bool:
+    """Tells whether one of two notes in a shared project is personal, and the other the team's."""
+    is_shared = spaces.of_project(db, one.project) is not None
+    return is_shared and is_personal(db, one) != is_personal(db, other)
+
+
 def begins_anew(db: Db, before: Revision) -> bool:
     """Tells whether the team's history of a note that is shared now begins with its next revision.
 

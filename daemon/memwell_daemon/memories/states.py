@@ -4,7 +4,7 @@ from memwell.errors import MemwellError, invalid
 from memwell_daemon import ledger
 from memwell_daemon.core.records import Revision
 from memwell_daemon.ledger.events import Archived, Erased, Restored, Superseded
-from memwell_daemon.memories import members
+from memwell_daemon.memories import members, sharing
 from memwell_daemon.store import changes, redirects, revisions
 from memwell_daemon.store.database import Db
 
@@ -24,7 +24,8 @@ def reactivate(db: Db, revision: Revision, author: str) -> None:
     holder = (
         revisions.by_key(db, revision.project, key, revision.fields.private_to) if key else None
     )
-    if holder and holder.state == "active" and holder.memory != revision.memory:
+    is_taken = holder and holder.state == "active" and holder.memory != revision.memory
+    if holder and is_taken and not sharing.are_apart(db, holder, revision):
         message = f"The key of {revision.memory} now belongs to {holder.memory}."
         raise MemwellError("conflict", message, "Revise that one, or archive it first.", "ids")
     ledger.record(db, revision.memory, Restored(), author)

@@ -66,9 +66,12 @@ def unknown(memory: str, field: str) -> MemwellError:
 
 def by_key(db: Db, project: int, key: str, member: str | None = None) -> Revision | None:
     """Finds the memory that has a key. Each member of a chat has keys of their own."""
-    # Merging two projects or two stores can leave a key on several memories.
-    where = """r.project = ? AND r.key = ? AND +r.private_to IS ? AND r.replaced_at IS NULL
-        ORDER BY r.state = 'active' DESC, r.recorded_at DESC, r.memory DESC LIMIT 1"""
+    # Merging two projects or two stores can leave a key on several memories. A personal one comes
+    # before a team's, or the next write under its key would be published.
+    is_teams = f"""{changes.teammate_sql("r.memory")} IS NOT NULL
+        OR EXISTS (SELECT 1 FROM space_subjects WHERE subject = r.memory AND NOT is_withdrawn)"""
+    where = f"""r.project = ? AND r.key = ? AND +r.private_to IS ? AND r.replaced_at IS NULL
+        ORDER BY r.state = 'active' DESC, {is_teams}, r.recorded_at DESC, r.memory DESC LIMIT 1"""
     found = select(db, where, project, key, member)
     return found[0] if found else None
 
