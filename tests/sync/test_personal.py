@@ -102,3 +102,14 @@ def test_a_key_leads_to_the_personal_note_that_has_it(team, pair):
     team.settle(ana, ben)
 
     assert ben.get(his)["content"] == "The host is db1" and not team.holds("Zanzibar")
+
+
+def test_what_supersedes_a_note_is_personal_if_that_was_for_any_reason(team, earlier):
+    ana, ben, id = earlier
+    ben.remember("Ana is slower in Zanzibar", supersedes=[id])
+    liking = ben.remember("I like tea", kind="preference")
+    ben.remember("The tea comes from Zanzibar", kind="fact", supersedes=[liking])
+    ben.remember("The till is red", supersedes=[ben.remember("The till is blue")])
+    team.settle(ben, ana)
+
+    assert ana.texts() == {OPENS, "The till is red"} and not team.holds("Zanzibar")

@@ -116,9 +116,12 @@ def is_personal_revision(db: Db, revision: Record) -> bool:
 
 
 def any_kept_personal(db: Db, memories: list[str]) -> bool:
-    """Tells whether one of these is marked personal, as the note that replaces it then is."""
-    notes = (revisions.current(db, memory) for memory in memories)
-    return any(note and note.fields.personal for note in notes)
+    """Tells whether one of these is marked personal, or is kept from its project's team."""
+    notes = filter(None, (revisions.current(db, memory) for memory in memories))
+    return any(
+        note.fields.personal or (spaces.of_project(db, note.project) and is_personal(db, note))
+        for note in notes
+    )
 
 
 def is_erased_only_here(db: Db, memory: str) -> bool:
