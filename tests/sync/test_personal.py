@@ -113,3 +113,29 @@ def test_what_supersedes_a_note_is_personal_if_that_was_for_any_reason(team, ear
     team.settle(ben, ana)
 
     assert ana.texts() == {OPENS, "The till is red"} and not team.holds("Zanzibar")
+
+
+@pytest.mark.parametrize("way", ["remember", "link", "merge"])
+@pytest.mark.parametrize("how", [{"personal": True}, {"kind": "preference"}, {}])
+def test_whoever_replaces_a_teams_note_with_a_personal_one_is_told(team, pair, way, how):
+    ana, ben = pair
+    old, text = ana.remember("The till is blue"), "The till is red"
+    team.settle(ana, ben)
+    if way == "remember":
+        reply = ben.call("remember", project="shop", content=text, supersedes=[old], **how)
+    elif way == "link":
+        reply = ben.call(
+            "link", source=ben.remember(text, **how), relation="supersedes", target=old
+        )
+    else:
+        reply = ben.call("revise", id=ben.remember(text, **how), merge=[old])
+    team.settle(ben, ana)
+
+    told = [warning["ids"] for warning in reply["warnings"] if warning["code"] == "team_loses"]
+    assert (told, ana.texts()) == (([[old]], {OPENS}) if how else ([], {OPENS, text}))
+    if way == "merge":
+        ben.call("unmerge", ids=[old])
+    else:
+        ben.call("forget", ids=[old], action="restore")
+    team.settle(ben, ana)
+    assert "The till is blue" in ana.texts()

@@ -5,7 +5,7 @@ from typing import Any
 from memwell.errors import MemwellError
 from memwell_daemon.core.records import CONVERSATION, Fields, Notice, Revision
 from memwell_daemon.ledger import events
-from memwell_daemon.store import changes, revisions, spaces
+from memwell_daemon.store import changes, redirects, revisions, spaces
 from memwell_daemon.store.changes import Record
 from memwell_daemon.store.database import Db
 
@@ -51,6 +51,21 @@ def notices(db: Db, note: Revision) -> list[Notice]:
     else:
         return []
     return [Notice("stays_personal", f"It stays personal. {how}", [note.memory])]
+
+
+def losses(db: Db, successor: Revision, replaced: Revision | None) -> list[Notice]:
+    """Warns that a personal note has replaced one of the team's, who get nothing in its place."""
+    if not (replaced and (space := spaces.of_project(db, successor.project))):
+        return []
+    if is_personal(db, replaced) or not is_personal(db, successor):
+        return []
+    undo = "unmerge" if redirects.merged_into(db, replaced) else "restore"
+    when = " once you may write" if _is_reader(db, space) else ""
+    message = (
+        f"Your team loses {replaced.memory}{when}: it is archived for them, and {successor.memory} "
+        f"is personal. If they still need it, {undo} {replaced.memory}."
+    )
+    return [Notice("team_loses", message, [replaced.memory])]
 
 
 def is_personal(db: Db, note: Revision) -> bool:

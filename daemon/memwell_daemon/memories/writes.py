@@ -95,6 +95,7 @@ def remember(db: Db, project: Project, draft: Draft, id: str | None = None) -> O
     for older in draft.supersedes:
         replaced = states.supersede(db, older, outcome.revision, draft.author)
         outcome.replaced = outcome.replaced or replaced
+        outcome.notices += sharing.losses(db, outcome.revision, replaced)
     return outcome
 
 

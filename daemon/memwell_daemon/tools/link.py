@@ -6,17 +6,17 @@ import msgspec
 
 from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.arguments import about
-from memwell_daemon.core.records import TO_BE_DONE, Revision
+from memwell_daemon.core.records import TO_BE_DONE, Notice, Revision
 from memwell_daemon.graph import inferred, links
 from memwell_daemon.ledger import events
-from memwell_daemon.memories import states, writes
+from memwell_daemon.memories import sharing, states, writes
 from memwell_daemon.memories.arguments import Name
 from memwell_daemon.patrol import condenser
 from memwell_daemon.store import redirects
 from memwell_daemon.store.database import Db
 from memwell_daemon.tools import arguments
 from memwell_daemon.tools.call import Call
-from memwell_daemon.tools.operation import Operation
+from memwell_daemon.tools.operation import Operation, with_warnings
 
 Status = Literal["created", "unchanged", "ended"]
 
@@ -43,6 +43,7 @@ class Linked(msgspec.Struct):
     relation: str | None
     target: str
     still_open: bool = False  # the bug or todo that it resolves
+    warnings: list[Notice] = []
 
 
 async def link(call: Call, asked: Link) -> Linked:
@@ -55,8 +56,9 @@ async def link(call: Call, asked: Link) -> Linked:
         target = _seen(db, call, "target", asked.target, asked.target_revision)
         if source.memory == target.memory:
             raise invalid("target", "is the same memory as `source`", "Name two memories.")
+        replaced = None
         if relation == "supersedes":
-            status = _supersede(db, asked, source, target, call.caller.author)
+            status, replaced = _supersede(db, asked, source, target, call.caller.author)
         else:
             stated = events.Linked(source.memory, relation, target.memory, asked.confidence)
             status = (_add if asked.action == "add" else _end)(
@@ -64,7 +66,8 @@ async def link(call: Call, asked: Link) -> Linked:
             )
         is_open = target.state == "active" and target.fields.kind in TO_BE_DONE
         is_resolved = relation == "resolves" and asked.action == "add"
-        return Linked(status, source.memory, relation, target.memory, is_open and is_resolved)
+        ends = source.memory, relation, target.memory
+        return Linked(status, *ends, is_open and is_resolved, sharing.losses(db, source, replaced))
 
     return msgspec.structs.replace(await call.write_once(write, Linked), relation=relation)
 
@@ -108,18 +111,20 @@ def _require_inferred(db: Db, stated: events.Linked) -> None:
         raise MemwellError("not_found", message, "`explore` with view=graph shows its links.")
 
 
-def _supersede(db: Db, asked: Link, source: Revision, target: Revision, author: str) -> Status:
-    """This is a change of the target's state, as when `remember` supersedes it."""
+def _supersede(
+    db: Db, asked: Link, source: Revision, target: Revision, author: str
+) -> tuple[Status, Revision | None]:
+    """Changes the target's state, as `remember` would. Also gives the note that was replaced."""
     for field in ("confidence", "valid_from", "valid_to"):
         if getattr(asked, field) is not None:
             raise invalid(field, "does not go with supersedes", "`revise` the source to set it.")
     if asked.action == "end":
         if target.superseded_by != source.memory:
-            return "unchanged"
+            return "unchanged", None
         states.reactivate(db, target, author)
-        return "ended"
+        return "ended", None
     if target.superseded_by == source.memory:
-        return "unchanged"
+        return "unchanged", None
     if asked.target_revision and target.superseded_by:  # or its unseen successor would go
         message = f"{target.memory} has been superseded by {target.superseded_by}."
         raise MemwellError("conflict", message, "`get` that one, and decide again.", "target")
@@ -132,7 +137,7 @@ def _supersede(db: Db, asked: Link, source: Revision, target: Revision, author: 
         raise invalid("target", "is in another project, which supersedes cannot cross", hint)
     replaced = states.supersede(db, target.memory, source, author)
     condenser.release_superseded(db, source, author)
-    return "created" if replaced else "unchanged"
+    return "created" if replaced else "unchanged", replaced
 
 
 def render(linked: Linked) -> str:
@@ -140,7 +145,7 @@ def render(linked: Linked) -> str:
     text = f"{verb}: {linked.source} {linked.relation} {linked.target}"
     if linked.still_open:
         text += f'\nIt stays open until revise(id="{linked.target}", done=true).'
-    return text
+    return with_warnings(text, linked.warnings)
 
 
 LINK = Operation(

@@ -68,6 +68,8 @@ async def revise(call: Call, stated: Revise) -> Written:
         outcome.notices += _if_unasked(db, stated, outcome)
         merged = merge.merge_into(db, call, outcome.revision, stated.merge or ())
         outcome.revision = merge.inherit(db, call, outcome.revision, merged, stated)
+        for id in merged:
+            outcome.notices += sharing.losses(db, outcome.revision, call.memory(db, id, "merge"))
         written = _written(outcome, projects.by_seq(db, before.project).name)
         written.merged = merged
         if written.merged and written.status == "duplicate":

@@ -32,7 +32,8 @@ export function linking(source, relation, target, message, action = "add") {
       action,
     });
   const undo = link(action === "add" ? "end" : "add");
-  return acting(asSeen([source, target], link(action)), message, undo);
+  const told = (linked) => toldWritten(message, linked);
+  return acting(asSeen([source, target], link(action)), told, undo);
 }
 
 export function actions(memory) {
