@@ -252,3 +252,26 @@ def test_a_repeat_that_asks_to_be_personal_is_told_that_it_is_not(pair):
         "remember", project="shop", content="The shop opens at nine", personal=True
     )
     assert again["warnings"][0]["message"].startswith("It is not personal.")
+
+
+def test_a_teammates_change_is_told_with_their_name(team, pair):
+    ana, ben = pair
+    revised, archived = ana.remember(RULE, kind="decision"), ana.remember("The till is blue")
+    team.settle(ana, ben)
+    attention = ana.services.roster.attention
+    with ana.services.database.reading() as db:
+        attention.show(db, "one", {revised: 1, archived: 1})
+    ben.call("revise", id=revised, tags=["ops"]), ben.call("forget", ids=[archived])
+    team.settle(ben, ana)
+
+    def story(machine, id):
+        events = machine.call("explore", view="timeline", id=id)["events"]
+        return {each["event"]: each["text"] for each in events}
+
+    assert story(ana, archived)["archived"] == "by teammate ben via test"
+    assert story(ben, archived)["archived"] == "by test"
+    assert set(story(ana, revised)) == {"revision 1", "revision 2 (by teammate ben)"}
+    with ana.services.database.reading() as db:
+        [news] = attention.news(db, "one", (), lambda id: False)
+    assert f"{revised} was revised by teammate ben via test" in news.message
+    assert f"{archived} was archived (by teammate ben)" in news.message

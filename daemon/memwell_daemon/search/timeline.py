@@ -6,7 +6,7 @@ from typing import NamedTuple
 from memwell_daemon.core.records import CONVERSATION, Revision
 from memwell_daemon.graph import facts, feedback, links
 from memwell_daemon.index.entities import Entity
-from memwell_daemon.store import redirects, revisions
+from memwell_daemon.store import changes, redirects, revisions
 from memwell_daemon.store.database import EACH, Db, each, each_at, numbers
 from memwell_daemon.text.content import text_of
 from memwell_daemon.text.times import now_ms
@@ -73,11 +73,11 @@ def _history(db: Db, current: Revision, readable: list[int]) -> Iterator[Entry]:
     for revision in revisions.history(db, id):
         event, text = f"revision {revision.number}", text_of(revision.fields.content)
         if revision.fields.is_open_to(current.fields.private_to):
-            yield Entry(revision.recorded_at, event + _by(revision.person), revision.memory, text)
-    sql = "SELECT action, recorded_at, author FROM changes WHERE subject = ? ORDER BY clock"
-    for action, at, author in db.execute(sql, (id,)):
-        if action in _STATES:
-            yield Entry(at, _STATES[action], id, f"by {author}")
+            person = changes.teammate_of(db, revision.seq) or revision.person
+            yield Entry(revision.recorded_at, event + _by(person), revision.memory, text)
+    for record in changes.select(db, "subject = ? ORDER BY clock", id):
+        if record.action in _STATES:
+            yield Entry(record.recorded_at, _STATES[record.action], id, f"by {record.doer}")
     for merge in redirects.merges(db, "duplicate = ?1 OR canonical = ?1", id):
         yield Entry(merge.recorded_at, "merged", merge.duplicate, f"into {merge.canonical}")
         if merge.ended_at is not None:

@@ -204,16 +204,25 @@ def _changed_lately(db: Db, seen: _Seen) -> list[str]:
 def _fate(db: Db, memory: str) -> tuple[int, str]:
     """Its current revision, or 0 if it is active no longer, and what last happened to it."""
     row = db.execute(
-        """SELECT number, state, superseded_by, author FROM revisions
+        """SELECT number, state, superseded_by, seq FROM revisions
         WHERE memory = ? ORDER BY number DESC LIMIT 1""",
         (memory,),
     ).fetchone()
     match row:
-        case (int(number), "active", _, author):
-            return number, f"revised by {author}"
+        case (int(number), "active", _, int(seq)):
+            return number, f"revised by {changes.select(db, 'seq = ?', seq)[0].doer}"
         case (_, "superseded", str(successor), _):
-            return 0, f"superseded by {successor}"
+            return 0, f"superseded by {successor}{_ended_by(db, memory)}"
         case (_, state, _, _):
             kept = redirects.canonical(db, memory)
-            return 0, str(state) if kept == memory else f"merged into {kept}"
-    return 0, "erased"
+            fate = str(state) if kept == memory else f"merged into {kept}"
+            return 0, fate + _ended_by(db, memory)
+    return 0, f"erased{_ended_by(db, memory)}"
+
+
+def _ended_by(db: Db, memory: str) -> str:
+    """Names the teammate who took a memory out of search, if one did."""
+    where = "subject = ? AND action NOT IN ('revise', 'use') ORDER BY clock DESC LIMIT 1"
+    last = next(iter(changes.select(db, where, memory)), None)
+    is_theirs = last and last.teammate and last.action != "restore"
+    return f" (by teammate {last.teammate})" if last and is_theirs else ""

@@ -34,6 +34,11 @@ class Record(msgspec.Struct, array_like=True):
         return self.person.removeprefix(TEAMMATE) if self.is_teammates else None
 
     @property
+    def doer(self) -> str:
+        """Names who made it: the agent or program, after the teammate if it is theirs."""
+        return f"teammate {self.teammate} via {self.author}" if self.teammate else self.author
+
+    @property
     def logical_ms(self) -> int:
         """Gives its date, unless a wall clock was wrong or went back before it was written."""
         return self.clock >> COUNTER_BITS
