@@ -4,6 +4,10 @@ from memwell.client import Result
 from memwell_cli import output
 
 NEXT = "Nothing is shared yet: run `memctl sync share`, `join` or `devices`."
+UNSHARED = (
+    "{0}: An admin has ended its sharing. What you have stays here, and nothing more is sent or "
+    "received. `memctl sync leave {0}` ends this warning."
+)
 
 
 def summary(state: Result) -> str:
@@ -16,6 +20,7 @@ def summary(state: Result) -> str:
 def troubles(state: Result) -> list[str]:
     """Lists what is wrong in single spaces. A hub that is away is the state's own `problem`."""
     found = [f"{_name(space)}: {space['problem']}" for space in state["spaces"] if space["problem"]]
+    found += map(UNSHARED.format, state["unshared"])
     for space in state["spaces"]:
         if space["set_aside"]:
             amount = output.counted(space["set_aside"], "record")

@@ -276,3 +276,19 @@ def test_the_preview_quotes_the_earlier_wordings_that_leave(machine):
     preview = said(ana, "sync", "share", "shop", input="n\n", is_typed=True)
 
     assert f"with 1 earlier wording:\n  {id} Ben is slow, so use tabs\n" in preview
+
+
+def test_a_member_is_warned_of_an_unsharing_until_they_leave(machine):
+    ana, ben = machine("ana"), machine("ben")
+    text(ana, "add", "The shop opens at nine", "-p", "shop")
+    text(ana, "sync", "share", "shop", "--yes")
+    text(ana, "sync", "grant", "shop", "ben", "write")
+    text(ben, "sync", "join", "shop")
+    warning = "shop: An admin has ended its sharing."
+
+    assert warning not in said(ana, "sync", "unshare", "shop", "--yes") + said(ana, "sync", "now")
+    assert warning in said(ben, "sync", "now")
+    ben.restart()
+    assert warning in said(ben, "sync", "now") and warning in text(ben, "sync", "status")
+    assert warning not in said(ben, "sync", "leave", "shop") + said(ben, "sync", "now")
+    assert texts(ben) == {"The shop opens at nine"}

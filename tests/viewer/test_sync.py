@@ -97,4 +97,8 @@ def test_the_page_shows_devices_a_refused_change_and_a_lost_membership(new_tab, 
         hub.sql("SELECT memwell.admit(%s, %s, NULL)", space, '{"owner": null}', role="ben")
         expect(shop.locator(".notice.bad")).to_contain_text("You are no longer a member")
         expect(devices.locator(".notice")).to_have_count(0)
+
+        hub.sql("SELECT memwell.admit(%s, %s, NULL)", space, '{"owner": "write"}', role="ben")
+        hub.sql("SELECT memwell.close(%s)", space, role="ben")
+        expect(tab.main).to_contain_text("An admin has ended the sharing of shop.")
         tab.page.close()

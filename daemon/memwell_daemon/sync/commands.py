@@ -78,6 +78,7 @@ def unshare(replica: Replica, project: Project) -> None:
     """Deletes the project from the hub. Each member keeps what they have."""
     space = _space_of(replica, project)
     replica.hub.close_space(space.id)
+    replica.acknowledge(space.id)
     replica.write(partial(membership.leave, space=space))
 
 
@@ -110,6 +111,10 @@ def join(replica: Replica, name: str) -> Project:
 
 def leave(sync: Sync, replica: Replica, project: Project) -> None:
     """Leaves a shared project. What is still pending is sent first, if the hub can be reached."""
+    closed = replica.read(partial(membership.projects_of, ids=replica.unshared))
+    if id := next((id for id, its in closed.items() if its.seq == project.seq), None):
+        replica.acknowledge(id)
+        return
     space = _space_of(replica, project)
     has_devices = any(each.is_devices for each in replica.read(spaces.select))
     try:

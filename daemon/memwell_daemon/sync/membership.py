@@ -180,3 +180,9 @@ def begin_devices(db: Db, excluded: list[str]) -> None:
 def remotes_of(db: Db, space: Space) -> list[str]:
     query = f"SELECT coalesce(merged_into, seq) FROM projects WHERE id IN {EACH}"
     return [r for (seq,) in db.execute(query, (each([space.id]),)) for r in remotes.of(db, seq)]
+
+
+def projects_of(db: Db, ids: list[str]) -> dict[str, Project]:
+    """Finds the project that each of these spaces is here, unless it has been erased."""
+    query = f"SELECT id, coalesce(merged_into, seq) FROM projects WHERE id IN {EACH}"
+    return {id: projects.by_seq(db, seq) for id, seq in list(db.execute(query, (each(ids),)))}

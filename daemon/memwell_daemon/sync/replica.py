@@ -49,6 +49,7 @@ class Replica:
     ) -> None:
         self.hub = hub
         self.round = Round()
+        self.unshared: list[str] = []  # the spaces that were closed while this store was in them
         self._database = database
         self._scrub = scrub
         self._in_bulk = in_bulk
@@ -83,12 +84,20 @@ class Replica:
             known = self.read(spaces.select)
             listed = {each.id: each for each in self.hub.spaces(known)}
         self.round.due = sum(max(listed[s.id].head - s.cursor, 0) for s in known if s.id in listed)
+        closed = (each for each in listed.values() if each.is_closed and each.joined_at)
+        self.unshared = [each.id for each in closed if each.joined_at == self._joined_at(each.id)]
         for space in known:
             if agreed := self._agree(space, listed.get(space.id)):
                 self._pull(agreed, listed[space.id].head if space.id in listed else 0)
                 if not agreed.problem:
                     self._push(agreed.id)
         return self.round
+
+    def acknowledge(self, id: str) -> None:
+        """Notes that the user knows of a space's closing, by counting their join as outdated."""
+        update = "UPDATE joins SET at = at + 1 WHERE space = ?"
+        self.write(lambda db: db.execute(update, (id,)).get)
+        self.unshared = [each for each in self.unshared if each != id]
 
     def _follow_devices(self, known: list[Space], listed: dict[str, Listed]) -> bool:
         """Joins and leaves as this person has on another machine. True if anything changed."""

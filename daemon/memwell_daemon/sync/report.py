@@ -36,12 +36,14 @@ class SyncState(msgspec.Struct):
     waiting: int = 0  # records that have come before those that they follow
     spaces: list[SpaceState] = []
     reasons: list[str] = []  # for the records that were taken from their space, and then set aside
+    unshared: list[str] = []  # the projects whose sharing an admin has ended, until they are left
 
 
 def state_of(db: Db, sync: Sync) -> SyncState:
     if not (role := spaces.role(db)):
         return SyncState()
     listed, held = [_state(db, space, role) for space in spaces.select(db)], inbox.counts(db)
+    unshared = membership.projects_of(db, sync.replica.unshared if sync.replica else [])
     return SyncState(
         role=role,
         hub=sync.replica.hub.place if sync.replica else None,
@@ -52,6 +54,7 @@ def state_of(db: Db, sync: Sync) -> SyncState:
         waiting=held.waiting,
         spaces=listed,
         reasons=inbox.problems(db, MOST_REASONS),
+        unshared=[project.name for project in unshared.values()],
     )
 
 

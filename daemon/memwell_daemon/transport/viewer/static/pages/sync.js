@@ -39,6 +39,7 @@ export async function sync() {
       state.waiting > 0 && figure("Waiting for earlier records", number(state.waiting)),
     ),
     setAside(state.set_aside - inSpaces, state.reasons),
+    state.unshared.map(unshared),
     h("h2.section", "What is shared"),
     state.spaces.length
       ? h("div.spaces", state.spaces.map((each) => space(each, state.role)))
@@ -63,6 +64,14 @@ function space({ project, members, excluded, pending, set_aside, reasons, proble
       : h("p.muted", "Only you can read this.", leftOut),
     problem && notice("bad", prose(problem)),
     setAside(set_aside, reasons),
+  );
+}
+
+function unshared(project) {
+  return notice(
+    "warn",
+    h("p", h("b", "An admin has ended the sharing of ", stored(project), ".")),
+    prose("What you have stays here. `memctl sync leave PROJECT` ends this warning."),
   );
 }
 

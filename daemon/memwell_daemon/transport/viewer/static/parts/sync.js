@@ -5,10 +5,11 @@ import { number } from "../lib/format.js";
 import { to } from "../lib/route.js";
 
 /** Its tone, and what to call it. */
-export function standing({ problem, last_success, pending, set_aside, spaces }) {
+export function standing({ problem, last_success, pending, set_aside, spaces, unshared }) {
   if (problem) return ["bad", "Not connected"];
   if (!last_success) return ["warn", "Connecting"];
-  if (set_aside || spaces.some((space) => space.problem)) return ["warn", "Needs attention"];
+  const isTroubled = set_aside || unshared.length || spaces.some((space) => space.problem);
+  if (isTroubled) return ["warn", "Needs attention"];
   return ["good", pending ? "Sending" : "Up to date"];
 }
 
