@@ -51,7 +51,9 @@ def _row(space: Result) -> list[str]:
         left_out = ", ".join(space["excluded"])
         members = f"only you; without {left_out}" if left_out else "only you"
     counts = f"{space['pending']:,}", f"{space['set_aside']:,}"
-    return list(map(output.one_line, [_name(space), space["level"] or "", *counts, members]))
+    is_renamed = space["project"] not in (None, space["hub_name"])
+    name = _name(space) + f" ({space['hub_name']} on the hub)" * is_renamed
+    return list(map(output.one_line, [name, space["level"] or "", *counts, members]))
 
 
 def _name(space: Result) -> str:

@@ -292,3 +292,15 @@ def test_a_member_is_warned_of_an_unsharing_until_they_leave(machine):
     assert warning in said(ben, "sync", "now") and warning in text(ben, "sync", "status")
     assert warning not in said(ben, "sync", "leave", "shop") + said(ben, "sync", "now")
     assert texts(ben) == {"The shop opens at nine"}
+
+
+def test_a_renamed_project_shows_the_name_that_others_join_it_by(machine):
+    ana, ben = machine("ana"), machine("ben")
+    text(ana, "add", "The shop opens at nine", "-p", "shop")
+    text(ana, "sync", "share", "shop", "--yes")
+    assert "on the hub" not in text(ana, "sync", "status")
+    text(ana, "project", "rename", "shop", "store")
+
+    assert "store (shop on the hub)" in text(ana, "sync", "status")
+    assert "`memctl sync join shop`" in text(ana, "sync", "grant", "store", "ben", "write")
+    assert "Joined shop." in text(ben, "sync", "join", "shop")

@@ -1,6 +1,7 @@
 """`sync`: the hub, shared projects and a person's own devices."""
 
 import os
+import shlex
 from typing import Annotated, Any, Literal
 
 import typer
@@ -72,7 +73,11 @@ def grant(
 ) -> None:
     """Give a role a shared project, or change its level."""
     result = _call("grant", project=name_of(project), role=role, level=level)
-    output.show(result, f"{role} has the level {level} in {result['project']}, and can join it.")
+    shared = result["project"]
+    names = {space["project"]: space["hub_name"] for space in result["state"]["spaces"]}
+    join = f"memctl sync join {shlex.quote(names.get(shared) or shared)}"
+    said = f"{role} has the level {level} in {shared}, and can join it with `{join}`."
+    output.show(result, output.one_line(said))
 
 
 @app.command()

@@ -17,6 +17,7 @@ MOST_REASONS = 5
 class SpaceState(msgspec.Struct):
     id: str
     project: str | None  # its name here; None for this person's own devices
+    hub_name: str  # which others join it by; a rename here does not change it
     level: Level | None
     members: dict[str, Level]
     excluded: list[str]  # the projects that devices leave out
@@ -69,6 +70,7 @@ def _state(db: Db, space: Space, role: str) -> SpaceState:
     return SpaceState(
         id=space.id,
         project=None if space.is_devices else next(iter(names([space.id])), space.name),
+        hub_name=space.name,
         level=None if space.problem else space.members.get(role),
         members=space.members,
         excluded=membership.excluded_names(db, space.projects) if space.is_devices else [],
