@@ -1,15 +1,20 @@
-"""Who wrote a shared note, and which notes are personal."""
+"""Who wrote a shared note, which notes are personal, and what a change does to the team."""
 
 from contextlib import closing
+from types import SimpleNamespace
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.cli.commands import text
 from tests.support.postgres import Postgres
 from tests.support.sandbox import Sandbox
+from tests.viewer.changing import now
 
 
-def test_a_note_says_who_made_each_revision_or_that_it_is_personal(new_tab, tmp_path_factory):
+@pytest.fixture
+def team(new_tab, tmp_path_factory):
+    """Ana is the admin of `shop` and Ben may write. `tab_of` opens either's viewer."""
     with (
         closing(Postgres()) as postgres,
         closing(Sandbox(tmp_path_factory.mktemp("ana"))) as ana,
@@ -18,24 +23,54 @@ def test_a_note_says_who_made_each_revision_or_that_it_is_personal(new_tab, tmp_
         postgres.start("fsync=off")
         database = postgres.add_database()
         postgres.add_role("ben")
-        url, shop = postgres.url("owner", database), ana.client("shop")
-        id = shop.remember("The shop opens at nine")["id"]
-        liking = shop.remember("I like short answers", kind="preference")["id"]
+        url, tabs = postgres.url("owner", database), []
+        id = ana.client("shop").remember("The shop opens at nine")["id"]
         for command in ["init", url], ["connect", url], ["share", "shop", "--yes"]:
             text(ana, "sync", *command)
         text(ana, "sync", "grant", "shop", "ben", "write")
         for command in ["connect", postgres.url("ben", database)], ["join", "shop"]:
             text(ben, "sync", *command)
-        ben.client("shop").revise(id, tags=["hours"])
-        for box in ben, ana:
-            text(box, "sync", "now")
 
-        (tab := new_tab()).load(ana.client().call("ui")["url"])
-        tab.project = "shop"
-        tab.visit(f"memory/{id}")
-        expect(tab.main.locator(".timeline .major .chip")).to_have_text(["by ben", "by you"])
-        expect(tab.main.locator(".fields")).to_contain_text("It is shared with your team")
-        tab.visit(f"memory/{liking}")
-        expect(tab.main.locator(".heading .labels")).to_contain_text("personal")
-        expect(tab.main.locator(".fields")).to_contain_text("It is personal")
-        tab.page.close()
+        def settle():
+            for box in ben, ana, ben:
+                text(box, "sync", "now")
+
+        def tab_of(box):
+            tabs.append(tab := new_tab())
+            tab.load(box.client().call("ui")["url"])
+            tab.project = "shop"
+            return tab
+
+        yield SimpleNamespace(ana=ana, ben=ben, opens=id, settle=settle, tab_of=tab_of)
+        for tab in tabs:
+            tab.page.close()
+
+
+def test_a_note_says_who_made_each_revision_or_that_it_is_personal(team):
+    liking = team.ana.client("shop").remember("I like short answers", kind="preference")["id"]
+    team.ben.client("shop").revise(team.opens, tags=["hours"])
+    team.settle()
+
+    (tab := team.tab_of(team.ana)).visit(f"memory/{team.opens}")
+    expect(tab.main.locator(".timeline .major .chip")).to_have_text(["by ben", "by you"])
+    expect(tab.main.locator(".fields")).to_contain_text("It is shared with your team")
+    tab.visit(f"memory/{liking}")
+    expect(tab.main.locator(".heading .labels")).to_contain_text("personal")
+    expect(tab.main.locator(".fields")).to_contain_text("It is personal")
+
+
+def test_a_draft_of_a_note_from_before_joining_is_saved_anew_as_personal(team):
+    text(team.ben, "sync", "leave", "shop")
+    id = (shop := team.ben.client("shop")).remember("Ana is slow", kind="fact")["id"]
+    text(team.ben, "sync", "join", "shop")
+    (tab := team.tab_of(team.ben)).visit(f"memory/{id}?edit=1")
+    tab.main.locator("[name=content]").fill("Ana is slow in Zanzibar")
+    shop.forget(id)
+    tab.button("Save").click()
+    tab.button("Save as a new memory").click()
+    expect(tab.main.locator(".content")).to_have_text("Ana is slow in Zanzibar")
+    team.settle()
+
+    assert now(shop, tab.main.locator(".fields .id").inner_text())["shared"] is False
+    assert not team.ana.files_holding("Zanzibar")
+    tab.excuse(409)

@@ -122,7 +122,8 @@ async function restoreAndRevise(draft) {
 }
 
 function remember(draft) {
-  const { project, personal, private_to } = draft.memory;
+  const { project, shared, private_to } = draft.memory;
+  const personal = shared === false || draft.memory.personal; // it need not be marked so
   const given = argumentsOf(draft, Object.keys(draft.values));
   return change("remember", { ...given, project, personal, private_to });
 }
