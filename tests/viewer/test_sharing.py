@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from tests.cli.commands import text
 from tests.support.postgres import Postgres
 from tests.support.sandbox import Sandbox
-from tests.viewer.changing import now
+from tests.viewer.changing import now, read_dialog
 
 
 @pytest.fixture
@@ -74,3 +74,27 @@ def test_a_draft_of_a_note_from_before_joining_is_saved_anew_as_personal(team):
     assert now(shop, tab.main.locator(".fields .id").inner_text())["shared"] is False
     assert not team.ana.files_holding("Zanzibar")
     tab.excuse(409)
+
+
+def test_erasing_says_beforehand_whether_the_teams_copies_go(team):
+    his = team.ben.client("shop").remember("The till is blue")["id"]
+    team.settle()
+    team.ana.client("shop").revise(his, content="The till is red")
+    team.ben.client("shop").revise(team.opens, content="The shop opens at ten")
+    team.settle()
+    anas, bens = team.tab_of(team.ana), team.tab_of(team.ben)
+
+    for tab, id, do_go in (anas, team.opens, True), (bens, his, True), (bens, team.opens, False):
+        tab.visit(f"memory/{id}")
+        tab.button("Erase").click()
+        said = tab.page.get_by_role("dialog").inner_text()
+        assert ("team's copies go too" in said, "teammates' copies" in said) == (do_go, not do_go)
+        read_dialog(tab, then="Cancel")
+    told = {
+        anas: ["Your team's copies of 2 memories go too"],
+        bens: ["Your team's copies of 1 memory go too", "keep their copies of 1 memory"],
+    }
+    for tab, sentences in told.items():
+        tab.visit("browse")
+        tab.press("*", "x")
+        read_dialog(tab, *sentences, then="Cancel")

@@ -89,6 +89,7 @@ class Memory(msgspec.Struct, omit_defaults=True, kw_only=True):
     from_file: str | None = None
     personal: bool | None = None
     shared: bool | None = None  # whether the team has it, if its project is shared
+    team_keeps: bool = False  # if this user erases it, since it is a teammate's
     person: str | None = None  # the teammate who wrote its content
     revised_by: str | None = None  # the teammate who made this revision
     origin_by: str | None = None  # the teammate who gave it its origin
@@ -186,6 +187,7 @@ def _with_context(db: Db, revision: Revision, asked: Get, known_at: int | None) 
     memory = _described(db, revision, project, moment)
     if spaces.of_project(db, revision.project):
         memory.shared = not sharing.is_personal(db, revision)
+    memory.team_keeps = sharing.is_erased_only_here(db, revision.memory)
     memory.contradicts = conflicts.rivals(db, [memory.id]).get(memory.id, [])
     memory.merged_into = redirects.merged_into(db, revision)
     memory.duplicates = redirects.duplicates(db, revision.memory)

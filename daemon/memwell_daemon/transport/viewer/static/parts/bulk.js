@@ -8,6 +8,7 @@ import { acting, complain, confirmed, dialog, toast } from "./dialog.js";
 import { hitText, isActive } from "./hit.js";
 import { isErased } from "./quotes.js";
 import { showErased } from "./remains.js";
+import { latestOf } from "./seen.js";
 
 const MOST_QUOTED = 3;
 
@@ -137,6 +138,7 @@ async function erase(hits, settled) {
       "This destroys each one with all its revisions, and cannot be undone. Archiving can be.",
       hits.some(({ kind }) => kind === "turn") && " What was captured from a turn goes with it.",
     ),
+    await toldOfTeam(hits),
     h("p.muted", "Backups, and other places that have the same words, are listed afterwards."),
   ];
   if (!(await confirmed(`Erase ${memories(hits)}?`, question, "Erase"))) return;
@@ -145,4 +147,15 @@ async function erase(hits, settled) {
   refresh();
   if (reply.done.length) showErased(reply.erased);
   else toast("Nothing was erased.");
+}
+
+/** Says how many of them the team loses too, and how many it keeps. */
+async function toldOfTeam(hits) {
+  const found = [...(await latestOf(hits.map(({ id }) => id))).values()];
+  const lost = found.filter(({ shared, team_keeps }) => shared && !team_keeps);
+  const kept = found.filter(({ team_keeps }) => team_keeps);
+  return [
+    lost.length > 0 && h("p", `Your team's copies of ${memories(lost)} go too, once they sync.`),
+    kept.length > 0 && h("p", `Your teammates keep their copies of ${memories(kept)}.`),
+  ];
 }

@@ -26,7 +26,7 @@ export async function erase(memory) {
 }
 
 function question(memory, backups) {
-  const { kind, content, revision, duplicates, originals, shared, person } = memory;
+  const { kind, content, revision, duplicates, originals, shared, team_keeps } = memory;
   const others = (what, ids) => ids?.length > 0 && h("li", `${what}: `, memoryLinks(ids));
   return [
     kind !== "credential" &&
@@ -34,7 +34,7 @@ function question(memory, backups) {
     h(
       "p",
       `This destroys its ${counted(revision, "revision")}, and cannot be undone. Archiving can be.`,
-      shared && !person && " Your team's copies go too, once they sync.",
+      shared && !team_keeps && " Your team's copies go too, once they sync.",
     ),
     h(
       "div.staying",
@@ -44,7 +44,7 @@ function question(memory, backups) {
         others("The memories that it replaced", eldersOf(memory)),
         others("The duplicates that were merged into it", duplicates),
         others("The memories that it condenses", originals),
-        person && h("li", "Your teammates' copies, unless you may erase the note for them"),
+        team_keeps && h("li", "Your teammates' copies, which only its author or an admin erases"),
         h("li", "Backups and exports that were made while it was here"),
         h("li", "Other memories, conversations and files that have the same words"),
       ),
