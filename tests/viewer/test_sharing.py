@@ -98,3 +98,16 @@ def test_erasing_says_beforehand_whether_the_teams_copies_go(team):
         tab.visit("browse")
         tab.press("*", "x")
         read_dialog(tab, *sentences, then="Cancel")
+
+
+def test_a_kind_that_takes_a_note_from_the_team_says_so_before_and_after(team):
+    for box, count in (team.ben, 0), (team.ana, 1):
+        (tab := team.tab_of(box)).visit(f"memory/{team.opens}?edit=1")
+        warning = tab.main.get_by_text("takes this note from your team for good")
+        expect(warning).to_have_count(0)
+        tab.main.locator("[name=kind]").fill("Preference")
+        expect(warning).to_have_count(count)
+    tab.button("Save").click()
+
+    tab.expect_toast("The team's copies are erased")
+    expect(tab.main.locator(".fields")).to_contain_text("It is personal")

@@ -13,7 +13,7 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from memwell_daemon.core.access import EVERY_PROJECT, Identity
-from memwell_daemon.core.records import CHUNK, CONVERSATION, KINDS
+from memwell_daemon.core.records import CHUNK, CONVERSATION, KINDS, Fields
 from memwell_daemon.text.content import as_json
 from memwell_daemon.text.kinds import LIFETIMES
 from memwell_daemon.text.times import now_ms
@@ -155,7 +155,14 @@ def _files() -> Files:
 def _kinds_module() -> str:
     """Writes what the pages need to know of kinds as a script, so that none repeats it."""
     notes = [kind for kind in KINDS if kind not in (*CONVERSATION, "credential")]
+
+    def kept_back(personal: bool | None) -> list[str]:
+        every = (Fields(content="", kind=k, personal=personal) for k in (*KINDS, CHUNK))
+        return sorted({fields.kind for fields in every if not fields.is_shareable})
+
     exported = {
+        "PERSONAL_KINDS": kept_back(None),
+        "NEVER_SHARED_KINDS": kept_back(False),
         "NOTE_KINDS": notes,
         "KINDS": [*notes, *CONVERSATION, CHUNK],
         "LIFETIME_DAYS": {kind: lifetime.days for kind, lifetime in LIFETIMES.items()},

@@ -2,9 +2,12 @@
 
 import { fill, h } from "../lib/dom.js";
 import { DAY, dateOf, day } from "../lib/format.js";
-import { LIFETIME_DAYS, NOTE_KINDS } from "../lib/kinds.js"; // which routes.py writes
+// routes.py writes kinds.js.
+import { LIFETIME_DAYS, NEVER_SHARED_KINDS, NOTE_KINDS, PERSONAL_KINDS } from "../lib/kinds.js";
 import { tagsIn } from "../lib/tags.js";
 import { isCode } from "../lib/text.js";
+import { ownRevisions } from "./history.js";
+import { notice } from "./pieces.js";
 
 const LIFETIMES = new Map(Object.entries(LIFETIME_DAYS));
 
@@ -27,14 +30,18 @@ export function fields(draft) {
     fill(lifetime, toldExpiry(draft), " ", values.expiry && clear);
     lifetime.classList.toggle("changing", values.expiry !== draft.saved.expiry);
   };
+  const leaving = h("div", { role: "status" });
+  const showLeaving = () => fill(leaving, leavesTeam(draft) && notice("warn", toldLeaving(values)));
   function set(name, value) {
     values[name] = value;
     draft.isExpiryChosen ||= name === "expiry";
     if (name === "kind" && !draft.isExpiryChosen) expiry.value = values.expiry = broughtBy(draft);
     showExpiry();
+    showLeaving();
     draft.keep();
   }
   showExpiry();
+  showLeaving();
   const inferred = (name) =>
     draft.saved[name] ? { name, required: true } : { name, placeholder: "Inferred" };
   return [
@@ -57,6 +64,7 @@ export function fields(draft) {
     field("Importance", h("input", { ...inferred("importance"), type: "number", min: 1, max: 5 })),
     field("Expires", expiry),
     lifetime,
+    leaving,
     field(
       "Tags, with commas",
       h("input", { name: "tags", dir: "auto", placeholder: 'billing, "one, with a comma"' }),
@@ -95,3 +103,16 @@ function toldExpiry({ values: { kind, expiry }, saved, isExpiryChosen }) {
   const why = isBrought ? `A ${kind.trim()} expires after ${lifetimeOf(kind)} days. ` : "";
   return `${why}It leaves search on ${day(endOf(expiry))}.`;
 }
+
+/** Only its author takes a note from the team, and not with a kind that a teammate gave it. */
+function leavesTeam({ values, memory }) {
+  const kind = values.kind.trim().toLowerCase();
+  const keptBack = memory.personal === false ? NEVER_SHARED_KINDS : PERSONAL_KINDS;
+  if (!memory.shared || !keptBack.includes(kind)) return false;
+  return !ownRevisions(memory).some(
+    (each) => each.revised_by && (each.revision === 1 || each.kind === kind),
+  );
+}
+
+const toldLeaving = ({ kind }) =>
+  `The kind ${kind.trim()} is personal. Saving takes this note from your team for good.`;
