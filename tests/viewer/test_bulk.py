@@ -217,3 +217,13 @@ def test_bulk_refuses_what_makes_no_sense_and_changes_nothing(site, memory, proj
     ):
         assert call(http, "bulk", params=asked, **arguments).json()["error"]["field"] == field
     assert stored(memory, fruit, "state") == ["active"] * 5
+
+
+def test_an_undo_leaves_out_what_was_superseded_since(memory, fruit, tab):
+    tab.visit("browse")
+    tab.press("*", "a")
+    tab.expect_toast("Archived 5 memories.")
+    memory.remember("Apples rot.", supersedes=[fruit[0]])
+    tab.press("u")
+    tab.expect_toast("Undone for 4 of 5 memories.")
+    assert stored(memory, fruit, "state") == ["superseded", *["active"] * 4]

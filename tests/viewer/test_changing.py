@@ -308,3 +308,14 @@ def test_a_subject_is_settled_from_a_memory_and_from_review(site, memory, tab):
     expect(tab.button("Both are true")).to_have_count(1)
     tab.button("Bring it back").click()
     expect(tab.button("Both are true")).to_have_count(2)
+
+
+def test_undoing_an_archiving_does_not_bring_back_what_was_superseded_since(memory, tab):
+    id = memory.remember("The gate code is on the fridge.")["id"]
+    tab.visit(f"memory/{id}")
+    tab.button("Archive").click()
+    tab.expect_toast("Archived")
+    later = memory.remember("The gate opens by badge.", supersedes=[id])["id"]
+    tab.button("Undo").click()
+    read_dialog(tab, "Nothing was done", f"has been superseded by {later}")
+    assert now(memory, id)["state"] == "superseded"

@@ -7,13 +7,14 @@ import msgspec
 
 from memwell.errors import MemwellError, invalid
 from memwell_daemon.core.arguments import about
-from memwell_daemon.core.records import Origin, Revision
+from memwell_daemon.core.records import Origin, Revision, State
 from memwell_daemon.graph import feedback
 from memwell_daemon.memories.arguments import MAX_TAGS, Name, Revise
 from memwell_daemon.store import changes, revisions
 from memwell_daemon.store.database import Db
 from memwell_daemon.text.content import as_json
 from memwell_daemon.text.terms import fold
+from memwell_daemon.text.times import now_ms
 from memwell_daemon.tools import forget
 from memwell_daemon.tools.call import Call
 from memwell_daemon.tools.forget import Forgotten
@@ -22,9 +23,10 @@ from memwell_daemon.tools.operation import Operation
 MOST_MEMORIES = 100
 
 
-class Seen(msgspec.Struct, frozen=True):
+class Seen(msgspec.Struct, frozen=True, omit_defaults=True):
     id: Name
     revision: Annotated[int, msgspec.Meta(ge=1, le=2**31)]
+    state: State | None = None  # archiving and superseding make no new revision
 
 
 class Bulk(msgspec.Struct, kw_only=True):
@@ -61,6 +63,8 @@ async def bulk(call: Call, asked: Bulk) -> Changed:
             try:
                 if found.number != seen.revision:
                     raise _refusal("It has been revised since it was shown.")
+                if seen.state and seen.state != (state := found.state_at(now_ms())):
+                    raise _refusal(f"It is {state} now.")
                 with db:  # a savepoint, so that a refusal leaves nothing half done
                     change(found)
             except MemwellError as error:

@@ -17,7 +17,7 @@ export const archiving = (memory, then) =>
   acting(
     asSeen([memory], () => forget(memory, "archive").then(then)),
     "Archived.",
-    () => forget(memory, "restore"),
+    asSeen([{ ...memory, state: "archived" }], () => forget(memory, "restore")),
   );
 
 /** A click handler that says `source` supersedes `target`, or is distinct from it; or takes that back. */

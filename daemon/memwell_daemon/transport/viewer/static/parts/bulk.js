@@ -14,8 +14,9 @@ const MOST_QUOTED = 3;
 
 const memories = (some) => counted(some.length, "memory", "memories");
 
-function send(action, hits, tag) {
-  const seen = hits.map(({ id, revision }) => ({ id, revision }));
+/** With a `state`, those that are no longer in it are left out. */
+function send(action, hits, tag, state) {
+  const seen = hits.map(({ id, revision }) => ({ id, revision, state }));
   return change("bulk", { action, memories: seen, tag });
 }
 
@@ -25,7 +26,8 @@ function changing(hits, settled, { action, opposite, past, tag }) {
   const act = async () => settled((reply = await send(action, hits, tag)), Boolean(tag));
   const undo = async () => {
     if (!reply.done.length) throw new Error("Nothing had been changed.");
-    const undone = await send(opposite, reply.done, tag);
+    const state = action === "archive" ? "archived" : undefined;
+    const undone = await send(opposite, reply.done, tag, state);
     settled(undone, Boolean(tag));
     if (undone.left_out.length)
       throw new Error(`Undone for ${number(undone.done.length)} of ${memories(reply.done)}.`);
