@@ -82,7 +82,8 @@ class Simulation:
             machine.call("fact", project="shop", subject="till", predicate="has", object=text)
             self.facts.add(text)
         elif act == 10:
-            self.authors[new := machine.remember(text, supersedes=[id])] = role
+            how = {"personal": False} if id in self.withdrawn else {}  # or it would stay personal
+            self.authors[new := machine.remember(text, supersedes=[id], **how)] = role
             self.written.append((new, text))
         elif act == 11 and is_own:
             machine.call("revise", id=id, personal=True)
