@@ -146,6 +146,23 @@ def test_a_hub_is_restored_to_before_a_space_or_a_grant(team, lost):
     assert ben.sync()["state"]["spaces"][0]["problem"] is None
 
 
+@pytest.mark.parametrize("erases", [False, True])
+def test_an_author_takes_back_a_note_of_which_a_restored_hub_has_only_an_edit(team, pair, erases):
+    ana, ben = pair
+    restore, id = back_up(team), ben.remember("Zanzibar")
+    team.settle(ben, ana)
+    ana.call("revise", id=id, content="Zanzibar, by boat")
+    restore()
+    ana.sync()
+    if erases:
+        ben.call("forget", ids=[id], action="erase")
+    else:
+        ben.call("revise", id=id, personal=True)
+    team.settle(ben, ana)
+
+    assert ana.texts() == {OPENS} and not team.holds("Zanzibar")
+
+
 def test_a_member_whom_a_restore_lets_in_again_gets_nothing_new(team, pair):
     ana, ben = pair
     cy = team.machine("cy")

@@ -181,9 +181,10 @@ BEGIN
             AND (r.act IN ('erase', 'withdraw') OR r.id = new.id AND r.store = new.store
                 AND r.act = new.act));
         IF new.act IN ('erase', 'withdraw') THEN
+            -- If a restore has lost the first record, only the replicas know who began the subject.
             SELECT r.pushed_by, r.act INTO first FROM memwell.records r
-            WHERE space = space_id AND r.subject = new.subject
-            ORDER BY r.id <> r.subject, number + 0 LIMIT 1;
+            WHERE space = space_id AND r.subject = new.subject AND r.id = r.subject
+            ORDER BY number + 0 LIMIT 1;
             CONTINUE WHEN first.pushed_by <> session_user
                 AND (new.act = 'withdraw' OR first.act <> 'open' AND NOT is_admin);
             UPDATE memwell.records SET body = NULL WHERE space = space_id AND subject = new.subject;
