@@ -393,6 +393,19 @@ def test_what_the_user_says_in_a_later_conversation_is_among_the_first(
     assert later in ids(semantic.search("How many bird species have I seen in my park?"))[:3]
 
 
+def test_the_latest_of_several_changes_is_among_the_first(shared_with_models, semantic):
+    said = [f"Variable names must start with '{letter}_'." for letter in "abcdef"]
+    said.append(
+        "I will bring a blanket, sandwiches and lemonade to Saturday's picnic, and my sister "
+        "will bake. Variable names should start with 'z_', by the way. Which cake travels well?"
+    )
+    for month, text in enumerate(said, 1):
+        when = {"thread": f"t{month}", "observed_at": f"2026-0{month}-01"}
+        latest = semantic.remember(text, speaker="user", **when)["id"]
+    shared_with_models.wait()
+    assert latest in ids(semantic.search("What must variable names start with?"))[:3]
+
+
 class TestConfidence:
     NOTES = (
         "The staging gateway is at gw-staging.example.com, and is only reachable over the VPN.",

@@ -22,6 +22,7 @@ BEARS_FROM = 0.15  # the nearness to the query that a later note needs, to go fi
 RUNNERS = 3  # the places from which a later note is kept, however far it is behind
 # What the user said in a later conversation takes this place, if its words match nearly as well.
 LATER_TURN_PLACE, NEARLY = 3, 0.65
+AS_WELL = 0.9  # of the best of those, from which the latest comes too
 MARGIN = 0.01
 
 Describe = Callable[[list[int]], list[Result]]
@@ -122,7 +123,12 @@ def follow_turn(matches: list[Match]) -> None:
         and match.revision.observed_at > best.revision.observed_at
         and closeness(match) >= NEARLY * closeness(best)
     ]
-    if newer := max(since, key=closeness, default=None):
+    if not (closest := max(since, key=closeness, default=None)):
+        return
+    # It may have changed more than once.
+    rivals = (match for match in since if closeness(match) >= AS_WELL * closeness(closest))
+    latest = max(rivals, key=lambda match: (match.revision.observed_at, closeness(match)))
+    for newer in [closest] if latest is closest else [closest, latest]:
         newer.is_relevant = True
         if matches.index(newer) >= LATER_TURN_PLACE:
             gap = matches[LATER_TURN_PLACE - 1].candidate.score - newer.candidate.score
@@ -130,7 +136,7 @@ def follow_turn(matches: list[Match]) -> None:
             sort(matches)
         others = [later for later in best.later if later.result is not newer]
         best.later = [Later(newer, LIKELY), *others]
-        _keep(best, LIKELY, MOST_LIKELY)
+    _keep(best, LIKELY, MOST_LIKELY)
 
 
 def brought_by(page: Sequence[Result]) -> list[Result]:
