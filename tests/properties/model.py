@@ -31,6 +31,7 @@ class Memory:
     superseded_by: str | None = None
     merged_into: str | None = None
     was_active: bool = False  # before it was merged
+    canonical_said: Said | None = None  # before that, too
     is_condensed: bool = False
     changes: int = 0
 
@@ -93,13 +94,20 @@ class Model:
         duplicate.was_active = duplicate.standing == "active" or duplicate.is_condensed
         self._archive(duplicate)
         duplicate.merged_into, duplicate.is_condensed = id, False
+        duplicate.canonical_said = kept.said
+        self._end_at(kept, last_end(kept.said, duplicate.said))
 
     def unmerge(self, id):
         named = self.require(id)
         if not (duplicates := [named] if named.merged_into else self.duplicates(id)):
             raise Refused
+        kept = self.memories[duplicates[0].merged_into]
         for duplicate in duplicates:
             self._unmerge(duplicate)
+        for duplicate in duplicates if kept.standing == "active" else ():
+            staying = [duplicate.canonical_said, *(m.said for m in self.duplicates(kept.id))]
+            if kept.said.expires_at == last_end(*staying, duplicate.said):
+                self._end_at(kept, last_end(*staying))
 
     def archive(self, id):
         self._archive(memory := self.require(id))
@@ -209,6 +217,12 @@ class Model:
         memory.written, memory.changes = self.clock, memory.changes + 1
         return "revised"
 
+    def _end_at(self, memory, end):
+        if end != memory.said.expires_at:
+            self.clock += 1
+            memory.revisions.append(replace(memory.said, expires_at=end))
+            memory.written, memory.changes = self.clock, memory.changes + 1
+
     def _supersede(self, older, successor):
         if older.project != successor.project:
             raise Refused
@@ -268,6 +282,11 @@ class Model:
             self._unmerge(memory)
         else:
             self._activate(memory)
+
+
+def last_end(*said):
+    ends = [each.expires_at for each in said]
+    return max(ends) if all(ends) else None
 
 
 def composed(text):
