@@ -72,11 +72,13 @@ def test_the_most_important_are_paged_across_projects(memory, browse, project):
     assert "".join(hit["text"][-1] for page in pages for hit in page["results"]) == "54321"
 
 
-def test_search_by_keyboard_explains_its_scores(memory, tab):
-    id = memory.remember("The ferry timetable is cached for an hour.")["id"]
+def test_search_by_keyboard_explains_its_scores(site, memory, tab):
+    memory.remember("The ferry timetable is cached for an hour.")
     memory.remember("The ferry timetable comes from the operator, who posts a new one in spring.")
     memory.remember("Invoices are sent on Fridays.")
+    site.wait()
     expected = memory.search("ferry timetable", explain=True)
+    id, _ = (hit["id"] for hit in expected["results"])  # other tests' words bear on the order
     tab.visit("browse")
     tab.press("/")
     tab.page.keyboard.type("ferry timetable\n")
